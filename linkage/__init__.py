@@ -1,0 +1,1 @@
+"""Record linkage of a survey file to a census file."""

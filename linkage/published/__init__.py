@@ -1,0 +1,1 @@
+"""The published methods of Winkler and Thibaudeau, and of Denman and Fortier-Shultz."""

@@ -1,0 +1,99 @@
+"""What a run produces: pairs, facts about each record, and a report on the model."""
+
+from dataclasses import dataclass
+
+import msgspec
+import pyarrow as pa
+
+from linkage.spec import Spec
+
+WEIGHT_DECIMALS = 2
+"""Weights and cutoffs are rounded once, so what is shown is what was decided on."""
+
+
+class Cutoffs(msgspec.Struct, frozen=True):
+    """A weight above `upper` is a link, one below `lower` a non-link, the rest go to clerks."""
+
+    upper: float
+    lower: float
+
+
+class Level(msgspec.Struct, frozen=True):
+    """One outcome of a comparison, with its chance among matches (m) and non-matches (u)."""
+
+    label: str
+    weight: float
+    m: float | None = None
+    u: float | None = None
+    u_same_home: float | None = None
+
+
+class Term(msgspec.Struct, frozen=True):
+    """One addend of a pair's weight: the prior, a field, the home, the household or rivals."""
+
+    name: str
+    label: str
+    levels: tuple[Level, ...] = ()
+
+
+class PassYield(msgspec.Struct, frozen=True):
+    """The pairs and expected matches that a pass added to those of the passes before it."""
+
+    label: str
+    pairs: int
+    matches: float
+
+
+class Fit(msgspec.Struct, frozen=True, kw_only=True):
+    """A fitted model, for people to read. `changes` has the largest change in each EM step."""
+
+    terms: tuple[Term, ...]
+    changes: tuple[float, ...] = ()
+    converged: bool = True
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class Report(msgspec.Struct, frozen=True, kw_only=True):
+    """Everything about a run but its rows. `spec` is complete: it repeats the run."""
+
+    spec: Spec
+    fit: Fit
+    cutoffs: Cutoffs
+    passes: tuple[PassYield, ...]
+    pairs_compared: int
+    expected_matches: float
+    lost_to_blocking: float
+    warnings: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Result:
+    """A finished run.
+
+    `pairs` has the pairs worth looking at:
+        census_row, survey_row  int32 positions in the input tables
+        weight                  float64, what the cutoffs apply to
+        own_weight              float64, the weight if neither record had another candidate
+        probability             float64
+        assigned                bool, chosen by the one-to-one assignment
+        needs_review            bool, a tie or conflict that no cutoff overrides
+        levels                  fixed-size list of int16, an index into each term's levels, or -1
+        parts                   fixed-size list of float32, each term's share of the weight
+
+    `census` and `survey` have one row for each input row, in input order:
+        id                      string, the source id or row number
+        household               int64, the same for the same household in every run
+        duplicate_of            int32 row of a likely duplicate in the same file, or -1
+        cluster, first_name, last_name, address, age
+                                standardised dictionary strings, null where blank
+
+    `levels`, `parts` and all record columns but `id` and `duplicate_of` are there only if
+    the run was asked for details.
+    """
+
+    report: Report
+    pairs: pa.Table
+    census: pa.Table
+    survey: pa.Table

@@ -1,0 +1,104 @@
+"""The spec: one frozen description of a run, shared by the library, command line and web."""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+import msgspec
+
+from linkage.errors import InputError
+from linkage.published.settings import PublishedSettings
+
+Side = Literal["census", "survey"]
+SIDES: tuple[Side, Side] = ("census", "survey")
+MethodName = Literal["household", "freq", "em2", "em", "param2", "param", "crude", "cascade"]
+Rate = Annotated[float, msgspec.Meta(gt=0, lt=1)]
+
+
+class Role(StrEnum):
+    """What a column holds. The roles from AREA on may be given to several fields."""
+
+    ID = "id"
+    HOUSEHOLD = "household"
+    CLUSTER = "cluster"
+    FULL_NAME = "full_name"
+    FIRST_NAME = "first_name"
+    MIDDLE_NAME = "middle_name"
+    LAST_NAME = "last_name"
+    SUFFIX = "suffix"
+    SEX = "sex"
+    AGE = "age"
+    BIRTH_DATE = "birth_date"
+    BIRTH_YEAR = "birth_year"
+    BIRTH_MONTH = "birth_month"
+    BIRTH_DAY = "birth_day"
+    RELATIONSHIP = "relationship"
+    MARITAL_STATUS = "marital_status"
+    ADDRESS = "address"
+    HOUSE_NUMBER = "house_number"
+    STREET = "street"
+    UNIT = "unit"
+    POSTCODE = "postcode"
+    PHONE = "phone"
+    AREA = "area"
+    IDENTIFIER = "identifier"
+    CATEGORY = "category"
+    TEXT = "text"
+
+
+class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """One column of one file, and how to read its values."""
+
+    column: str
+    missing: tuple[str, ...] = ()
+    recode: tuple[tuple[str, str], ...] = ()
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+
+
+class Field(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """One fact about a person, and the column that holds it in each file.
+
+    A side may be absent: a full name in one file is compared with its parts in the other.
+    Columns that no field names are not compared, and still travel to the exports.
+    """
+
+    name: str
+    role: Role
+    census: Source | None = None
+    survey: Source | None = None
+
+
+class Pass(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A blocking pass: the pairs that agree on every key, such as `last_name:soundex`.
+
+    A leftover pass takes only the records that the ordinary passes did not settle.
+    """
+
+    keys: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+    leftover: bool = False
+
+
+class Spec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """A run. Empty `fields` or `passes` are proposed from the files."""
+
+    format: Literal[1] = 1
+    method: MethodName = "household"
+    fields: tuple[Field, ...] = ()
+    passes: Annotated[tuple[Pass, ...], msgspec.Meta(max_length=30)] = ()
+    false_link_rate: Rate = 0.001
+    missed_match_rate: Rate = 0.0025
+    published: PublishedSettings = PublishedSettings()
+
+    def column(self, role: Role, side: Side) -> str | None:
+        """The column that plays a role in one file."""
+        sources = (getattr(field, side) for field in self.fields if field.role == role)
+        return next((source.column for source in sources if source), None)
+
+    def to_json(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+
+    @classmethod
+    def from_json(cls, text: bytes | str) -> "Spec":
+        try:
+            return msgspec.json.decode(text, type=cls)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"The spec cannot be used: {error}.") from error
