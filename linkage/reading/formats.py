@@ -1,0 +1,114 @@
+"""The one reader. A file's kind comes from its first bytes, since names often mislead."""
+
+import gzip
+import os
+import re
+import tempfile
+import zipfile
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+import msgspec
+import pyarrow as pa
+
+from linkage import limits
+from linkage.errors import InputError
+from linkage.reading import packed, typed
+from linkage.reading.delimited import read_delimited
+from linkage.reading.table import AUTOMATIC, ReadOptions, SourceTable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Readable: TypeAlias = "SourceTable | pd.DataFrame | pa.Table | str | os.PathLike[str]"
+
+SIGNATURES = {
+    "gzip": rb"\x1f\x8b",
+    "zip": rb"PK(\x03\x04|\x05\x06)",
+    "workbook": rb"\xd0\xcf\x11\xe0",
+    "parquet": rb"PAR1[\x00-\x1f]|PAR1PAR1",
+    "sav": rb"\$FL[23]@",
+    "por": rb".{40}ASCII SPSS PORT FILE",
+    "dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
+    "sas7bdat": rb"\x00{12}\xc2\xea\x81\x60",
+    "xport": rb"HEADER RECORD\*{7}LIB",
+    "other": rb"%PDF-|\x89PNG|\xff\xd8\xff|7z\xbc\xaf|Rar!\x1a|BZh\d1AY|\xfd7zXZ|SQLite format 3",
+}
+WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+
+
+def read_table(
+    path: str | os.PathLike[str], options: ReadOptions = AUTOMATIC, name: str | None = None
+) -> SourceTable:
+    """Read a file of any supported kind. `name` is what messages call it."""
+    path = Path(path)
+    name = name or path.name
+    try:
+        if path.exists() and not path.is_file() and not path.is_dir():
+            raise InputError(f"{name} is a pipe or a device. Save it as a file first.")
+        limits.check_size(name, path.stat().st_size)
+        kind = _kind(path)
+        if kind not in ("gzip", "zip"):
+            return _read(path, kind, options, name)
+        with tempfile.TemporaryDirectory() as folder:
+            if kind == "gzip":
+                inner, member, members = packed.unpack_gzip(path, Path(folder), name), None, ()
+            else:
+                inner, member, members = packed.unpack_zip(path, Path(folder), name, options.member)
+            table = _read(inner, _kind(inner), options, name)
+        used = msgspec.structs.replace(table.options, member=member)
+        return replace(table, options=used, members=members)
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise typed.damaged(name, "a packed file or workbook") from error
+    except NotImplementedError as error:
+        raise InputError(f"{name} is packed by an unusual method. Unpack it first.") from error
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror or error}.") from error
+
+
+def as_table(source: Readable, name: str) -> SourceTable:
+    """A table from whatever the caller has. A file keeps its own name in messages."""
+    if isinstance(source, SourceTable):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return read_table(source)
+    if isinstance(source, pa.Table):
+        return typed.from_arrow(source, name)
+    return typed.from_frame(source, name)
+
+
+def _kind(path: Path) -> str:
+    with path.open("rb") as file:
+        start = file.read(128)
+    kinds = (kind for kind, mark in SIGNATURES.items() if re.match(mark, start, re.DOTALL))
+    kind = next(kinds, "text")
+    if kind == "zip":
+        with zipfile.ZipFile(path) as package:
+            parts = set(package.namelist())
+        if parts & WORKBOOK_PARTS:
+            return "workbook"
+        if "[Content_Types].xml" in parts:
+            return "other"
+    return kind
+
+
+def _read(path: Path, kind: str, options: ReadOptions, name: str) -> SourceTable:
+    match kind:
+        case "text":
+            return read_delimited(path, options, name)
+        case "workbook":
+            from linkage.reading.workbook import read_workbook
+
+            return read_workbook(path, options, name)
+        case "parquet":
+            return typed.read_parquet(path, options, name)
+        case "gzip" | "zip":
+            raise InputError(f"{name} is packed twice over. Unpack it first.")
+        case "other":
+            raise InputError(
+                f"{name} is not a kind of file that can be read. Use CSV or other delimited "
+                "text, Excel, Parquet, SPSS, Stata or SAS, plain or in a zip or gzip."
+            )
+    return typed.read_statistical(path, kind, options, name)

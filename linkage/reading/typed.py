@@ -1,0 +1,136 @@
+"""Formats whose columns have types: Parquet, SPSS, Stata, SAS and data frames."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage import limits
+from linkage.errors import InputError
+from linkage.reading import layout
+from linkage.reading.cells import cell_text
+from linkage.reading.table import AUTOMATIC, ReadOptions, SourceTable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def column_text(values: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+    """A column as a person would type it: 41 for 41.0, dates as 1909-08-10, "" for missing."""
+    chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
+    return pa.chunked_array([_chunk_text(chunk) for chunk in chunks], pa.string())
+
+
+def _chunk_text(values: pa.Array) -> pa.StringArray:
+    kind = values.type
+    if pa.types.is_dictionary(kind):
+        return _chunk_text(values.dictionary).take(values.indices).fill_null("")
+    if pa.types.is_nested(kind):
+        return pa.array(map(cell_text, values.to_pylist()), pa.string())
+    if pa.types.is_integer(kind) or "string" in str(kind) or pa.types.is_null(kind):
+        return values.cast(pa.string()).fill_null("")
+    if kind == pa.float32():
+        values = values.cast(pa.string()).cast(pa.float64())  # 1.1, not 1.100000023841858
+    distinct = values.dictionary_encode()
+    words = pa.array(map(cell_text, distinct.dictionary.to_pylist()), pa.string())
+    return words.take(distinct.indices).fill_null("")
+
+
+def from_arrow(data: pa.Table, name: str, options: ReadOptions = AUTOMATIC) -> SourceTable:
+    limits.check_shape(name, *data.shape)
+    columns = [column_text(column) for column in data.columns]
+    return _table(name, data.column_names, columns, options.used())
+
+
+def from_frame(frame: "pd.DataFrame", name: str) -> SourceTable:
+    limits.check_shape(name, *frame.shape)
+    if any(label is not None and label not in frame.columns for label in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = [_series_text(series) for _, series in frame.items()]
+    return _table(name, [str(label) for label in frame.columns], columns, AUTOMATIC)
+
+
+def _series_text(series: "pd.Series") -> pa.ChunkedArray:
+    try:
+        return column_text(pa.array(series, from_pandas=True))
+    except (pa.ArrowException, OverflowError):  # Numbers and text in one column.
+        cells = series.astype(object).where(series.notna(), None)
+        return pa.chunked_array([pa.array(map(cell_text, cells), pa.string())])
+
+
+def _table(
+    name: str, header: list[str], columns: list[pa.ChunkedArray], options: ReadOptions
+) -> SourceTable:
+    if not columns:
+        raise InputError(f"{name} is empty.")
+    data = pa.table(columns, [str(number) for number in range(len(columns))])
+    return layout.tidy(SourceTable(name, data, options), header, typed_by_hand=False)
+
+
+def read_parquet(path: Path, options: ReadOptions, name: str) -> SourceTable:
+    import pyarrow.parquet
+
+    try:
+        with pyarrow.parquet.ParquetFile(path) as file:
+            meta = file.metadata
+            limits.check_shape(name, meta.num_rows, meta.num_columns)
+            unpacked = sum(meta.row_group(n).total_byte_size for n in range(meta.num_row_groups))
+            # Even a constant column, which Parquet stores once, takes four bytes a row as text.
+            unpacked = max(unpacked, 4 * meta.num_rows * meta.num_columns)
+            limits.check_unpacked(name, path.stat().st_size, unpacked)
+            data = file.read()
+        unnamed_index = [label for label in data.column_names if label.startswith("__index_level_")]
+        return from_arrow(data.drop_columns(unnamed_index), name, options)
+    except (pa.ArrowException, OSError, OverflowError) as error:
+        raise damaged(name, "Parquet") from error
+
+
+def damaged(name: str, kind: str) -> InputError:
+    return InputError(
+        f"{name} cannot be read as {kind}: it is damaged, cut short or protected by a password. "
+        "Copy or save it again."
+    )
+
+
+def read_statistical(path: Path, kind: str, options: ReadOptions, name: str) -> SourceTable:
+    """Read an SPSS, Stata or SAS file; `kind` is its usual suffix, as pyreadstat names it.
+
+    Codes that the file declares missing are blank. SAS keeps value labels in a catalogue,
+    which is used if it lies beside the file under the same name, or as formats.sas7bcat.
+    """
+    import pyreadstat
+
+    read = getattr(pyreadstat, f"read_{kind}")
+    encoding = {"encoding": options.encoding} if options.encoding and kind != "por" else {}
+    try:
+        _, meta = read(str(path), metadataonly=True, output_format="dict", **encoding)
+        limits.check_shape(name, meta.number_rows or 0, meta.number_columns)
+        values, meta = read(str(path), output_format="dict", **encoding)
+        labels = meta.variable_value_labels
+        catalogues = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat"))
+        if kind == "sas7bdat" and (catalogue := next(filter(Path.is_file, catalogues), None)):
+            sets = pyreadstat.read_sas7bcat(str(catalogue), output_format="dict")[1].value_labels
+            labels = {key: sets[to] for key, to in meta.variable_to_label.items() if to in sets}
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError) as error:
+        if "encoding" in str(error):
+            raise InputError(f"{name} holds text in another encoding. Name it.") from error
+        program = {"sav": "SPSS", "por": "SPSS", "dta": "Stata"}.get(kind, "SAS")
+        raise damaged(name, program) from error
+    except UnicodeError as error:
+        raise InputError(f"{name} holds text in another encoding. Name it.") from error
+    labelled = options.value_labels is not False
+    columns = []
+    for label in meta.column_names:
+        column = column_text(pa.array(values.pop(label), from_pandas=True))
+        columns.append(_labelled(column, labels[label]) if labelled and label in labels else column)
+    used = options.used(encoding=options.encoding, value_labels=labelled if labels else None)
+    return _table(name, meta.column_names, columns, used)
+
+
+def _labelled(codes: pa.ChunkedArray, labels: Mapping[Any, str]) -> pa.ChunkedArray:
+    """Each code's label, or the code where it has none."""
+    known = {cell_text(code): label for code, label in labels.items() if label and cell_text(code)}
+    places = pc.index_in(codes, pa.array(known.keys(), pa.string()))
+    return pc.coalesce(pa.array(known.values(), pa.string()).take(places), codes)
