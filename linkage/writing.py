@@ -1,0 +1,180 @@
+"""Write a table as CSV, Excel, Parquet, SPSS or Stata: whole, or not at all."""
+
+import csv
+import io
+import os
+import re
+import uuid
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from linkage.errors import InputError
+from linkage.spec import SIDES
+from linkage.threads import in_threads
+
+Rows = pa.Table | pa.RecordBatchReader
+
+FORMATS = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet", "sav": "SPSS", "dta": "Stata"}
+"""The formats by suffix. `.tsv` has tabs, and any other name is written as CSV."""
+
+BATCH_ROWS = 50_000
+_UNWRITTEN = {"xls", "xlsm", "ods", "json", "gz", "zip", "zsav", "por", "sas7bdat", "xpt", "pdf"}
+
+_FORMULA = r"^\s*[=+\-@]"
+_NOT_A_FORMULA = r"^\s*([+-]\d*[.,]?\d+([eE][+-]?\d+)?|-+|\+\d+ [\d(][\d ()-]*)\s*$"
+"""Signed numbers, dashes for "none" and spaced telephone numbers: nothing to evaluate."""
+_PLAIN_ID = r"^[+\-@][\w.\-]*$"
+"""Generated ids often begin with a dash. They can call nothing, and programs join on them."""
+
+
+def check_destination(path: Path | str) -> str:
+    """The format that `path` asks for. Call it before long work, to refuse a bad path early."""
+    path = Path(path)
+    suffix = path.suffix.lower().lstrip(".")
+    if suffix in _UNWRITTEN:
+        endings = ", ".join(f".{ending}" for ending in FORMATS)
+        raise InputError(f"Cannot write a .{suffix} file. End the name with one of {endings}.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file to write.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    return suffix if suffix in FORMATS or suffix == "tsv" else "csv"
+
+
+def write_table(rows: Rows, path: Path | str, about: Sequence[str] = ()) -> tuple[str, ...]:
+    """Write `rows` in the format that the suffix names, and return notes for the user.
+
+    `about` describes the table; every format but CSV has a place to keep it.
+    """
+    path = Path(path)
+    ending = check_destination(path)
+    if isinstance(rows, pa.Table):
+        rows = rows.to_reader(BATCH_ROWS)
+    try:
+        if path.exists() and not path.is_file():
+            # A pipe or device must be written to, never replaced.
+            return _write(rows, path, ending, about)
+        target = path.resolve()
+        partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+        try:
+            notes = _write(rows, partial, ending, about)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise InputError(f"Cannot write {path}: {cause}.") from error
+    return notes
+
+
+def with_fields(table: pa.Table, census: pa.Table | None, survey: pa.Table | None) -> Rows:
+    """`table`, then each file's own columns as `census_NAME` and `survey_NAME`, in batches.
+
+    `table` names its records by `census_row` and `survey_row`, null for none, which are
+    dropped. Pass None to leave a file's columns out.
+    """
+    own = [name for name in table.column_names if name not in ("census_row", "survey_row")]
+    files = {
+        side: file.combine_chunks()
+        for side, file in zip(SIDES, (census, survey), strict=True)
+        if file is not None
+    }
+    fields = [table.schema.field(name) for name in own]
+    for side, file in files.items():
+        for field in file.schema:
+            name = f"{side}_{field.name}"
+            while name.lower() in (taken.name.lower() for taken in fields):
+                name += "_original"
+            fields.append(pa.field(name, field.type))
+    schema = pa.schema(fields)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        for start in range(0, table.num_rows, BATCH_ROWS):
+            part = table.slice(start, BATCH_ROWS)
+            columns = part.select(own).columns
+            for side, file in files.items():
+                columns += file.take(part[f"{side}_row"]).columns
+            yield from pa.Table.from_arrays(columns, schema=schema).combine_chunks().to_batches()
+
+    return pa.RecordBatchReader.from_batches(schema, batches())
+
+
+def _write(
+    rows: pa.RecordBatchReader, path: Path, ending: str, about: Sequence[str]
+) -> tuple[str, ...]:
+    if ending in ("csv", "tsv"):
+        return _write_delimited(rows, path, "\t" if ending == "tsv" else ",")
+
+    from linkage import writers
+
+    if ending == "parquet":
+        return writers.write_parquet(rows, path, about)
+    if ending == "xlsx":
+        return writers.write_excel(rows, path, about)
+    return writers.write_statistical(rows, path, ending, about)
+
+
+def _write_delimited(rows: pa.RecordBatchReader, path: Path, delimiter: str) -> tuple[str, ...]:
+    def encode(batch: pa.RecordBatch) -> tuple[pa.Buffer, int]:
+        columns, marked = [], 0
+        for name, column in zip(batch.schema.names, batch.columns, strict=True):
+            column, count = _as_text(column, is_id=name.endswith("_id"))
+            columns.append(column)
+            marked += count
+        return _delimited(pa.record_batch(columns, names=batch.schema.names), delimiter), marked
+
+    header = io.StringIO()
+    csv.writer(header, delimiter=delimiter, lineterminator="\n").writerow(
+        f"'{name}" if re.match(_FORMULA, name) else name for name in rows.schema.names
+    )
+    marked = 0
+    with path.open("wb") as file:
+        file.write(header.getvalue().encode())
+        while batches := list(islice(rows, 4)):
+            for text, count in in_threads(encode, batches):
+                file.write(text)
+                marked += count
+    if not marked:
+        return ()
+    return (
+        f"Values that a spreadsheet would run as a formula ({marked:,}) have an apostrophe in "
+        "front. The other formats keep them exactly as typed.",
+    )
+
+
+def _delimited(batch: pa.RecordBatch, delimiter: str, quoting: str = "none") -> pa.Buffer:
+    """Arrow quotes every string or none, so quote only the batches that need it."""
+    sink = pa.BufferOutputStream()
+    options = pyarrow.csv.WriteOptions(
+        include_header=False, batch_size=8192, delimiter=delimiter, quoting_style=quoting
+    )
+    try:
+        pyarrow.csv.write_csv(batch, sink, options)
+    except pa.ArrowInvalid:
+        if quoting != "none":
+            raise
+        return _delimited(batch, delimiter, "needed")
+    return sink.getvalue()
+
+
+def _as_text(column: pa.Array, is_id: bool) -> tuple[pa.Array, int]:
+    """Put an apostrophe before each value that a spreadsheet would evaluate, and count them."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if column.type not in (pa.string(), pa.large_string()):
+        return column, 0
+    # Every sign that starts a formula sorts before the letters: most columns end here.
+    if (pc.min(column).as_py() or "") >= "A":
+        return column, 0
+    formulas = pc.match_substring_regex(column, _FORMULA)
+    if not formulas.true_count:
+        return column, 0
+    harmless = f"{_NOT_A_FORMULA}|{_PLAIN_ID}" if is_id else _NOT_A_FORMULA
+    formulas = pc.and_not(formulas, pc.match_substring_regex(column, harmless))
+    marked = pc.utf8_replace_slice(column, 0, 0, "'")
+    return pc.if_else(formulas, marked, column), formulas.true_count
