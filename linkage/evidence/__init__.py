@@ -1,0 +1,1 @@
+"""Evidence about a linkage: truth files, audit samples and dual-system estimates."""
