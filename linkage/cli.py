@@ -1,0 +1,153 @@
+"""The commands that need no database. Each imports what it uses only when it runs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn, get_args
+
+from linkage.errors import InputError
+from linkage.spec import MethodName, Spec
+
+COMMANDS = {
+    "link": "Link a survey file to a census file and write the decisions.",
+    "compare": "Compare the linkage methods on files whose true links are known.",
+    "distances": "Work out string distances and name grades for pairs of names.",
+    "simulate": "Write invented census, survey and truth files.",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See “{self.prog} --help”.")
+
+
+def parser() -> Parser:
+    top = Parser(prog="hearthlink")
+    commands = top.add_subparsers(dest="command", required=True)
+    link, compare, distances, simulate = (
+        commands.add_parser(name, help=text, description=text) for name, text in COMMANDS.items()
+    )
+    for command in (link, compare):
+        command.add_argument("census", type=Path)
+        command.add_argument("survey", type=Path)
+        command.add_argument("--spec", type=Path, help="a saved spec: roles, passes and targets")
+    for command in (link, distances):
+        command.add_argument(
+            "--out", type=Path, required=True, help="the file to write; its ending sets the format"
+        )
+    link.add_argument("--method", choices=get_args(MethodName), help="default: household")
+    link.add_argument("--with-fields", action="store_true", help="add both files' own columns")
+    link.add_argument("--save-spec", type=Path, metavar="FILE", help="write the spec that was used")
+    link.set_defaults(run=_link)
+
+    compare.add_argument("truth", type=Path, help="the true links: census_id, survey_id")
+    compare.set_defaults(run=_compare)
+
+    distances.add_argument("pairs", type=Path)
+    distances.add_argument("--columns", nargs=2, default=("a", "b"), metavar=("A", "B"))
+    distances.add_argument("--names", choices=("first", "last"), help="default: grade as both")
+    distances.set_defaults(run=_distances)
+
+    simulate.add_argument("directory", type=Path)
+    simulate.add_argument("--people", type=int, default=12_000, help="survey records, about")
+    simulate.add_argument("--census-people", type=int, help="census records, about")
+    simulate.add_argument("--seed", type=int, default=1)
+    simulate.set_defaults(run=_simulate)
+    return top
+
+
+def main(argv: Sequence[str]) -> int:
+    try:
+        arguments = parser().parse_args(argv)
+        arguments.run(arguments)
+    except InputError as error:
+        _say(f"hearthlink: {error}")
+        return 1
+    except OSError as error:
+        _say(f"hearthlink: {error.filename or 'a file'}: {error.strerror or error}.")
+        return 1
+    except KeyboardInterrupt:
+        _say("hearthlink: stopped.")
+        return 130
+    return 0
+
+
+def _say(message: str) -> None:
+    print("\r\x1b[K" * sys.stderr.isatty() + message, file=sys.stderr)
+
+
+def _show_progress(step: str, done: int, parts: int) -> None:
+    if sys.stderr.isatty():
+        share = f" {done / parts:.0%}" if parts > 1 else ""
+        print(f"\r\x1b[K{step}…{share}", end="", file=sys.stderr, flush=True)
+
+
+def _spec(arguments: argparse.Namespace) -> Spec:
+    return Spec.from_json(arguments.spec.read_bytes()) if arguments.spec else Spec()
+
+
+def _link(arguments: argparse.Namespace) -> None:
+    import msgspec
+    import numpy as np
+
+    from linkage.decide import Decision, decisions_table
+    from linkage.pipeline import link
+    from linkage.reading import read_table
+    from linkage.writing import check_destination, with_fields, write_table
+
+    spec, files = _spec(arguments), [arguments.census, arguments.survey]
+    if arguments.method:
+        spec = msgspec.structs.replace(spec, method=arguments.method)
+    for destination in filter(None, (arguments.out, arguments.save_spec)):
+        check_destination(destination)
+        if destination.exists() and any(destination.samefile(file) for file in files):
+            raise InputError(f"{destination} is one of the files to link. Write to another.")
+    if arguments.with_fields:
+        files = [read_table(file) for file in files]
+    result = link(files[0], files[1], spec, details=False, progress=_show_progress)
+    _show_progress("Writing", 0, 1)
+    table = decisions_table(result)
+    if arguments.with_fields:
+        notes = write_table(with_fields(table, files[0].data, files[1].data), arguments.out)
+    else:
+        notes = write_table(table.drop_columns(["census_row", "survey_row"]), arguments.out)
+    report = result.report
+    if arguments.save_spec:
+        arguments.save_spec.write_bytes(report.spec.to_json())
+
+    for note in (*report.notes, *notes):
+        _say(f"Note: {note}")
+    for warning in report.warnings:
+        _say(f"Warning: {warning}")
+    counts = np.bincount(table["decision"].combine_chunks().indices, minlength=len(Decision))
+    _say(
+        f"{counts[Decision.LINK]:,} links and {counts[Decision.POSSIBLE]:,} possible links "
+        f"(UPPER {report.cutoffs.upper:.2f}, LOWER {report.cutoffs.lower:.2f}) among "
+        f"{len(result.census):,} census and {len(result.survey):,} survey records; "
+        f"about {report.lost_to_blocking:,.0f} matches lie outside the blocking passes."
+    )
+
+
+def _compare(arguments: argparse.Namespace) -> None:
+    from linkage.published.comparison import comparison_text
+
+    print(comparison_text(arguments.census, arguments.survey, arguments.truth, _spec(arguments)))
+
+
+def _distances(arguments: argparse.Namespace) -> None:
+    from linkage.names.command import write_distances
+
+    write_distances(arguments.pairs, arguments.out, tuple(arguments.columns), arguments.names)
+
+
+def _simulate(arguments: argparse.Namespace) -> None:
+    from linkage.simulate import simulate
+
+    simulate(
+        arguments.directory,
+        people=arguments.people,
+        census_people=arguments.census_people,
+        seed=arguments.seed,
+    )
+    _say(f"Wrote census.csv, survey.csv and truth.csv in {arguments.directory}.")

@@ -1,0 +1,69 @@
+"""What the stages need from a linkage method, and where each method lives."""
+
+from importlib import import_module
+from typing import ClassVar, Protocol, Self
+
+from linkage.arrays import Flags, Floats, Ints
+from linkage.pairs import Pairs
+from linkage.records import Records
+from linkage.results import Cutoffs, Fit
+from linkage.spec import MethodName, Pass, Spec
+
+MODELS: dict[MethodName, str] = {
+    "household": "linkage.household.method:HouseholdModel",
+    "freq": "linkage.published.strategies:StrategyModel",
+    "em2": "linkage.published.strategies:StrategyModel",
+    "em": "linkage.published.strategies:StrategyModel",
+    "param2": "linkage.published.strategies:StrategyModel",
+    "param": "linkage.published.strategies:StrategyModel",
+    "crude": "linkage.published.strategies:StrategyModel",
+    "cascade": "linkage.published.cascade:CascadeModel",
+}
+
+
+class Model(Protocol):
+    """A fitted method: a frozen dataclass of plain values, Structs, dataclasses and arrays.
+
+    It is fitted once and travels to the workers that share out the pairs.
+    """
+
+    floor: ClassVar[float]
+    """Pairs that weigh less are dropped, but for a leftover record's best few."""
+
+    @classmethod
+    def propose_passes(cls, records: Records, spec: Spec) -> tuple[Pass, ...]:
+        """The blocking passes for a spec that names none."""
+
+    @classmethod
+    def fit(cls, records: Records, spec: Spec, labels: Pairs) -> Self:
+        """Estimate the parameters. `labels` are clerks' answers, with the bool fact `match`."""
+
+    def weigh(self, records: Records, pairs: Pairs) -> Pairs:
+        """Add the fact `weight`, and any others, to a chunk of pairs, each judged by itself."""
+
+    def settled(self, pairs: Pairs) -> Flags:
+        """Which weighed pairs are so sure that the leftover passes can skip their records."""
+
+    def resolve(self, records: Records, pairs: Pairs) -> Pairs:
+        """Judge all weighed pairs together; pairs may be added.
+
+        The outcome has the facts `weight`, `own_weight`, `probability`, `assigned` and
+        `needs_review`, as `Result.pairs` describes them.
+        """
+
+    def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> tuple[Ints, Ints]:
+        """For each census record and each survey record, a likely duplicate or -1."""
+
+    def cutoffs(self, pairs: Pairs, spec: Spec) -> Cutoffs:
+        """The cutoffs to propose for the resolved pairs."""
+
+    def explain(self, records: Records, pairs: Pairs) -> tuple[Ints, Floats]:
+        """(pairs, terms) levels and parts for a chunk of resolved pairs."""
+
+    def describe(self) -> Fit:
+        """The parameters, for people to read."""
+
+
+def model_class(method: MethodName) -> type[Model]:
+    module, name = MODELS[method].split(":")
+    return getattr(import_module(module), name)

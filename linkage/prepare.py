@@ -1,0 +1,72 @@
+"""From two files as they were read to the records that every later stage works on."""
+
+from dataclasses import dataclass, replace
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from linkage.blocking import block
+from linkage.keys import with_keys, years
+from linkage.reading import SourceTable, record_ids
+from linkage.records import Records, arrange
+from linkage.roles import propose_fields
+from linkage.spec import SIDES, Role, Spec
+from linkage.standardise import standardise
+from linkage.threads import in_threads
+
+AGE_SAMPLE = 5_000
+FEWEST_AGED_PAIRS = 10
+TELLING_KEYS = (("first_name", "last_name"), ("birth_date",))
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """`spec` has its fields filled in; `ids` are the census's and the survey's, by input row."""
+
+    spec: Spec
+    records: Records
+    ids: tuple[pa.Array, pa.Array]
+    notes: tuple[str, ...]
+
+
+def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
+    if not spec.fields:
+        spec = msgspec.structs.replace(spec, fields=propose_fields(census, survey))
+    tables = dict(zip(SIDES, (census, survey), strict=True))
+    standardised = standardise(census, survey, spec.fields)
+    ids = in_threads(lambda side: record_ids(tables[side], spec.column(Role.ID, side)), SIDES)
+    records = with_keys(arrange(standardised.columns, dict(zip(SIDES, ids, strict=True))))
+    records = replace(records, age_gap=_age_gap(records))
+
+    notes = [*census.notes, *survey.notes, *standardised.notes]
+    notes += [
+        f"The {side} file has no id column, so its row numbers serve as ids."
+        for side in SIDES
+        if not spec.column(Role.ID, side)
+    ]
+    if records.age_gap:
+        way = "older" if records.age_gap > 0 else "younger"
+        notes.append(
+            f"People are mostly {abs(records.age_gap)} year(s) {way} in the survey than in the "
+            "census. Ages are compared allowing for that."
+        )
+    return Prepared(spec, records, (ids[0], ids[1]), tuple(notes))
+
+
+def _age_gap(records: Records) -> int:
+    """The commonest difference in age among pairs that are probably one person."""
+    identifiers = [(name,) for name, c in records.columns.items() if c.role == Role.IDENTIFIER]
+    usable = [keys for keys in (*TELLING_KEYS, *identifiers) if records.columns.keys() >= set(keys)]
+    if "age" not in records.columns or not usable:
+        return 0
+    survey = records.sample(AGE_SAMPLE)
+    blocks = block(records, usable[0], survey=survey)
+    alone = blocks.size == 1
+    ages, column = years(records), records.columns["age"]
+    before = ages[column.census[blocks.census[blocks.start[alone]]]]
+    after = ages[column.survey[survey[alone]]]
+    gaps, counts = np.unique((after - before)[(before >= 0) & (after >= 0)], return_counts=True)
+    if counts.max(initial=0) < max(FEWEST_AGED_PAIRS, 0.15 * counts.sum()):
+        return 0
+    return int(gaps[counts.argmax()])

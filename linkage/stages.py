@@ -1,0 +1,195 @@
+"""A run as stages that hand their work on through a store.
+
+The parts of a stage are independent and repeatable, so any number of threads or workers can
+share them. How work is cut into parts depends on the files alone.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from linkage import planning, reporting
+from linkage.arrays import Floats, Ints
+from linkage.blocking import CHUNK, Blocks, block, refuse_if_too_many
+from linkage.methods import Model, model_class
+from linkage.pairs import Pairs, merge
+from linkage.prepare import Prepared, prepare
+from linkage.reading import SourceTable
+from linkage.results import Report, Result
+from linkage.search import Found, Search, leftover_search, weigh_candidates
+from linkage.spec import Spec
+from linkage.store import Store, fetch, keep
+
+__all__ = ["STAGES", "Stage", "Store", "begin", "result"]
+
+SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 16, 7_000, 250_000
+EXPLAINED_AT_ONCE = CHUNK
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    label: str
+    run: Callable[[Store, int], None]
+    parts: Callable[[Store], int] = lambda store: 1
+
+
+@dataclass(frozen=True)
+class Request:
+    labels: Pairs
+    details: bool
+
+
+@dataclass(frozen=True)
+class Resolved:
+    pairs: Pairs
+    duplicates: tuple[Ints, Ints]
+    report: Report
+
+
+def begin(
+    store: Store,
+    census: SourceTable,
+    survey: SourceTable,
+    spec: Spec,
+    labels: pa.Table | None = None,
+    details: bool = True,
+) -> None:
+    """Standardise the files. `labels` has the columns census_row, survey_row and match."""
+    keep(store, "prepared", prepare(census, survey, spec))
+    known = Pairs.of(np.empty(0, int), np.empty(0, int)).having(match=np.empty(0, bool))
+    if labels is not None and len(labels):
+        records = _prepared(store).records
+        known = Pairs.of(
+            records.census.positions()[labels["census_row"].to_numpy()],
+            records.survey.positions()[labels["survey_row"].to_numpy()],
+        ).having(match=labels["match"].to_numpy())
+    keep(store, "request", Request(merge([known]), details))
+
+
+def _prepared(store: Store) -> Prepared:
+    return fetch(store, "prepared", Prepared)
+
+
+def _spec(store: Store) -> Spec:
+    return fetch(store, "spec", Spec)
+
+
+def _model(store: Store) -> Model:
+    return fetch(store, "model", model_class(_spec(store).method))
+
+
+def _plan(store: Store, _: int) -> None:
+    prepared = _prepared(store)
+    keep(store, "spec", with_passes(prepared))
+
+
+def with_passes(prepared: Prepared) -> Spec:
+    """The spec with its own passes or proposed ones, the leftover passes last."""
+    spec = prepared.spec
+    passes = spec.passes or model_class(spec.method).propose_passes(prepared.records, spec)
+    return msgspec.structs.replace(spec, passes=tuple(sorted(passes, key=lambda p: p.leftover)))
+
+
+def _ordinary_passes(store: Store) -> int:
+    return sum(not blocking_pass.leftover for blocking_pass in _spec(store).passes)
+
+
+def _block(store: Store, number: int) -> None:
+    records, passes = _prepared(store).records, _spec(store).passes
+    if not passes[number].leftover:
+        blocks = block(records, passes[number].keys)
+        refuse_if_too_many(records, passes[number], blocks)
+        keep(store, f"blocks-{number}", blocks)
+
+
+def _fit(store: Store, _: int) -> None:
+    spec, labels = _spec(store), fetch(store, "request", Request).labels
+    keep(store, "model", model_class(spec.method).fit(_prepared(store).records, spec, labels))
+
+
+def _shard_count(store: Store) -> int:
+    size = len(_prepared(store).records.survey)
+    return -(-size // int(np.clip(size // SHARDS + 1, SMALLEST_SHARD, LARGEST_SHARD)))
+
+
+def _weigh_shard(store: Store, search: Search, shard: int) -> Found:
+    size, count = len(search.survey), _shard_count(store)
+    part = search.part(slice(size * shard // count, size * (shard + 1) // count))
+    return weigh_candidates(_prepared(store).records, _model(store), part)
+
+
+def _score(store: Store, shard: int) -> None:
+    passes = [fetch(store, f"blocks-{number}", Blocks) for number in range(_ordinary_passes(store))]
+    everyone = np.arange(len(_prepared(store).records.survey), dtype=np.int32)
+    keep(store, f"scored-{shard}", _weigh_shard(store, Search(everyone, passes), shard))
+
+
+def _found(store: Store, name: str) -> list[Found]:
+    return [fetch(store, f"{name}-{shard}", Found) for shard in range(_shard_count(store))]
+
+
+def _sift(store: Store, _: int) -> None:
+    pairs = merge([found.pairs for found in _found(store, "scored")])
+    settled = pairs.take(_model(store).settled(pairs))
+    keep(
+        store, "leftovers", leftover_search(_prepared(store).records, _spec(store).passes, settled)
+    )
+
+
+def _widen(store: Store, shard: int) -> None:
+    keep(store, f"widened-{shard}", _weigh_shard(store, fetch(store, "leftovers", Search), shard))
+
+
+def _resolve(store: Store, _: int) -> None:
+    prepared, spec, model = _prepared(store), _spec(store), _model(store)
+    records, scored, widened = prepared.records, _found(store, "scored"), _found(store, "widened")
+    pairs = model.resolve(records, merge([found.pairs for found in scored + widened]))
+    duplicates = model.duplicates(records, spec, pairs)
+    pairs = reporting.finalise(pairs, duplicates)
+    compared = [
+        sum(int(found.compared[number]) for found in (widened if each.leftover else scored))
+        for number, each in enumerate(spec.passes)
+    ]
+    lost = planning.lost_to_blocking(records, spec.passes, pairs)
+    report = reporting.report(replace(prepared, spec=spec), model, pairs, compared, lost)
+    keep(store, "resolved", Resolved(pairs, duplicates, report))
+
+
+def _explained_parts(store: Store) -> int:
+    if not fetch(store, "request", Request).details:
+        return 0
+    return len(fetch(store, "resolved", Resolved).pairs) // EXPLAINED_AT_ONCE + 1
+
+
+def _explain(store: Store, part: int) -> None:
+    chosen = slice(part * EXPLAINED_AT_ONCE, (part + 1) * EXPLAINED_AT_ONCE)
+    pairs = fetch(store, "resolved", Resolved).pairs.take(chosen)
+    keep(store, f"explained-{part}", _model(store).explain(_prepared(store).records, pairs))
+
+
+STAGES = (
+    Stage("plan", "Choosing blocking passes", _plan),
+    Stage("block", "Blocking", _block, lambda store: max(1, _ordinary_passes(store))),
+    Stage("fit", "Estimating the model", _fit),
+    Stage("score", "Scoring pairs", _score, _shard_count),
+    Stage("sift", "Finding the leftover records", _sift),
+    Stage("widen", "Searching wider for them", _widen, _shard_count),
+    Stage("resolve", "Weighing rivals and households", _resolve),
+    Stage("explain", "Explaining the weights", _explain, _explained_parts),
+)
+
+
+def result(store: Store) -> Result:
+    """The result, once every stage has run."""
+    prepared, resolved = _prepared(store), fetch(store, "resolved", Resolved)
+    explained = [
+        fetch(store, f"explained-{part}", tuple[Ints, Floats])
+        for part in range(_explained_parts(store))
+    ]
+    census, survey = reporting.record_tables(prepared, resolved.duplicates, bool(explained))
+    pairs = reporting.pair_table(prepared.records, resolved.pairs, explained)
+    return Result(resolved.report, pairs, census, survey)

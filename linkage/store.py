@@ -1,0 +1,59 @@
+"""Where the stages leave their work for each other: any place that can keep Arrow tables."""
+
+from typing import Any, Protocol, TypeVar
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+Kept = TypeVar("Kept")
+
+
+class Store(Protocol):
+    def save(self, name: str, table: pa.Table) -> None: ...
+
+    def load(self, name: str) -> pa.Table: ...
+
+
+class MemoryStore:
+    """The store of a run in one process."""
+
+    def __init__(self) -> None:
+        self.tables: dict[str, pa.Table] = {}
+
+    def save(self, name: str, table: pa.Table) -> None:
+        self.tables[name] = table
+
+    def load(self, name: str) -> pa.Table:
+        return self.tables[name]
+
+
+def keep(store: Store, name: str, value: object) -> None:
+    """Save dataclasses as one row: their structure as MessagePack, and a cell for each array."""
+    cells: list[pa.Array] = []
+    numbers: dict[int, int] = {}
+
+    def set_aside(array: np.ndarray | np.generic | pa.Array) -> object:
+        if isinstance(array, np.generic):
+            return array.item()
+        if id(array) not in numbers:
+            numbers[id(array)] = len(cells)
+            raw = array if isinstance(array, pa.Array) else array.reshape(-1).view(np.uint8)
+            cells.append(pa.LargeListArray.from_arrays([0, len(raw)], raw))
+        form = () if isinstance(array, pa.Array) else (array.dtype.str, array.shape)
+        return numbers[id(array)], *form
+
+    structure = msgspec.msgpack.encode(value, enc_hook=set_aside)
+    names = [*map(str, range(len(cells))), "structure"]
+    store.save(name, pa.table([*cells, pa.array([structure])], names))
+
+
+def fetch(store: Store, name: str, kind: type[Kept]) -> Kept:
+    """What `keep` saved. Its arrays are read-only views of the table."""
+    table = store.load(name)
+
+    def take_up(_: type, place: list[Any]) -> np.ndarray | pa.Array:
+        values = table.column(place[0]).chunk(0).values
+        return values.to_numpy().view(place[1]).reshape(place[2]) if place[1:] else values
+
+    return msgspec.msgpack.decode(table["structure"][0].as_py(), type=kind, dec_hook=take_up)

@@ -1,0 +1,24 @@
+"""Threads for work that releases the GIL. Unlike numba's own, they are safe across a fork."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import pyarrow as pa
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+def thread_count() -> int:
+    return int(os.environ.get("HEARTHLINK_THREADS") or pa.cpu_count())
+
+
+def in_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    """`work` applied to each item, in the items' order."""
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
