@@ -1,0 +1,130 @@
+"""A project's two files, their versions and the people in them."""
+
+import uuid
+
+import msgspec
+from django.conf import settings
+from django.db import models
+
+from linkage.reading import ReadOptions
+
+
+class Side(models.TextChoices):
+    CENSUS = "census"
+    SURVEY = "survey"
+
+
+class Mode(models.TextChoices):
+    REPLACE = "replace"
+    APPEND = "append"
+
+
+class DataFile(models.Model):
+    """One version of the census or the survey. It never changes; a correction is a new version.
+
+    `name` and `checksum` (SHA-256) are those of the upload that made this version, and
+    `rows` counts all its records, those of earlier uploads that it was appended to included.
+    An empty `id_column` says that row numbers serve as ids.
+    """
+
+    project = models.ForeignKey("Project", on_delete=models.CASCADE, related_name="files")
+    side = models.CharField(max_length=6, choices=Side)
+    version = models.PositiveIntegerField()
+    mode = models.CharField(max_length=7, choices=Mode, default=Mode.REPLACE)
+    name = models.CharField(max_length=255)
+    checksum = models.CharField(max_length=64)
+    columns = models.JSONField()
+    id_column = models.TextField(blank=True)
+    options = models.JSONField(default=dict)
+    notes = models.JSONField(default=list)
+    changes = models.JSONField(default=dict)
+    rows = models.PositiveBigIntegerField()
+    token = models.UUIDField(default=uuid.uuid4)
+    # The stored table has each row's Record as a distance from this one, which stays true
+    # when a restored archive renumbers them all.
+    anchor = models.ForeignKey(
+        "Record", on_delete=models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
+    )
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+"
+    )
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "side", "version"], name="one_file_version")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.side} file, version {self.version}"
+
+    @property
+    def folder(self) -> str:
+        return f"projects/{self.project_id}/files/{self.token.hex}"
+
+
+class Record(models.Model):
+    """One person in one file. The id outlasts versions, so decisions survive a correction.
+
+    `packed` holds the latest values as typed, in the order of `file.columns`. `digest` changes
+    when they do. A record that a later version leaves out stays, as not `present`. Foreign keys
+    are not checked, so that a million records load in seconds.
+    """
+
+    SEPARATOR = "\x1f"
+
+    project = models.ForeignKey(
+        "Project",
+        on_delete=models.CASCADE,
+        db_constraint=False,
+        db_index=False,
+        related_name="records",
+    )
+    side = models.CharField(max_length=6, choices=Side)
+    source_id = models.TextField()
+    file = models.ForeignKey(
+        DataFile, on_delete=models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
+    )
+    packed = models.TextField()
+    digest = models.BigIntegerField()
+    present = models.BooleanField(default=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "side", "source_id"], name="record_source")]
+
+    def __str__(self) -> str:
+        return f"{self.side} record {self.pk}"
+
+
+class Upload(models.Model):
+    """A file on its way in: arriving, being read, or waiting for a manager to accept it.
+
+    `job` is the latest work on it, and `preview` what the latest reading found. `id_column` is
+    None until it has been proposed or chosen.
+    """
+
+    archived = False
+
+    project = models.ForeignKey("Project", on_delete=models.CASCADE, related_name="uploads")
+    side = models.CharField(max_length=6, choices=Side)
+    token = models.UUIDField(default=uuid.uuid4)
+    name = models.CharField(max_length=255)
+    mode = models.CharField(max_length=7, choices=Mode, default=Mode.REPLACE)
+    options = models.JSONField(default=dict)
+    id_column = models.TextField(null=True)  # noqa: DJ001
+    preview = models.JSONField(default=dict)
+    job = models.ForeignKey("Job", null=True, on_delete=models.SET_NULL, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "side"], name="one_upload")]
+
+    def __str__(self) -> str:
+        return f"{self.side} upload {self.pk}"
+
+    @property
+    def folder(self) -> str:
+        return f"projects/{self.project_id}/tmp/upload-{self.token.hex}"
+
+    @property
+    def read_options(self) -> ReadOptions:
+        return msgspec.convert(self.options, ReadOptions)

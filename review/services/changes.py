@@ -1,0 +1,103 @@
+"""What a new upload would do to a file: who is added, changed and left out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.arrays import MISSING, Flags, Ints
+from linkage.errors import InputError
+from linkage.reading import SourceTable, record_ids
+from review.models import DataFile, Mode
+from review.services import files, records
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The next version of a file, row by row, against the current one."""
+
+    data: pa.Table
+    ids: pa.StringArray
+    earlier: Ints
+    """Each row's row in the current version, or MISSING if it is new."""
+    changed: Flags
+    """Whether a value differs, in a column that both versions have."""
+    removed: Ints
+    """The rows of the current version that the next leaves out."""
+    shared: dict[str, str]
+    """The current name of each column that both versions have."""
+
+
+def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str) -> Changes:
+    """Records are known by their ids. Without ids, only identical values make the same record."""
+    data, ids = table.data, record_ids(table, id_column or None)
+    if current is None:
+        nobody = np.full(len(ids), MISSING)
+        return Changes(data, ids, nobody, np.zeros(len(ids), bool), nobody[:0], {})
+    old = files.source_table(current).data
+    shared = _shared_columns(current.columns, data.column_names, mode)
+    if current.id_column and id_column:
+        earlier = _places(ids, files.source_ids(current))
+    elif mode == Mode.REPLACE and shared:
+        earlier = _places(_keys(data.select(list(shared))), _keys(old.select(shared.values())))
+    else:
+        earlier = np.full(len(ids), MISSING)
+    if mode == Mode.APPEND:
+        if shared.get(id_column, id_column) != current.id_column:
+            wanted = f'the id column "{current.id_column}"' if current.id_column else "row numbers"
+            raise InputError(f"To be appended, {table.name} must also use {wanted} as its ids.")
+        data, earlier = _appended(old, data, shared, earlier, table.name)
+        shared = {name: name for name in current.columns}
+        ids = record_ids(SourceTable(table.name, data), current.id_column or None)
+
+    kept = np.flatnonzero(earlier != MISSING)
+    changed = np.zeros(len(ids), bool)
+    for name, old_name in shared.items():
+        differs = pc.not_equal(data[name].take(kept), old[old_name].take(earlier[kept]))
+        changed[kept] |= differs.to_numpy().astype(bool)
+    left_out = np.ones(current.rows, bool)
+    left_out[earlier[kept]] = False
+    return Changes(data, ids, earlier, changed, np.flatnonzero(left_out), shared)
+
+
+def _shared_columns(old: list[str], new: list[str], mode: str) -> dict[str, str]:
+    """Pair columns by name, in any case; or by place, where only the heading has changed."""
+    by_name = {name.casefold(): name for name in old if name not in new}
+    shared = {name: name if name in old else by_name.pop(name.casefold(), "") for name in new}
+    if len(old) == len(new) and mode == Mode.REPLACE:
+        for name, old_name in zip(new, old, strict=True):
+            if not shared[name] and old_name not in shared.values():
+                shared[name] = old_name
+    return {name: old_name for name, old_name in shared.items() if old_name}
+
+
+def _places(wanted: pa.Array | pa.ChunkedArray, among: pa.ChunkedArray) -> Ints:
+    places = pc.index_in(wanted, among).fill_null(MISSING)
+    return places.to_numpy().astype(np.int64)
+
+
+def _keys(data: pa.Table) -> pa.ChunkedArray:
+    """Each row's values, with a count that tells identical rows apart."""
+    packed = records.pack(data)
+    copy = pc.subtract(pc.rank(packed, tiebreaker="first"), pc.rank(packed, tiebreaker="min"))
+    return pc.binary_join_element_wise(packed, copy.cast(pa.string()), "#")
+
+
+def _appended(
+    old: pa.Table, new: pa.Table, shared: dict[str, str], earlier: Ints, name: str
+) -> tuple[pa.Table, Ints]:
+    """The old rows and then the new ones. A row whose id is there already corrects that row."""
+    if absent := [column for column in old.column_names if column not in shared.values()]:
+        raise InputError(
+            f"{name} cannot be appended, as it lacks these columns: {', '.join(absent)}. Give it "
+            "the same headings as the present file, even over empty columns."
+        )
+    renamed = new.rename_columns([shared.get(column, column) for column in new.column_names])
+    both = pa.concat_tables([old, renamed], promote_options="default")
+    both = pa.table([column.fill_null("") for column in both.columns], both.column_names)
+    fresh = earlier == MISSING
+    rows = np.arange(old.num_rows)
+    rows[earlier[~fresh]] = old.num_rows + np.flatnonzero(~fresh)
+    data = both.take(np.concatenate([rows, old.num_rows + np.flatnonzero(fresh)]))
+    return data, np.concatenate([np.arange(old.num_rows), earlier[fresh]])

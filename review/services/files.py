@@ -1,0 +1,43 @@
+"""A project's files, as stored."""
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from linkage.arrays import Ints
+from linkage.reading import ReadOptions, SourceTable
+from review.models import DataFile, Project
+from review.services import storage
+
+
+def current_file(project: Project, side: str) -> DataFile | None:
+    return project.files.filter(side=side).order_by("version").last()
+
+
+def source_table(datafile: DataFile) -> SourceTable:
+    """The file's values as typed, mapped into memory. Rows count from the first record."""
+    data = storage.load_table(f"{datafile.folder}/values.arrow")
+    options = msgspec.convert(datafile.options, ReadOptions)
+    return SourceTable(datafile.name, data, options, tuple(datafile.notes))
+
+
+def record_pks(datafile: DataFile) -> NDArray[np.int64]:
+    """The Record of each row."""
+    return _records(datafile)["distance"].to_numpy() + datafile.anchor_id
+
+
+def source_ids(datafile: DataFile) -> pa.ChunkedArray:
+    """The id of each row, as exports give it."""
+    return _records(datafile)["id"]
+
+
+def store(datafile: DataFile, data: pa.Table, ids: pa.Array, pks: Ints) -> None:
+    # In one piece, a column gives up a few scattered rows without being copied whole.
+    storage.save_table(f"{datafile.folder}/values.arrow", data.combine_chunks())
+    records = pa.table({"id": ids, "distance": pks - datafile.anchor_id})
+    storage.save_table(f"{datafile.folder}/records.arrow", records)
+
+
+def _records(datafile: DataFile) -> pa.Table:
+    return storage.load_table(f"{datafile.folder}/records.arrow")
