@@ -1,0 +1,5 @@
+"""Invented census, survey and truth files."""
+
+from linkage.simulate.files import simulate
+
+__all__ = ["simulate"]

@@ -1,0 +1,111 @@
+"""Writing the three files, a district at a time so that memory stays small."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from linkage import limits
+from linkage.errors import InputError
+from linkage.simulate import enumeration, population
+
+DISTRICT = 250_000
+FILES = ("census.csv", "survey.csv", "truth.csv")
+
+
+def simulate(
+    directory: str | os.PathLike[str],
+    people: int = 12_000,
+    census_people: int | None = None,
+    seed: int = 1,
+) -> None:
+    """Write census.csv, survey.csv and truth.csv.
+
+    The survey has `people` records. The census covers the same clusters and, to reach
+    `census_people` records, others that were not surveyed. The truth is one-to-one: where the
+    census counted someone twice, it names the first record.
+    """
+    if not 1 <= people <= limits.ROWS:
+        raise InputError(f"The number of people must be from 1 to {limits.ROWS:,}.")
+    if census_people is not None and not people <= census_people <= limits.ROWS:
+        raise InputError(
+            f"The census must have from {people:,} people, as the survey has, to {limits.ROWS:,}."
+        )
+    if seed < 0:
+        raise InputError("The seed must not be negative.")
+    directory = Path(directory)
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=directory) as drafts:
+            with ExitStack() as stack:
+                files = [stack.enter_context(Path(drafts, name).open("wb")) for name in FILES]
+                for tables in _districts(people, census_people, np.random.default_rng(seed)):
+                    for file, table in zip(files, tables, strict=True):
+                        if not file.tell():
+                            file.write(",".join(table.column_names).encode() + b"\n")
+                        plain = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
+                        pyarrow.csv.write_csv(table, file, plain)
+            for name in FILES:
+                Path(drafts, name).replace(directory / name)
+    except OSError as error:
+        raise InputError(f"{directory} cannot be written to: {error.strerror}.") from error
+
+
+def _districts(
+    people: int, census_people: int | None, rng: np.random.Generator
+) -> Iterator[tuple[pa.Table, pa.Table, pa.Table]]:
+    count = min(people, -(-(census_people or people) // DISTRICT))
+    cluster, census_done, survey_done = 1, 0, 0
+    for district in range(1, count + 1):
+        wanted = people * district // count - survey_done
+        everyone = population.invent_people(rng, int(wanted * 1.12) + 60, cluster)
+        cluster = pc.max(everyone["cluster"]).as_py() + 2
+        survey = enumeration.counted(rng, enumeration.with_movers(rng, everyone), 0.03, 0.02)
+        survey = survey[:wanted]
+        residents = everyone[: survey["person"][-1].as_py() + 1]
+        census = enumeration.with_duplicates(rng, enumeration.counted(rng, residents, 0.035, 0.03))
+        if census_people is not None:
+            size = census_people * district // count - census_done
+            census = census[:size]
+            if size > len(census):
+                census = pa.concat_tables([census, _unsurveyed(rng, size, census, cluster)])
+                cluster = pc.max(census["cluster"]).as_py() + 2
+        census = _numbered(rng, enumeration.written_down(rng, census, 1.6), "C", census_done)
+        survey = _numbered(rng, enumeration.written_down(rng, survey, 1), "S", survey_done)
+        census_done, survey_done = census_done + len(census), survey_done + len(survey)
+        match = pc.index_in(survey["person"], census["person"])
+        truth = pa.table({"census_id": census["id"].take(match), "survey_id": survey["id"]})
+        yield census.drop_columns("person"), survey.drop_columns("person"), truth.drop_null()
+
+
+def _unsurveyed(rng: np.random.Generator, size: int, census: pa.Table, cluster: int) -> pa.Table:
+    """People in other clusters, enough to bring a district's census up to `size`."""
+    others = enumeration.columns_of(population.invent_people(rng, size - len(census), cluster))
+    others["person"] = pa.array(np.full(size - len(census), -1))
+    others["home"] = pc.add(others["home"], pc.max(census["home"]).as_py() + 1)
+    return pa.table(others)
+
+
+def _numbered(rng: np.random.Generator, records: pa.Table, letter: str, done: int) -> pa.Table:
+    """Shuffle the households and give out ids, which then say nothing of the truth."""
+    home = records["home"].to_numpy()
+    place = rng.permutation(home.max() + 1)[home]
+    order = np.argsort(place, kind="stable")
+    household = np.unique(place[order], return_inverse=True)[1]
+    columns = enumeration.columns_of(records.drop_columns("home").take(order))
+    columns["cluster"] = population.digits(columns["cluster"].to_numpy(), 5)
+
+    def ids(prefix: str, numbers: np.ndarray) -> pa.StringArray:
+        return pc.binary_join_element_wise(prefix, population.digits(numbers + done + 1, 8), "")
+
+    numbers = {
+        "id": ids(letter, np.arange(len(home))),
+        "household_id": ids(f"{letter}H", household),
+    }
+    return pa.table(numbers | columns)
