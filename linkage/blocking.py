@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numba import njit
@@ -114,9 +115,9 @@ def pair_limit(records: Records) -> int:
 def refuse_if_too_many(records: Records, blocking_pass: Pass, blocks: Blocks) -> None:
     if blocks.pairs > pair_limit(records):
         raise InputError(
-            f"The blocking pass “{describe(blocking_pass)}” gives {blocks.pairs:,} pairs; the limit "
-            f"for files of this size is {pair_limit(records):,}. Its largest block has "
-            f"{blocks.size.max():,} census records. Add a key to the pass, or remove it."
+            f"The blocking pass “{describe(blocking_pass)}” gives {blocks.pairs:,} pairs; the "
+            f"limit for files of this size is {pair_limit(records):,}. Its largest block "
+            f"has {blocks.size.max():,} census records. Add a key to the pass, or remove it."
         )
 
 
@@ -132,7 +133,7 @@ def candidates(passes: Sequence[Blocks], survey: Ints, census_size: int) -> Iter
     inner = np.searchsorted(totals, np.arange(CHUNK, totals[-1], CHUNK))
     bounds = [0, *sorted(set(inner.tolist()) - {len(survey)}), len(survey)]
     seen = np.zeros(census_size, np.bool_)
-    for low, high in zip(bounds, bounds[1:], strict=False):
+    for low, high in pairwise(bounds):
         census = np.empty(totals[high] - totals[low], np.int32)
         found_by = np.empty(len(census), np.int8)
         cursor = totals[low:high] - totals[low]

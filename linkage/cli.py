@@ -7,13 +7,20 @@ from pathlib import Path
 from typing import NoReturn, get_args
 
 from linkage.errors import InputError
-from linkage.spec import MethodName, Spec
+from linkage.spec import SIDES, MethodName, Role, Spec
 
 COMMANDS = {
     "link": "Link a survey file to a census file and write the decisions.",
     "compare": "Compare the linkage methods on files whose true links are known.",
     "distances": "Work out string distances and name grades for pairs of names.",
     "simulate": "Write invented census, survey and truth files.",
+}
+READ_OPTIONS = {
+    "encoding": (str, "such as cp1250"),
+    "separator": (str, "the character between values"),
+    "sheet": (str, "the sheet of a workbook"),
+    "header_row": (int, "the row of the column names, from 1; 0 if there is none"),
+    "member": (str, "the file within a zip"),
 }
 
 
@@ -39,6 +46,12 @@ def parser() -> Parser:
     link.add_argument("--method", choices=get_args(MethodName), help="default: household")
     link.add_argument("--with-fields", action="store_true", help="add both files' own columns")
     link.add_argument("--save-spec", type=Path, metavar="FILE", help="write the spec that was used")
+    link.add_argument("--labels", type=Path, metavar="FILE", help="known answers to fit with")
+    reading = link.add_argument_group("reading", "Needed only where a file is ambiguous.")
+    for side in SIDES:
+        for option, (kind, text) in READ_OPTIONS.items():
+            flag = f"--{side}-{option.replace('_', '-')}"
+            reading.add_argument(flag, type=kind, metavar=option.upper(), help=text)
     link.set_defaults(run=_link)
 
     compare.add_argument("truth", type=Path, help="the true links: census_id, survey_id")
@@ -93,7 +106,8 @@ def _link(arguments: argparse.Namespace) -> None:
 
     from linkage.decide import Decision, decisions_table
     from linkage.pipeline import link
-    from linkage.reading import read_table
+    from linkage.prepare import with_fields_proposed
+    from linkage.reading import ReadOptions, read_table, record_ids
     from linkage.writing import check_destination, with_fields, write_table
 
     spec, files = _spec(arguments), [arguments.census, arguments.survey]
@@ -103,13 +117,27 @@ def _link(arguments: argparse.Namespace) -> None:
         check_destination(destination)
         if destination.exists() and any(destination.samefile(file) for file in files):
             raise InputError(f"{destination} is one of the files to link. Write to another.")
-    if arguments.with_fields:
-        files = [read_table(file) for file in files]
-    result = link(files[0], files[1], spec, details=False, progress=_show_progress)
+    _show_progress("Reading", 0, 1)
+    tables = []
+    for side, file in zip(SIDES, files, strict=True):
+        options = {option: getattr(arguments, f"{side}_{option}") for option in READ_OPTIONS}
+        tables.append(read_table(file, ReadOptions(**options)))
+    labels = None
+    if arguments.labels:
+        from linkage.published.labels import read_labels
+
+        spec = with_fields_proposed(spec, *tables)
+        ids = (
+            record_ids(t, spec.column(Role.ID, side)) for side, t in zip(SIDES, tables, strict=True)
+        )
+        labels = read_labels(read_table(arguments.labels), *ids)
+    originals = [table.data for table in tables] if arguments.with_fields else []
+    # Handing the tables over lets the engine free them once they are standardised.
+    result = link(tables.pop(0), tables.pop(), spec, labels, details=False, progress=_show_progress)
     _show_progress("Writing", 0, 1)
     table = decisions_table(result)
     if arguments.with_fields:
-        notes = write_table(with_fields(table, files[0].data, files[1].data), arguments.out)
+        notes = write_table(with_fields(table, *originals), arguments.out)
     else:
         notes = write_table(table.drop_columns(["census_row", "survey_row"]), arguments.out)
     report = result.report

@@ -54,8 +54,8 @@ class Model(Protocol):
     def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> tuple[Ints, Ints]:
         """For each census record and each survey record, a likely duplicate or -1."""
 
-    def cutoffs(self, pairs: Pairs, spec: Spec) -> Cutoffs:
-        """The cutoffs to propose for the resolved pairs."""
+    def cutoffs(self, pairs: Pairs, spec: Spec) -> tuple[Cutoffs, tuple[str, ...]]:
+        """The cutoffs to propose for the resolved pairs, and any notes on them."""
 
     def explain(self, records: Records, pairs: Pairs) -> tuple[Ints, Floats]:
         """(pairs, terms) levels and parts for a chunk of resolved pairs."""

@@ -52,6 +52,7 @@ def link(
     store = MemoryStore()
     progress("Reading and standardising", 0, 1)
     stages.begin(store, *_tables(census, survey), spec or Spec(), labels, details)
+    del census, survey
     pa.default_memory_pool().release_unused()
 
     def run(stage: stages.Stage, parts: int, part: int) -> None:

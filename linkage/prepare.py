@@ -30,9 +30,12 @@ class Prepared:
     notes: tuple[str, ...]
 
 
+def with_fields_proposed(spec: Spec, census: SourceTable, survey: SourceTable) -> Spec:
+    return msgspec.structs.replace(spec, fields=spec.fields or propose_fields(census, survey))
+
+
 def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
-    if not spec.fields:
-        spec = msgspec.structs.replace(spec, fields=propose_fields(census, survey))
+    spec = with_fields_proposed(spec, census, survey)
     tables = dict(zip(SIDES, (census, survey), strict=True))
     standardised = standardise(census, survey, spec.fields)
     ids = in_threads(lambda side: record_ids(tables[side], spec.column(Role.ID, side)), SIDES)

@@ -52,7 +52,7 @@ def report(
         yields.append(
             PassYield("other members of linked households", added, round(float(others), 1))
         )
-    proposed = model.cutoffs(pairs, spec)
+    proposed, cutoff_notes = model.cutoffs(pairs, spec)
     upper, lower = (round(float(c), WEIGHT_DECIMALS) for c in (proposed.upper, proposed.lower))
     expected = float(probability.sum())
 
@@ -80,7 +80,7 @@ def report(
         expected_matches=expected,
         lost_to_blocking=lost,
         warnings=tuple(warnings),
-        notes=prepared.notes + fit.notes,
+        notes=prepared.notes + fit.notes + cutoff_notes,
     )
 
 
@@ -91,7 +91,10 @@ def pair_table(records: Records, pairs: Pairs, explained: list[tuple[Ints, Float
         **{name: pairs.facts[name] for name in FACTS},
     }
     table = pa.table(columns)
-    for name, kind, matrices in zip(("levels", "parts"), (np.int16, np.float32), zip(*explained)):
+    for place, (name, kind) in enumerate(
+        [("levels", np.int16), ("parts", np.float32)] * bool(explained)
+    ):
+        matrices = [part[place] for part in explained]
         lists = [
             pa.FixedSizeListArray.from_arrays(
                 matrix.astype(kind, copy=False).ravel(), matrix.shape[1]

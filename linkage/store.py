@@ -57,3 +57,10 @@ def fetch(store: Store, name: str, kind: type[Kept]) -> Kept:
         return values.to_numpy().view(place[1]).reshape(place[2]) if place[1:] else values
 
     return msgspec.msgpack.decode(table["structure"][0].as_py(), type=kind, dec_hook=take_up)
+
+
+def frozen(value: Kept, kind: type[Kept]) -> Kept:
+    """A value as a later stage will fetch it: numba compiles read-only arrays separately."""
+    store = MemoryStore()
+    keep(store, "", value)
+    return fetch(store, "", kind)

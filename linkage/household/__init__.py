@@ -1,0 +1,1 @@
+"""The household method: Fellegi-Sunter that knows about homes, relatives and rivals."""

@@ -1,0 +1,108 @@
+"""The M-step: parameters from pairs whose chances of being matches are taken as known."""
+
+import numpy as np
+from numba import njit
+
+from linkage.arrays import Floats, Ints
+from linkage.cutoffs import probability_of
+from linkage.household.comparisons import Compared, Comparison
+from linkage.household.levels import Grade
+from linkage.household.support import Support
+from linkage.household.weights import BAND_EDGES, BANDS, Chances, Setting
+
+USUAL_MATCHES = 20.0
+"""The usual chances of the levels count as this many matches, or pairs of housemates."""
+SETTING_PAIRS = 3.0
+SHARED_SURNAME = 0.7
+MATCHES, STRANGERS, HOUSEMATES, NONMATCHES, DRAWS = range(5)
+
+
+@njit(cache=True, nogil=True)
+def _tally(levels: Ints, states: Ints, classes: Floats, counts: Floats) -> None:
+    for pair in range(len(levels)):
+        for kind in range(classes.shape[1]):
+            counts[states[pair], levels[pair], kind] += classes[pair, kind]
+
+
+def estimate_chances(
+    each: tuple[Comparison, ...], compared: Compared, classes: Floats
+) -> tuple[Chances, ...]:
+    """`classes` is (pairs, 5): how many pairs of each class a pair stands for."""
+    chances = []
+    for row, comparison in enumerate(each):
+        counts = np.zeros((comparison.states, len(comparison.steps) + 1, classes.shape[1]))
+        _tally(compared.levels[row], compared.states[row], classes, counts)
+        chances.append(_chances(comparison, np.moveaxis(counts[:, :-1], 2, 0)))
+    return tuple(chances)
+
+
+def _blend(counts: Floats, usual: Floats, strength: float | Floats) -> Floats:
+    blended = counts + strength * usual / usual.sum(axis=-1, keepdims=True)
+    return blended / blended.sum(axis=-1, keepdims=True)
+
+
+def _chances(comparison: Comparison, counts: Floats) -> Chances:
+    """Each state's chances lean on those of all states, and these on the usual ones."""
+    usual = np.array([step.usual for step in comparison.steps])
+    match = _blend(
+        counts[MATCHES], _blend(counts[MATCHES].sum(0), usual, USUAL_MATCHES), USUAL_MATCHES
+    )
+
+    states = _blend(counts[MATCHES].sum(1), np.ones(comparison.states), 1e-3)
+
+    seen = counts[NONMATCHES if comparison.home else STRANGERS]
+    per_draw = (seen.sum(1, keepdims=True) + 1) / (counts[DRAWS].sum(1, keepdims=True) + 1)
+    # Exact agreement has its own draws. Any other level may just have been missed by them.
+    unseen = np.full(len(usual), max(1, seen.sum() / (counts[DRAWS].sum() + 1)))
+    unseen[0] = 1
+    overall = _blend(seen.sum(0), unseen, 0.5 * unseen.sum())
+    strangers = np.maximum(_blend(seen, overall, 3 * np.maximum(per_draw, 1)), 0.05 * overall)
+    if comparison.home:
+        return Chances(states, match, strangers, strangers)
+
+    shared = {"last_name": SHARED_SURNAME, "first_name": 0.02}.get(comparison.name, 0.01)
+    alike = usual * (comparison.grades[:-1] != Grade.DIFFER)
+    expected = (1 - shared) * strangers + shared * alike / alike.sum()
+    lift = (counts[HOUSEMATES].sum(0) + USUAL_MATCHES * expected.mean(0)) / (
+        counts[HOUSEMATES].sum(1) @ expected + USUAL_MATCHES * expected.mean(0)
+    )
+    return Chances(
+        states, match, strangers, _blend(counts[HOUSEMATES], expected * lift, USUAL_MATCHES)
+    )
+
+
+def usual_sharing() -> Floats:
+    """(supports, bands) the share of housemates among non-matches, before fitting."""
+    by_band = np.clip(probability_of(np.append(BAND_EDGES, 1.0) + 1.5), 0, 0.9)
+    sharing = np.tile(by_band, (len(Support), 1))
+    sharing[Support.PERHAPS :] = 0.9
+    return sharing
+
+
+def by_setting(where: Setting, amounts: Floats) -> Floats:
+    return np.bincount(where.cell, amounts, len(Support) * BANDS).reshape(-1, BANDS)
+
+
+def estimate_shift(alone: Setting, where: Setting, matches: Floats, free: Floats) -> Floats:
+    """Each setting's odds are its matches over its pairs of unmatched records.
+
+    `alone` is the setting without support. Thin settings lean on their band and their support.
+    """
+
+    def correction(observed: Floats, expected: Floats) -> Floats:
+        return np.log((observed + SETTING_PAIRS) / (expected + SETTING_PAIRS))
+
+    by_band = correction(by_setting(alone, matches), by_setting(alone, free * np.exp(alone.base)))
+    shift = np.zeros((len(Support), BANDS))
+    shift[: Support.PERHAPS] = by_band[Support.UNKNOWN]
+    observed, expected = by_setting(where, matches), by_setting(where, free * np.exp(where.base))
+    shift += correction(observed.sum(1), (expected * np.exp(shift)).sum(1))[:, None]
+    return shift + correction(observed, expected * np.exp(shift))
+
+
+def estimate_sharing(wheres: list[Setting], housemates: list[Floats], free: Floats) -> Floats:
+    shared = sum(by_setting(w, free * h) for w, h in zip(wheres, housemates, strict=True))
+    total = sum(by_setting(where, free) for where in wheres)
+    return np.clip(
+        (shared + SETTING_PAIRS * usual_sharing()) / (total + SETTING_PAIRS), 1e-9, 0.995
+    )

@@ -1,0 +1,133 @@
+"""The model and each weight in terms that people can read: prior, fields, home, household, rivals."""
+
+import numpy as np
+
+from linkage.arrays import Floats, Ints
+from linkage.household.comparisons import Comparison, compare
+from linkage.household.fitting import TOLERANCE, Fitted
+from linkage.household.levels import Grade
+from linkage.household.scale import HouseholdScale, sums_of
+from linkage.household.support import LABELS, Support
+from linkage.household.weights import BANDS, HOME, Chances, level_weights, log_odds, setting
+from linkage.keys import label
+from linkage.pairs import Pairs
+from linkage.records import Records
+from linkage.results import Fit, Level, Term
+
+BAND_LABELS = (
+    *("nothing in common", "far apart", "apart", "little in common", "something in common"),
+    *("close by, or partly the same", "much the same", "probably the same", "the same"),
+)
+PERSONAL = ("first_name", "birth_date", "age")
+FEW_MATCHES = 30
+
+
+def explain(records: Records, scale: HouseholdScale, pairs: Pairs) -> tuple[Ints, Floats]:
+    """(pairs, terms) levels and parts, in the order of `describe`'s terms."""
+    parameters, sums, support = scale.parameters, sums_of(pairs), pairs.facts["support"]
+    compared = compare(records, scale.comparisons, pairs)
+    housemates = log_odds(parameters, sums, setting(parameters, sums[HOME], support))[1]
+    none = np.full(len(pairs), -1, np.int8)
+    levels, parts = [none], [np.full(len(pairs), parameters.prior, np.float32)]
+    for row, comparison in enumerate(scale.comparisons.each):
+        if not comparison.home:
+            table = level_weights(comparison, parameters.chances[row])
+            cells, rarity = (
+                table[compared.states[row], compared.levels[row]].T,
+                compared.rarities[row],
+            )
+            levels.append(compared.levels[row])
+            parts.append(cells[0] + cells[1] * rarity - housemates * (cells[2] + cells[3] * rarity))
+    homes = [row for row, comparison in enumerate(scale.comparisons.each) if comparison.home]
+    if homes:
+        alone = setting(parameters, sums[HOME], Support.UNKNOWN)
+        known = (compared.levels[homes] >= 0).any(axis=0)
+        levels.append(np.where(known, alone.cell, -1))
+        parts.append((alone.base + parameters.shift.take(alone.cell) - parameters.prior) * known)
+    own = pairs.facts["own_weight"]
+    levels += [support - 1, none]
+    parts += [own - np.sum(parts, axis=0), pairs.weight - own]
+    return np.column_stack(levels).astype(np.int16), np.column_stack(parts).astype(np.float32)
+
+
+def describe(fitted: Fitted) -> Fit:
+    parameters, each = fitted.scale.parameters, fitted.scale.comparisons.each
+    fields = [
+        (c, chances) for c, chances in zip(each, parameters.chances, strict=True) if not c.home
+    ]
+    terms = [Term("prior", "Prior: any two unmatched records"), *(_field(*both) for both in fields)]
+    home = [label(comparison.name) for comparison in each if comparison.home]
+    settings = (fitted.settings + 0.5)[:, Support.ALONE :]
+    if home:
+        weights = _setting_weights(fitted)
+        levels = _levels(BAND_LABELS, *settings.sum(1), weights)
+        terms.append(Term("home", f"Home ({', '.join(home)})", levels[:BANDS]))
+    gains = np.log(settings[0].sum(1) / settings[1].sum(1)) - np.log(
+        settings[0].sum() / settings[1].sum()
+    )
+    supports = _levels([LABELS[level] for level in Support if level], *settings.sum(2), gains)
+    terms += [Term("household", "Household", supports), Term("rivals", "Rival candidates")]
+
+    notes = [
+        f"{label(c.name).capitalize()} is weighed given {label(each[parent].name)}, so that what "
+        "they have in common counts once."
+        for c in each
+        for parent in c.parents
+        if each[parent].kind != "words"
+    ]
+    converged = fitted.changes[-1] < TOLERANCE
+    return Fit(
+        terms=tuple(terms),
+        changes=fitted.changes,
+        converged=converged,
+        warnings=_warnings(fitted, fields, converged),
+        notes=tuple(notes),
+    )
+
+
+def _setting_weights(fitted: Fitted) -> Floats:
+    matches, others = (fitted.settings + 0.5).sum(1)
+    return np.log(matches / others) - fitted.scale.parameters.prior
+
+
+def _levels(
+    labels: tuple[str, ...] | list[str], matches: Floats, others: Floats, weights: Floats
+) -> tuple[Level, ...]:
+    rows = zip(labels, weights, matches / matches.sum(), others / others.sum(), strict=True)
+    return tuple(Level(text, float(weight), float(m), float(u)) for text, weight, m, u in rows)
+
+
+def _field(comparison: Comparison, chances: Chances) -> Term:
+    """A field's levels, averaged over its parent's states as they occur among matches."""
+    m, u, shared = (
+        chances.states @ c for c in (chances.match, chances.strangers, chances.housemates)
+    )
+    rows = zip(comparison.steps, np.log(m / u), m, u, shared, strict=True)
+    levels = tuple(Level(step.label, *map(float, numbers)) for step, *numbers in rows)
+    return Term(comparison.name, label(comparison.name).capitalize(), levels)
+
+
+def _warnings(
+    fitted: Fitted, fields: list[tuple[Comparison, Chances]], converged: bool
+) -> tuple[str, ...]:
+    warnings = []
+    if not converged:
+        warnings.append(
+            f"EM was still moving after {len(fitted.changes)} steps, when it stopped. Check the "
+            "error rates on a sample before relying on them."
+        )
+    if fitted.settings[0].sum() < FEW_MATCHES:
+        warnings.append(
+            "There are too few matches to learn from, so the weights rest mostly on usual values."
+        )
+    agreement = [
+        (chances.states @ chances.match)[c.grades[:-1] != Grade.DIFFER].sum()
+        for c, chances in fields
+        if c.name in PERSONAL
+    ]
+    if agreement and max(agreement) < 0.5:
+        warnings.append(
+            "The pairs taken for matches mostly differ on first name and age: the model may have "
+            "found households, not people. Check the column roles."
+        )
+    return tuple(warnings)

@@ -1,0 +1,179 @@
+"""EM on a sample of the survey against the whole census, with one-to-one matching as the E-step."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from linkage.arrays import Floats, Ints
+from linkage.blocking import block
+from linkage.household import estimate
+from linkage.household.background import draw_background
+from linkage.household.comparisons import Compared, Comparisons, choose_comparisons, compare
+from linkage.household.scale import HouseholdScale, rivalry, sums_of
+from linkage.household.support import CROWD, SURE, Support, fellow_members
+from linkage.household.weights import (
+    BANDS,
+    HOME,
+    SAME_HOME_BAND,
+    Parameters,
+    evidence,
+    log_odds,
+    setting,
+)
+from linkage.pairs import Pairs, join, merge
+from linkage.records import Records
+from linkage.search import Search, leftover_search, weigh_candidates
+from linkage.spec import Spec
+from linkage.store import frozen
+from linkage.threads import in_threads
+
+SAMPLE = 25_000
+ROUNDS = (3, 40)
+"""The most EM steps on the ordinary passes' pairs, and then on all pairs."""
+TOLERANCE = 0.001
+LEAST_FREE = 0.002
+"""Even a surely matched record counts as this much unmatched, which keeps all odds finite."""
+LABELLED = 40.0
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """`changes` has the largest change in any chance at each step. `settings` is
+    (2, supports, bands): the matches, and the pairs of unmatched records, in each setting."""
+
+    scale: HouseholdScale
+    changes: tuple[float, ...]
+    settings: Floats
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The pairs of the fit: `live` candidates first, then the background.
+
+    Facts: `stands_for`, and `label` (1 for a known match, -1 for a known non-match, else 0).
+    """
+
+    pairs: Pairs
+    live: int
+    compared: Compared
+
+
+def fit(records: Records, spec: Spec, labels: Pairs) -> Fitted:
+    comparisons = frozen(choose_comparisons(records), Comparisons)
+    survey = records.sample(SAMPLE)
+    labels = labels.take(np.isin(labels.survey, survey))
+    background = draw_background(records, comparisons, survey)
+    scale = HouseholdScale(comparisons, _first_guess(records, comparisons, background))
+    ordinary = [each.keys for each in spec.passes if not each.leftover]
+    search = Search(survey, in_threads(lambda keys: block(records, keys, survey=survey), ordinary))
+
+    changes: list[float] = []
+    for wide, steps in enumerate(ROUNDS):
+        live = weigh_candidates(records, scale, search).pairs
+        if wide:
+            settled = live.take(scale.settled(live))
+            leftovers = leftover_search(records, spec.passes, settled, survey)
+            live = merge([live, weigh_candidates(records, scale, leftovers).pairs])
+        pool = _pool(records, scale, live, background, labels)
+        for _ in range(steps):
+            before, fitted = scale, _step(records, scale, pool, survey, whole=False)
+            scale = fitted.scale
+            changes.append(_change(before.parameters, scale.parameters))
+            if changes[-1] < TOLERANCE:
+                break
+    if len(survey) < len(records.survey):
+        fitted = _step(records, scale, pool, survey, whole=True)
+    return replace(fitted, changes=tuple(changes))
+
+
+def _first_guess(records: Records, comparisons: Comparisons, background: Pairs) -> Parameters:
+    """The usual m, with u as if no pair were a match: cautious on both counts."""
+    compared, stands_for = compare(records, comparisons, background), background.facts["stands_for"]
+    nothing, near = np.zeros(len(background)), _near(records, background)
+    classes = np.column_stack([nothing, stands_for * near, nothing, stands_for, nothing + 1])
+    chances = estimate.estimate_chances(comparisons.each, compared, classes)
+    prior = -np.log(max(len(records.census), len(records.survey))) + 1.5
+    shift = np.zeros((len(Support), BANDS))
+    return Parameters(chances, float(prior), shift, estimate.usual_sharing())
+
+
+def _near(records: Records, pairs: Pairs) -> Floats:
+    """Strangers count if they are of one cluster, since it is those that get mistaken."""
+    if (cluster := records.columns.get("cluster")) is None:
+        return np.ones(len(pairs))
+    same = cluster.census[pairs.census] == cluster.survey[pairs.survey]
+    return np.where(same, 1, 1 / len(cluster.values) ** 2)
+
+
+def _pool(
+    records: Records, scale: HouseholdScale, live: Pairs, background: Pairs, labels: Pairs
+) -> Pool:
+    """Candidates and all fellow members count once each; the background stands for the rest."""
+    settled = live.take(scale.settled(live))
+    members = []
+    for layout, taken in ((records.census, settled.census), (records.survey, settled.survey)):
+        members.append(np.ones(len(layout), bool))
+        members[-1][taken] = np.diff(layout.starts)[layout.household[taken]] <= CROWD
+    fellows = fellow_members(records, live.take(live.weight > 2), *members)
+    live = live.take(live.weight > scale.floor)
+    live = merge([Pairs.of(each.census, each.survey) for each in (live, fellows, labels)])
+    rest = background.take(live.locate(background) < 0)
+    pairs = join([live.having(stands_for=np.ones(len(live))), rest])
+    label = np.zeros(len(pairs), np.int8)
+    label[live.locate(labels)] = np.where(labels.facts["match"], 1, -1)
+    return Pool(pairs.having(label=label), len(live), compare(records, scale.comparisons, pairs))
+
+
+def _step(records: Records, scale: HouseholdScale, pool: Pool, survey: Ints, whole: bool) -> Fitted:
+    """One step of EM. With `whole`, the odds are made to suit the whole survey, not the sample."""
+    each, parameters, live = scale.comparisons.each, scale.parameters, slice(pool.live)
+    pairs = scale.weighed(pool.pairs, evidence(each, parameters, pool.compared))
+    known = (LABELLED * pairs.facts["label"][live]).astype(np.float32)
+    candidates = pairs.take(live)
+    linked = scale.first_links(records, candidates.having(weight=candidates.weight + known))
+    pairs = scale.supported(records, linked, pairs)
+    rivals = rivalry(records, candidates, pairs.facts["own_weight"][live] + known)
+
+    matches = np.append(rivals.probability, np.zeros(len(pairs) - pool.live))
+    total, stands_for = matches.sum(), pairs.facts["stands_for"]
+    census_free = np.maximum(rivals.census_free, LEAST_FREE)
+    survey_free = np.maximum(rivals.survey_free, LEAST_FREE)
+    if whole:
+        census_free = _free_in_whole_run(records, census_free, survey, total)
+    free = stands_for * census_free[pairs.census] * survey_free[pairs.survey]
+    free /= np.maximum(1 - matches, LEAST_FREE)
+
+    sums, level = sums_of(pairs), pairs.facts["support"]
+    wheres = [setting(parameters, sums[HOME], support) for support in (Support.UNKNOWN, level)]
+    housemates = [log_odds(parameters, sums, where)[1] for where in wheres]
+    at_home = (wheres[0].cell >= SAME_HOME_BAND) | (level > Support.PERHAPS)
+    others = stands_for * (1 - matches)
+    strangers = others * (1 - housemates[1]) * _near(records, pairs)
+    classes = [matches, strangers, others * housemates[1] * at_home, others, 1 - matches]
+    chances = estimate.estimate_chances(each, pool.compared, np.column_stack(classes))
+    sharing = estimate.estimate_sharing(wheres, housemates, free)
+    prior = np.log((total + 0.5) / (census_free.sum() + 1) / (survey_free[survey].sum() + 1))
+    parameters = Parameters(chances, float(prior), parameters.shift, sharing)
+
+    home = evidence(each, parameters, pool.compared)[HOME]
+    alone, where = (setting(parameters, home, support) for support in (Support.UNKNOWN, level))
+    shift = estimate.estimate_shift(alone, where, matches, free)
+    scale = HouseholdScale(scale.comparisons, replace(parameters, shift=shift))
+    return Fitted(scale, (), np.stack([estimate.by_setting(where, n) for n in (matches, free)]))
+
+
+def _free_in_whole_run(records: Records, free: Floats, survey: Ints, matches: float) -> Floats:
+    """Census records beyond the sample look unmatched, but the rest of the survey takes its share."""
+    taken = np.bincount(records.census.household, free < 1 - SURE) > 0
+    inside = taken[records.census.household]
+    if cluster := records.columns.get("cluster"):
+        share = np.bincount(cluster.survey[survey] + 1, minlength=len(cluster.values) + 1)
+        whole = share > 0.5 * np.bincount(cluster.survey + 1, minlength=len(share))
+        inside |= whole[cluster.census + 1]
+    elsewhere = matches * (len(records.survey) / len(survey) - 1)
+    return np.where(inside, free, free * max(LEAST_FREE, 1 - elsewhere / max(1, np.sum(~inside))))
+
+
+def _change(before: Parameters, after: Parameters) -> float:
+    pairs = zip(before.chances, after.chances, strict=True)
+    return max(float(np.abs(old.match - new.match).mean(0).max()) for old, new in pairs)

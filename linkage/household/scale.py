@@ -1,0 +1,70 @@
+"""Weighing pairs with given parameters: singly, then among their households and rivals."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from linkage.arrays import Flags, Floats
+from linkage.blocking import CHUNK
+from linkage.household.comparisons import Comparisons, compare
+from linkage.household.rivals import NEGLIGIBLE, Rivalry, weigh_rivals
+from linkage.household.support import Partners, Support, partners, support
+from linkage.household.weights import HOME, Parameters, evidence, log_odds, setting
+from linkage.pairs import Pairs, join
+from linkage.records import Records
+from linkage.threads import in_threads
+
+EVIDENCE = ("match", "shared", "home")
+SETTLED = 7.0
+
+
+@dataclass(frozen=True)
+class HouseholdScale:
+    comparisons: Comparisons
+    parameters: Parameters
+
+    floor: ClassVar[float] = NEGLIGIBLE
+
+    def weigh(self, records: Records, pairs: Pairs) -> Pairs:
+        if len(pairs) > 2 * CHUNK:
+            chunks = [pairs.take(slice(low, low + CHUNK)) for low in range(0, len(pairs), CHUNK)]
+            return join(in_threads(lambda chunk: self.weigh(records, chunk), chunks))
+        compared = compare(records, self.comparisons, pairs)
+        return self.weighed(pairs, evidence(self.comparisons.each, self.parameters, compared))
+
+    def weighed(self, pairs: Pairs, sums: Floats) -> Pairs:
+        where = setting(self.parameters, sums[HOME], Support.UNKNOWN)
+        weight = log_odds(self.parameters, sums, where)[0]
+        return pairs.having(weight=weight, **dict(zip(EVIDENCE, sums, strict=True)))
+
+    def settled(self, pairs: Pairs) -> Flags:
+        """Strong pairs that are the best of both their records."""
+        settled = pairs.weight > SETTLED
+        for records in (pairs.census, pairs.survey):
+            best = np.full(records.max(initial=0) + 1, -np.inf, pairs.weight.dtype)
+            np.maximum.at(best, records, pairs.weight)
+            settled &= pairs.weight == best[records]
+        return settled
+
+    def first_links(self, records: Records, pairs: Pairs) -> tuple[Partners, Partners]:
+        """Each record's partner, judged without household support.
+
+        Support comes from these alone, so two weak pairs cannot talk each other up.
+        """
+        return partners(records, pairs, rivalry(records, pairs, pairs.weight).probability)
+
+    def supported(self, records: Records, linked: tuple[Partners, Partners], pairs: Pairs) -> Pairs:
+        """Add the facts `support` and `own_weight`: the log odds but for rivals."""
+        level = support(records, linked, pairs)
+        sums = sums_of(pairs)
+        own_weight = log_odds(self.parameters, sums, setting(self.parameters, sums[HOME], level))[0]
+        return pairs.having(support=level, own_weight=own_weight)
+
+
+def sums_of(pairs: Pairs) -> Floats:
+    return np.stack([pairs.facts[name] for name in EVIDENCE])
+
+
+def rivalry(records: Records, pairs: Pairs, own_weight: Floats) -> Rivalry:
+    return weigh_rivals(pairs, own_weight, len(records.census), len(records.survey))
