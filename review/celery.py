@@ -1,0 +1,37 @@
+"""The Celery application: on Redis if there is one, else on a folder."""
+
+from celery import Celery
+from django.conf import settings
+
+app = Celery("hearthlink", include=["review.tasks"])
+app.conf.update(
+    accept_content=["json"],
+    task_serializer="json",
+    task_ignore_result=True,
+    task_publish_retry=False,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+)
+if settings.REDIS_URL:
+    app.conf.update(
+        broker_url=settings.REDIS_URL,
+        # A worker takes a step only when it has a thread free, so shards spread evenly.
+        task_acks_late=True,
+        worker_prefetch_multiplier=1,
+        broker_transport_options={"socket_connect_timeout": 2, "max_retries": 0},
+    )
+else:
+    _queue = settings.DATA_DIR / "queue"
+    app.conf.update(
+        broker_url="filesystem://",
+        # With a limit, this transport idles for two seconds whenever the limit is reached.
+        worker_prefetch_multiplier=0,
+        broker_transport_options={
+            "data_folder_in": str(_queue),
+            "data_folder_out": str(_queue),
+            "control_folder": str(settings.DATA_DIR / "tmp" / "control"),
+            "polling_interval": 0.05,
+        },
+    )

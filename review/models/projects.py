@@ -1,0 +1,101 @@
+"""Projects, the people in them and their history."""
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=100)
+    spec = models.JSONField(default=dict, blank=True)
+    adopted_run = models.OneToOneField(
+        "Run", null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    clerks_set_cutoffs = models.BooleanField(default=True)
+    hide_weights = models.BooleanField(default=False)
+    second_review_share = models.FloatField(default=0)
+    outcome_codes = models.JSONField(default=list, blank=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("overview", args=[self.pk])
+
+    @property
+    def folder(self) -> str:
+        """Where all of the project's files are in storage, so that deleting it finds them."""
+        return f"projects/{self.pk}"
+
+
+class Member(models.Model):
+    class Role(models.TextChoices):
+        CLERK = "clerk"
+        MANAGER = "manager"
+
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="members")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="memberships"
+    )
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_membership")]
+
+    def __str__(self) -> str:
+        return f"{self.role} of project {self.project_id}"
+
+    @property
+    def is_manager(self) -> bool:
+        return self.role == self.Role.MANAGER
+
+    @property
+    def sees_weights(self) -> bool:
+        return self.is_manager or not self.project.hide_weights
+
+    @property
+    def sets_cutoffs(self) -> bool:
+        """The cutoffs page is all weights, so hiding weights closes it too."""
+        return self.is_manager or (self.project.clerks_set_cutoffs and self.sees_weights)
+
+
+class Event(models.Model):
+    """One line of a project's history. A deleted project leaves one line, with no project."""
+
+    project = models.ForeignKey(Project, null=True, on_delete=models.CASCADE, related_name="events")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+"
+    )
+    kind = models.CharField(max_length=40)
+    data = models.JSONField(default=dict)
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.kind.replace("_", " ").capitalize()
+
+
+class Invitation(models.Model):
+    """A one-time link. Only a hash of its secret is kept, so a copy of the database opens none."""
+
+    class Purpose(models.TextChoices):
+        FIRST_ACCOUNT = "first"
+        JOIN = "join"
+        RESET = "reset"
+
+    archived = False
+
+    digest = models.CharField(max_length=64, unique=True)
+    purpose = models.CharField(max_length=10, choices=Purpose)
+    issuer = models.ForeignKey(
+        Member, null=True, on_delete=models.CASCADE, related_name="invitations"
+    )
+    role = models.CharField(max_length=10, choices=Member.Role, blank=True)
+    label = models.CharField(max_length=100, blank=True)
+    account = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, on_delete=models.CASCADE, related_name="+"
+    )
+    expires = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.purpose} link {self.pk}"

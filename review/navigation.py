@@ -1,0 +1,66 @@
+"""The header's links, for the signed-in member of the project being shown."""
+
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, reverse
+
+from review.models import Member
+
+# URL name and label. Clerks see those that their role lets them open.
+MAIN = {
+    "overview": "Overview",
+    "files": "Files",
+    "setup": "Set-up",
+    "runs": "Runs",
+    "cutoffs": "Cutoffs",
+    "queue": "Review",
+    "search": "Search",
+    "dashboard": "Progress",
+    "accuracy": "Accuracy",
+    "exports": "Exports",
+}
+MORE = {
+    "model": "Model",
+    "compare-methods": "Compare methods",
+    "team": "Team",
+    "history": "History",
+    "project-settings": "Settings",
+}
+FOR_CLERKS = {"overview", "queue", "search"}
+
+
+class Link(NamedTuple):
+    label: str
+    url: str
+
+
+def context(request: HttpRequest) -> dict[str, Any]:
+    member: Member | None = getattr(request, "member", None)
+    if member is None:
+        return {}
+    main, more = _links(MAIN, member), _links(MORE, member)
+    section = _section(request.path)
+    current = next((link for link in main + more if _section(link.url) == section), None)
+    return {
+        "project": member.project,
+        "member": member,
+        "navigation": {"main": main, "more": more, "current": current},
+    }
+
+
+def _links(pages: dict[str, str], member: Member) -> list[Link]:
+    allowed = FOR_CLERKS | {"cutoffs"} if member.sets_cutoffs else FOR_CLERKS
+    links = []
+    for name, label in pages.items():
+        if member.is_manager or name in allowed:
+            try:
+                links.append(Link(label, reverse(name, args=[member.project_id])))
+            except NoReverseMatch:
+                continue
+    return links
+
+
+def _section(path: str) -> str:
+    """The first word after /projects/N/."""
+    return path.split("/")[3]

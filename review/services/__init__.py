@@ -1,0 +1,1 @@
+"""What the application does. Views, tasks and commands call these."""

@@ -1,0 +1,36 @@
+"""The demo project: an invented town, loaded and linked with no questions asked."""
+
+import tempfile
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from linkage.spec import SIDES
+from review.models import Job, Project
+from review.services import files, jobs, loading, projects, runs
+
+PEOPLE = 6_000
+
+
+@transaction.atomic
+def create(user: User) -> Project:
+    project = projects.create("Demo town", user)
+    jobs.submit(project, user, "demo")
+    return project
+
+
+@jobs.handler("demo", "Inventing a town")
+def _build(job: Job) -> None:
+    from linkage.simulate import simulate
+
+    project = job.project
+    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+        simulate(Path(folder), people=PEOPLE)
+        for done, side in enumerate(SIDES, start=1):
+            jobs.progress(job, done / 3)
+            if files.current_file(project, side) is None:
+                loading.add_file(project, job.user, side, Path(folder, f"{side}.csv"))
+    if not project.runs.exists():
+        runs.start_run(project, job.user)

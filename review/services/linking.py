@@ -1,0 +1,112 @@
+"""A run as a job: the engine's stages between reading the files and storing the pairs.
+
+Nothing that a run writes can be seen until `_publish` marks it finished, in one transaction.
+"""
+
+import math
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+from django.db import transaction
+
+from linkage import stages
+from review.models import Job, Pair, Project, Run
+from review.services import files, jobs, runs, storage
+from review.services.bulk import copy_rows
+
+KIND = "run"
+PAIRS_PER_PART = 200_000
+"""Few enough that clerks' saves wait only a moment for SQLite's one writer."""
+
+
+def _run(job: Job) -> Run:
+    return Run.objects.select_related("project").get(pk=job.args["run"])
+
+
+def _store(job: Job) -> storage.FolderStore:
+    return storage.FolderStore(_run(job).scratch_folder)
+
+
+def _begin(job: Job, part: int) -> None:
+    run = _run(job)
+    labels = storage.load_table(f"{run.folder}/labels.arrow") if run.labels_used else None
+    census, survey = files.source_table(run.census_file), files.source_table(run.survey_file)
+    stages.begin(_store(job), census, survey, runs.spec_of(run), labels)
+
+
+def _engine_stage(stage: stages.Stage) -> jobs.Stage:
+    return jobs.Stage(
+        stage.label,
+        run=lambda job, part: stage.run(_store(job), part),
+        parts=lambda job: stage.parts(_store(job)),
+    )
+
+
+def _keep_result(job: Job, part: int) -> jobs.Outcome:
+    run = _run(job)
+    result = stages.result(_store(job))
+    for name in ("pairs", "census", "survey"):
+        storage.save_table(f"{run.folder}/{name}.arrow", getattr(result, name).combine_chunks())
+    Run.objects.filter(pk=run.pk, state=Run.State.PENDING).update(
+        report=msgspec.to_builtins(result.report),
+        upper=result.report.cutoffs.upper,
+        lower=result.report.cutoffs.lower,
+    )
+    return {"pairs": len(result.pairs)}
+
+
+def store_pairs(run: Run) -> None:
+    """Fill the Pair table from a run's own table of pairs, as after restoring an archive."""
+    for part in range(_parts(len(runs.run_table(run, "pairs")))):
+        _store_part(run, part)
+
+
+def _parts(pairs: int) -> int:
+    return math.ceil(pairs / PAIRS_PER_PART)
+
+
+def _store_part(run: Run, part: int) -> None:
+    start = part * PAIRS_PER_PART
+    pairs = runs.run_table(run, "pairs").slice(start, PAIRS_PER_PART)
+    first = (run.pk << Pair.ROW_BITS) + start
+    columns = ("household", "weight", "own_weight", "probability", "assigned", "needs_review")
+    rows = pa.table(
+        {
+            "id": np.arange(first, first + len(pairs)),
+            "run_id": np.full(len(pairs), run.pk),
+            "census_id": pairs["census"],
+            "survey_id": pairs["survey"],
+        }
+        | {name: pairs[name] for name in columns}
+    )
+    with transaction.atomic():
+        if not Pair.objects.filter(pk=first).exists():
+            copy_rows(Pair, rows)
+
+
+@transaction.atomic
+def _publish(job: Job, part: int) -> None:
+    project = Project.objects.select_for_update().get(pk=job.project_id)
+    # Ending the job in this transaction settles a race with Cancel one way or the other.
+    if not jobs.end(job, Job.State.DONE, progress=1):
+        return
+    run = _run(job)
+    run.state = Run.State.FINISHED
+    run.save(update_fields=["state"])
+    if project.adopted_run_id is None:
+        runs.adopt(run, job.user)
+    transaction.on_commit(lambda: storage.delete_folder(run.scratch_folder))
+
+
+jobs.KINDS[KIND] = [
+    jobs.Stage("Standardising the files", _begin),
+    *map(_engine_stage, stages.STAGES),
+    jobs.Stage("Gathering the results", _keep_result),
+    jobs.Stage(
+        "Storing the pairs",
+        run=lambda job, part: _store_part(_run(job), part),
+        parts=lambda job: _parts(job.result["pairs"]),
+    ),
+    jobs.Stage("Finishing", _publish),
+]

@@ -1,0 +1,185 @@
+"""The worker's side of jobs: claim a step, hold its lease, and move the job on.
+
+Brokers lose tasks and deliver them twice, so nothing here trusts a message. A step is claimed
+by a conditional update, and only the attempt that holds it may finish it. Times are the
+database's, as workers' clocks differ.
+"""
+
+import errno
+import logging
+import os
+import pkgutil
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import import_module
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import F, QuerySet
+from django.db.models.functions import Now
+
+from linkage.errors import InputError
+from review import services
+from review.models import Job, Step, Worker
+from review.services import jobs
+
+logger = logging.getLogger(__name__)
+MAX_ATTEMPTS = 4
+KEPT = "Your files and decisions are unharmed."
+DISK_FULL = f"The server's disk is full. Free some space, then try again. {KEPT}"
+
+
+@cache
+def load_handlers() -> None:
+    for module in pkgutil.walk_packages(services.__path__, f"{services.__name__}."):
+        import_module(module.name)
+
+
+def worker_name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+def run(step_id: int) -> None:
+    """Run a step, unless it is done, held by another worker or no longer wanted."""
+    load_handlers()
+    step = _claim(step_id)
+    if step is None:
+        return
+    try:
+        with _lease(step):
+            outcome = jobs.KINDS[step.job.kind][step.stage].run(step.job, step.part)
+            _finish(step, outcome or {})
+    except jobs.Cancelled:
+        pass
+    except Exception as error:
+        if isinstance(error, OperationalError | InterfaceError) and not disk_is_full(error):
+            raise  # The database is away. The lease will lapse and the step be tried again.
+        if _held(step).exists() and jobs.end(
+            step.job, Job.State.FAILED, error=_explain(error, step)
+        ):
+            logger.log(
+                logging.INFO if isinstance(error, InputError) else logging.ERROR,
+                "Failed: %s",
+                step,
+                exc_info=True,
+            )
+
+
+def sweep() -> None:
+    """Show that this worker lives, and send again whatever is overdue."""
+    Worker.objects.update_or_create(name=worker_name(), defaults={"seen": Now()})
+    Worker.objects.filter(seen__lt=Now() - 10 * settings.JOB_LEASE).delete()
+    overdue = Step.objects.filter(job__state__in=Job.ACTIVE, due__lt=Now()).exclude(
+        state=Step.State.DONE
+    )
+    for step in overdue.select_related("job"):
+        again = {"state": Step.State.QUEUED, "due": Now() + settings.JOB_LEASE}
+        same = Step.objects.filter(pk=step.pk, state=step.state, due=step.due)
+        if not same.update(**again):
+            continue
+        if step.attempts < MAX_ATTEMPTS:
+            jobs.send([step.pk])
+        else:
+            message = (
+                f"The worker stopped {step.attempts} times at “{step.job.label}”. Most often it "
+                "has run out of memory: give it more, or use stricter blocking passes, then try "
+                f"again. {KEPT}"
+            )
+            jobs.end(step.job, Job.State.FAILED, error=message)
+
+
+def hand_back() -> None:
+    """On a clean stop, let the next sweep take this worker's steps without waiting."""
+    mine = Step.objects.filter(worker=worker_name(), state=Step.State.RUNNING)
+    mine.update(state=Step.State.QUEUED, attempts=F("attempts") - 1, due=Now())
+    Worker.objects.filter(name=worker_name()).delete()
+
+
+def disk_is_full(error: BaseException) -> bool:
+    cause = error.__cause__
+    return (
+        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
+        or getattr(cause, "pgcode", None) == "53100"
+    )
+
+
+@transaction.atomic
+def _claim(step_id: int) -> Step | None:
+    claimed = Step.objects.filter(
+        pk=step_id, state=Step.State.QUEUED, attempts__lt=MAX_ATTEMPTS
+    ).update(
+        state=Step.State.RUNNING,
+        attempts=F("attempts") + 1,
+        due=Now() + settings.JOB_LEASE,
+        started=Now(),
+        worker=worker_name(),
+    )
+    if not claimed:
+        return None
+    step = Step.objects.select_related("job__project", "job__user").get(pk=step_id)
+    Job.objects.filter(pk=step.job_id, state=Job.State.QUEUED).update(state=Job.State.RUNNING)
+    return step if step.job.active else None
+
+
+def _held(step: Step) -> QuerySet[Step]:
+    """The step, if no later attempt has taken it over."""
+    return Step.objects.filter(pk=step.pk, attempts=step.attempts).exclude(state=Step.State.DONE)
+
+
+@contextmanager
+def _lease(step: Step) -> Iterator[None]:
+    over = threading.Event()
+
+    def renew() -> None:
+        while not over.wait(settings.JOB_LEASE.total_seconds() / 4):
+            with suppress(DatabaseError):
+                _held(step).update(state=Step.State.RUNNING, due=Now() + settings.JOB_LEASE)
+            connection.close()
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()
+
+
+@transaction.atomic
+def _finish(step: Step, outcome: dict[str, object]) -> None:
+    """Mark the step done. Whoever finishes a stage's last part queues the next stage."""
+    job = Job.objects.select_for_update().filter(pk=step.job_id, state__in=Job.ACTIVE).first()
+    if job is None or not _held(step).update(state=Step.State.DONE, finished=Now()):
+        return
+    stages = jobs.KINDS[job.kind]
+    parts = job.steps.filter(stage=job.stage)
+    share = parts.filter(state=Step.State.DONE).count() / parts.count()
+    job.result |= outcome
+    job.progress = (job.stage + share) / len(stages)
+    if share == 1:
+        for job.stage in range(job.stage + 1, len(stages)):  # noqa: B020
+            if count := stages[job.stage].parts(job):
+                job.label = stages[job.stage].label
+                jobs.queue_stage(job, count)
+                break
+        else:
+            job.state, job.progress, job.finished = Job.State.DONE, 1, Now()
+    job.save()
+
+
+def _explain(error: Exception, step: Step) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if disk_is_full(error):
+        return DISK_FULL
+    if isinstance(error, MemoryError):
+        return (
+            f"The worker ran out of memory. Give it more, or use stricter blocking passes. {KEPT}"
+        )
+    return (
+        f"Hearthlink met a fault of its own ({type(error).__name__}) at “{step.job.label}”. Try "
+        f"again, and if it recurs report it with the worker's log for job {step.job_id}. {KEPT}"
+    )

@@ -1,0 +1,50 @@
+"""Arrow tables in Django's storage, which web servers and workers share."""
+
+import os
+import shutil
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+from django.core.files.storage import default_storage
+
+
+def save_table(name: str, table: pa.Table, durable: bool = True) -> None:
+    """Write whole or not at all, so a reader or a second writer never meets half a file."""
+    path = Path(default_storage.path(name))
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f"{uuid.uuid4().hex}.draft")
+    options = pa.ipc.IpcWriteOptions(unify_dictionaries=True)
+    try:
+        with draft.open("wb") as file:
+            with pa.ipc.new_file(file, table.schema, options=options) as writer:
+                writer.write_table(table)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def load_table(name: str) -> pa.Table:
+    """Map a table into memory; only the parts that are used are read."""
+    return pa.ipc.open_file(pa.memory_map(default_storage.path(name))).read_all()
+
+
+def delete_folder(name: str) -> None:
+    shutil.rmtree(default_storage.path(name), ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class FolderStore:
+    """The `linkage.stages.Store` of one run. Its tables are scratch, removed when the run ends."""
+
+    folder: str
+
+    def save(self, name: str, table: pa.Table) -> None:
+        save_table(f"{self.folder}/{name}.arrow", table, durable=False)
+
+    def load(self, name: str) -> pa.Table:
+        return load_table(f"{self.folder}/{name}.arrow")

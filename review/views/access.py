@@ -1,0 +1,52 @@
+"""Who may open a project's pages. Outsiders cannot even tell that a project exists."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+
+from review.models import Member
+
+View = Callable[..., HttpResponseBase]
+AnyView = TypeVar("AnyView", bound=View)
+
+
+class Request(HttpRequest):
+    """The request as a view behind these decorators sees it."""
+
+    user: User
+    member: Member
+
+
+def member_required(view: View) -> View:
+    """Call `view(request, project, ...)` for the project's clerks and managers."""
+    return _guard(view, Member.Role.CLERK)
+
+
+def manager_required(view: View) -> View:
+    """Call `view(request, project, ...)` for the project's managers."""
+    return _guard(view, Member.Role.MANAGER)
+
+
+def polled(view: AnyView) -> AnyView:
+    """Mark a view that pages call on a timer, which must not hold off the idle time-out."""
+    view.polled = True  # type: ignore[attr-defined]
+    return view
+
+
+def _guard(view: View, role: Member.Role) -> View:
+    @wraps(view)
+    def guarded(request: Request, project_id: int, **kwargs: Any) -> HttpResponseBase:
+        members = Member.objects.select_related("project__adopted_run")
+        request.member = get_object_or_404(members, project_id=project_id, user=request.user)
+        if role == Member.Role.MANAGER and not request.member.is_manager:
+            raise PermissionDenied
+        return view(request, request.member.project, **kwargs)
+
+    guarded.least_role = role  # type: ignore[attr-defined]
+    return guarded

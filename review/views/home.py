@@ -1,0 +1,63 @@
+"""The list of projects, and the health check."""
+
+from django import forms
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from review.models import Event, Project
+from review.services import projects
+from review.views.access import Request
+
+
+class NewProjectForm(forms.ModelForm):
+    class Meta:
+        model = Project
+        fields = ["name"]
+        labels = {"name": "Project name"}
+        help_texts = {"name": "Such as “2030 post-enumeration survey”."}
+
+
+def home(request: Request) -> HttpResponse:
+    may_create = projects.may_create(request.user)
+    form = NewProjectForm(request.POST if request.method == "POST" else None)
+    if form.is_bound and not may_create:
+        raise PermissionDenied
+    if form.is_valid():
+        return redirect(projects.create(form.cleaned_data["name"], request.user))
+    deletions = Event.objects.filter(project=None).select_related("user").order_by("-pk")
+    memberships = request.user.memberships.select_related("project__adopted_run")
+    context = {
+        "form": form,
+        "may_create": may_create,
+        "memberships": memberships.order_by("-project__created"),
+        "deletions": deletions
+        if request.user.is_superuser
+        else deletions.filter(user=request.user),
+    }
+    return render(request, "projects/list.html", context)
+
+
+@require_POST
+def create_demo(request: Request) -> HttpResponse:
+    from review.services import demo
+
+    if not projects.may_create(request.user):
+        raise PermissionDenied
+    return redirect(demo.create(request.user))
+
+
+@login_not_required
+def health(request: HttpRequest) -> HttpResponse:
+    Project.objects.exists()
+    return HttpResponse("ok\n", content_type="text/plain")
+
+
+urlpatterns = [
+    path("", home, name="projects"),
+    path("demo/", create_demo, name="create-demo"),
+    path("healthz", health, name="health"),
+]

@@ -1,0 +1,61 @@
+// Behaviour that any page can ask for with a data attribute.
+
+const root = document.documentElement;
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    if (!menu.contains(except)) menu.open = false;
+  }
+}
+
+function switchTheme() {
+  const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  root.dataset.theme = (root.dataset.theme || preferred) === "dark" ? "light" : "dark";
+  document.cookie = `theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=lax`;
+}
+
+function copy(button) {
+  const input = document.getElementById(button.dataset.copy);
+  input.select();
+  navigator.clipboard?.writeText(input.value).then(() => (button.textContent = "Copied"));
+}
+
+document.addEventListener("click", ({ target }) => {
+  closeMenus(target);
+  const button = target.closest("button");
+  if (!button) return;
+  if ("open" in button.dataset) document.getElementById(button.dataset.open)?.showModal();
+  if ("close" in button.dataset) button.closest("dialog").close();
+  if ("print" in button.dataset) print();
+  if ("switchTheme" in button.dataset) switchTheme();
+  if ("copy" in button.dataset) copy(button);
+});
+
+document.addEventListener("keydown", ({ key }) => {
+  if (key === "Escape") closeMenus(null);
+});
+
+document.addEventListener("change", ({ target }) => {
+  target.closest("form[data-autosubmit]")?.requestSubmit();
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+// htmx ignores a failed request; without this the page would seem to have done what was asked.
+const trouble = document.getElementById("trouble");
+document.addEventListener("htmx:afterRequest", ({ detail: { xhr, successful } }) => {
+  if (!successful && xhr.status === 0) return;
+  const reason = successful ? null : xhr.status === 401 ? "signed-out" : "refused";
+  showTrouble(reason);
+});
+document.addEventListener("htmx:sendError", () => showTrouble("offline"));
+
+function showTrouble(reason) {
+  trouble.hidden = !reason;
+  for (const line of trouble.children) line.hidden = line.dataset.reason !== reason;
+}
+
+document.querySelector("[data-error-summary]")?.focus();
