@@ -63,10 +63,8 @@ def misspelt(name: str, chance: random.Random) -> str:
     if slips and chance.random() < 0.5:
         return name[0] + name[1:].replace(*chance.choice(slips), 1)
     at = chance.randrange(1, len(name) - 1)
-    middle = chance.choice(
-        [name[at + 1], name[at + 1] + name[at], name[at] + name[at : at + 2]]
-        + [chance.choice("aeilnorst") + name[at + 1]]
-    )
+    this, following, other = name[at], name[at + 1], chance.choice("aeilnorst")
+    middle = chance.choice([following, following + this, this * 2 + following, other + following])
     return name[:at] + middle + name[at + 2 :]
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.arrays import Ints
+from linkage.reading.layout import Row, first_records
 from review.models import Record
 
 
@@ -40,3 +41,8 @@ def storable(values: pa.ChunkedArray) -> pa.ChunkedArray:
 def digests(packed: pa.ChunkedArray) -> Ints:
     rows = packed.cast(pa.binary()).to_numpy()
     return np.fromiter(map(zlib.crc32, rows), np.int64, len(rows))
+
+
+def first_rows(data: pa.Table, count: int = 5) -> list[Row]:
+    """A file's first records, to show."""
+    return first_records(pa.table(list(map(storable, data[:count].columns)), data.column_names))

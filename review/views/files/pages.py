@@ -1,0 +1,108 @@
+"""The two files: uploading, previewing, accepting and correcting them."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from linkage.errors import InputError
+from review.models import Mode, Project, Side, Upload
+from review.services import files, jobs, records, uploads
+from review.views.access import Request, manager_required, polled
+from review.views.files.forms import OptionsForm
+from review.views.files.receiving import arrived, refusal
+
+
+@manager_required
+def files_page(request: Request, project: Project) -> HttpResponse:
+    sides = [_side(project, side) for side in Side.values]
+    loaded = all(side["file"] and not side["upload"] for side in sides)
+    if loaded and "continue" in request.GET:
+        if "HX-Request" in request.headers:
+            return HttpResponse(headers={"HX-Redirect": reverse("setup", args=[project.pk])})
+        return redirect("setup", project.pk)
+    run = project.adopted_run
+    current = [side["file"] and side["file"].pk for side in sides]
+    context = {
+        "sides": sides,
+        "loaded": loaded,
+        "ready": [side["upload"] for side in sides if side["ready"]],
+        "busy": any(side["busy"] for side in sides),
+        "stale": run and current != [run.census_file_id, run.survey_file_id],
+        "workers_alive": jobs.workers_alive(),
+        "query": "?continue" * ("continue" in request.GET),
+    }
+    return render(request, "files/files.html", context)
+
+
+@polled
+@manager_required
+def poll(request: Request, project: Project) -> HttpResponse:
+    """The same page, from which a card takes its own part. A reload would stop the other upload."""
+    return files_page(request, project.pk)
+
+
+def _side(project: Project, side: str) -> dict[str, Any]:
+    versions = list(project.files.filter(side=side).select_related("user").order_by("-version"))
+    waiting = _upload(project, side)
+    return {
+        "name": side,
+        "file": versions[0] if versions else None,
+        "versions": versions,
+        "sample": records.first_rows(files.source_table(versions[0]).data) if versions else [],
+        "upload": waiting,
+        "form": waiting and OptionsForm(waiting, bool(versions)),
+        "ready": waiting and uploads.is_ready(waiting),
+        "busy": waiting and waiting.job and waiting.job.active,
+    }
+
+
+def _upload(project: Project, side: str) -> Upload | None:
+    return project.uploads.select_related("job").filter(side=side).first()
+
+
+@manager_required
+@require_POST
+def upload(request: Request, project: Project, side: str) -> HttpResponse:
+    mode = Mode.APPEND if request.POST.get("mode") == Mode.APPEND else Mode.REPLACE
+    try:
+        uploads.begin(project, request.user, side, *arrived(request, project), mode)
+    except InputError as error:
+        if "token" in request.POST:
+            return refusal(error)
+        messages.error(request, str(error))
+    return redirect("files", project.pk)
+
+
+@manager_required
+@require_POST
+def options(request: Request, project: Project, side: str) -> HttpResponse:
+    if waiting := _upload(project, side):
+        form = OptionsForm(waiting, project.files.filter(side=side).exists(), request.POST)
+        if form.is_valid():
+            form.apply()
+            uploads.read_again(waiting, request.user)
+    return redirect("files", project.pk)
+
+
+@manager_required
+@require_POST
+def discard(request: Request, project: Project, side: str) -> HttpResponse:
+    if waiting := _upload(project, side):
+        uploads.discard(waiting)
+    return redirect("files", project.pk)
+
+
+@manager_required
+@require_POST
+def accept(request: Request, project: Project) -> HttpResponse:
+    """Load the previews that were on screen, and none that another manager has made since."""
+    shown = request.POST.getlist("preview")
+    for waiting in project.uploads.select_related("job"):
+        if str(waiting.job_id) in shown and uploads.is_ready(waiting):
+            uploads.accept(waiting, request.user)
+    first_files = not project.runs.exists()
+    return redirect(reverse("files", args=[project.pk]) + "?continue" * first_files)
