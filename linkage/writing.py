@@ -5,7 +5,7 @@ import io
 import os
 import re
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -46,10 +46,13 @@ def check_destination(path: Path | str) -> str:
     return suffix if suffix in FORMATS or suffix == "tsv" else "csv"
 
 
-def write_table(rows: Rows, path: Path | str, about: Sequence[str] = ()) -> tuple[str, ...]:
+def write_table(
+    rows: Rows, path: Path | str, about: Sequence[str] = (), keys: Collection[str] = ()
+) -> tuple[str, ...]:
     """Write `rows` in the format that the suffix names, and return notes for the user.
 
-    `about` describes the table; every format but CSV has a place to keep it.
+    `about` describes the table; every format but CSV has a place to keep it. `keys` names the
+    columns that programs join on, beside those that end in `_id`.
     """
     path = Path(path)
     ending = check_destination(path)
@@ -58,11 +61,11 @@ def write_table(rows: Rows, path: Path | str, about: Sequence[str] = ()) -> tupl
     try:
         if path.exists() and not path.is_file():
             # A pipe or device must be written to, never replaced.
-            return _write(rows, path, ending, about)
+            return _write(rows, path, ending, about, keys)
         target = path.resolve()
         partial = target.with_name(f".{uuid.uuid4().hex}.partial")
         try:
-            notes = _write(rows, partial, ending, about)
+            notes = _write(rows, partial, ending, about, keys)
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
@@ -105,10 +108,10 @@ def with_fields(table: pa.Table, census: pa.Table | None, survey: pa.Table | Non
 
 
 def _write(
-    rows: pa.RecordBatchReader, path: Path, ending: str, about: Sequence[str]
+    rows: pa.RecordBatchReader, path: Path, ending: str, about: Sequence[str], keys: Collection[str]
 ) -> tuple[str, ...]:
     if ending in ("csv", "tsv"):
-        return _write_delimited(rows, path, "\t" if ending == "tsv" else ",")
+        return _write_delimited(rows, path, "\t" if ending == "tsv" else ",", keys)
 
     from linkage import writers
 
@@ -119,11 +122,13 @@ def _write(
     return writers.write_statistical(rows, path, ending, about)
 
 
-def _write_delimited(rows: pa.RecordBatchReader, path: Path, delimiter: str) -> tuple[str, ...]:
+def _write_delimited(
+    rows: pa.RecordBatchReader, path: Path, delimiter: str, keys: Collection[str]
+) -> tuple[str, ...]:
     def encode(batch: pa.RecordBatch) -> tuple[pa.Buffer, int]:
         columns, marked = [], 0
         for name, column in zip(batch.schema.names, batch.columns, strict=True):
-            column, count = _as_text(column, is_id=name.endswith("_id"))
+            column, count = _as_text(column, is_id=name.endswith("_id") or name in keys)
             columns.append(column)
             marked += count
         return _delimited(pa.record_batch(columns, names=batch.schema.names), delimiter), marked
