@@ -1,0 +1,186 @@
+"""What people decided. Decisions belong to a project's records, never to a run."""
+
+from django.conf import settings
+from django.db import models
+
+
+class Kind(models.IntegerChoices):
+    """What a decision is about. A record, or a pair, has one decision of each kind at a time."""
+
+    PAIR = 1
+    OUTCOME = 2
+    SEEN = 3
+    NOTE = 4
+    FIRST_NAME_CODE = 5
+    LAST_NAME_CODE = 6
+
+
+PAIR_KINDS = (Kind.PAIR, Kind.FIRST_NAME_CODE, Kind.LAST_NAME_CODE)
+
+
+class Label(models.IntegerChoices):
+    """The answer. TEXT is one that lies in `text`: a note, a name code, a project's own outcome."""
+
+    WITHDRAWN = 0, "withdrawn"
+    MATCH = 1, "match"
+    NONMATCH = 2, "non-match"
+    UNSURE = 3, "unsure"
+    REOPENED = 4, "reopened"
+    NO_MATCH = 5, "no match after search"
+    DUPLICATE = 6, "duplicate"
+    OUT_OF_SCOPE = 7, "out of scope"
+    FOLLOW_UP = 8, "awaiting field follow-up"
+    UNRESOLVED = 9, "unresolved"
+    SEEN = 10, "seen with the household"
+    TEXT = 11, "text"
+
+    @property
+    def code(self) -> str:
+        """The label as it is written in files and requests."""
+        return self.name.lower()
+
+
+PAIR_LABELS = (Label.MATCH, Label.NONMATCH, Label.UNSURE)
+CLOSING_OUTCOMES = (Label.NO_MATCH, Label.DUPLICATE, Label.OUT_OF_SCOPE)
+"""Outcomes which say that the record has no link. The others only set it aside."""
+OUTCOMES = (*CLOSING_OUTCOMES, Label.FOLLOW_UP, Label.UNRESOLVED)
+
+
+class Action(models.Model):
+    """One keystroke's worth of events, saved and undone together.
+
+    The browser chooses `token`, so that a save sent twice counts once. `household` is the case
+    that was on screen. A blind action is a second reviewer's, and changes no status.
+    """
+
+    class Cause(models.TextChoices):
+        REVIEW = "review"
+        FINISH = "finish"
+        UNDO = "undo"
+        IMPORT = "import"
+        VOID = "void", "Work voided"
+        CHANGE = "change", "Values changed"
+
+    project = models.ForeignKey("Project", on_delete=models.CASCADE, related_name="actions")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+"
+    )
+    token = models.CharField(max_length=64)
+    cause = models.CharField(max_length=10, choices=Cause)
+    household = models.BigIntegerField(null=True)
+    blind = models.BooleanField(default=False)
+    seconds = models.FloatField(default=0)
+    undone = models.BooleanField(default=False)
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "token"], name="one_token")]
+        indexes = [
+            models.Index(fields=["project", "user", "id"], name="action_user"),
+            models.Index(fields=["project", "household"], name="action_household"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.cause} action {self.pk}"
+
+
+class DecisionEvent(models.Model):
+    """One line of the append-only history. Its id is its place in that history.
+
+    For a pair, `record` is the survey record and `other` the census record; for a duplicate,
+    `other` is the primary. `clerk` is whose decision it is, which after an undo may not be who
+    acted, and `restores` is then the event that first made it. The digests are of the values
+    that the clerk saw, and `run` is the run that was adopted.
+    """
+
+    project = models.ForeignKey("Project", on_delete=models.CASCADE, db_index=False)
+    action = models.ForeignKey(Action, on_delete=models.CASCADE, related_name="events")
+    kind = models.PositiveSmallIntegerField(choices=Kind)
+    record = models.ForeignKey(
+        "Record", on_delete=models.DO_NOTHING, db_constraint=False, related_name="+"
+    )
+    other = models.ForeignKey(
+        "Record", null=True, on_delete=models.DO_NOTHING, db_constraint=False, related_name="+"
+    )
+    label = models.PositiveSmallIntegerField(choices=Label)
+    text = models.TextField(blank=True)
+    clerk = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        null=True,
+        on_delete=models.PROTECT,
+        db_index=False,
+        related_name="+",
+    )
+    household = models.BigIntegerField(null=True)
+    run = models.ForeignKey(
+        "Run", null=True, on_delete=models.SET_NULL, db_index=False, related_name="+"
+    )
+    record_digest = models.BigIntegerField()
+    other_digest = models.BigIntegerField(null=True)
+    replaces = models.ForeignKey(
+        "self",
+        null=True,
+        on_delete=models.DO_NOTHING,
+        db_constraint=False,
+        db_index=False,
+        related_name="+",
+    )
+    restores = models.ForeignKey(
+        "self",
+        null=True,
+        on_delete=models.DO_NOTHING,
+        db_constraint=False,
+        db_index=False,
+        related_name="+",
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "id"], name="event_place")]
+
+    def __str__(self) -> str:
+        return self.text if self.label == Label.TEXT else str(Label(self.label).label)
+
+
+class Decision(models.Model):
+    """The decisions in force. Its indexes are what makes a second link to a record impossible."""
+
+    event = models.OneToOneField(
+        DecisionEvent, primary_key=True, on_delete=models.CASCADE, related_name="decision"
+    )
+    project = models.ForeignKey("Project", on_delete=models.CASCADE, related_name="decisions")
+    kind = models.PositiveSmallIntegerField(choices=Kind)
+    record = models.ForeignKey(
+        "Record", on_delete=models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
+    )
+    other = models.ForeignKey(
+        "Record",
+        null=True,
+        on_delete=models.DO_NOTHING,
+        db_constraint=False,
+        db_index=False,
+        related_name="+",
+    )
+    label = models.PositiveSmallIntegerField(choices=Label)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["record"], condition=models.Q(label=Label.MATCH), name="one_survey_link"
+            ),
+            models.UniqueConstraint(
+                fields=["other"], condition=models.Q(label=Label.MATCH), name="one_census_link"
+            ),
+            models.UniqueConstraint(
+                fields=["record", "other", "kind"],
+                condition=models.Q(kind__in=PAIR_KINDS),
+                name="one_pair_decision",
+            ),
+            models.UniqueConstraint(
+                fields=["record", "kind"],
+                condition=~models.Q(kind__in=PAIR_KINDS),
+                name="one_record_decision",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"decision {self.pk}"

@@ -1,0 +1,105 @@
+"""Drawing cases for a blind second review, and comparing the two clerks' answers."""
+
+import hashlib
+from collections.abc import Iterable
+
+import numpy as np
+
+from linkage.arrays import MISSING, Ints
+from review.models import Action, DecisionEvent, Member, Project, SecondReview
+from review.models.decisions import Kind, Label
+from review.services.ledger import Ledger, without
+from review.services.status import Standing, derive
+
+State = SecondReview.State
+Verdict = tuple[int, bool, tuple[int, int] | None]
+"""A record's partner, whether it has a possible link, and its outcome with any primary."""
+
+
+def open_review(project: Project, household: int) -> SecondReview | None:
+    """The case's review, if one is waiting or disputed."""
+    reviews = project.second_reviews.select_related("first_clerk", "second_clerk")
+    return reviews.filter(household=household, state__in=[State.WAITING, State.DISPUTED]).first()
+
+
+def draw(action: Action) -> None:
+    """Seal the case of a first clerk's action, if it falls in the manager's share.
+
+    The lot depends only on the household, so more keystrokes do not make a draw likelier.
+    """
+    project = action.project
+    seed = f"{project.created.timestamp():.0f} {action.household}".encode()
+    lot = int.from_bytes(hashlib.sha256(seed).digest()[:6]) / 2**48
+    if lot < project.second_review_share:
+        review = SecondReview.objects.create(
+            project=project,
+            household=action.household,
+            first_action=action,
+            first_clerk=action.user,
+        )
+        review.seen_by.add(action.user_id)
+
+
+def reveal(member: Member, households: Iterable[int]) -> None:
+    """Note that a member has been shown sealed answers, and so cannot review them blind."""
+    waiting = member.project.second_reviews.filter(state=State.WAITING)
+    for review in waiting.filter(household__in=list(households)):
+        review.seen_by.add(member.user_id)
+
+
+def with_blind_answers(ledger: Ledger, review: SecondReview, clerk: int) -> Ledger:
+    """The ledger with a second clerk's answers in place of the first clerk's."""
+    answers = DecisionEvent.objects.filter(
+        action__project=review.project_id,
+        action__household=review.household,
+        action__user=clerk,
+        action__blind=True,
+        action__gt=review.first_action_id,
+    )
+    sealed = without(ledger, ((review.household, review.first_action_id),))
+    return Ledger(sealed.after(answers), ledger.place, ledger.token)
+
+
+def second_standing(first: Standing, review: SecondReview, clerk: int) -> Standing:
+    return derive(first.graph, with_blind_answers(first.ledger, review, clerk), first.cutoffs)
+
+
+def disagreements(first: Standing, second: Standing, household: int) -> Ints:
+    """The nodes for which the two standings come to different ends.
+
+    Ends are compared, not keystrokes: confirming a computer link agrees with leaving it, and
+    "no match after search" with leaving someone unmatched.
+    """
+    named = []
+    for standing in (first, second):
+        entries = standing.ledger.entries
+        entries = entries[(entries["household"] == household) & (entries["kind"] <= Kind.OUTCOME)]
+        named += [entries["record"], entries["other"]]
+    nodes = np.setdiff1d(first.graph.nodes(np.concatenate(named)), [MISSING])
+    differ = [verdict(first, node) != verdict(second, node) for node in nodes.tolist()]
+    return nodes[np.array(differ, bool)]
+
+
+def verdict(standing: Standing, node: int) -> Verdict:
+    outcomes, possible = standing.outcomes, standing.possible
+    own = np.flatnonzero((outcomes.record == node) & (outcomes.label != Label.NO_MATCH))
+    outcome = (int(outcomes.label[own[0]]), int(outcomes.other[own[0]])) if len(own) else None
+    return int(standing.partner[node]), bool(np.any(possible.survey == node)), outcome
+
+
+def conclude(review: SecondReview, first: Standing, clerk: int) -> None:
+    """The second clerk has finished: the case is agreed, or goes to a manager."""
+    differing = disagreements(first, second_standing(first, review, clerk), review.household)
+    review.state = State.DISPUTED if len(differing) else State.AGREED
+    review.second_clerk_id = clerk
+    review.save(update_fields=["state", "second_clerk"])
+
+
+def take_back(review: SecondReview | None) -> None:
+    """A case whose first answers have all been undone has nothing to review a second time."""
+    if review and review.state == State.WAITING:
+        later = Action.objects.filter(
+            project=review.project_id, household=review.household, id__gte=review.first_action_id
+        )
+        if not later.filter(blind=False, undone=False).exclude(cause=Action.Cause.UNDO).exists():
+            review.delete()
