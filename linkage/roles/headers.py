@@ -1,0 +1,56 @@
+"""What a header says that its column holds. The values have the last word."""
+
+import re
+from dataclasses import dataclass
+
+from anyascii import anyascii
+
+from linkage.roles.vocabulary import ANOTHER_PERSON, FILLER, MEANINGS
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_PATTERNS = [(meaning, re.compile(pattern)) for meaning, pattern in MEANINGS]
+_MEANINGLESS = re.compile(r"(v|x|c|f|q|p|var|col|column|field|unnamed)?\d+|[a-z]")
+_ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "key", "serial", "index", "ref"})
+_SECOND = frozenset({"2", "3", "segundo", "second", "materno"})
+
+
+@dataclass(frozen=True)
+class Header:
+    """`key` is the same for two spellings of one header, and empty for one such as V3."""
+
+    key: str
+    meaning: str = ""
+    topic: str = ""
+    second: bool = False
+    names_an_id: bool = False
+
+
+def read_header(name: str) -> Header:
+    # Capitals inside a word part it (FirstName), but not always (HoH, DoB).
+    text = anyascii(name).replace("'", "").replace("#", " no ")
+    words = [word.lower() for word in _WORD.findall(text)]
+    whole = "".join(words)
+    if _MEANINGLESS.fullmatch(whole) and whole not in ("x", "y"):
+        return Header("")
+    telling = [word for word in words if word not in FILLER] or words
+    key = "".join(telling)
+    names_an_id = bool(_ID_WORDS.intersection(words)) or bool(re.fullmatch(".{1,3}id", whole))
+    meaning, _, topic = _meaning(telling, whole).partition(":")
+    if meaning not in ("relationship", "ignore") and ANOTHER_PERSON & {*words, whole}:
+        return Header(key, "other", names_an_id=names_an_id)
+    return Header(key, meaning, topic, bool(_SECOND.intersection(words)), names_an_id)
+
+
+def _meaning(words: list[str], whole: str) -> str:
+    letters = [word for word in words if not word.isdigit()]
+    # A question's number or a file's mark often stands at one end: q3_sex, fname_c1, age_b.
+    unmarked = [word for word in letters if len(word) > 1]
+    readings = ["".join(letters), whole, "".join(unmarked)]
+    if len(unmarked) > 1:
+        readings += ["".join(unmarked[1:])] * (len(unmarked[0]) <= 3 and unmarked[-1] != "name")
+        readings += ["".join(unmarked[:-1])] * (len(unmarked[-1]) <= 3 and unmarked[-1] != "id")
+    for reading in dict.fromkeys(readings):
+        for meaning, pattern in _PATTERNS:
+            if pattern.fullmatch(reading):
+                return meaning
+    return ""

@@ -1,0 +1,93 @@
+"""Pairing the columns that have no role of their own with their like in the other file."""
+
+from linkage.roles import shapes
+from linkage.roles.one_file import Mapping, groups_one_person
+from linkage.roles.repeats import is_derived, is_recoding
+from linkage.roles.sample import Sampled
+from linkage.spec import Role
+
+Partners = tuple[Role, Sampled, Sampled]
+
+_NEVER_PAIRED = ("id", "household", "year", "month", "day", "number", "name", "full_name")
+_MOST_CATEGORIES = 60
+
+
+def pair_spare_columns(census: Mapping, survey: Mapping) -> list[Partners]:
+    """Areas, identifiers, categories and texts that both files hold, each fact once."""
+    first, second = (
+        [column for column in mapping.spare if _could_help(column, mapping)]
+        for mapping in (census, survey)
+    )
+    scored = [(_likeness(a, b), a, b) for a in first for b in second]
+    pairs: list[Partners] = []
+    for likeness, a, b in sorted(scored, key=lambda entry: -entry[0]):
+        if likeness > 0 and all(a is not pair[1] and b is not pair[2] for pair in pairs):
+            pairs.append((_role(a, b), a, b))
+    pairs.sort(key=lambda pair: pair[1].place)
+    for pair in sorted(pairs, key=lambda pair: (not pair[1].numbers, -pair[1].place)):
+        others = [other for other in pairs if other is not pair]
+        if _repeats(pair[1], census, [a for _, a, _ in others]) and _repeats(
+            pair[2], survey, [b for _, _, b in others]
+        ):
+            pairs.remove(pair)
+    return pairs
+
+
+def _could_help(column: Sampled, mapping: Mapping) -> bool:
+    header = column.header
+    if not column.filled or header.meaning in _NEVER_PAIRED:
+        return False
+    if header.meaning in ("identifier", "area", "category"):
+        return True
+    if column.share(r"-?\d+\.\d{3,}") > 0.5:  # coordinates and weights
+        return False
+    if header.names_an_id and column.group_size < 5:
+        return False
+    if column.share(shapes.CODE) > 0.9 and not column.share(shapes.DATE) > 0.5:
+        keyed = column.fill == 1 and groups_one_person(column, mapping)
+        return not (keyed or shapes.is_serial(column))
+    return True
+
+
+def _likeness(a: Sampled, b: Sampled) -> float:
+    """Above 0 for two columns that seem to hold the same fact; headers outrank values."""
+    first, second = a.header, b.header
+    if first.key and first.key == second.key:
+        return 3 + a.overlap(b)
+    kind = first.meaning, first.topic, first.second
+    if kind == (second.meaning, second.topic, second.second) and (first.topic or first.second):
+        return 2 + a.overlap(b)
+    overlap = a.overlap(b)
+    if not first.key and a.name == b.name and (overlap > 0.5 or min(a.variety, b.variety) > 0.5):
+        return 1 + overlap
+    # Any two columns of small numbers, or of yes and no, overlap by chance.
+    distinctive = not a.numbers and a.share("Y|N|YES|NO|TRUE|FALSE") < 0.5
+    distinctive |= len(a.counts) > 20 and not (first.key and second.key)
+    return overlap if distinctive and overlap > (0.6 if a.variety < 0.1 else 0.25) else 0
+
+
+def _role(a: Sampled, b: Sampled) -> Role:
+    meanings = {a.header.meaning, b.header.meaning}
+    if "identifier" in meanings:
+        return Role.IDENTIFIER
+    if meanings & {"area", "cluster"}:
+        return Role.AREA
+    few = max(len(a.counts), len(b.counts)) <= min(_MOST_CATEGORIES, max(a.filled / 2, 5))
+    if few and not meanings & {"last_name", "first_name", "address"}:
+        return Role.CATEGORY
+    if a.share(rf"{shapes.CODE}|{shapes.DATE}|\S+@\S+") > 0.8 and "address" not in meanings:
+        return Role.IDENTIFIER if a.group_size < 5 else Role.CATEGORY
+    return Role.TEXT
+
+
+def _repeats(column: Sampled, mapping: Mapping, paired: list[Sampled]) -> bool:
+    own = [other for role, other in mapping.roles.items() if role not in (Role.ID, Role.HOUSEHOLD)]
+    if column.header.meaning == "area" and not column.header.names_an_id:
+        # Two levels of area may happen to coincide in a sample, and a town is no street's echo.
+        others = [other for other in paired if other.header.topic == column.header.topic != ""]
+        return any(is_recoding(column, other) for other in others)
+    if any(is_recoding(column, other) for other in own + paired):
+        return True
+    if column.header.meaning in mapping.roles and not column.header.second:
+        return column.header.meaning != "phone"
+    return column.header.meaning != "other" and is_derived(column, own + paired)

@@ -1,0 +1,122 @@
+"""A few thousand rows of a file, chosen by content, and what can be measured on them."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.roles.headers import Header, read_header
+from linkage.standardise.text import NO_ANSWER, NULL_WORDS, fold, unpadded, whole_numbers
+
+SAMPLE_ROWS = 3000
+_BLANKS = NO_ANSWER | NULL_WORDS | {"", ".", "-", "?", "N/A", "#N/A"}
+
+
+@dataclass(frozen=True, eq=False)
+class Sampled:
+    """One column in the sampled rows. Nothing measured here depends on their order."""
+
+    name: str
+    place: int
+    typed: pa.StringArray
+    file_rows: int
+
+    @cached_property
+    def header(self) -> Header:
+        return read_header(self.name)
+
+    @cached_property
+    def values(self) -> list[str]:
+        """Each row's value in capitals, with "" for anything that stands for a blank."""
+        texts = unpadded(pc.ascii_trim_whitespace(fold(whole_numbers(self.typed)))).to_pylist()
+        return ["" if text in _BLANKS else text for text in texts]
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(filter(None, self.values))
+
+    @cached_property
+    def filled(self) -> int:
+        return self.counts.total()
+
+    @property
+    def fill(self) -> float:
+        return self.filled / max(len(self.values), 1)
+
+    @property
+    def variety(self) -> float:
+        """Distinct values for each filled row: 1 when none repeats."""
+        return len(self.counts) / max(self.filled, 1)
+
+    @cached_property
+    def chance(self) -> float:
+        """The probability that two filled rows agree."""
+        agreeing = sum(count * (count - 1) for count in self.counts.values())
+        return agreeing / max(self.filled * (self.filled - 1), 1)
+
+    @property
+    def group_size(self) -> float:
+        """How many rows of the whole file hold a typical row's value."""
+        return 1 + self.chance * max(self.file_rows * self.fill - 1, 0)
+
+    @cached_property
+    def numbers(self) -> list[int]:
+        """The values that are whole numbers, ascending."""
+        return sorted(int(text) for text in self.values if text.isdigit() and len(text) < 19)
+
+    @cached_property
+    def _distinct(self) -> tuple[pa.StringArray, np.ndarray]:
+        return pa.array(list(self.counts), pa.string()), np.array(list(self.counts.values()))
+
+    def share(self, pattern: str) -> float:
+        """The share of filled rows that match a pattern in full."""
+        texts, counts = self._distinct
+        matching = pc.match_substring_regex(texts, f"^(?:{pattern})$")
+        return float(counts[matching.to_numpy(zero_copy_only=False)].sum() / max(self.filled, 1))
+
+    def share_in(self, words: Collection[str]) -> float:
+        found = sum(count for text, count in self.counts.items() if text in words)
+        return found / max(self.filled, 1)
+
+    def share_between(self, lowest: int, highest: int) -> float:
+        return sum(lowest <= number <= highest for number in self.numbers) / max(self.filled, 1)
+
+    def agreement(self, other: "Sampled") -> float | None:
+        """How often two rows that agree here agree on another column, if any such rows exist."""
+        both = [pair for pair in zip(self.values, other.values, strict=True) if all(pair)]
+        here = sum(n * (n - 1) for n in Counter(value for value, _ in both).values())
+        there = sum(n * (n - 1) for n in Counter(both).values())
+        return there / here if here >= 6 else None
+
+    def overlap(self, other: "Sampled") -> float:
+        """From 0 for columns with no value in common, to 1 for the same distribution."""
+        mine, theirs = max(self.filled, 1), max(other.filled, 1)
+        common = sorted(self.counts.keys() & other.counts.keys())
+        return sum(min(self.counts[text] / mine, other.counts[text] / theirs) for text in common)
+
+
+def sample_columns(data: pa.Table) -> list[Sampled]:
+    rows = _sample_rows(data) if len(data) > SAMPLE_ROWS else data
+    return [
+        Sampled(name, place, rows.column(place).combine_chunks(), len(data))
+        for place, name in enumerate(data.column_names)
+    ]
+
+
+def _sample_rows(data: pa.Table) -> pa.Table:
+    """The rows with the smallest hashes, over as few columns as tell the rows apart."""
+    from linkage.strings import hashes, scramble
+
+    draws = np.zeros(len(data), np.uint64)
+    for column in data.columns:
+        draws = scramble(draws) + np.concatenate([hashes(chunk) for chunk in column.chunks])
+        chosen = draws <= np.partition(draws, SAMPLE_ROWS)[SAMPLE_ROWS]
+        drawn = draws[chosen]
+        if len(drawn) < 2 * SAMPLE_ROWS and len(np.unique(drawn)) == len(drawn):
+            return data.filter(chosen)
+    # Rows that tie on every column are the same, so it does not matter which of them are kept.
+    return data.filter(chosen).take(np.argsort(drawn)[:SAMPLE_ROWS])

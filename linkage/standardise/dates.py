@@ -1,0 +1,199 @@
+"""Dates of birth as YYYYMMDD, with `?` for each digit that is not known.
+
+An impossible date keeps its digits: 31 February is still evidence of the year and the month.
+"""
+
+import re
+from collections import Counter
+from datetime import date, timedelta
+from typing import Literal
+
+import pyarrow.compute as pc
+
+from linkage.standardise.coded import Coded, first_filled, strings
+from linkage.standardise.numbers import LOOKALIKES
+from linkage.standardise.text import fold, whole_numbers
+
+Order = Literal["dmy", "mdy", "ymd"]
+
+_MONTH_NAMES = [
+    "JAN ENE GEN",
+    "FEB FEV",
+    "MAR MAA MRT MRZ MAE",
+    "APR ABR AVR",
+    "MAY MAI MAG MEI",
+    "JUN JUIN GIU",
+    "JUL JUIL LUG",
+    "AUG AGO AOU",
+    "SEP SET",
+    "OCT OKT OUT OTT",
+    "NOV",
+    "DEC DIC DEZ",
+]
+_MONTHS = {
+    name: f"{number:02}"
+    for number, names in enumerate(_MONTH_NAMES, start=1)
+    for name in names.split()
+}
+_TIME = re.compile(r"(?:[ T:]|(?<=\d{4}), ?)\d{1,2}:\d\d.*")
+_NUMERIC = re.compile(r"([\w?|*]{1,4})[-/. ]+([\w?|*]{1,2})[-/. ]+([\w?|*]{1,4})\.?")
+_UNKNOWN_DATES = frozenset({"????????", "19000101", "18000101", "18991230", "18991231"})
+_EXCEL_EPOCH = date(1899, 12, 30)
+
+
+class UnknownOrderError(ValueError):
+    """Every date in the column can be read with the day first or with the month first."""
+
+    def __init__(self, example: str) -> None:
+        super().__init__(example)
+        self.example = example
+
+
+def month_number(word: str) -> str | None:
+    return _MONTHS.get(word[:4]) or _MONTHS.get(word[:3])
+
+
+def is_possible(standard: str) -> bool:
+    """Whether the known parts of a standardised date could be a day in the calendar."""
+    parts = (standard[:4], 2000), (standard[4:6], 1), (standard[6:], 1)
+    year, month, day = (int(part) if part.isdigit() else default for part, default in parts)
+    try:
+        return 1000 <= date(year, month, day).year <= 2200
+    except ValueError:
+        return False
+
+
+def parse_dates(column: Coded, order: Order | None) -> Coded:
+    """Read a column in one order throughout: the one given, or the one that its values show."""
+    texts = [text.strip() for text in fold(whole_numbers(column.values)).to_pylist()]
+    counts = column.counts().tolist()
+    digits = Counter[int]()
+    for text, count in zip(texts, counts, strict=True):
+        if text.isdigit():
+            digits[len(text)] += count
+    # Five digits are a spreadsheet's day number, unless they are six that lost a leading zero.
+    serial = digits[5] > digits[6] + digits[8]
+    pieces = [_pieces(text, serial) for text in texts]
+    order = order or _order_shown(pieces, counts, texts)
+    return Coded(strings([_arrange(piece, order) for piece in pieces]), column.codes)
+
+
+def _pieces(text: str, serial: bool) -> tuple[str, str, str] | str:
+    """Three numbers whose order is the file's, or a finished date if the text settles it."""
+    if ":" in text:
+        text = _TIME.sub("", text)
+    if text.isdigit():
+        return _compact(text, serial)
+    if numeric := _NUMERIC.fullmatch(text):
+        a, b, c = numeric.groups()
+        if not (a + b + c).isdigit():
+            if month_number(a):
+                return _spelt(text)
+            a, b, c = (re.sub(r"\D", "?", part.translate(LOOKALIKES)) for part in (a, b, c))
+        return _join(a, b, c) if len(a) == 4 else (a, b, c)
+    return _spelt(text)
+
+
+def _compact(text: str, serial: bool) -> tuple[str, str, str] | str:
+    if serial and len(text) <= 5:
+        return f"{_EXCEL_EPOCH + timedelta(int(text)):%Y%m%d}" if int(text) else ""
+    if len(text) == 4:
+        return _join(text, "", "")
+    if len(text) in (5, 6):
+        text = text.zfill(6)
+        return text[:2], text[2:4], text[4:]
+    if len(text) in (7, 8):
+        return text.zfill(8), "", ""
+    return ""
+
+
+def _spelt(text: str) -> str:
+    """A date with its month in words, or one with a part left out, such as `08/1909`."""
+    month = next(filter(None, map(month_number, re.findall("[A-Z]{3,}", text)[::-1])), "")
+    numbers = re.findall(r"\d+", text)
+    year = next((number for number in numbers if len(number) == 4), "")
+    if not year and month and len(numbers) == 2:
+        year = numbers[1]
+    if year:
+        numbers.remove(year)
+    rest = numbers[0] if len(numbers) == 1 else ""
+    return _join(year, month, rest) if month else _join(year, rest if year else "", "")
+
+
+def _ordered(piece: tuple[str, str, str], order: Order) -> tuple[str, str, str]:
+    """The year, month and day of a piece, read in the given order."""
+    a, b, c = piece
+    if len(a) == 8:
+        a, b, c = (a[:4], a[4:6], a[6:]) if order == "ymd" else (a[:2], a[2:4], a[4:])
+    if order == "ymd" and len(c) < 4:
+        return a, b, c
+    return (c, a, b) if order == "mdy" else (c, b, a)
+
+
+def _arrange(piece: tuple[str, str, str] | str, order: Order) -> str:
+    return piece if isinstance(piece, str) else _join(*_ordered(piece, order))
+
+
+def _order_shown(
+    pieces: list[tuple[str, str, str] | str], counts: list[int], texts: list[str]
+) -> Order:
+    """The order under which clearly the fewest dates are impossible."""
+    open_dates = sorted(
+        (text[::-1], piece, count)
+        for text, piece, count in zip(texts, pieces, counts, strict=True)
+        if not isinstance(piece, str)
+    )
+    open_dates = open_dates[:: len(open_dates) // 400 + 1]
+    orders: tuple[Order, ...] = ("dmy", "mdy", "ymd")
+    readings = {order: [_arrange(piece, order) for _, piece, _ in open_dates] for order in orders}
+    fits = {order: [is_possible(day) for day in days if day] for order, days in readings.items()}
+    best, *others = sorted(orders, key=lambda order: fits[order].count(False))
+    for rival in others:
+        if readings[rival] == readings[best] or (rival == "ymd" and _year_last(open_dates)):
+            continue
+        if fits[rival].count(False) <= 1.5 * fits[best].count(False):
+            differing = zip(open_dates, readings[best], readings[rival], strict=True)
+            raise UnknownOrderError(next(row[0][::-1] for row, a, b in differing if a != b))
+    return best
+
+
+def _year_last(open_dates: list[tuple[str, tuple[str, str, str], int]]) -> bool:
+    return all(len(piece[2]) == 4 for _, piece, _ in open_dates)
+
+
+def _join(year: str, month: str, day: str) -> str:
+    standard = _year(year) + _two_digits(month) + _two_digits(day)
+    return "" if standard in _UNKNOWN_DATES else standard
+
+
+def _year(text: str) -> str:
+    if len(text) not in (2, 4) or text in ("0000", "0001", "9999", "9998", "8888"):
+        return "????"
+    return text.rjust(4, "?")
+
+
+def _two_digits(text: str) -> str:
+    return "??" if len(text) > 2 or text in ("", "0", "00", "99", "?") else text.zfill(2)
+
+
+def from_parts(year: Coded | None, month: Coded | None, day: Coded | None) -> Coded:
+    """Dates from separate columns, of which at least one is given."""
+
+    def number(text: str) -> str:
+        text = text.strip()
+        return text if text.isdigit() else month_number(text) or ""
+
+    def part(column: Coded | None, width: int) -> object:
+        if column is None:
+            return "?" * width
+        numbers = column.map(whole_numbers).map(fold).map_each(number)
+        return numbers.map_each(_year if width == 4 else _two_digits).rows()
+
+    joined = pc.binary_join_element_wise(part(year, 4), part(month, 2), part(day, 2), "")
+    return Coded.of(joined).map_each(lambda text: "" if text in _UNKNOWN_DATES else text)
+
+
+def standard_dates(given: dict[str, Coded], order: Order | None) -> Coded | None:
+    whole = parse_dates(given["birth_date"], order) if "birth_date" in given else None
+    parts = [given.get(role) for role in ("birth_year", "birth_month", "birth_day")]
+    return first_filled(whole, from_parts(*parts) if any(parts) else None)

@@ -1,0 +1,101 @@
+"""Each file's mapped columns, cleaned by role. The two files do not meet here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.errors import InputError
+from linkage.reading import SourceTable
+from linkage.spec import Field, Role, Side, Source
+from linkage.standardise.addresses import standard_addresses
+from linkage.standardise.coded import Cleaner, Coded, strings
+from linkage.standardise.dates import UnknownOrderError, standard_dates
+from linkage.standardise.names import standard_names
+from linkage.standardise.numbers import clean_age, clean_code, clean_identifier, clean_phone
+from linkage.standardise.sexes import clean_sex
+from linkage.standardise.text import clean_text, fold, only_where, whole_numbers
+
+NAME_ROLES = (Role.FULL_NAME, Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME, Role.SUFFIX)
+DATE_ROLES = (Role.BIRTH_DATE, Role.BIRTH_YEAR, Role.BIRTH_MONTH, Role.BIRTH_DAY)
+ADDRESS_ROLES = (Role.ADDRESS, Role.HOUSE_NUMBER, Role.STREET, Role.UNIT, Role.POSTCODE)
+REPEATABLE_ROLES = (Role.AREA, Role.IDENTIFIER, Role.CATEGORY, Role.TEXT)
+
+_CLEANERS: dict[Role, Cleaner] = {
+    Role.HOUSEHOLD: pc.utf8_trim_whitespace,
+    Role.PHONE: clean_phone,
+    Role.IDENTIFIER: clean_identifier,
+    Role.CLUSTER: clean_code,
+    Role.SEX: clean_sex,
+    Role.AGE: lambda values: strings([clean_age(text) for text in fold(values).to_pylist()]),
+}
+
+Task = Callable[[], dict[str, Coded | None]]
+
+
+def key_of(field: Field) -> str:
+    """The name under which a field's own column is compared."""
+    return field.name if field.role in REPEATABLE_ROLES else field.role.value
+
+
+def plain_code(values: pa.StringArray) -> pa.StringArray:
+    """The form in which a declared missing code or recoded value is looked up."""
+    return pc.utf8_upper(pc.utf8_trim_whitespace(whole_numbers(values)))
+
+
+@dataclass(frozen=True)
+class MappedFile:
+    table: SourceTable
+    side: Side
+    fields: Sequence[Field]
+
+    def tasks(self) -> list[Task]:
+        """Independent pieces of work, the slowest first. Each gives some standard columns."""
+        grouped = (Role.ID, *NAME_ROLES, *DATE_ROLES, *ADDRESS_ROLES)
+        singles = [
+            field
+            for field in self.fields
+            if field.role not in grouped and getattr(field, self.side)
+        ]
+        return [
+            lambda: standard_addresses(self._given(ADDRESS_ROLES)),
+            lambda: standard_names(self._given(NAME_ROLES)),
+            self._dates,
+            *(partial(self._single, field) for field in singles),
+        ]
+
+    def _single(self, field: Field) -> dict[str, Coded | None]:
+        column = self._read(getattr(field, self.side))
+        return {key_of(field): column.map(_CLEANERS.get(field.role, clean_text))}
+
+    def _dates(self) -> dict[str, Coded | None]:
+        source = self._sources(DATE_ROLES).get(Role.BIRTH_DATE)
+        try:
+            dates = standard_dates(self._given(DATE_ROLES), source and source.date_order)
+        except UnknownOrderError as error:
+            assert source is not None
+            raise InputError(
+                f"In {self.table.name}, the dates in “{source.column}”, such as {error.example}, "
+                "do not show whether the day or the month comes first. Choose the order on the "
+                'set-up page, or give that column a "date_order" of "dmy", "mdy" or "ymd" in '
+                "the spec."
+            ) from error
+        return {"birth_date": dates}
+
+    def _sources(self, roles: Sequence[Role]) -> dict[Role, Source]:
+        sources = ((field.role, getattr(field, self.side)) for field in self.fields)
+        return {role: source for role, source in sources if source and role in roles}
+
+    def _given(self, roles: Sequence[Role]) -> dict[str, Coded]:
+        return {role.value: self._read(source) for role, source in self._sources(roles).items()}
+
+    def _read(self, source: Source) -> Coded:
+        column = Coded.of(self.table.data[source.column])
+        changes = dict(source.recode) | dict.fromkeys(source.missing, "")
+        if not changes:
+            return column
+        places = pc.index_in(plain_code(column.values), plain_code(strings(list(changes))))
+        changed = strings(list(changes.values())).take(places.drop_null())
+        return column.map(lambda values: only_where(values, places.is_valid(), lambda _: changed))

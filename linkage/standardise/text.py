@@ -1,0 +1,74 @@
+"""Case, accents, punctuation and the words that people type when they have no answer."""
+
+from collections.abc import Collection
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from anyascii import anyascii
+
+from linkage.standardise.coded import Cleaner, strings
+
+NO_ANSWER = frozenset(
+    "UNKNOWN|UNKNOW|UNKN|UNK|NOT KNOWN|DONT KNOW|DO NOT KNOW|MISSING|REFUSED|DECLINED|NO ANSWER|"
+    "NO RESPONSE|NOT STATED|NOT GIVEN|NOT REPORTED|NOT RECORDED|NOT PROVIDED|NOT AVAILABLE|"
+    "NOT APPLICABLE|NOT SPECIFIED|UNSPECIFIED|ILLEGIBLE|N A|XXX|XXXX|XXXXX|INCONNU|INCONNUE|"
+    "NON RENSEIGNE|DESCONOCIDO|DESCONOCIDA|NO SABE|SIN DATO|SIN DATOS|IGNORADO|DESCONHECIDO|"
+    "UNBEKANNT|KEINE ANGABE|ONBEKEND|SCONOSCIUTO".split("|")
+)
+NULL_WORDS = frozenset({"NA", "NAN", "NULL", "NONE", "NIL", "NAT"})
+"""What programs write for a blank. Each is also somebody's name, so names keep them."""
+
+
+def fold(values: pa.StringArray) -> pa.StringArray:
+    """Upper-case ASCII: accents are dropped and other scripts are spelt in Latin letters."""
+    foreign = pc.invert(pc.string_is_ascii(values))
+    if foreign.true_count:
+        spelt = [anyascii(value) for value in values.filter(foreign).to_pylist()]
+        values = pc.replace_with_mask(values, foreign, strings(spelt))
+    return pc.ascii_upper(values)
+
+
+def only_where(values: pa.StringArray, chosen: pa.BooleanArray, clean: Cleaner) -> pa.StringArray:
+    """Clean just the chosen values: finding them is far cheaper than rewriting them all."""
+    if not chosen.true_count:
+        return values
+    return pc.replace_with_mask(values, chosen, clean(values.filter(chosen)))
+
+
+def rewrite(values: pa.StringArray, *rules: tuple[str, str]) -> pa.StringArray:
+    for pattern, replacement in rules:
+        values = pc.replace_substring_regex(values, pattern, replacement)
+    return values
+
+
+def blank(values: pa.StringArray, codes: Collection[str]) -> pa.StringArray:
+    return pc.if_else(pc.is_in(values, strings(list(codes))), "", values)
+
+
+def blank_matching(values: pa.StringArray, pattern: str) -> pa.StringArray:
+    return pc.if_else(pc.match_substring_regex(values, f"^(?:{pattern})$"), "", values)
+
+
+def plain_words(values: pa.StringArray) -> pa.StringArray:
+    """Letters and digits with single spaces: hyphens part words, and apostrophes vanish."""
+    values = fold(values)
+    rules = (r"[^A-Z0-9\s,./_&()+;-]", ""), (r"[^A-Z0-9]+", " "), (r"^ | $", "")
+    punctuated = pc.invert(pc.ascii_is_alnum(values))
+    return only_where(values, punctuated, lambda some: rewrite(some, *rules))
+
+
+def whole_numbers(values: pa.StringArray) -> pa.StringArray:
+    """Undo a spreadsheet's `41.0`."""
+    rule = (r"^\s*(\d+)[.,]0{1,2}\s*$|^\s*(\d+)\.0{4,}\s*$", r"\1\2")
+    return only_where(values, pc.ends_with(values, "0"), lambda some: rewrite(some, rule))
+
+
+def unpadded(values: pa.StringArray) -> pa.StringArray:
+    """Drop the leading zeros of numbers, as a spreadsheet may have done in one file only."""
+    padded = pc.and_(pc.starts_with(values, "0"), pc.ascii_is_decimal(values))
+    return only_where(values, padded, lambda some: pc.ascii_lpad(pc.ascii_ltrim(some, "0"), 1, "0"))
+
+
+def clean_text(values: pa.StringArray) -> pa.StringArray:
+    """The standard form of a category, an area or any other text."""
+    return blank(unpadded(plain_words(whole_numbers(values))), NO_ANSWER | {"NULL", "NAN"})
