@@ -1,1 +1,26 @@
-"""Record linkage of a survey file to a census file."""
+"""Record linkage of a survey file to a census file.
+
+The names below are the public API. Each is imported on first use, so that commands start fast.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "pipeline": ("link", "preview_blocking"),
+    "decide": ("decisions",),
+    "reading": ("read_table", "ReadOptions"),
+    "writing": ("write_table",),
+    "spec": ("Spec", "Field", "Source", "Role", "Pass"),
+    "results": ("Result", "Cutoffs"),
+    "errors": ("InputError",),
+    "names.command": ("compare_names",),
+}
+__all__ = [name for names in _HOMES.values() for name in names]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"linkage.{module}"), name)
+    raise AttributeError(f"module 'linkage' has no attribute {name!r}")

@@ -104,7 +104,7 @@ def _link(arguments: argparse.Namespace) -> None:
     import msgspec
     import numpy as np
 
-    from linkage.decide import Decision, decisions_table
+    from linkage.decide import ROW_COLUMNS, Decision, decisions_table
     from linkage.pipeline import link
     from linkage.prepare import with_fields_proposed
     from linkage.reading import ReadOptions, read_table, record_ids
@@ -139,7 +139,7 @@ def _link(arguments: argparse.Namespace) -> None:
     if arguments.with_fields:
         notes = write_table(with_fields(table, *originals), arguments.out)
     else:
-        notes = write_table(table.drop_columns(["census_row", "survey_row"]), arguments.out)
+        notes = write_table(table.drop_columns(ROW_COLUMNS), arguments.out)
     report = result.report
     if arguments.save_spec:
         arguments.save_spec.write_bytes(report.spec.to_json())
@@ -166,7 +166,10 @@ def _compare(arguments: argparse.Namespace) -> None:
 def _distances(arguments: argparse.Namespace) -> None:
     from linkage.names.command import write_distances
 
-    write_distances(arguments.pairs, arguments.out, tuple(arguments.columns), arguments.names)
+    for note in write_distances(
+        arguments.pairs, arguments.out, tuple(arguments.columns), arguments.names
+    ):
+        _say(f"Note: {note}")
 
 
 def _simulate(arguments: argparse.Namespace) -> None:

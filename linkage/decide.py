@@ -1,6 +1,7 @@
 """The UPPER/LOWER rule, and the decisions file."""
 
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,11 @@ from linkage.arrays import Ints
 from linkage.results import Cutoffs, Result
 from linkage.spec import SIDES
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 PROBABILITY_DECIMALS = 6
+ROW_COLUMNS = ["census_row", "survey_row"]
 
 
 class Decision(IntEnum):
@@ -71,3 +76,10 @@ def decisions_table(result: Result, cutoffs: Cutoffs | None = None) -> pa.Table:
             nullable([duplicate[part] for part in rows[side]])
         )
     return pa.table(columns | {f"{side}_row": at[side] for side in SIDES})
+
+
+def decisions(result: Result, cutoffs: Cutoffs | None = None) -> "pd.DataFrame":
+    """The decisions file as a DataFrame, at the proposed cutoffs or those given."""
+    table = decisions_table(result, cutoffs).drop_columns(ROW_COLUMNS)
+    texts = [name for name in table.column_names if name not in ("weight", "probability")]
+    return table.to_pandas().astype(dict.fromkeys(texts, "string")).fillna(dict.fromkeys(texts, ""))

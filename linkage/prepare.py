@@ -49,9 +49,10 @@ def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
         if not spec.column(Role.ID, side)
     ]
     if records.age_gap:
+        gap = f"{abs(records.age_gap)} years" if abs(records.age_gap) > 1 else "a year"
         way = "older" if records.age_gap > 0 else "younger"
         notes.append(
-            f"People are mostly {abs(records.age_gap)} year(s) {way} in the survey than in the "
+            f"People are mostly {gap} {way} in the survey than in the "
             "census. Ages are compared allowing for that."
         )
     return Prepared(spec, records, (ids[0], ids[1]), tuple(notes))

@@ -6,10 +6,11 @@ from typing import Literal
 import numpy as np
 from numba import njit
 
-from linkage.arrays import MISSING, Floats, Ints
+from linkage.arrays import MISSING, Flags, Floats, Ints
 from linkage.columns import Column
 from linkage.household import levels as scales
 from linkage.household.levels import Grade, Step
+from linkage.household.support import in_crowd
 from linkage.keys import years
 from linkage.pairs import Pairs
 from linkage.records import ADDRESS, Records
@@ -53,8 +54,9 @@ class Comparison:
 
     @property
     def states(self) -> int:
-        """A home's parts depend on the last two that were not blank; others on one field."""
-        return len(Grade) ** (2 if self.home else len(self.parents))
+        """A home's parts depend on the last two that were not blank; a person's field on
+        its parent, and on whether the pair is from a crowd."""
+        return len(Grade) ** 2 if self.home else 2 * len(Grade) ** len(self.parents)
 
     @property
     def grades(self) -> Ints:
@@ -211,7 +213,7 @@ def compare(records: Records, comparisons: Comparisons, pairs: Pairs) -> Compare
             name_levels, names, *text, comparisons.nickname_starts, comparisons.nicknames
         )
         levels[list(name_rows.values())] = name_levels[list(name_rows)]
-    return Compared(levels, _states(comparisons.each, levels), rarities)
+    return Compared(levels, _states(comparisons.each, levels, in_crowd(records, pairs)), rarities)
 
 
 def _levels(records: Records, comparison: Comparison, first: Ints, second: Ints) -> Ints:
@@ -239,12 +241,13 @@ def _lesser_rarity(rarity: Floats, first: Ints, second: Ints, lesser: Floats) ->
         lesser[pair] = min(rarity[first[pair]], rarity[second[pair]])
 
 
-def _states(each: tuple[Comparison, ...], levels: Ints) -> Ints:
+def _states(each: tuple[Comparison, ...], levels: Ints, crowd: Flags) -> Ints:
     states = np.zeros_like(levels)
     recent = np.zeros(levels.shape[1], np.int8)
     for row, comparison in enumerate(each):
+        states[row] = crowd
         for parent in comparison.parents:
-            states[row] = each[parent].grades.take(levels[parent])
+            states[row] += 2 * each[parent].grades.take(levels[parent])
         if comparison.home:
             states[row], grade = recent, comparison.grades.take(levels[row])
             recent = np.where(grade > 0, (recent & 3) << 2 | grade, recent)

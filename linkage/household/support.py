@@ -60,6 +60,16 @@ def partners(records: Records, pairs: Pairs, probability: Floats) -> tuple[Partn
     return of(records.census, census, survey), of(records.survey, survey, census)
 
 
+def in_crowd(records: Records, pairs: Pairs) -> Flags:
+    """Whether either lives in a dormitory or the like, where housemates are not a family."""
+
+    def crowded(layout: Layout, chosen: Ints) -> Flags:
+        household = layout.household.take(chosen)
+        return layout.starts.take(household + 1) - layout.starts.take(household) > CROWD
+
+    return crowded(records.census, pairs.census) | crowded(records.survey, pairs.survey)
+
+
 def support(records: Records, linked: tuple[Partners, Partners], pairs: Pairs) -> Ints:
     """The int8 `Support` of each pair."""
     census, survey = records.census, records.survey

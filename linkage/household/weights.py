@@ -14,6 +14,7 @@ from numba import njit
 
 from linkage.arrays import Floats, Ints
 from linkage.household.comparisons import Compared, Comparison
+from linkage.household.levels import Grade
 from linkage.household.support import Support
 
 BAND_EDGES = np.array([-14, -11, -8.5, -6.5, -5, -3.5, -2, -0.5], np.float32)
@@ -58,8 +59,7 @@ def level_weights(comparison: Comparison, chances: Chances) -> Floats:
     strangers = chances.strangers
     rarity = np.array([step.rarity for step in comparison.steps])
     # As far as a parent already predicts agreement, a rare value is no surprise.
-    agree = strangers[:, rarity == 1].max(axis=1, keepdims=True, initial=1e-30)
-    rarity = rarity * np.clip(np.log(agree) / min(np.log(agree.min()), -1e-9), 0, 1)
+    rarity = rarity * strangers[:, comparison.grades[:-1] != Grade.AGREE].sum(axis=1, keepdims=True)
     inherited = np.clip(1 - strangers / chances.housemates, 0, 1)
     weights = np.log(chances.match / strangers), np.log(chances.housemates / strangers)
     table = np.stack([weights[0], rarity, weights[1], rarity * inherited], axis=2)
