@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkage.arrays import Flags, Floats
+from linkage.cutoffs import probability_of
 from linkage.errors import InputError
-from linkage.published.patterns import logistic, logit
+from linkage.published.patterns import logit
 from linkage.published.settings import BoxCox, Shapes
 from linkage.results import WEIGHT_DECIMALS
 
@@ -138,8 +139,8 @@ def _fit(values: Floats, counts: Floats, shapes: Shapes, cutoffs: Floats) -> tup
         squares = (scores - means) ** 2
         variances = ratios * max((mass * squares / ratios).sum() / counts.sum(), 1e-9)
         log_m, log_u = -(squares / variances + np.log(variances)) / 2
-        before, chance = chance, logistic(log_m + slope_m - log_u - slope_u + logit(share))
+        before, chance = chance, probability_of(log_m + slope_m - log_u - slope_u + logit(share))
         if np.abs(chance - before) @ counts < 1e-6 * counts.sum():
             break
     tail_m, tail_u = log_ndtr((means - normal(cutoffs)) / np.sqrt(variances))
-    return share, logistic(tail_u - tail_m - logit(share))
+    return share, probability_of(tail_u - tail_m - logit(share))

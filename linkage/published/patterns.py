@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkage.arrays import MISSING, Floats, Ints
+from linkage.cutoffs import probability_of
 
 DISAGREE, AGREE = 0, 1
 SMALLEST = 1e-6
@@ -39,7 +40,7 @@ class Patterns:
 
     def match_chance(self, log_odds: Floats) -> Floats:
         """The E-step: each pattern's chance of being a match, unless its label says."""
-        return np.where(self.labels == MISSING, logistic(log_odds), self.labels)
+        return np.where(self.labels == MISSING, probability_of(log_odds), self.labels)
 
 
 def tally(agreements: Ints, labels: Ints | None = None) -> Patterns:
@@ -53,10 +54,6 @@ def tally(agreements: Ints, labels: Ints | None = None) -> Patterns:
         keys, return_index=True, return_inverse=True, return_counts=True
     )
     return Patterns(rows[first, :-1], rows[first, -1], counts.astype(float), of_pair)
-
-
-def logistic(log_odds: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -log_odds))
 
 
 def logit(chance: float) -> float:

@@ -1,0 +1,74 @@
+"""Probabilities for the published weights, which are not log odds.
+
+The weights count a shared home several times and punish a differing name on purpose, so the
+authors chose cutoffs by eye. To propose cutoffs, we take the more cautious of two estimates at
+each weight: the model's own, and a count of the pairs known to be false.
+"""
+
+import numpy as np
+
+from linkage.arrays import Flags, Floats
+from linkage.blocking import block
+from linkage.cutoffs import probability_of
+from linkage.pairs import Pairs
+from linkage.records import Records
+
+BAND = 0.25
+SPREAD = 1.0
+"""The standard deviation, in weight, of the kernel that smooths the counts."""
+PRIOR_STEPS = 30
+
+
+def match_probability(records: Records, pairs: Pairs, assigned: Flags) -> Floats:
+    """The chance that an assigned pair of each pair's weight is a match. It rises with weight."""
+    from scipy.optimize import isotonic_regression
+
+    if not assigned.any():
+        return np.zeros(len(pairs))
+    weight = pairs.weight
+    band = ((weight - weight.min()) / BAND).round().astype(np.int32)
+    centres = weight.min() + BAND * np.arange(band.max() + 1)
+    kernel = np.exp(-((np.subtract.outer(centres, centres) / SPREAD) ** 2) / 2)
+
+    census_taken, survey_taken = (
+        held(records_of, assigned, weight) > weight for records_of in (pairs.census, pairs.survey)
+    )
+    free, only_survey, only_census, both = (
+        kernel @ np.bincount(band[2 * census_taken + survey_taken == kind], minlength=len(centres))
+        for kind in range(4)
+    )
+    # A pair is false if either record has a better partner. Having one is independent between
+    # the two records of a false pair, so three cells of the 2 x 2 table give the fourth.
+    counted = 1 - only_census * only_survey / (both + 1) / (free + 1e-9)
+
+    counts = np.bincount(band[assigned], minlength=len(centres))
+    seen = counts > 0
+    sums = np.bincount(band[assigned], _posterior(records, pairs.take(assigned)), len(centres))
+    cautious = np.minimum(sums[seen] / counts[seen], counted[seen].clip(min=0))
+    rising = isotonic_regression(cautious, weights=counts[seen]).x
+    at = centres[seen]
+    # Below the lowest assigned pair, the odds fall as the model says.
+    return np.interp(weight, at, rising) * np.exp(np.minimum(weight - at[0] + BAND, 0))
+
+
+def held(records_of: np.ndarray, assigned: Flags, weight: Floats) -> Floats:
+    """For each pair, the weight of the assigned pair of its record in one file, or -inf."""
+    best = np.full(records_of.max(initial=0) + 1, -np.inf)
+    best[records_of[assigned]] = weight[assigned]
+    return best[records_of]
+
+
+def _posterior(records: Records, assigned: Pairs) -> Floats:
+    """Take the weights at their word, with one prior within clusters and another across them."""
+    sizes = np.array([len(records.census), len(records.survey)], float)
+    inside, possible = np.zeros(len(assigned), np.int8), np.array([sizes.prod(), 1.0])
+    if cluster := records.columns.get("cluster"):
+        census, survey = cluster.census[assigned.census], cluster.survey[assigned.survey]
+        inside = ((census == survey) & (census >= 0)).astype(np.int8)
+        possible[1] += block(records, ("cluster",)).pairs
+    chance = np.full(len(assigned), 0.5)
+    for _ in range(PRIOR_STEPS):
+        matches = np.bincount(inside, chance, 2) + 0.5
+        unmatched = ((sizes - chance.sum() + 1) / (sizes + 1)).prod()
+        chance = probability_of(assigned.weight + np.log(matches / possible / unmatched)[inside])
+    return chance
