@@ -63,8 +63,6 @@ def add_table(
     confirm: Callable[[], None] = lambda: None,
 ) -> DataFile:
     """Load a version whole or not at all. `confirm` runs in the transaction and may stop it."""
-    from review.services.reopening import reopen_changed
-
     current = files.current_file(project, side)
     plan = changes.plan(current, table, id_column, mode)
     pks = _identify(plan, current, id_column)
@@ -96,7 +94,11 @@ def add_table(
                 raise InputError(f"The {side} file was changed meanwhile. Check the preview again.")
             datafile.save()
             _write_records(datafile, current, plan, pks)
-            reopened = {"decisions_reopened": reopen_changed(project, user)} if current else {}
+            reopened = {}
+            if current:
+                from review.services.reopening import reopen_changed
+
+                reopened["decisions_reopened"] = reopen_changed(project, user)
             kind = "file_appended" if appended else "file_replaced" if current else "file_added"
             facts = {"side": side, "name": datafile.name, **datafile.changes, **reopened}
             history.record(project, user, kind, **facts)
