@@ -37,7 +37,7 @@ def write_distances(
         raise InputError(f"{out} is the file of pairs. Write to another.")
     table = read_table(pairs, ReadOptions(keep_blank_rows=True))
     a, b = (_column(table, name) for name in columns)
-    return table.notes + write_table(compare_names(a, b, part), out)
+    return table.notes + write_table(compare_names(a, b, part), out, keys=("a", "b"))
 
 
 def _column(table: SourceTable, name: str) -> pa.ChunkedArray:

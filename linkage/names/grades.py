@@ -20,7 +20,7 @@ MEASURES = {
     "N4": "no two letters in a row in common",
     "N5": "hardly any letters in common",
 }
-"""Measures that start with M speak for a match and those with N against. Each is a bit, in order."""
+"""M measures speak for a match and N measures against. Each has a bit, in this order."""
 
 
 class Grade(IntEnum):

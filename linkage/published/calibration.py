@@ -1,13 +1,13 @@
 """Probabilities for the published weights, which are not log odds.
 
 The weights count a shared home several times and punish a differing name on purpose, so the
-authors chose cutoffs by eye. To propose cutoffs, we take the more cautious of two estimates at
-each weight: the model's own, and a count of the pairs known to be false.
+authors chose cutoffs by eye. To propose cutoffs, we estimate the false pairs at each weight from
+a count of those that are known to be false.
 """
 
 import numpy as np
 
-from linkage.arrays import Flags, Floats
+from linkage.arrays import Flags, Floats, Ints
 from linkage.blocking import block
 from linkage.cutoffs import probability_of
 from linkage.pairs import Pairs
@@ -17,6 +17,11 @@ BAND = 0.25
 SPREAD = 1.0
 """The standard deviation, in weight, of the kernel that smooths the counts."""
 PRIOR_STEPS = 30
+TRUST = 12.0
+"""How far the count may raise the model's log odds if every record has a match.
+
+With few matches few pairs are known to be false, the count is blind, and the model stands.
+"""
 
 
 def match_probability(records: Records, pairs: Pairs, assigned: Flags) -> Floats:
@@ -43,7 +48,9 @@ def match_probability(records: Records, pairs: Pairs, assigned: Flags) -> Floats
 
     counts = np.bincount(band[assigned], minlength=len(centres))
     seen = counts > 0
-    sums = np.bincount(band[assigned], _posterior(records, pairs.take(assigned)), len(centres))
+    log_odds = model_log_odds(records, pairs.take(assigned))
+    matched = probability_of(log_odds).sum() / min(len(records.census), len(records.survey))
+    sums = np.bincount(band[assigned], probability_of(log_odds + TRUST * matched), len(centres))
     cautious = np.minimum(sums[seen] / counts[seen], counted[seen].clip(min=0))
     rising = isotonic_regression(cautious, weights=counts[seen]).x
     at = centres[seen]
@@ -51,14 +58,14 @@ def match_probability(records: Records, pairs: Pairs, assigned: Flags) -> Floats
     return np.interp(weight, at, rising) * np.exp(np.minimum(weight - at[0] + BAND, 0))
 
 
-def held(records_of: np.ndarray, assigned: Flags, weight: Floats) -> Floats:
+def held(records_of: Ints, assigned: Flags, weight: Floats) -> Floats:
     """For each pair, the weight of the assigned pair of its record in one file, or -inf."""
     best = np.full(records_of.max(initial=0) + 1, -np.inf)
     best[records_of[assigned]] = weight[assigned]
     return best[records_of]
 
 
-def _posterior(records: Records, assigned: Pairs) -> Floats:
+def model_log_odds(records: Records, assigned: Pairs) -> Floats:
     """Take the weights at their word, with one prior within clusters and another across them."""
     sizes = np.array([len(records.census), len(records.survey)], float)
     inside, possible = np.zeros(len(assigned), np.int8), np.array([sizes.prod(), 1.0])
@@ -70,5 +77,6 @@ def _posterior(records: Records, assigned: Pairs) -> Floats:
     for _ in range(PRIOR_STEPS):
         matches = np.bincount(inside, chance, 2) + 0.5
         unmatched = ((sizes - chance.sum() + 1) / (sizes + 1)).prod()
-        chance = probability_of(assigned.weight + np.log(matches / possible / unmatched)[inside])
-    return chance
+        log_odds = assigned.weight + np.log(matches / possible / unmatched)[inside]
+        chance = probability_of(log_odds)
+    return log_odds

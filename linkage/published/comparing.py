@@ -33,7 +33,7 @@ AGREEING_CREDIT = 0.5
 
 @dataclass(frozen=True)
 class Comparison:
-    """One field. A `number` is looked up for each value in `numbers`, whose last cell is MISSING."""
+    """One field. A `number` is looked up by value in `numbers`, whose last cell is MISSING."""
 
     name: str
     column: str

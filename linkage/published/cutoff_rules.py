@@ -23,7 +23,7 @@ def propose_cutoffs(
     rule = spec.published.cutoff_rule
     if rule == "direct":
         return _direct(pairs, spec, scale, chance_pairs)
-    usual = _by_probability(pairs, spec, scale.floor)
+    usual = _by_probability(pairs, spec)
     if rule == "probability":
         return usual, ()
     try:
@@ -32,7 +32,7 @@ def propose_cutoffs(
         return usual, (f"{error} The cutoffs come from the pairs' probabilities instead.",)
 
 
-def _by_probability(pairs: Pairs, spec: Spec, floor: float) -> Cutoffs:
+def _by_probability(pairs: Pairs, spec: Spec) -> Cutoffs:
     """Find the cutoffs in log odds, and carry them back to the weights that have those odds."""
     chance = pairs.facts["probability"].clip(1 - SUREST, SUREST)
     # Equal probabilities must still rank by weight.
@@ -42,17 +42,15 @@ def _by_probability(pairs: Pairs, spec: Spec, floor: float) -> Cutoffs:
     weight, log_odds = pairs.weight[plain], log_odds[plain]
     highest = weight.max(initial=0.0)
     linked, reviewed = weight[log_odds > targets.upper], weight[log_odds >= targets.lower]
-    upper = linked.min(initial=highest + STEP) - STEP
-    lower = reviewed.min(initial=highest + STEP)
-    if lower > upper and len(linked) == 0:
-        upper = lower
-    return Cutoffs(float(upper), float(max(min(lower, upper), floor)))
+    # However few rivals it has, a pair whose fields speak against it is left to a clerk.
+    upper = max(0.0, linked.min() - STEP if len(linked) else highest + STEP)
+    return Cutoffs(float(upper), float(reviewed.min(initial=upper)))
 
 
 def _direct(
     pairs: Pairs, spec: Spec, scale: Scale, chance_pairs: int
 ) -> tuple[Cutoffs, tuple[str, ...]]:
-    """Unless it is given, P(link | non-match) is what would make the target share of links false."""
+    """Unless given, P(link | non-match) is what would make the target share of links false."""
     matches = pairs.facts["probability"].sum()
     false_link = spec.published.link_given_nonmatch or (
         spec.false_link_rate * matches / max(chance_pairs - matches, 1)

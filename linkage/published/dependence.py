@@ -48,7 +48,7 @@ def joint_corrections(patterns: Patterns, match_chance: Floats, fields: list[int
 def fit_interactions(
     patterns: Patterns, fields: list[int], independent: Estimate, max_steps: int = MAX_STEPS
 ) -> Interactions:
-    """Fit each class with all interactions of up to three of `fields`; other fields are independent.
+    """Fit each class with all interactions of up to three of `fields`, and no others.
 
     The likelihood has several peaks, so the fit starts from the `independent` solution, from
     the usual first guess and from between the two, and keeps the best.

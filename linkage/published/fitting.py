@@ -78,14 +78,14 @@ def fit_scale(records: Records, spec: Spec, labels: Pairs) -> tuple[Scale, Fit]:
         joints = (Joint(tuple(joint), corrections),)
 
     m, u = estimate.m, estimate.u
-    useless = m <= u
+    useless = (m <= u) | (patterns.agreements == MISSING).all(axis=0) & (len(patterns.counts) > 0)
     agree, disagree = np.log(m / u), np.log((1 - m) / (1 - u))
     if estimator is None:
         agree = np.array([2.0 if name in MAJOR else 1.0 for name in comparing.names])
         disagree = -agree
     if useless.any():
         unused = ", ".join(f.label for f, no in zip(comparing.fields, useless, strict=True) if no)
-        fitting.notes.append(f"No weight is given to {unused}: matches agree no more than others.")
+        fitting.notes.append(f"No weight is given to {unused}: it tells no pairs apart.")
     by_name = {
         name: _name_weights(records, name, settings.frequency_form == "printed")
         for name in FREQUENCY_CONSTANTS

@@ -55,7 +55,12 @@ def propose_passes(records: Records, settings: PublishedSettings) -> tuple[Pass,
 
 def areas(records: Records) -> list[str]:
     """The cluster, then the other columns that name a place, from the finest to the widest."""
-    places = [n for n, c in records.columns.items() if c.role in (Role.AREA, Role.POSTCODE)]
+    places = [
+        name
+        for name, column in records.columns.items()
+        if column.role in (Role.AREA, Role.POSTCODE)
+        and min(np.mean(column.census >= 0), np.mean(column.survey >= 0)) > 0.5
+    ]
     by_size = sorted(places, key=lambda name: (block(records, (name,)).pairs, name))
     return ["cluster"] * ("cluster" in records.columns) + by_size
 
@@ -64,7 +69,13 @@ def estimation_keys(records: Records, settings: PublishedSettings) -> tuple[str,
     """Surname Soundex within the finest area. On wider pairs, EM finds households, not people."""
     if settings.estimation_keys:
         return settings.estimation_keys
-    return (*areas(records)[:1], SOUNDEX) if "last_name" in records.columns else None
+    if "last_name" not in records.columns:
+        return None
+    for area in areas(records):
+        # A postcode can be so fine that it leaves EM no non-matches to learn from.
+        if area == "cluster" or block(records, (area, SOUNDEX)).pairs > len(records.survey):
+            return area, SOUNDEX
+    return (SOUNDEX,)
 
 
 def chance_blocks(records: Records) -> Blocks:

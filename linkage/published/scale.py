@@ -12,8 +12,6 @@ from linkage.published.comparing import Comparer, rounded
 from linkage.records import Records
 from linkage.results import Level, Term
 
-AGREES, SIMILAR, DISAGREES = range(3)
-
 
 @dataclass(frozen=True)
 class Joint:
@@ -49,9 +47,7 @@ class Scale:
         return pairs.having(weight=weight)
 
     def explain(self, records: Records, pairs: Pairs) -> tuple[Ints, Floats]:
-        credits, parts = (
-            np.array(rows).T for rows in zip(*self._parts(records, pairs), strict=True)
-        )
+        credits, parts = np.array(list(self._parts(records, pairs))).transpose(1, 2, 0)
         levels = np.select([credits == 1, credits > 0, credits == 0], range(3), MISSING)
         return levels, parts
 

@@ -16,7 +16,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
 
 
 class Piecewise(Settings, frozen=True):
-    """How fast a field's weight falls with similarity: not at all from b1, by a1 from b2, else a2."""
+    """How fast a weight falls with similarity: not at all from b1, by a1 from b2, else by a2."""
 
     field: str
     a1: Positive
