@@ -22,23 +22,27 @@ from linkage.reading.table import ReadOptions, SourceTable, list_rows
 SEPARATORS = ",;\t|"
 HEAD = 1 << 17
 """Characters in the sample. No value in it can then pass the csv module's own limit."""
-BLOCK = 1 << 22
+BLOCK = 1 << 21
 EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
 
 
 def read_delimited(path: Path, options: ReadOptions, name: str) -> SourceTable:
-    contents = text.scan(path)
+    contents = text.scan(path, name)
     encoding = text.encoding_of(name, contents, options.encoding)
     try:
-        return _read(path, msgspec.structs.replace(options, encoding=encoding), name, contents)
+        table = _read(path, msgspec.structs.replace(options, encoding=encoding), name, contents)
     except UnicodeError as error:
         raise text.undecodable(name, path, encoding) from error
+    if encoding == "cp1252" and not options.encoding:
+        note = "it was read as Windows-1252; if accents look wrong, name its encoding"
+        table = layout.with_notes(table, [note])
+    return table
 
 
 def _read(path: Path, options: ReadOptions, name: str, contents: text.Contents) -> SourceTable:
     with path.open(encoding=options.encoding, newline="") as file:
         head = file.read(HEAD).removeprefix("\ufeff")
-    if "\0" in head:
+    if len(re.findall(r"[\0-\x08\x0e-\x19]", head)) > len(head) / 100:
         raise InputError(
             f"{name} is not {options.encoding} text, nor another kind of file that can be read: "
             "use CSV, Excel, Parquet, SPSS, Stata or SAS."
@@ -69,7 +73,9 @@ def _read(path: Path, options: ReadOptions, name: str, contents: text.Contents) 
     if re.search(f"{re.escape(separator)} ", head) and _is_padded(head, header_row, separator):
         trimmed = [pc.ascii_ltrim(column, " ") for column in table.data.columns]
         table = replace(table, data=pa.table(trimmed, table.data.column_names))
-    return layout.tidy(table, header)
+    table = layout.tidy(table, header)
+    pa.default_memory_pool().release_unused()  # The parser's buffers, about the file's size.
+    return table
 
 
 def _sample(head: str, separator: str, count: int) -> tuple[list[list[str]], list[int]]:
@@ -118,7 +124,7 @@ def _parse(
     strays: list[pyarrow.csv.InvalidRow] = []
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        remark = row.text.startswith("#") or not row.text.strip(f"{SEPARATORS} \x1a")
+        remark = layout.is_comment([row.text]) or not row.text.strip(f"{SEPARATORS} \x1a")
         (strays if remark else ragged).append(row)
         return "skip" if len(ragged) <= layout.FOOTER_ROWS else "error"
 
@@ -179,7 +185,7 @@ def _parse(
         below = layout.first_records(data[int(np.searchsorted(rows, row_number(row))) :])
         # A last line that begins like a record, even with half an id, is a file cut short.
         is_note = records and (layout.TOTAL.match(cells[0]) or " " in cells[0].strip())
-        if not is_note or any(map(layout.filled, below)) or not layout.is_footer(cells, records):
+        if not is_note or any(map(layout.filled, below)) or not layout.is_remark(cells, records):
             raise refusal(row)
     remarks = sorted(row_number(row) for row in ragged + strays if re.search(r"\w", row.text))
     notes = [f"remarks were skipped ({list_rows(remarks, len(remarks))})"] if remarks else []
@@ -188,17 +194,20 @@ def _parse(
 
 def _check_quotes(table: SourceTable, separator: str) -> None:
     """Refuse a stray quote that has swallowed the rows after it into one value."""
-    width = table.data.num_columns
-    for column in table.data.columns:
-        if not any(b"\n" in (raw := bytes(chunk.buffers()[2] or b"")) or b"\r" in raw
-                   for chunk in column.chunks):  # fmt: skip
+    last = table.data.num_columns - 1
+
+    def holds_rows(value: str, column: int) -> bool:
+        first, *others = [line.count(separator) for line in value.splitlines() if line] or [-1]
+        return first == last - column and others[:1] in ([last], [column]) and last > 0
+
+    for number, column in enumerate(table.data.columns):
+        raw = (bytes(chunk.buffers()[2] or b"") for chunk in column.chunks)
+        if not any(b"\n" in part or b"\r" in part for part in raw):
             continue
-        swallowed = pc.and_(
-            pc.match_substring_regex(column, r"[\r\n]"),
-            pc.greater_equal(pc.count_substring(column, separator), max(width - 1, 1)),
-        )
-        if (index := pc.index(swallowed, True).as_py()) >= 0:
+        found = np.flatnonzero(pc.match_substring_regex(column, r"[\r\n]").to_numpy())
+        # In a column of addresses on several lines, one may look like rows by chance.
+        if len(found) and all(holds_rows(column[index].as_py(), number) for index in found):
             raise InputError(
-                f"{table.name}: a quote opens in row {table.row_number(index)} and is not closed "
-                "there, so the rows after it run together. Remove or close the quote."
+                f"{table.name}: a quote opens in row {table.row_number(found[0])} and is not "
+                "closed there, so the rows after it run together. Remove or close the quote."
             )

@@ -18,6 +18,7 @@ from linkage.reading.table import SourceTable, name_rows
 Row = Sequence[str]
 SAMPLE_ROWS = 200
 FOOTER_ROWS = 20
+COMMENT = re.compile(r"#(?!\w*\d)")
 TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 
@@ -26,7 +27,7 @@ def filled(row: Row) -> int:
 
 
 def is_comment(row: Row) -> bool:
-    return bool(row) and row[0].startswith("#")
+    return bool(row) and bool(COMMENT.match(row[0]))
 
 
 def find_header(name: str, rows: Sequence[Row], chosen: int | None) -> tuple[int, int]:
@@ -47,8 +48,22 @@ def find_header(name: str, rows: Sequence[Row], chosen: int | None) -> tuple[int
         if count + (count > 1 and not row[0].strip()) >= 0.7 * usual
     )
     if chosen == 0 or _is_record(rows[top], rows[top + 1 :]):
+        records = [row for row in rows[top:] if len(row) == len(rows[top])]
+        while top and not is_remark(rows[top - 1], records) and not is_comment(rows[top - 1]):
+            top -= 1
         return 0, top
+    # Headings over groups of columns, or wordy titles, lie just above a fuller row of headings.
+    for index, row in enumerate(rows[top + 1 : top + 4], top + 1):
+        if _is_record(row, rows[index + 1 :]) or re.search(r"\d", "".join(row)):
+            break
+        numbers_below = any(re.search(r"\d", "".join(other)) for other in rows[index + 1 :])
+        if numbers_below and _distinct(row) > _distinct(rows[top]) + (not rows[top][0].strip()):
+            top = index
     return top + 1, top + 1
+
+
+def _distinct(row: Row) -> int:
+    return len({cell.strip() for cell in row} - {""})
 
 
 def _shape(cell: str) -> str:
@@ -70,16 +85,18 @@ def _is_record(row: Row, below: Sequence[Row]) -> bool:
     return alike >= max(2, filled(row) / 3)
 
 
-def is_footer(row: Row, records: Sequence[Row]) -> bool:
-    """Whether a last row is a total, or a note in which nothing resembles its column."""
+def is_remark(row: Row, records: Sequence[Row]) -> bool:
+    """Whether a row is a total, or a note in which nothing resembles its column."""
     cells = {column: cell.strip() for column, cell in enumerate(row) if cell.strip()}
     width = len(records[0])
     if not cells:
         return True
 
     def resembles(column: int) -> bool:
-        shape = _shape(cells[column])
-        return column < width and any(shape == _shape(record[column]) for record in records)
+        cell = cells[column]
+        others = [record[column].strip() for record in records if column < width]
+        could_be_id = re.search(r"\d", cell) and len(cell) in map(len, others)
+        return bool(could_be_id) or _shape(cell) in map(_shape, others)
 
     first = min(cells)
     if TOTAL.fullmatch(cells[first]):
@@ -98,7 +115,10 @@ def tidy(table: SourceTable, header: Row, typed_by_hand: bool = True) -> SourceT
     limits.check_shape(table.name, *table.data.shape)
     header = [*header, *[""] * (table.data.num_columns - len(header))][: table.data.num_columns]
     if not table.options.keep_blank_rows:
-        table = _without(table, _rows_holding(table.data, [""] * len(header)))
+        empty = _rows_holding(table.data, [""] * len(header))
+        if len(empty) and not typed_by_hand:
+            table = with_notes(table, [f"empty rows were skipped ({name_rows(table, empty)})"])
+        table = _without(table, empty)
         table = _without_margins(table, header) if typed_by_hand else table
     if not table.data.num_rows:
         raise InputError(f"{table.name} has a header but no rows.")
@@ -117,18 +137,22 @@ def _without_margins(table: SourceTable, header: Row) -> SourceTable:
     elif len(repeats := _rows_holding(table.data, [cell.strip() for cell in header])):
         notes.append(f"the header is repeated in {name_rows(table, repeats)}, which was skipped")
         table = _without(table, repeats)
-    count = end = table.data.num_rows
-    while end > max(1, count - FOOTER_ROWS):
-        (row,) = first_records(table.data[end - 1 : end])
-        sample = table.data[: min(end - 1, SAMPLE_ROWS)]
-        records = [record for record in first_records(sample) if filled(record) > len(row) / 3]
-        if not records or not is_footer(row, records):
-            break
+    count = table.data.num_rows
+    records = [row for row in first_records(table.data[1:]) if filled(row) > len(row) / 3]
+    records = records[: max(1, len(records) - 1)]  # The last may be a total.
+
+    def is_margin(index: int, among_notes: bool = False) -> bool:
+        (row,) = first_records(table.data[index:], 1)
+        lone_word = among_notes and filled(row) == 1 and len(row) > 3 and row[0].isalpha()
+        return bool(records) and (lone_word or is_remark(row, records))
+
+    # Units or explanations may follow the header, and notes or totals the records.
+    end = count
+    while end > max(1, count - FOOTER_ROWS) and is_margin(end - 1, among_notes=count - end > 1):
         end -= 1
-    if end < count:
-        footer = np.arange(end, count)
-        notes.append(f"notes or totals below the table were skipped ({name_rows(table, footer)})")
-        table = _without(table, footer)
+    if len(margins := np.array([*filter(is_margin, [0]), *range(end, count)], np.int64)):
+        notes.append(f"notes or totals were skipped ({name_rows(table, margins)})")
+        table = _without(table, margins)
     return with_notes(table, notes)
 
 

@@ -2,10 +2,13 @@
 
 import codecs
 from dataclasses import dataclass
+from itertools import filterfalse, islice
 from pathlib import Path
 
 import charset_normalizer
+import numpy as np
 
+from linkage import limits
 from linkage.errors import InputError
 
 BLOCK = 1 << 20
@@ -23,15 +26,18 @@ class Contents:
     quotes: bool
 
 
-def scan(path: Path) -> Contents:
+def scan(path: Path, name: str) -> Contents:
     opening, accented, quotes = b"", b"", False
+    lines, may_pass_limit = 0, path.stat().st_size > limits.ROWS
     with path.open("rb") as file:
         while block := file.read(BLOCK) + file.readline(BLOCK):
             opening = opening or block[:SAMPLE]
             quotes = quotes or b'"' in block
             if not accented and not block.isascii():
-                lines = [line for line in block.splitlines() if not line.isascii()]
-                accented = b"\n".join(lines[:200])
+                accented = b"\n".join(islice(filterfalse(bytes.isascii, block.splitlines()), 200))
+            if may_pass_limit:
+                lines += np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+                limits.check_shape(name, rows=lines - 1)
     # UTF-16, with its zero bytes, cannot be cut into lines byte by byte.
     sample = opening if b"\0" in opening or not accented else accented
     return Contents(sample, not accented, quotes)

@@ -32,7 +32,8 @@ def _chunk_text(values: pa.Array) -> pa.StringArray:
     if pa.types.is_integer(kind) or "string" in str(kind) or pa.types.is_null(kind):
         return values.cast(pa.string()).fill_null("")
     if kind == pa.float32():
-        values = values.cast(pa.string()).cast(pa.float64())  # 1.1, not 1.100000023841858
+        shortest = values.cast(pa.string()).cast(pa.float64())  # 1.1, not 1.100000023841858
+        values = pc.if_else(pc.equal(pc.floor(values), values), values.cast(pa.float64()), shortest)
     distinct = values.dictionary_encode()
     words = pa.array(map(cell_text, distinct.dictionary.to_pylist()), pa.string())
     return words.take(distinct.indices).fill_null("")
@@ -97,8 +98,7 @@ def damaged(name: str, kind: str) -> InputError:
 def read_statistical(path: Path, kind: str, options: ReadOptions, name: str) -> SourceTable:
     """Read an SPSS, Stata or SAS file; `kind` is its usual suffix, as pyreadstat names it.
 
-    Codes that the file declares missing are blank. SAS keeps value labels in a catalogue,
-    which is used if it lies beside the file under the same name, or as formats.sas7bcat.
+    Codes that the file declares missing are blank.
     """
     import pyreadstat
 
@@ -109,8 +109,7 @@ def read_statistical(path: Path, kind: str, options: ReadOptions, name: str) -> 
         limits.check_shape(name, meta.number_rows or 0, meta.number_columns)
         values, meta = read(str(path), output_format="dict", **encoding)
         labels = meta.variable_value_labels
-        catalogues = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat"))
-        if kind == "sas7bdat" and (catalogue := next(filter(Path.is_file, catalogues), None)):
+        if kind == "sas7bdat" and (catalogue := _catalogue(path)):
             sets = pyreadstat.read_sas7bcat(str(catalogue), output_format="dict")[1].value_labels
             labels = {key: sets[to] for key, to in meta.variable_to_label.items() if to in sets}
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError) as error:
@@ -123,10 +122,20 @@ def read_statistical(path: Path, kind: str, options: ReadOptions, name: str) -> 
     labelled = options.value_labels is not False
     columns = []
     for label in meta.column_names:
-        column = column_text(pa.array(values.pop(label), from_pandas=True))
+        typed = pa.array(values.pop(label), from_pandas=True)
+        if meta.readstat_variable_types[label] == "float" and pa.types.is_floating(typed.type):
+            typed = typed.cast(pa.float32())
+        column = column_text(typed)
         columns.append(_labelled(column, labels[label]) if labelled and label in labels else column)
     used = options.used(encoding=options.encoding, value_labels=labelled if labels else None)
     return _table(name, meta.column_names, columns, used)
+
+
+def _catalogue(path: Path) -> Path | None:
+    """SAS keeps value labels in a catalogue: the one named like the file, or the only one by it."""
+    found = list(path.parent.glob("*.sas7bcat"))
+    named = (catalogue for catalogue in found if catalogue.stem == path.stem)
+    return next(named, found[0] if len(found) == 1 else None)
 
 
 def _labelled(codes: pa.ChunkedArray, labels: Mapping[Any, str]) -> pa.ChunkedArray:

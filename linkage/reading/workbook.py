@@ -43,7 +43,7 @@ def read_workbook(path: Path, options: ReadOptions, name: str) -> SourceTable:
         raise damaged(name, "a workbook") from error
     # A cover sheet or a code list is small beside the records.
     largest = max(sheet.height * sheet.width for sheet in loaded)
-    sheet = next(sheet for sheet in loaded if sheet.height * sheet.width >= largest / 2)
+    sheet = next(sheet for sheet in loaded if sheet.height * sheet.width >= largest / 20)
     if not largest:
         raise InputError(f"{name} is empty.")
     limits.check_shape(name, sheet.height, sheet.width)
