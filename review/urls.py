@@ -2,11 +2,18 @@ from django.urls import include, path
 
 # Each of these modules has the `urlpatterns` of one part of a project's pages.
 AREAS = [
+    "evidence",
+    "exports",
     "files",
+    "setup",
     "jobs",
     "projects",
+    "runs",
+    "model",
+    "team",
 ]
 
+handler500 = "review.views.errors.server_error"
 urlpatterns = [
     path("", include("review.views.accounts")),
     path("", include("review.views.home")),

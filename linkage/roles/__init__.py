@@ -10,9 +10,8 @@ from linkage.roles.one_file import id_column, map_file
 from linkage.roles.partners import pair_spare_columns
 from linkage.roles.sample import Sampled, sample_columns
 from linkage.spec import Field, Role, Source
+from linkage.standardise.checks import RESERVED_NAMES
 from linkage.threads import in_threads
-
-RESERVED_NAMES = frozenset({*(role.value for role in Role), "route", "box"})
 
 
 def propose_id(table: SourceTable) -> str | None:

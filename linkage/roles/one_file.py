@@ -14,7 +14,7 @@ _SINGLE = {role.value: role for role in Role if role not in _SHARED}
 
 @dataclass
 class Mapping:
-    """The columns that have a role of their own, and those that need a partner in the other file."""
+    """The columns that have a role of their own, and the spare ones that need a partner."""
 
     roles: dict[Role, Sampled] = field(default_factory=dict)
     spare: list[Sampled] = field(default_factory=list)
@@ -98,7 +98,7 @@ def _loose_names(mapping: Mapping) -> None:
 
 
 def _loose_dates(mapping: Mapping) -> None:
-    """A bare `year`, `month` or `day` may be the interview's, so the years must look like births."""
+    """A bare `year`, `month` or `day` may be the interview's: the years must look like births."""
     if Role.BIRTH_DATE in mapping.roles:
         return
     for column in mapping.meaning("year"):

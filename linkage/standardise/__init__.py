@@ -1,7 +1,8 @@
 """Standardising: from two files as typed to columns that can be compared code by code."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -10,60 +11,166 @@ from linkage.columns import Column
 from linkage.errors import InputError
 from linkage.reading import SourceTable
 from linkage.spec import SIDES, Field, Role
+from linkage.standardise import codings
+from linkage.standardise.anchors import find_anchors
+from linkage.standardise.checks import check_fields, in_words, key_of
 from linkage.standardise.coded import Coded, share, strings
-from linkage.standardise.reading import MappedFile, key_of
+from linkage.standardise.reading import MappedFile
+from linkage.standardise.reconcile import ages_from_births, local_phones, with_centuries
 from linkage.threads import in_threads
 
 NAME_KEYS = ("first_name", "middle_name", "last_name")
+FEWEST_ROWS_JUDGED = 20
+"""In fewer rows, a column may be constant or share no value with the other file by chance."""
+
+Anchors = Callable[[], tuple[Ints, Ints]]
+_TOLD_BY_PRESENCE = ("suffix", "unit", "route", "box")
 
 
 @dataclass(frozen=True)
 class Standardised:
+    """The columns that both files can be compared on, and in words what was done to the rest."""
+
     columns: dict[str, Column]
     notes: tuple[str, ...]
+    left_out: dict[str, Column]
 
 
 def standardise(census: SourceTable, survey: SourceTable, fields: Sequence[Field]) -> Standardised:
     """Clean every mapped column, and keep those that both files can be compared on."""
-    tables = census, survey
-    files = [MappedFile(table, side, fields) for table, side in zip(tables, SIDES, strict=True)]
-    tasks = [(place, task) for place, file in enumerate(files) for task in file.tasks()]
-    cleaned: tuple[dict[str, Coded], dict[str, Coded]] = ({}, {})
-    for (place, _), found in zip(tasks, in_threads(lambda task: task[1](), tasks), strict=True):
-        cleaned[place].update({key: column for key, column in found.items() if column})
+    standardised = standard_columns(census, survey, fields)
+    require_evidence(standardised, census, survey)
+    return standardised
 
-    roles = {key_of(field): field.role for field in fields}
-    keys = list(cleaned[0] | cleaned[1])
-    blanks = [Coded(strings([""]), np.zeros(len(table.data), np.int32)) for table in tables]
 
-    def unite(group: Sequence[str]) -> dict[str, Column]:
-        values, codes = share(
-            [cleaned[side].get(key, blanks[side]) for key in group for side in (0, 1)]
-        )
-        return {
-            key: Column(
-                roles.get(key) or (Role.ADDRESS if key in ("route", "box") else Role(key)),
-                values,
-                codes[2 * place],
-                codes[2 * place + 1],
-            )
-            for place, key in enumerate(group)
-        }
+def require_evidence(standardised: Standardised, census: SourceTable, survey: SourceTable) -> None:
+    if not standardised.columns.keys() - {"household", "cluster", "suffix"}:
+        holds = [
+            f"{table.name} has the columns {', '.join(table.data.column_names[:12])}."
+            for table in (census, survey)
+        ]
+        cause = "There is nothing to compare: the files have no field with values in common."
+        advice = "Say which columns hold the same facts, on the set-up page or in a spec."
+        raise InputError(" ".join([cause, *standardised.notes, *holds, advice]))
 
-    groups = [
-        [key for key in NAME_KEYS if key in keys],
-        *([key] for key in keys if key not in NAME_KEYS),
+
+def standard_columns(
+    census: SourceTable, survey: SourceTable, fields: Sequence[Field]
+) -> Standardised:
+    """As `standardise`, but with no complaint if nothing is left."""
+    files = MappedFile(census, "census", fields), MappedFile(survey, "survey", fields)
+    for file in files:
+        check_fields(fields, file.side, file.table)
+    cleaned = _cleaned(files)
+    columns = _united(cleaned, files, {key_of(field): field.role for field in fields})
+    usable = {key: column for key, column in columns.items() if all(_filled_sides(column))}
+    anchors = cache(lambda: find_anchors(usable))
+    notes = _derive_ages(columns, anchors)
+    paired = {key_of(f) for f in fields for side in (f.census, f.survey) if side and side.recode}
+    for key in sorted(usable.keys() - paired):
+        notes += _align(key, columns, anchors)
+
+    named = {key_of(field) for field in fields if field.census and field.survey}
+    left_out = {}
+    for key in list(columns):
+        reason = _why_useless(key, columns[key])
+        if reason:
+            left_out[key] = columns.pop(key)
+            # A part that was only looked for, such as a box in an address, is not missed.
+            if key in named or (key in usable and key not in _TOLD_BY_PRESENCE):
+                notes.append(f"{in_words(key).capitalize()} is left out: {reason}.")
+    return Standardised(columns, tuple(notes), left_out)
+
+
+def _cleaned(files: Sequence[MappedFile]) -> list[dict[str, Coded]]:
+    tasks = [
+        (order, side, task) for side in (0, 1) for order, task in enumerate(files[side].tasks())
     ]
-    columns = {key: column for found in in_threads(unite, groups) for key, column in found.items()}
-    columns = {
-        key: c
-        for key, c in columns.items()
-        if key == "household" or (_used(c.census) and _used(c.survey))
-    }
-    if not columns.keys() - {"household"}:
-        raise InputError("The files have nothing to compare.")
-    return Standardised(columns, ())
+    tasks.sort(key=lambda entry: entry[:2])
+    cleaned: list[dict[str, Coded]] = [{}, {}]
+    for (_, side, _), found in zip(tasks, in_threads(lambda t: t[2](), tasks), strict=True):
+        cleaned[side] |= {key: column for key, column in found.items() if column}
+    census, survey = cleaned
+    if "phone" in census and "phone" in survey:
+        census["phone"], survey["phone"] = local_phones(census["phone"], survey["phone"])
+    for own, other in (cleaned, cleaned[::-1]):
+        if "birth_date" in own:
+            own["birth_date"] = with_centuries(own["birth_date"], other.get("birth_date"))
+    return cleaned
 
 
-def _used(codes: Ints) -> bool:
-    return bool((codes != MISSING).any())
+def _united(
+    cleaned: list[dict[str, Coded]], files: Sequence[MappedFile], roles: dict[str, Role]
+) -> dict[str, Column]:
+    """Each key's codes in both files, into one list of values. The name parts share theirs."""
+    roles = (
+        {role.value: role for role in Role} | {"route": Role.ADDRESS, "box": Role.ADDRESS} | roles
+    )
+    keys = [key for key in roles if key in cleaned[0] or key in cleaned[1]]
+    blanks = [Coded(strings([""]), np.zeros(len(file.table.data), np.int8)) for file in files]
+
+    def unite(group: list[str]) -> dict[str, Column]:
+        parts = [cleaned[side].pop(key, blanks[side]) for key in group for side in (0, 1)]
+        values, codes = share(parts)
+        pairs = zip(group, codes[::2], codes[1::2], strict=True)
+        return {key: Column(roles[key], values, census, survey) for key, census, survey in pairs}
+
+    groups = [[key for key in NAME_KEYS if key in keys]]
+    groups += [[key] for key in keys if key not in NAME_KEYS]
+    united = {key: column for found in in_threads(unite, groups) for key, column in found.items()}
+    return {key: united[key] for key in keys}
+
+
+def _filled_sides(column: Column | None) -> list[bool]:
+    sides = (column.census, column.survey) if column else ()
+    return [bool(codes.max(initial=MISSING) >= 0) for codes in sides] or [False, False]
+
+
+def _derive_ages(columns: dict[str, Column], anchors: Anchors) -> list[str]:
+    aged, born = _filled_sides(columns.get("age")), _filled_sides(columns.get("birth_date"))
+    if sum(aged) != 1 or all(born) or not born[aged.index(False)]:
+        return []
+    derived = ages_from_births(columns["age"], columns["birth_date"], aged.index(True), anchors())
+    if derived is None:
+        return []
+    columns["age"], year = derived
+    side = SIDES[aged.index(False)]
+    return [f"The {side} has no ages, so they are worked out from its birth dates, as in {year}."]
+
+
+def _align(key: str, columns: dict[str, Column], anchors: Anchors) -> list[str]:
+    if columns[key].role not in codings.CODED_ROLES or not codings.may_differ(columns[key]):
+        return []
+    columns[key], changes = codings.align(columns[key], anchors())
+    if not changes:
+        return []
+    listed = [f"{old} as {new}" for old, new in changes.items()]
+    more = f" and {len(listed) - 6} more" if len(listed) > 6 else ""
+    return [
+        f"The files code {in_words(key)} differently. Going by people who are plainly in both, "
+        f"the survey's values are read so: {', '.join(listed[:6])}{more}."
+    ]
+
+
+def _why_useless(key: str, column: Column) -> str | None:
+    filled = _filled_sides(column)
+    if not any(filled):
+        return "it is empty in both files"
+    if key == "household":
+        return None
+    if not all(filled):
+        return f"it is empty in the {SIDES[filled.index(False)]}"
+    if key in _TOLD_BY_PRESENCE:
+        return None
+    census, survey = codings.value_counts(column)
+    many = census.sum() + survey.sum() >= FEWEST_ROWS_JUDGED
+    if many and np.count_nonzero(census + survey) == 1:
+        return "it has the same value in every record"
+    coded = column.role in (*codings.CODED_ROLES, Role.CLUSTER)
+    few_codes = len(column.values) * 2 <= census.sum() + survey.sum()
+    if coded and few_codes and codings.shared_part(column) == 0:
+        return (
+            "the two files' values never overlap. If they are codes for the same things, pair "
+            'them on the set-up page, or with "recode" in the spec'
+        )
+    return None

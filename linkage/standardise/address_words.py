@@ -33,7 +33,7 @@ _KNOWN: dict[str, tuple[str, str]] = {
     **{word: ("u", word) for word in _UNITS.split()},
     **{word: ("o", word) for word in ("#", "NO", "NR", "NUM", "NUMBER", "NUMERO")},
     **{word: ("r", word) for word in ("RR", "RT", "RTE", "ROUTE", "RURAL", "RFD", "HC", "HCR")},
-    **{word: ("h", "HWY") for word in ("HWY", "HIGHWAY", "HIWAY")},
+    **dict.fromkeys(("HWY", "HIGHWAY", "HIWAY"), ("h", "HWY")),
     **{word: ("b", word) for word in ("BOX", "BX", "POB", "POBOX", "BP", "POSTFACH", "APARTADO")},
     **{word: ("d", short) for long, short in _DIRECTIONS.items() for word in (long, short)},
     **{word: ("w", str(place)) for place, word in enumerate(_ORDINALS.split(), start=1)},

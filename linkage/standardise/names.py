@@ -18,19 +18,20 @@ from linkage.standardise.text import (
 )
 from linkage.standardise.words import Words
 
-TITLES = frozenset(
-    "MR MRS MS MISS MX DR REV REVD PROF SIR DAME LADY LORD HON CAPT SRA SRTA MME MLLE HERR FRAU"
-    "".split()
-)
+_TITLES = """
+    MR MRS MS MISS MX DR REV REVD PROF SIR DAME LADY LORD HON CAPT SRA SRTA MME MLLE HERR FRAU
+"""
+TITLES = frozenset(_TITLES.split())
 SUFFIXES = {
     **dict.fromkeys(["JR", "JNR", "JUNIOR"], "JR"),
     **dict.fromkeys(["SR", "SNR", "SENIOR"], "SR"),
     **{"II": "II", "2ND": "II", "III": "III", "3RD": "III", "IV": "IV", "4TH": "IV"},
 }
-PARTICLES = frozenset(
-    "DE DEL DELA DELLA DI DA DAS DO DOS DU LA LAS LE LOS VAN VON DER DEN TEN TER ST MC MAC O "
-    "AL EL BIN BINT IBN".split()
-)
+_PARTICLES = """
+    DE DEL DELA DELLA DI DA DAS DO DOS DU LA LAS LE LOS VAN VON DER DEN TEN TER ST MC MAC O AL
+    EL BIN BINT IBN
+"""
+PARTICLES = frozenset(_PARTICLES.split())
 STAND_INS = (
     r"(NO|SIN|SANS) (NAME|NOMBRE|NOM)|NONAME|ANON(YMOUS)?|[FL]NU|NF?MN|NMI|NLN|RESPONDENT|"
     r"(CURRENT )?(RESIDENT|OCCUPANT)|HOUSEHOLDER|(LADY|MAN|HEAD|GENTLEMAN) OF( TH?E?)?( HOUSE\w*)?|"
@@ -38,10 +39,11 @@ STAND_INS = (
     r"(MALE|FEMALE) (CHILD|ADULT)|\d+"
 )
 """What enumerators write in place of a name."""
-KIN = frozenset(
-    "BABY INFANT NEWBORN CHILD KID BOY GIRL DAUGHTER WIFE HUSBAND SPOUSE MOTHER FATHER MOM DAD "
-    "BROTHER SISTER GRANDSON GRANDDAUGHTER GRANDCHILD PERSON ADULT MALE FEMALE".split()
-)
+_KIN = """
+    BABY INFANT NEWBORN CHILD KID BOY GIRL DAUGHTER WIFE HUSBAND SPOUSE MOTHER FATHER MOM DAD
+    BROTHER SISTER GRANDSON GRANDDAUGHTER GRANDCHILD PERSON ADULT MALE FEMALE
+"""
+KIN = frozenset(_KIN.split())
 """Stand-ins for a first name only: Child and Husband are real surnames."""
 
 _SUFFIX = "|".join(SUFFIXES)

@@ -11,6 +11,7 @@ from linkage.errors import InputError
 from linkage.reading import SourceTable
 from linkage.spec import Field, Role, Side, Source
 from linkage.standardise.addresses import standard_addresses
+from linkage.standardise.checks import key_of
 from linkage.standardise.coded import Cleaner, Coded, strings
 from linkage.standardise.dates import UnknownOrderError, standard_dates
 from linkage.standardise.names import standard_names
@@ -21,7 +22,6 @@ from linkage.standardise.text import clean_text, fold, only_where, whole_numbers
 NAME_ROLES = (Role.FULL_NAME, Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME, Role.SUFFIX)
 DATE_ROLES = (Role.BIRTH_DATE, Role.BIRTH_YEAR, Role.BIRTH_MONTH, Role.BIRTH_DAY)
 ADDRESS_ROLES = (Role.ADDRESS, Role.HOUSE_NUMBER, Role.STREET, Role.UNIT, Role.POSTCODE)
-REPEATABLE_ROLES = (Role.AREA, Role.IDENTIFIER, Role.CATEGORY, Role.TEXT)
 
 _CLEANERS: dict[Role, Cleaner] = {
     Role.HOUSEHOLD: pc.utf8_trim_whitespace,
@@ -35,9 +35,16 @@ _CLEANERS: dict[Role, Cleaner] = {
 Task = Callable[[], dict[str, Coded | None]]
 
 
-def key_of(field: Field) -> str:
-    """The name under which a field's own column is compared."""
-    return field.name if field.role in REPEATABLE_ROLES else field.role.value
+class DateOrderError(InputError):
+    """A file's dates can all be read in more than one order, so the user must say which."""
+
+    def __init__(self, table: SourceTable, side: Side, column: str, example: str) -> None:
+        super().__init__(
+            f"In {table.name}, the dates in “{column}”, such as {example}, do not show whether "
+            "the day or the month comes first. Choose the order on the set-up page, or give that "
+            'column a "date_order" of "dmy", "mdy" or "ymd" in the spec.'
+        )
+        self.side, self.column, self.example = side, column, example
 
 
 def plain_code(values: pa.StringArray) -> pa.StringArray:
@@ -73,15 +80,10 @@ class MappedFile:
     def _dates(self) -> dict[str, Coded | None]:
         source = self._sources(DATE_ROLES).get(Role.BIRTH_DATE)
         try:
-            dates = standard_dates(self._given(DATE_ROLES), source and source.date_order)
+            dates = standard_dates(self._given(DATE_ROLES), source.date_order if source else None)
         except UnknownOrderError as error:
             assert source is not None
-            raise InputError(
-                f"In {self.table.name}, the dates in “{source.column}”, such as {error.example}, "
-                "do not show whether the day or the month comes first. Choose the order on the "
-                'set-up page, or give that column a "date_order" of "dmy", "mdy" or "ymd" in '
-                "the spec."
-            ) from error
+            raise DateOrderError(self.table, self.side, source.column, error.example) from error
         return {"birth_date": dates}
 
     def _sources(self, roles: Sequence[Role]) -> dict[Role, Source]:

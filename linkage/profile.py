@@ -1,0 +1,176 @@
+"""What each column holds as typed, and what standardising makes of it."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.columns import Column
+from linkage.errors import InputError
+from linkage.reading import SourceTable
+from linkage.roles.missing import suggest_missing
+from linkage.roles.sample import Sampled, sample_columns
+from linkage.spec import SIDES, Field, Role, Side
+from linkage.standardise import Standardised, codings, require_evidence, standard_columns
+from linkage.standardise.checks import key_of
+from linkage.standardise.coded import Coded, is_filled
+from linkage.standardise.dates import is_possible
+from linkage.standardise.reading import DATE_ROLES, DateOrderError
+from linkage.threads import in_threads
+
+COMMONEST = 5
+LONGEST_SHOWN = 200
+_PARTS = {
+    Role.FULL_NAME: ("first_name", "middle_name", "last_name", "suffix"),
+    Role.ADDRESS: ("house_number", "street", "unit", "route", "box"),
+    **dict.fromkeys(DATE_ROLES, ("birth_date",)),
+}
+_DATE_SPANS = {
+    Role.BIRTH_YEAR: slice(4),
+    Role.BIRTH_MONTH: slice(4, 6),
+    Role.BIRTH_DAY: slice(6, 8),
+}
+
+
+class Value(msgspec.Struct, frozen=True):
+    """`standard` is "" for a value that counts as a blank, and None where it is not compared."""
+
+    typed: str
+    count: int
+    standard: str | None
+
+
+class ColumnProfile(msgspec.Struct, frozen=True):
+    """`values` are the commonest, or all of them if they are codes that could be paired."""
+
+    name: str
+    rows: int
+    filled: int
+    distinct: int
+    values: tuple[Value, ...]
+    suggested_missing: tuple[str, ...] = ()
+    set_aside: int = 0
+    """Filled rows that count as blanks: missing codes, placeholders and unreadable values."""
+    impossible_dates: int = 0
+    partial_dates: int = 0
+
+
+class DateQuestion(msgspec.Struct, frozen=True):
+    side: Side
+    column: str
+    example: str
+
+
+class Profile(msgspec.Struct, frozen=True, kw_only=True):
+    """`problem` says why the files cannot be linked with these fields, if they cannot."""
+
+    census: tuple[ColumnProfile, ...]
+    survey: tuple[ColumnProfile, ...]
+    compared: tuple[str, ...]
+    coded_differently: tuple[str, ...]
+    notes: tuple[str, ...]
+    problem: str = ""
+    date_question: DateQuestion | None = None
+
+
+def profile(census: SourceTable, survey: SourceTable, fields: Sequence[Field]) -> Profile:
+    """Describe every column of both files. A fault in the fields is reported, not raised."""
+    standardised, problem, question = Standardised({}, (), {}), "", None
+    try:
+        standardised = standard_columns(census, survey, fields)
+        require_evidence(standardised, census, survey)
+    except InputError as error:
+        problem = str(error)
+        if isinstance(error, DateOrderError):
+            question = DateQuestion(error.side, error.column, error.example)
+    columns = standardised.columns | standardised.left_out
+
+    def describe(side: Side, table: SourceTable) -> tuple[ColumnProfile, ...]:
+        held = {source.column: field for field in fields if (source := getattr(field, side))}
+        sample = sample_columns(table.data)
+        return tuple(
+            in_threads(
+                lambda one: _describe(table, side, one, sample, held.get(one.name), columns), sample
+            )
+        )
+
+    first, second = map(describe, SIDES, (census, survey))
+    return Profile(
+        census=first,
+        survey=second,
+        compared=tuple(standardised.columns),
+        coded_differently=tuple(key for key in columns if _coded_differently(columns[key])),
+        notes=standardised.notes,
+        problem=problem,
+        date_question=question,
+    )
+
+
+def _coded_differently(column: Column) -> bool:
+    if column.role not in codings.CODED_ROLES or len(column.values) > codings.MOST_PAIRED:
+        return False
+    filled = column.census.max() >= 0 and column.survey.max() >= 0
+    return bool(filled and codings.shared_part(column) < 0.9)
+
+
+def _describe(
+    table: SourceTable,
+    side: Side,
+    sampled: Sampled,
+    sample: list[Sampled],
+    field: Field | None,
+    columns: dict[str, Column],
+) -> ColumnProfile:
+    rows = len(table.data)
+    if field and field.role == Role.ID:
+        first = table.data[sampled.name][:COMMONEST].to_pylist()
+        return ColumnProfile(
+            sampled.name, rows, rows, rows, tuple(Value(v, 1, None) for v in first)
+        )
+    typed = Coded.of(table.data[sampled.name])
+    filled = is_filled(pc.utf8_trim_whitespace(typed.values))
+    counts = typed.counts() * filled
+    distinct = int(filled.sum())
+    listed = field and field.role in codings.CODED_ROLES and distinct <= codings.MOST_PAIRED
+    ranking = pa.table({"count": counts, "value": typed.values})
+    order = [("count", "descending"), ("value", "ascending")]
+    shown = pc.select_k_unstable(ranking, distinct if listed else min(distinct, COMMONEST), order)
+
+    keys = _PARTS.get(field.role, (key_of(field),)) if field else ()
+    parts = [(columns[key].values, getattr(columns[key], side)) for key in keys if key in columns]
+
+    def value(code: int) -> Value:
+        row = int(np.argmax(typed.codes == code))
+        words = [values[codes[row]].as_py() for values, codes in parts if codes[row] >= 0]
+        standard = _shown(words, field.role) if field and parts else None
+        return Value(typed.values[code].as_py()[:LONGEST_SHOWN], int(counts[code]), standard)
+
+    described = ColumnProfile(
+        sampled.name,
+        rows,
+        int(counts.sum()),
+        distinct,
+        tuple(map(value, shown.to_pylist())),
+        suggest_missing(sampled, field.role if field else Role.TEXT, sample),
+    )
+    if not (field and parts):
+        return described
+    present = filled[typed.codes]
+    blank = np.all([codes < 0 for _, codes in parts], axis=0)
+    figures = {"set_aside": int(np.sum(blank & present))}
+    if field.role in (Role.BIRTH_DATE, Role.BIRTH_DAY):
+        values, codes = parts[0]
+        uses = np.bincount(codes[present] + 1, minlength=len(values) + 1)[1:]
+        dates = values.to_pylist()
+        figures["impossible_dates"] = int(uses[[not is_possible(day) for day in dates]].sum())
+        figures["partial_dates"] = int(uses[["?" in day for day in dates]].sum())
+    return msgspec.structs.replace(described, **figures)
+
+
+def _shown(words: list[str], role: Role) -> str:
+    if not words or role not in DATE_ROLES:
+        return " · ".join(words)[:LONGEST_SHOWN]
+    day = words[0]
+    return day[_DATE_SPANS[role]] if role in _DATE_SPANS else f"{day[:4]}-{day[4:6]}-{day[6:]}"

@@ -1,0 +1,48 @@
+"""Refusing fields that contradict each other or the files."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from linkage.errors import InputError
+from linkage.reading import SourceTable
+from linkage.spec import Field, Role, Side
+
+REPEATABLE_ROLES = (Role.AREA, Role.IDENTIFIER, Role.CATEGORY, Role.TEXT)
+RESERVED_NAMES = frozenset({*(role.value for role in Role), "route", "box"}) - {*REPEATABLE_ROLES}
+
+
+def key_of(field: Field) -> str:
+    """The name under which a field's own column is compared."""
+    return field.name if field.role in REPEATABLE_ROLES else field.role.value
+
+
+def in_words(key: str) -> str:
+    return key.replace("_", " ")
+
+
+def check_fields(fields: Sequence[Field], side: Side, table: SourceTable) -> None:
+    given = [(field, source) for field in fields if (source := getattr(field, side))]
+    for field, source in given:
+        if source.column not in table.data.column_names:
+            raise InputError(
+                f"{table.name} has no column “{source.column}”, which the spec gives as "
+                f"{in_words(field.name)}. Change the spec, or let the roles be proposed again."
+            )
+        if field.role in REPEATABLE_ROLES and (field.name in RESERVED_NAMES or ":" in field.name):
+            raise InputError(
+                f"The {field.role} field “{field.name}” needs another name: one without a colon, "
+                "and not the name of a role."
+            )
+    for key, count in Counter(key_of(field) for field, _ in given).items():
+        if count > 1:
+            columns = [f"“{source.column}”" for field, source in given if key_of(field) == key]
+            raise InputError(
+                f"In {table.name}, {' and '.join(columns)} are each given as {in_words(key)}. "
+                "Choose one of them."
+            )
+    for column, count in Counter(source.column for _, source in given).items():
+        if count > 1:
+            raise InputError(
+                f"In {table.name}, “{column}” is given more than one role. Choose one: a fact "
+                "must count once, and an id is never evidence."
+            )

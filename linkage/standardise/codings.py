@@ -1,0 +1,67 @@
+"""Categories that the two files code differently, such as sex as M/F and as 1/2."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from linkage.arrays import MISSING, Ints
+from linkage.columns import Column
+from linkage.spec import Role
+from linkage.standardise.anchors import FEWEST_ANCHORS
+
+CODED_ROLES = (Role.SEX, Role.RELATIONSHIP, Role.MARITAL_STATUS, Role.CATEGORY, Role.AREA)
+MOST_PAIRED = 200
+"""Past this many values a column is no list of codes, and pairing them is not offered."""
+
+
+def value_counts(column: Column) -> tuple[Ints, Ints]:
+    """How many census rows and how many survey rows hold each value."""
+    size = len(column.values) + 1
+    census, survey = (
+        np.bincount(c + 1, minlength=size)[1:] for c in (column.census, column.survey)
+    )
+    return census, survey
+
+
+def shared_part(column: Column) -> float:
+    """The share of the survey's filled rows whose value the census also uses, beyond strays."""
+    census, survey = value_counts(column)
+    used = census * 200.0 * survey.sum() > survey * float(census.sum())
+    return float(survey[used].sum() / max(survey.sum(), 1))
+
+
+def may_differ(column: Column) -> bool:
+    """Whether the files' shares of each value are far enough apart to look into.
+
+    Numbers always are, because 1 and 2 may stand for the opposite things in the other file.
+    """
+    if len(column.values) > MOST_PAIRED:
+        return False
+    census, survey = value_counts(column)
+    overlap = np.minimum(census / census.sum(), survey / survey.sum()).sum()
+    return bool(overlap < 0.85 or pc.any(pc.ascii_is_decimal(column.values)).as_py())
+
+
+def align(column: Column, anchors: tuple[Ints, Ints]) -> tuple[Column, dict[str, str]]:
+    """Recode the survey's values as the census's, where the same people plainly pair them.
+
+    Returns the column, and what each changed value became.
+    """
+    census, survey = column.census[anchors[0]], column.survey[anchors[1]]
+    both, size = (census >= 0) & (survey >= 0), len(column.values)
+    table = np.bincount(survey[both] * size + census[both], minlength=size**2).reshape(size, size)
+    if table.sum() < FEWEST_ANCHORS:
+        return column, {}
+    seen, best, partner = table.sum(axis=1), table.max(axis=1), table.argmax(axis=1)
+    chance = table.sum(axis=0)[partner] / table.sum()
+    # A value that both files use is recoded only if it all but never agrees as it stands: people
+    # do marry and move, and that is for the model to weigh.
+    plain = (best >= 4) & (best > 0.6 * seen) & (table.diagonal() < 0.2 * best)
+    plain &= best - chance * seen > 2 * np.sqrt(seen * chance * (1 - chance))
+    if not plain.any():
+        return column, {}
+    becomes = np.append(np.where(plain, partner, np.arange(size)), MISSING).astype(np.int32)
+    words = column.values.to_pylist()
+    changes = {words[code]: words[partner[code]] for code in np.flatnonzero(plain)}
+    return replace(column, survey=becomes[column.survey]), dict(sorted(changes.items()))

@@ -1,0 +1,91 @@
+"""Bringing a fact to one form where the two files hold it in different ones."""
+
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.arrays import MISSING, Ints
+from linkage.columns import Column
+from linkage.spec import Role
+from linkage.standardise.anchors import FEWEST_ANCHORS
+from linkage.standardise.coded import Coded, strings
+from linkage.standardise.numbers import OLDEST
+
+SHORTEST_PHONE = 6
+
+
+def leading_numbers(values: pa.StringArray, digits: int) -> Ints:
+    """The number that each value starts with, or MISSING; and last, MISSING for a blank."""
+    starts = pc.utf8_slice_codeunits(values, 0, digits)
+    numbers = pc.if_else(pc.ascii_is_decimal(starts), starts, str(MISSING)).cast(pa.int32())
+    return np.append(numbers, MISSING)
+
+
+def with_centuries(dates: Coded, other: Coded | None) -> Coded:
+    """Complete two-digit years: nobody is younger than the youngest in the other file."""
+    short = pc.match_substring_regex(dates.values, r"^\?\?\d\d")
+    if not short.true_count:
+        return dates
+    latest = date.today().year
+    if other is not None:
+        years = leading_numbers(other.values, 4)[other.codes]
+        if np.mean(years > 0) > 0.3:
+            latest = min(latest, int(np.quantile(years[years > 0], 0.995)) + 2)
+
+    def complete(text: str) -> str:
+        if not (text.startswith("??") and text[2:4].isdigit()):
+            return text
+        return f"{latest - (latest - int(text[2:4])) % 100}{text[4:]}"
+
+    return dates.map_each(complete)
+
+
+def local_phones(census: Coded, survey: Coded) -> tuple[Coded, Coded]:
+    """Drop the area or country code if one file mostly leaves it out."""
+    usual = []
+    for column in (census, survey):
+        lengths = np.bincount(pc.binary_length(column.values).to_numpy(), minlength=2)
+        usual.append(int(lengths[1:].argmax()) + 1)
+    if usual[0] == usual[1] or min(usual) < SHORTEST_PHONE:
+        return census, survey
+    first, second = (
+        column.map(lambda values: pc.utf8_slice_codeunits(values, -min(usual)))
+        for column in (census, survey)
+    )
+    return first, second
+
+
+def ages_from_births(
+    age: Column, birth: Column, aged_side: int, anchors: tuple[Ints, Ints]
+) -> tuple[Column, int] | None:
+    """Ages in both files, where one holds ages and the other birth dates, and their year.
+
+    The year is the commonest sum of age and birth year among the anchors. Where birthdays
+    are known, the day of the count is found too, as the one that leaves fewest ages wrong.
+    """
+    ages = leading_numbers(age.values, 3)[(age.census, age.survey)[aged_side]]
+    codes = (birth.survey, birth.census)[aged_side]
+    years = leading_numbers(birth.values, 4)[codes]
+    months = leading_numbers(pc.utf8_slice_codeunits(birth.values, 4), 2)[codes]
+    if not (years > 0).any():
+        return None
+    aged, born = anchors[aged_side], anchors[1 - aged_side]
+    known = (ages[aged] >= 0) & (years[born] > 0)
+    sums, birthdays = (ages[aged] + years[born])[known], months[born][known]
+    if len(sums) < FEWEST_ANCHORS:
+        year, month = int(np.median(ages[ages >= 0]) + np.median(years[years > 0])), 12
+        if len(sums):
+            year = int(np.median(sums))
+    else:
+        usual = int(np.bincount(sums).argmax())
+        counts = [(year, month) for year in (usual, usual + 1) for month in range(12, 0, -1)]
+        year, month = max(counts, key=lambda on: np.sum(sums == on[0] - (birthdays > on[1])))
+    derived = year - years - (months > month)
+    derived = np.where(
+        (years > 0) & (derived >= -1) & (derived <= OLDEST), derived.clip(0), MISSING
+    )
+    sides = [ages, derived] if aged_side == 0 else [derived, ages]
+    values = strings([str(number) for number in range(OLDEST + 1)])
+    return Column(Role.AGE, values, *(side.astype(np.int32) for side in sides)), year

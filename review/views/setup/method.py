@@ -1,0 +1,99 @@
+"""The method and its error targets, and the spec as a file."""
+
+from decimal import Decimal
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+from msgspec.structs import replace
+
+from linkage.errors import InputError
+from linkage.published.catalogue import DESCRIPTIONS
+from linkage.spec import SIDES, Role, Spec
+from linkage.standardise.checks import check_fields
+from review.models import Project
+from review.services import files, specs
+from review.views.access import Request, manager_required
+from review.views.setup.frame import show
+
+LARGEST_SPEC = 20_000_000
+_RATES = ("false_link_rate", "missed_match_rate")
+
+
+def _percentage(label: str, help_text: str) -> forms.DecimalField:
+    return forms.DecimalField(
+        label=label, help_text=help_text, min_value=Decimal("0.0001"), max_value=50
+    )
+
+
+class MethodForm(forms.Form):
+    method = forms.ChoiceField(choices=list(DESCRIPTIONS.items()))
+    false_link_rate = _percentage(
+        "False links, %", "The share of the computer's links that may be wrong. Sets UPPER."
+    )
+    missed_match_rate = _percentage(
+        "Missed matches, %", "The share of true matches that may never reach a clerk. Sets LOWER."
+    )
+
+
+@manager_required
+def method(request: Request, project: Project) -> HttpResponse:
+    spec = specs.chosen_spec(project)
+    initial = {name: f"{getattr(spec, name) * 100:.10g}" for name in _RATES}
+    form = MethodForm(request.POST or None, initial=initial | {"method": spec.method})
+    if form.is_valid():
+        name = form.cleaned_data["method"]
+        rates = {rate: float(form.cleaned_data[rate] / 100) for rate in _RATES}
+        # Each method has passes of its own; the cascade is little else.
+        passes = spec.passes if name == spec.method else ()
+        chosen = replace(spec, method=name, passes=passes, **rates)
+        specs.save_spec(project, request.user, chosen, "the method and error targets")
+        return redirect("setup", project.pk)
+    default = Spec().method
+    return show(
+        request,
+        "method",
+        form=form,
+        default=[(default, DESCRIPTIONS[default])],
+        others=[entry for entry in DESCRIPTIONS.items() if entry[0] != default],
+        changed=spec != Spec(),
+    )
+
+
+@manager_required
+def download_spec(request: Request, project: Project) -> HttpResponse:
+    spec = (
+        specs.spec_for_run(project) if specs.current_files(project) else specs.chosen_spec(project)
+    )
+    disposition = {"Content-Disposition": 'attachment; filename="spec.json"'}
+    return HttpResponse(spec.to_json(), content_type="application/json", headers=disposition)
+
+
+@manager_required
+@require_POST
+def load_spec(request: Request, project: Project) -> HttpResponse:
+    upload = request.FILES.get("spec")
+    try:
+        if upload is None or (upload.size or 0) > LARGEST_SPEC:
+            raise InputError("Choose a spec file, as saved by Hearthlink.")
+        spec = Spec.from_json(upload.read())
+        # The ids are the ones confirmed at upload, whatever the spec says.
+        fields = [field for field in spec.fields if field.role != Role.ID]
+        for side in SIDES:
+            if datafile := files.current_file(project, side):
+                check_fields(fields, side, files.source_table(datafile))
+    except InputError as error:
+        messages.error(request, f"{error} Nothing was changed.")
+        return redirect("setup-method", project.pk)
+    specs.save_spec(project, request.user, spec, "a spec was loaded")
+    messages.success(request, "The spec is loaded.")
+    return redirect("setup", project.pk)
+
+
+@manager_required
+@require_POST
+def reset(request: Request, project: Project) -> HttpResponse:
+    specs.save_spec(project, request.user, Spec(), "everything proposed again")
+    return redirect("setup", project.pk)

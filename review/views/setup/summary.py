@@ -1,0 +1,90 @@
+"""The page that a new user glances at before pressing Run."""
+
+from dataclasses import dataclass
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+from msgspec.structs import replace
+
+from linkage.keys import describe
+from linkage.profile import ColumnProfile
+from linkage.published.catalogue import DESCRIPTIONS
+from linkage.spec import SIDES, Field, Role
+from linkage.standardise.checks import key_of
+from linkage.standardise.reading import ADDRESS_ROLES, DATE_ROLES, NAME_ROLES
+from review.models import Project
+from review.services import runs, specs
+from review.views.access import Request, manager_required
+from review.views.setup.columns import DATE_ORDERS
+from review.views.setup.frame import checked, field_label, show
+
+_STANDS_IN_FOR = {
+    Role.FULL_NAME: {role.value for role in NAME_ROLES},
+    Role.ADDRESS: {"route", "box", *(role.value for role in ADDRESS_ROLES)},
+    **{role: {"birth_date", "age"} for role in DATE_ROLES},
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    field: Field
+    label: str
+    columns: list[ColumnProfile | None]
+    used: bool
+    coded_differently: bool
+
+
+@manager_required
+@checked
+def summary(request: Request, project: Project, check: specs.Check) -> HttpResponse:
+    profiles = {side: {c.name: c for c in getattr(check.profile, side)} for side in SIDES}
+    rows = []
+    for field in check.spec.fields:
+        sources = {side: getattr(field, side) for side in SIDES}
+        columns = [
+            source and profiles[side].pop(source.column, None) for side, source in sources.items()
+        ]
+        keys = _STANDS_IN_FOR.get(field.role, {key_of(field)})
+        used = bool(check.profile.problem or keys & set(check.profile.compared))
+        differently = key_of(field) in check.profile.coded_differently
+        if field.role != Role.ID:
+            rows.append(Row(field, field_label(field), columns, used, differently))
+    return show(
+        request,
+        "summary",
+        check=check,
+        rows=rows,
+        unused={side: list(left) for side, left in profiles.items() if left},
+        passes=list(zip(map(describe, check.spec.passes), check.counts, strict=False)),
+        method=DESCRIPTIONS[check.spec.method],
+        date_orders=DATE_ORDERS,
+        running=runs.active_run(project),
+    )
+
+
+@manager_required
+@require_POST
+def check_again(request: Request, project: Project) -> HttpResponse:
+    if datafiles := specs.current_files(project):
+        specs.checking(project, request.user, datafiles, again=True)
+    return redirect("setup", project.pk)
+
+
+@manager_required
+@require_POST
+def answer_date_order(request: Request, project: Project) -> HttpResponse:
+    side, order = request.POST.get("side"), request.POST.get("order")
+    if side not in SIDES or order not in DATE_ORDERS or not specs.current_files(project):
+        messages.error(request, "Choose the order of the dates.")
+        return redirect("setup", project.pk)
+    fields = tuple(
+        replace(field, **{side: replace(source, date_order=order)})
+        if field.role == Role.BIRTH_DATE and (source := getattr(field, side))
+        else field
+        for field in specs.spec_for_run(project).fields
+    )
+    spec = replace(specs.chosen_spec(project), fields=fields)
+    specs.save_spec(project, request.user, spec, f"the {side}'s date order")
+    return redirect("setup", project.pk)
