@@ -25,7 +25,8 @@ if settings.REDIS_URL:
 else:
     _queue = settings.DATA_DIR / "queue"
     app.conf.update(
-        broker_url="filesystem://",
+        broker_url="filesystem://localhost",
+        broker_transport="review.broker:Transport",
         # With a limit, this transport idles for two seconds whenever the limit is reached.
         worker_prefetch_multiplier=0,
         broker_transport_options={

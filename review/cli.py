@@ -30,6 +30,9 @@ def main() -> int:
         return run_engine(arguments)
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "review.settings"
+    os.umask(0o077)
+    from django.db import OperationalError
+
     try:
         if arguments[0] == "start":
             from review.start import main as start
@@ -40,5 +43,9 @@ def main() -> int:
         execute_from_command_line(["hearthlink", *arguments])
     except InputError as error:
         print(error, file=sys.stderr)
+        return 1
+    except OperationalError as error:
+        reason = str(error).strip().splitlines()[0]
+        print(f"The database cannot be used: {reason}", file=sys.stderr)
         return 1
     return 0

@@ -14,10 +14,14 @@ def data_folder() -> Path:
     folder = Path(os.environ.get("HEARTHLINK_DATA") or "~/.hearthlink").expanduser().resolve()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not any(folder.iterdir()):
+            folder.chmod(0o700)
         for name in ("files", "queue", "tmp"):
             (folder / name).mkdir(mode=0o700, exist_ok=True)
     except OSError as error:
         raise InputError(f"The data folder {folder} cannot be used: {error.strerror}.") from error
+    # A worker that this process starts may have another working directory.
+    os.environ["HEARTHLINK_DATA"] = str(folder)
     return folder
 
 

@@ -3,22 +3,34 @@
 import logging
 import os
 import signal
+import tempfile
 import threading
 import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import close_old_connections
 
 from review.celery import app
-from review.services import steps
+from review.services import linking, steps
 
 logger = logging.getLogger(__name__)
 
 
-def run() -> None:
+def run(until_input_closes: bool) -> None:
+    _leave_on_signals()
+    if until_input_closes:
+        _in_background(_leave_when_input_closes)
     steps.load_handlers()
+    # As root, Celery advises an option of its own command, which this one does not have.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    _in_background(_sweep_for_ever)
+    _in_background(_warm_up)
     # Threads share compiled kernels and mapped files, and the engine releases the GIL.
     app.Worker(
         pool_cls="threads",
@@ -33,22 +45,23 @@ def run() -> None:
 
 
 @signals.setup_logging.connect
-def keep_our_logging(**_: Any) -> None:
+def _keep_our_logging(**_: Any) -> None:
     """Any receiver of this signal stops Celery from installing its own handlers."""
 
 
-@signals.worker_init.connect
-def start_sweeping(**_: Any) -> None:
-    threading.Thread(target=_sweep_for_ever, daemon=True).start()
-
-
 @signals.worker_ready.connect
-def on_ready(sender: Any, **_: Any) -> None:
-    # The pool's threads cannot wake the event loop, which would acknowledge a finished task,
-    # and so take the next one, up to a second late.
-    sender.timer.call_repeatedly(0.02, lambda: None)
-    for stop in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(stop, _leave)
+def _on_ready(sender: Any, **_: Any) -> None:
+    _leave_on_signals()
+    if settings.REDIS_URL:
+        # The pool's threads cannot wake the event loop, which would acknowledge a finished
+        # task, and so take the next one, up to a second late.
+        sender.timer.call_repeatedly(0.02, lambda: None)
+
+
+def _in_background(work: Callable[[], object]) -> threading.Thread:
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    return thread
 
 
 def _sweep_for_ever() -> None:
@@ -56,14 +69,33 @@ def _sweep_for_ever() -> None:
         try:
             close_old_connections()
             steps.sweep()
+            linking.discard_abandoned()
         except Exception as error:
             logger.warning("The database did not answer (%s); trying again.", type(error).__name__)
         time.sleep(min(settings.JOB_LEASE.total_seconds() / 4, 3))
 
 
-def _leave(*_: Any) -> None:
+def _warm_up() -> None:
+    """Link a few invented people, so that importing and compiling overlap the user's upload."""
+    from linkage.pipeline import link
+    from linkage.simulate import simulate
+
+    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+        simulate(Path(folder), people=300)
+        link(Path(folder, "census.csv"), Path(folder, "survey.csv"))
+
+
+def _leave_on_signals() -> None:
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, lambda *_: _leave())
+
+
+def _leave_when_input_closes() -> None:
+    os.read(0, 1)
+    _leave()
+
+
+def _leave() -> None:
     """Stop at once. A step can take minutes and cannot be interrupted, but is safe to repeat."""
-    farewell = threading.Thread(target=steps.hand_back, daemon=True)
-    farewell.start()
-    farewell.join(2)
+    _in_background(steps.hand_back).join(2)
     os._exit(0)

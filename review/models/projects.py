@@ -74,6 +74,10 @@ class Event(models.Model):
     def __str__(self) -> str:
         return self.kind.replace("_", " ").capitalize()
 
+    @property
+    def details(self) -> list[tuple[str, object]]:
+        return list(self.data.items())
+
 
 class Invitation(models.Model):
     """A one-time link. Only a hash of its secret is kept, so a copy of the database opens none."""

@@ -11,6 +11,7 @@ class Run(models.Model):
     class State(models.TextChoices):
         PENDING = "pending"
         FINISHED = "finished"
+        ABANDONED = "abandoned"
 
     project = models.ForeignKey("Project", on_delete=models.CASCADE, related_name="runs")
     number = models.PositiveIntegerField()

@@ -7,11 +7,12 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
 from linkage.errors import InputError
-from review.models import Invitation, Member
+from review.models import Invitation, Member, Project
 from review.services import history
 
 Purpose = Invitation.Purpose
@@ -53,6 +54,10 @@ def reset_refusal(manager: Member, account: User) -> str | None:
             "the server can set the password with “hearthlink changepassword”."
         )
     return None
+
+
+def unused(project: Project) -> QuerySet[Invitation]:
+    return Invitation.objects.filter(issuer__project=project, expires__gt=timezone.now())
 
 
 def find(secret: str) -> Invitation | None:

@@ -9,6 +9,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from review.models import Job, Project, Step, Worker
@@ -94,5 +95,10 @@ def end(job: Job, state: Job.State, **fields: Any) -> bool:
     return bool(active.update(state=state, finished=Now(), **fields))
 
 
-def workers_alive() -> bool:
-    return Worker.objects.filter(seen__gt=Now() - settings.JOB_LEASE).exists()
+def steps_in_hand() -> QuerySet[Step]:
+    """The steps that a living worker is running, even if their job has been cancelled."""
+    return Step.objects.filter(state=Step.State.RUNNING, due__gt=Now())
+
+
+def living_workers() -> QuerySet[Worker]:
+    return Worker.objects.filter(seen__gt=Now() - settings.JOB_LEASE)

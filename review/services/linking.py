@@ -4,14 +4,17 @@ Nothing that a run writes can be seen until `_publish` marks it finished, in one
 """
 
 import math
+from contextlib import suppress
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 import pyarrow as pa
-from django.db import transaction
+from django.db import IntegrityError, transaction
+from django.db.models import Count, Max, Min
 
 from linkage import stages
-from review.models import Job, Pair, Project, Run
+from review.models import Job, Pair, Project, Run, Step
 from review.services import files, jobs, runs, storage
 from review.services.bulk import copy_rows
 
@@ -80,14 +83,14 @@ def _store_part(run: Run, part: int) -> None:
         }
         | {name: pairs[name] for name in columns}
     )
-    with transaction.atomic():
-        if not Pair.objects.filter(pk=first).exists():
-            copy_rows(Pair, rows)
+    # The ids are the same on every attempt, so a clash means that the part is already there.
+    with suppress(IntegrityError):
+        copy_rows(Pair, rows)
 
 
 @transaction.atomic
 def _publish(job: Job, part: int) -> None:
-    project = Project.objects.select_for_update().get(pk=job.project_id)
+    project = Project.objects.select_for_update(no_key=True).get(pk=job.project_id)
     # Ending the job in this transaction settles a race with Cancel one way or the other.
     if not jobs.end(job, Job.State.DONE, progress=1):
         return
@@ -97,6 +100,40 @@ def _publish(job: Job, part: int) -> None:
     if project.adopted_run_id is None:
         runs.adopt(run, job.user)
     transaction.on_commit(lambda: storage.delete_folder(run.scratch_folder))
+
+
+class Timing(NamedTuple):
+    label: str
+    tasks: int
+    workers: int
+    seconds: float
+
+
+def timings(run: Run) -> list[Timing]:
+    """How long each stage took, from the start of its first task to the end of its last."""
+    done = Step.objects.filter(job__run=run, finished__isnull=False).values("stage")
+    rows = done.annotate(
+        tasks=Count("id"),
+        workers=Count("worker", distinct=True),
+        took=Max("finished") - Min("started"),
+    )
+    labels = dict(enumerate(stage.label for stage in jobs.KINDS[KIND]))
+    return [
+        Timing(
+            labels.get(row["stage"], ""), row["tasks"], row["workers"], row["took"].total_seconds()
+        )
+        for row in rows.order_by("stage")
+    ]
+
+
+def discard_abandoned() -> None:
+    """Remove what failed and cancelled runs wrote, once no worker is still writing it."""
+    pending = Run.objects.filter(state=Run.State.PENDING).exclude(job__state__in=Job.ACTIVE)
+    for run in pending.exclude(job__in=jobs.steps_in_hand().values("job")):
+        storage.delete_folder(run.scratch_folder)
+        storage.delete_folder(run.folder)
+        run.pairs.all().delete()
+        Run.objects.filter(pk=run.pk).update(state=Run.State.ABANDONED)
 
 
 jobs.KINDS[KIND] = [

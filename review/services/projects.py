@@ -1,11 +1,11 @@
 """Creating and deleting projects, and changing who is in them."""
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import connection, transaction
 
 from linkage.errors import InputError
-from review.models import Member, Project
-from review.services import history, storage
+from review.models import Job, Member, Project
+from review.services import history, jobs, storage
 
 
 def may_create(user: User) -> bool:
@@ -22,17 +22,37 @@ def create(name: str, user: User) -> Project:
 
 
 @transaction.atomic
+def configure(project: Project, user: User, **settings: object) -> None:
+    if changed := {name: new for name, new in settings.items() if new != getattr(project, name)}:
+        Project.objects.filter(pk=project.pk).update(**changed)
+        history.record(project, user, "settings_changed", **changed)
+
+
 def delete(project: Project, user: User) -> None:
+    """Remove a project's rows and files, once no worker could write them back."""
+    for job in project.jobs.filter(state__in=Job.ACTIVE):
+        jobs.cancel(job)
+    if jobs.steps_in_hand().filter(job__project=project).exists():
+        raise InputError(
+            "A worker is still busy with this project. It has been told to stop; try again in "
+            "a moment."
+        )
     folder = project.folder
-    history.record(None, user, "project_deleted", name=project.name)
-    project.delete()
-    transaction.on_commit(lambda: storage.delete_folder(folder))
+    with transaction.atomic(), connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            # Otherwise the freed pages keep people's details until they happen to be reused.
+            cursor.execute("PRAGMA secure_delete=ON")
+        history.record(None, user, "project_deleted", name=project.name)
+        project.delete()
+    storage.delete_folder(folder)
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 @transaction.atomic
 def set_role(member: Member, role: str | None, by: User) -> None:
     """Change a member's role, or with None remove them. Their decisions stay."""
-    project = Project.objects.select_for_update().get(pk=member.project_id)
+    project = Project.objects.select_for_update(no_key=True).get(pk=member.project_id)
     other_managers = project.members.filter(role=Member.Role.MANAGER).exclude(pk=member.pk)
     if role != Member.Role.MANAGER and not other_managers.exists():
         raise InputError("A project needs a manager. Make someone else one first.")

@@ -33,7 +33,7 @@ def start_run(
     """Link the current files. `labels` has census_row, survey_row and match, in those files."""
     from review.services import linking, specs
 
-    Project.objects.select_for_update().get(pk=project.pk)
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     if running := active_run(project):
         raise InputError(f"{running} is still going. Wait for it to finish, or cancel it.")
     census, survey = (files.current_file(project, side) for side in SIDES)
@@ -68,6 +68,12 @@ def adopt(run: Run, user: User | None) -> None:
     if Project.objects.filter(pk=run.project_id).exclude(adopted_run=run).update(adopted_run=run):
         history.record(run.project, user, "run_adopted", run=run.number)
     run.project.adopted_run = run
+
+
+def outdated(run: Run) -> bool:
+    """Whether a file has been replaced or appended to since the run."""
+    current = [files.current_file(run.project, side) for side in SIDES]
+    return current != [run.census_file, run.survey_file]
 
 
 def spec_of(run: Run) -> Spec:

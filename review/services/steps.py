@@ -54,19 +54,13 @@ def run(step_id: int) -> None:
             outcome = jobs.KINDS[step.job.kind][step.stage].run(step.job, step.part)
             _finish(step, outcome or {})
     except jobs.Cancelled:
-        pass
+        _finish(step, {})
     except Exception as error:
         if isinstance(error, OperationalError | InterfaceError) and not disk_is_full(error):
             raise  # The database is away. The lease will lapse and the step be tried again.
-        if _held(step).exists() and jobs.end(
-            step.job, Job.State.FAILED, error=_explain(error, step)
-        ):
-            logger.log(
-                logging.INFO if isinstance(error, InputError) else logging.ERROR,
-                "Failed: %s",
-                step,
-                exc_info=True,
-            )
+        if not isinstance(error, InputError):
+            logger.exception("Failed: %s", step)
+        _fail(step, _explain(error, step))
 
 
 def sweep() -> None:
@@ -110,6 +104,8 @@ def disk_is_full(error: BaseException) -> bool:
 
 @transaction.atomic
 def _claim(step_id: int) -> Step | None:
+    if not Job.objects.filter(steps=step_id, state__in=Job.ACTIVE).exists():
+        return None
     claimed = Step.objects.filter(
         pk=step_id, state=Step.State.QUEUED, attempts__lt=MAX_ATTEMPTS
     ).update(
@@ -123,7 +119,7 @@ def _claim(step_id: int) -> Step | None:
         return None
     step = Step.objects.select_related("job__project", "job__user").get(pk=step_id)
     Job.objects.filter(pk=step.job_id, state=Job.State.QUEUED).update(state=Job.State.RUNNING)
-    return step if step.job.active else None
+    return step
 
 
 def _held(step: Step) -> QuerySet[Step]:
@@ -152,7 +148,7 @@ def _lease(step: Step) -> Iterator[None]:
 def _finish(step: Step, outcome: dict[str, object]) -> None:
     """Mark the step done. Whoever finishes a stage's last part queues the next stage."""
     job = Job.objects.select_for_update().filter(pk=step.job_id, state__in=Job.ACTIVE).first()
-    if job is None or not _held(step).update(state=Step.State.DONE, finished=Now()):
+    if not _release(step) or job is None:
         return
     stages = jobs.KINDS[job.kind]
     parts = job.steps.filter(stage=job.stage)
@@ -168,6 +164,16 @@ def _finish(step: Step, outcome: dict[str, object]) -> None:
         else:
             job.state, job.progress, job.finished = Job.State.DONE, 1, Now()
     job.save()
+
+
+@transaction.atomic
+def _fail(step: Step, message: str) -> None:
+    if _release(step):
+        jobs.end(step.job, Job.State.FAILED, error=message)
+
+
+def _release(step: Step) -> bool:
+    return bool(_held(step).update(state=Step.State.DONE, finished=Now()))
 
 
 def _explain(error: Exception, step: Step) -> str:

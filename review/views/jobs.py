@@ -17,7 +17,7 @@ def progress(request: Request, project: Project, job_id: int) -> HttpResponse:
     job = project.jobs.filter(pk=job_id).first()
     if job is None or not job.active:
         return HttpResponse(headers={"HX-Refresh": "true"})
-    context = {"job": job, "workers_alive": jobs.workers_alive()}
+    context = {"job": job, "workers_alive": jobs.living_workers().exists()}
     return render(request, "components/job_progress.html", context)
 
 

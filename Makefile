@@ -1,0 +1,18 @@
+PYTHON ?= python3
+VENV := .venv/bin
+
+.PHONY: run test
+
+# Options go in ARGS, as in: make run ARGS="--port 8080"
+run: .venv/.installed
+	exec $(VENV)/python manage.py start $(ARGS)
+
+# The browser's tests need Chromium; .ci/run adds them, PostgreSQL and Redis.
+test: .venv/.installed
+	$(VENV)/python -m pytest --ignore=tests/browser $(ARGS)
+
+.venv/.installed: requirements.txt pyproject.toml
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Hearthlink needs Python 3.11 or newer.")'
+	test -x $(VENV)/pip || $(PYTHON) -m venv .venv
+	$(VENV)/python -m pip install --quiet --disable-pip-version-check --editable '.[test]'
+	touch $@

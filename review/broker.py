@@ -1,0 +1,27 @@
+"""Kombu's filesystem transport, made safe against a reader that is quicker than the writer.
+
+The original writes a message under its final name, and its reader takes no lock. An empty
+file, from that race or a full disk, then stops the worker.
+"""
+
+import time
+import uuid
+from pathlib import Path
+from typing import Any
+
+from kombu.transport import filesystem
+from kombu.utils.json import dumps
+
+
+class Channel(filesystem.Channel):
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
+        draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}")
+        try:
+            draft.write_text(dumps(payload))
+            draft.rename(f"{draft}.{queue}.msg")
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+class Transport(filesystem.Transport):
+    Channel = Channel

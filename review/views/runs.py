@@ -1,0 +1,70 @@
+"""Starting runs, watching them and adopting them."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from linkage.errors import InputError
+from linkage.spec import SIDES
+from review.models import Project, Run
+from review.services import files, linking, runs, status
+from review.services.contradictions import contradictions
+from review.views.access import Request, manager_required
+
+
+@manager_required
+def run_list(request: Request, project: Project) -> HttpResponse:
+    listed = project.runs.select_related("job", "user", "census_file", "survey_file")
+    context = {
+        "runs": listed.order_by("-number"),
+        "active": runs.active_run(project),
+        "has_files": all(files.current_file(project, side) for side in SIDES),
+    }
+    return render(request, "runs/list.html", context)
+
+
+@manager_required
+@require_POST
+def start(request: Request, project: Project) -> HttpResponse:
+    try:
+        return redirect(runs.start_run(project, request.user))
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect("runs", project.pk)
+
+
+@manager_required
+def detail(request: Request, project: Project, number: int) -> HttpResponse:
+    run = get_object_or_404(project.runs.select_related("job", "user"), number=number)
+    context: dict[str, Any] = {"run": run, "timings": linking.timings(run)}
+    if run.finished:
+        context |= {
+            "report": runs.report_of(run),
+            "counts": status.standing(project, run=run).counts,
+            "pairs": run.pairs.count(),
+            "contradicted": len(contradictions(project, run)),
+            "adopted": run == project.adopted_run,
+            "outdated": runs.outdated(run),
+        }
+    return render(request, "runs/run.html", context)
+
+
+@manager_required
+@require_POST
+def adopt(request: Request, project: Project, number: int) -> HttpResponse:
+    run = get_object_or_404(project.runs, number=number, state=Run.State.FINISHED)
+    runs.adopt(run, request.user)
+    messages.success(request, f"{run} is adopted. Every decision that a person made still stands.")
+    return redirect(run)
+
+
+urlpatterns = [
+    path("runs/", run_list, name="runs"),
+    path("runs/start/", start, name="start-run"),
+    path("runs/<int:number>/", detail, name="run"),
+    path("runs/<int:number>/adopt/", adopt, name="adopt-run"),
+]
