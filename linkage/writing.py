@@ -6,6 +6,7 @@ import os
 import re
 import uuid
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -58,21 +59,33 @@ def write_table(
     ending = check_destination(path)
     if isinstance(rows, pa.Table):
         rows = rows.to_reader(BATCH_ROWS)
+    with _whole(path) as partial:
+        return _write(rows, partial, ending, about, keys)
+
+
+def write_bytes(content: bytes, path: Path) -> None:
+    with _whole(path) as partial:
+        partial.write_bytes(content)
+
+
+@contextmanager
+def _whole(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only if all goes well."""
     try:
         if path.exists() and not path.is_file():
             # A pipe or device must be written to, never replaced.
-            return _write(rows, path, ending, about, keys)
+            yield path
+            return
         target = path.resolve()
         partial = target.with_name(f".{uuid.uuid4().hex}.partial")
         try:
-            notes = _write(rows, partial, ending, about, keys)
+            yield partial
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else error
         raise InputError(f"Cannot write {path}: {cause}.") from error
-    return notes
 
 
 def with_fields(table: pa.Table, census: pa.Table | None, survey: pa.Table | None) -> Rows:

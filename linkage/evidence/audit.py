@@ -20,13 +20,14 @@ FEWEST = 2
 
 _LINK_BANDS = (0.005, 0.02, 0.08, 0.3)
 _UNMATCHED_BANDS = (0.7, 0.94)
+_CLERKS = "Clerks' links"
 _CLERK_ERROR = 0.03
 _OVERCONFIDENCE = 2.0
 _CAUTION = 8.0
 """Allocate as if the model overlooked enough errors, spread evenly, for this many to be found."""
 
 
-class Standing(IntEnum):
+class Basis(IntEnum):
     """How a survey record was decided."""
 
     COMPUTER_LINK = 0
@@ -43,6 +44,11 @@ class Stratum(msgspec.Struct, frozen=True):
     size: int
     errors: float
 
+    @property
+    def clerical(self) -> bool:
+        """The model says nothing of clerks' links; their `errors` are a cautious guess."""
+        return self.label == _CLERKS
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -55,22 +61,22 @@ class Frame:
         return sum(stratum.size for stratum in self.strata if stratum.linked == linked)
 
 
-def stratify(standing: Ints, weight: Floats, probability: Floats, lost: float) -> Frame:
+def stratify(basis: Ints, weight: Floats, probability: Floats, lost: float) -> Frame:
     """Group survey records, given the weight and probability of each one's link or best pair.
 
     A record with no pair has a NaN weight. `lost` matches, which blocking kept out of every
     pair, are spread over the unmatched records.
     """
     probability = np.nan_to_num(probability)
-    unmatched = standing == Standing.UNMATCHED
+    unmatched = basis == Basis.UNMATCHED
     hidden = lost / max(int(unmatched.sum()), 1)
     groups = [
         (f"Computer links, {band}", True, members, 1 - probability)
-        for band, members in _bands(weight, standing == Standing.COMPUTER_LINK, _LINK_BANDS)
+        for band, members in _bands(weight, basis == Basis.COMPUTER_LINK, _LINK_BANDS)
     ]
-    clerical = np.full(len(standing), _CLERK_ERROR)
-    groups.append(("Clerks' links", True, standing == Standing.CLERK_LINK, clerical))
-    groups.append(("Possible links still open", False, standing == Standing.POSSIBLE, probability))
+    clerical = np.full(len(basis), _CLERK_ERROR)
+    groups.append((_CLERKS, True, basis == Basis.CLERK_LINK, clerical))
+    groups.append(("Possible links still open", False, basis == Basis.POSSIBLE, probability))
     groups += [
         (f"Unmatched, best candidate's {band}", False, members, probability + hidden)
         for band, members in _bands(weight, unmatched & ~np.isnan(weight), _UNMATCHED_BANDS)
@@ -79,7 +85,7 @@ def stratify(standing: Ints, weight: Floats, probability: Floats, lost: float) -
     groups.append(("Unmatched, no candidate", False, alone, probability + hidden))
 
     strata: list[Stratum] = []
-    index = np.zeros(len(standing), np.int8)
+    index = np.zeros(len(basis), np.int8)
     for label, linked, members, risk in groups:
         if members.any():
             index[members] = len(strata)

@@ -17,8 +17,9 @@ class Calibration(msgspec.Struct, frozen=True):
     shift: float = 0.0
     slope: float = 1.0
 
-    def apply(self, probability: Floats) -> Floats:
-        return 1 / (1 + np.exp(-(self.shift + self.slope * _log_odds(probability))))
+    def log_odds(self, probability: Floats) -> Floats:
+        """The corrected log odds of pairs to which the model gives these probabilities."""
+        return self.shift + self.slope * _log_odds(probability)
 
 
 def calibrate(probability: Floats, match: Flags, inclusion: Floats) -> Calibration:

@@ -11,7 +11,7 @@ from linkage.errors import InputError
 from linkage.spec import SIDES, Side
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Truth:
     """The distinct true pairs, as rows of the two files.
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 from scipy.stats import binomtest
 
-from linkage.evidence.audit import Standing, allocate, size_for, stratify
+from linkage.evidence.audit import Basis, allocate, size_for, stratify
 from linkage.evidence.intervals import Tally, estimate_accuracy
 
 
@@ -48,21 +48,21 @@ def invent(linkage, random):
     match = random.random(len(weight)) < expit(linkage.slope * weight)
     match &= random.random(len(weight)) >= linkage.hidden
     clerk_links = (abs(weight) <= 2.5) & (match ^ (random.random(len(weight)) < 0.03))
-    standing = np.select(
+    basis = np.select(
         [weight > 2.5, clerk_links],
-        [Standing.COMPUTER_LINK, Standing.CLERK_LINK],
-        Standing.UNMATCHED,
+        [Basis.COMPUTER_LINK, Basis.CLERK_LINK],
+        Basis.UNMATCHED,
     )
-    linked = standing != Standing.UNMATCHED
+    linked = basis != Basis.UNMATCHED
     false = linked & ~match
     luck = random.random(len(weight))
     missed = np.where(linked, false & (luck < 0.5), match | (luck < linkage.lost))
     probability = np.where(abs(weight) <= 2.5, 0.03, expit(weight))
-    return stratify(standing, weight, probability, lost=0.0), linked, false, missed
+    return stratify(basis, weight, probability, lost=0.0), linked, false, missed
 
 
 def sampler(groups, sizes, false, missed):
-    """A function that audits a fresh sample of `sizes` records from the (linked, members) groups."""
+    """A function that audits a fresh sample of `sizes` records from (linked, members) groups."""
     kinds = [
         np.bincount(false[members] + 2 * missed[members], minlength=4) for _, members in groups
     ]

@@ -1,0 +1,1 @@
+"""Exports: snapshots of a project, the tables made from them, releases and downloads."""

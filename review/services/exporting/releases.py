@@ -1,0 +1,76 @@
+"""Signing off a release."""
+
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+import pyarrow.parquet as pq
+from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Max
+
+from linkage.errors import InputError
+from review.models import Job, Project, Release
+from review.services import history, jobs, storage
+from review.services.exporting.snapshots import TABLES, Snapshot, from_args
+
+JOB = "release"
+
+
+def check_name(project: Project, name: str) -> None:
+    if project.releases.filter(name=name).exists():
+        raise InputError(f"There is already a release called “{name}”. Choose another name.")
+
+
+def sign_off(
+    snapshot: Snapshot,
+    user: User | None,
+    name: str,
+    note: str = "",
+    progress: Callable[[float], None] = lambda fraction: None,
+) -> Release:
+    """Store every table, then make the release visible, so that none is ever half there."""
+    project = snapshot.project
+    check_name(project, name)
+    summary = msgspec.to_builtins(snapshot.summary)
+    scratch = f"{project.folder}/tmp/release-{uuid.uuid4().hex}"
+    draft = Path(default_storage.path(scratch))
+    draft.mkdir(mode=0o700, parents=True)
+    try:
+        for done, kind in enumerate(TABLES):
+            progress(done / len(TABLES))
+            pq.write_table(snapshot.table(kind), draft / f"{kind}.parquet", compression="zstd")
+        with transaction.atomic():
+            Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+            check_name(project, name)
+            release = Release.objects.create(
+                project=project,
+                number=(project.releases.aggregate(last=Max("number"))["last"] or 0) + 1,
+                name=name,
+                note=note,
+                run=snapshot.run,
+                upper=snapshot.cutoffs.upper,
+                lower=snapshot.cutoffs.lower,
+                place=snapshot.place,
+                summary=summary,
+                user=user,
+            )
+            history.record(project, user, "release_signed_off", name=name, state=snapshot.statement)
+            # A sign-off that died before its commit may have left a folder with this number.
+            storage.delete_folder(release.folder)
+            folder = Path(default_storage.path(release.folder))
+            folder.parent.mkdir(mode=0o700, exist_ok=True)
+            draft.rename(folder)
+    finally:
+        storage.delete_folder(scratch)
+    return release
+
+
+@jobs.handler(JOB, "Freezing the release")
+def _sign_off(job: Job) -> None:
+    args = job.args
+    if not job.project.releases.filter(name=args["name"], created__gte=job.created).exists():
+        snapshot = from_args(job.project, args)
+        sign_off(snapshot, job.user, args["name"], args["note"], lambda f: jobs.progress(job, f))

@@ -1,0 +1,206 @@
+"""One consistent view of a project to export from: a release, or the project at one moment."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
+from django.core.files.storage import default_storage
+from django.utils.text import slugify
+
+from linkage.errors import InputError
+from linkage.results import Cutoffs
+from linkage.spec import SIDES, Side
+from linkage.writing import FORMATS, with_fields, write_bytes, write_table
+from review.models import Project, Release, Run
+from review.services import files, runs, status
+from review.services.exporting.names import with_name_grades
+from review.services.exporting.summary import Summary, summarise, work_left
+from review.services.exporting.tables import Tables, model_table
+from review.services.history_table import decision_history
+from review.services.status import Standing
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`of_records` if the original fields can be joined to its rows."""
+
+    label: str
+    description: str
+    of_records: bool = False
+    formats: tuple[str, ...] = tuple(FORMATS)
+
+
+KINDS = {
+    "decisions": Kind(
+        "Final decisions", "Each link and possible link, then each record in neither.", True
+    ),
+    "survey": Kind(
+        "One row per survey record",
+        "Its link, outcome, household and cluster, for estimation.",
+        True,
+    ),
+    "census": Kind("One row per census record", "The same, from the census's side.", True),
+    "households": Kind("Household links", "Each pair of households that share a link."),
+    "pairs": Kind(
+        "All stored pairs", "Non-links too, with the parts that add up to each weight.", True
+    ),
+    "history": Kind("Decision history", "Every label, outcome, note and undo, with who and when."),
+    "model": Kind(
+        "Fitted model",
+        "The weight of each level of agreement. As JSON, the run's whole report.",
+        formats=(*FORMATS, "json"),
+    ),
+    "spec": Kind("Spec", "The settings that repeat the run.", formats=("json",)),
+}
+TABLES = tuple(name for name in KINDS if name != "spec")
+
+
+class Snapshot(ABC):
+    project: Project
+    run: Run
+    cutoffs: Cutoffs
+    place: int
+    title: str
+    unfinished: tuple[str, ...]
+    release: Release | None = None
+
+    @property
+    @abstractmethod
+    def summary(self) -> Summary: ...
+
+    @property
+    @abstractmethod
+    def args(self) -> dict[str, Any]:
+        """What `from_args` needs to see this same moment, in a worker."""
+
+    @abstractmethod
+    def table(self, kind: str) -> pa.Table:
+        """One of TABLES, as exported."""
+
+    @abstractmethod
+    def records(self, side: Side) -> pa.Table:
+        """A per-record table, which need not have the name grades."""
+
+    def original(self, side: Side) -> pa.Table:
+        return files.source_table(getattr(self.run, f"{side}_file")).data
+
+    @property
+    def statement(self) -> str:
+        if self.unfinished:
+            return f"Provisional, as review is unfinished: {'; '.join(self.unfinished)}."
+        return "Review is finished."
+
+    def file_name(self, kind: str, ending: str) -> str:
+        provisional = self.unfinished and kind not in ("model", "spec")
+        words = [self.project.name, self.release and self.release.name, kind]
+        words.append("provisional" if provisional else None)
+        return (
+            f"{'-'.join(slug for word in words if word and (slug := slugify(word)[:40]))}.{ending}"
+        )
+
+    def write(self, kind: str, path: Path, fields: bool = False) -> tuple[str, ...]:
+        """Write one export, in the format that the suffix names, and return notes for the user."""
+        as_json = path.suffix.lower() == ".json"
+        if kind == "spec" and not as_json:
+            raise InputError("The spec is a JSON file. End its name with .json.")
+        if as_json and "json" in KINDS[kind].formats:
+            report = runs.report_of(self.run)
+            content = report.spec if kind == "spec" else report
+            write_bytes(msgspec.json.format(msgspec.json.encode(content)) + b"\n", path)
+            return ()
+        rows = self.table(kind)
+        if KINDS[kind].of_records:
+            rows = with_fields(rows, *(self.original(side) if fields else None for side in SIDES))
+        about = (
+            self.statement,
+            f"{self.project.name}: {KINDS[kind].label.lower()}, {self.title}.",
+            f"{self.run}, UPPER {self.cutoffs.upper:.2f}, LOWER {self.cutoffs.lower:.2f}.",
+        )
+        return write_table(rows, path, about)
+
+
+class Live(Snapshot):
+    """The project as it stood when this was made, whatever clerks do meanwhile."""
+
+    title = "working copy"
+
+    def __init__(
+        self, project: Project, standing: Standing, unfinished: Sequence[str] | None = None
+    ) -> None:
+        self.project, self.standing, self._tables = project, standing, Tables(standing)
+        self.run, self.cutoffs, self.place = standing.graph.run, standing.cutoffs, standing.place
+        self.unfinished = tuple(work_left(project, standing) if unfinished is None else unfinished)
+
+    @property
+    def args(self) -> dict[str, Any]:
+        return {
+            "run": self.run.number,
+            "cutoffs": [self.cutoffs.upper, self.cutoffs.lower],
+            "place": self.place,
+            "unfinished": self.unfinished,
+        }
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(self.project, self.standing, self.unfinished)
+
+    def records(self, side: Side) -> pa.Table:
+        return self._tables.records(side)
+
+    def table(self, kind: str) -> pa.Table:
+        if kind == "history":
+            return decision_history(self.project, self.place)
+        if kind == "model":
+            return model_table(runs.report_of(self.run))
+        table = self.records(kind) if kind in SIDES else getattr(self._tables, kind)()
+        if KINDS[kind].of_records:
+            table = with_name_grades(table, self.standing)
+        # A CSV file has no other place to say it, and a file name is soon changed.
+        state = pa.array(["unfinished" if self.unfinished else "finished"])
+        everywhere = pa.DictionaryArray.from_arrays(
+            pa.repeat(pa.scalar(0, "int8"), len(table)), state
+        )
+        return table.append_column("review", everywhere)
+
+
+class Frozen(Snapshot):
+    """A release, read from the tables that were stored when it was signed off."""
+
+    release: Release
+
+    def __init__(self, release: Release) -> None:
+        self.project, self.release, self.place = release.project, release, release.place
+        self.run, self.cutoffs, self.title = release.run, release.cutoffs, f"release {release.name}"
+        self.unfinished = self.summary.unfinished
+
+    @cached_property
+    def summary(self) -> Summary:
+        return msgspec.convert(self.release.summary, Summary)
+
+    @property
+    def args(self) -> dict[str, Any]:
+        return {"release": self.release.number}
+
+    def records(self, side: Side) -> pa.Table:
+        return self.table(side)
+
+    def table(self, kind: str) -> pa.Table:
+        return pq.read_table(default_storage.path(f"{self.release.folder}/{kind}.parquet"))
+
+
+def snapshot(project: Project, release: Release | None = None) -> Snapshot:
+    return Frozen(release) if release else Live(project, status.standing(project))
+
+
+def from_args(project: Project, args: dict[str, Any]) -> Snapshot:
+    if "release" in args:
+        return Frozen(project.releases.get(number=args["release"]))
+    run, cutoffs = project.runs.get(number=args["run"]), Cutoffs(*args["cutoffs"])
+    standing = status.standing(project, run=run, cutoffs=cutoffs, place=args["place"])
+    return Live(project, standing, args["unfinished"])

@@ -1,0 +1,118 @@
+"""Groups of records, for match rates and for the strata of a population estimate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from linkage.arrays import Ints
+from linkage.errors import InputError
+from linkage.spec import Field, Role, Side, Source
+from linkage.standardise import standardise
+from linkage.standardise.reading import key_of
+from review.models import Run
+from review.services import files, runs
+from review.services.exporting.snapshots import Snapshot
+
+BLANK = "(blank)"
+MOST_STRATA = 400
+MOST_RATES = 60
+AGE_BANDS = (0, 10, 18, 30, 50, 65)
+_STRATIFIERS = (
+    *(Role.SEX, Role.AGE, Role.BIRTH_DATE, Role.RELATIONSHIP, Role.MARITAL_STATUS),
+    *(Role.CATEGORY, Role.AREA, Role.POSTCODE, Role.CLUSTER),
+)
+
+
+@dataclass(frozen=True)
+class MatchRate:
+    value: str
+    records: int
+    links: int
+    possible: int
+
+    @property
+    def rate(self) -> float:
+        return self.links / self.records
+
+
+def choices(run: Run) -> dict[str, Field]:
+    """The fields of both files that can form strata, and unused columns with one header in both."""
+    fields = runs.report_of(run).spec.fields
+    found = {f.name: f for f in fields if f.role in _STRATIFIERS and f.census and f.survey}
+    used = {source.column for f in fields for source in (f.census, f.survey) if source}
+    for name in run.survey_file.columns:
+        if name in run.census_file.columns and name not in used:
+            found.setdefault(name, Field(name, Role.CATEGORY, Source(name), Source(name)))
+    return found
+
+
+def stratify(run: Run, fields: Sequence[Field]) -> tuple[list[str], Ints]:
+    """The label of each stratum, and the stratum of each census record and then survey record."""
+    tables = files.source_table(run.census_file), files.source_table(run.survey_file)
+    labels, codes = ["Everyone"], np.zeros(sum(len(table.data) for table in tables), np.int64)
+    for place, field in enumerate(fields):
+        try:
+            column = standardise(*tables, [field]).columns[key_of(field)]
+        except (InputError, KeyError) as error:
+            raise InputError(
+                f"“{field.name}” cannot form strata: it is blank, has one value, or has no value "
+                "that both files share."
+            ) from error
+        values = np.concatenate([column.census, column.survey])
+        names, group = _grouped([*column.values.to_pylist(), ""], field.role)
+        used, codes = np.unique(codes * len(names) + group[values], return_inverse=True)
+        if len(used) > MOST_STRATA:
+            raise InputError(
+                f"These columns make {len(used):,} strata, and at most {MOST_STRATA} can be "
+                "estimated. Choose fewer columns, or coarser ones."
+            )
+        labels = [
+            f"{labels[code // len(names)]} · " * bool(place) + names[code % len(names)]
+            for code in used
+        ]
+    return labels, codes
+
+
+def match_rates(snapshot: Snapshot, side: Side, column: str) -> list[MatchRate]:
+    """By a column's values as typed, ages in bands. The rarest values share one last row."""
+    typed = pc.utf8_trim_whitespace(snapshot.original(side)[column])
+    encoded = typed.combine_chunks().dictionary_encode()
+    is_age = runs.report_of(snapshot.run).spec.column(Role.AGE, side) == column
+    values, indices = encoded.dictionary, encoded.indices.to_numpy()
+    common = np.argsort(-np.bincount(indices), kind="stable")[: None if is_age else MOST_RATES]
+    names, groups = _grouped(values.take(common).to_pylist(), Role.AGE if is_age else Role.TEXT)
+    group = np.full(len(values), len(names))
+    group[common] = groups
+    names.append(f"{len(values) - len(common):,} rarer values")
+    decision = snapshot.records(side)["decision"]
+    counts = [
+        np.bincount(group[indices][among], minlength=len(names)).tolist()
+        for among in (
+            slice(None),
+            *(np.asarray(pc.equal(decision, d)) for d in ("link", "possible")),
+        )
+    ]
+    return [MatchRate(*row) for row in zip(names, *counts, strict=True) if row[1]]
+
+
+def _grouped(values: list[str], role: Role) -> tuple[list[str], Ints]:
+    """The groups' names in their natural order, and each value's group."""
+    keyed = [_group(value, role) for value in values]
+    order = {key: place for place, key in enumerate(sorted(set(keyed)))}
+    return [name for _, name in order], np.array([order[key] for key in keyed], np.int64)
+
+
+def _group(value: str, role: Role) -> tuple[float, str]:
+    number = float(value) if value.isascii() and value.isdigit() else None
+    if role == Role.BIRTH_DATE:
+        known = value[:3].isdigit()
+        return (float(value[:3]), f"born {value[:3]}0s") if known else (np.inf, BLANK)
+    if role == Role.AGE and number is not None:
+        band = int(np.searchsorted(AGE_BANDS, number, side="right"))
+        last = f" to {AGE_BANDS[band] - 1}" if band < len(AGE_BANDS) else " and over"
+        return band, f"aged {AGE_BANDS[band - 1]}{last}"
+    if not value:
+        return np.inf, BLANK
+    return (np.finfo(float).max if number is None else number), value

@@ -1,0 +1,108 @@
+"""Uploading a truth file, and the exact figures that it gives."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from linkage.errors import InputError
+from linkage.evidence.truth import Truth
+from review.models import Project, Run, TruthFile
+from review.services import status, truth
+from review.views.access import Request, manager_required
+from review.views.evidence import charts
+from review.views.evidence.linked import needs_run
+from review.views.evidence.pair_lists import page_of
+
+ERRORS = {
+    "false": ("False links", "Linked, and not in the truth file."),
+    "rejected": ("Missed", "True matches that the cutoffs, a rival pair or a clerk turned down."),
+    "lost": ("Never paired", "True matches that blocking lost, or that scored too low to store."),
+    "pending": ("Awaiting review", "True matches among the possible links."),
+}
+
+
+class TruthForm(forms.Form):
+    file = forms.FileField(
+        label="Truth file",
+        max_length=255,
+        help_text="One row for each true match, with the columns census_id and survey_id, in any "
+        "format that the census file may have.",
+    )
+
+
+@manager_required
+@needs_run("Accuracy")
+def page(request: Request, project: Project, run: Run) -> HttpResponse:
+    form = TruthForm(request.POST, request.FILES) if request.method == "POST" else TruthForm()
+    if form.is_valid():
+        try:
+            _keep(request, project, form.cleaned_data["file"])
+        except InputError as error:
+            form.add_error("file", str(error))
+        else:
+            return redirect("truth", project.pk)
+    context = {"form": form, "file": TruthFile.objects.filter(project=project).first()}
+    if known := truth.truth_for(run):
+        context |= _figures(request, project, known)
+    return render(request, "evidence/truth.html", context)
+
+
+@manager_required
+@require_POST
+def remove(request: Request, project: Project) -> HttpResponse:
+    truth.remove_truth(project, request.user)
+    return redirect("truth", project.pk)
+
+
+def _keep(request: Request, project: Project, upload: UploadedFile) -> None:
+    with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+        path = Path(folder) / "truth"
+        with path.open("wb") as file:
+            file.writelines(upload.chunks())
+        truth.set_truth(project, request.user, path, upload.name or "truth")
+
+
+def _figures(request: Request, project: Project, known: Truth) -> dict[str, Any]:
+    standing = status.standing(project)
+    errors, curve = truth.errors(standing, known), truth.curve(standing.graph, known)
+    shown = request.GET.get("errors", "")
+    shown = shown if shown in ERRORS else "false"
+    page, rows = page_of(standing, getattr(errors, shown), request.GET.get("page"))
+    figures = {
+        "errors": errors,
+        "lists": [(name, label, len(getattr(errors, name))) for name, (label, _) in ERRORS.items()],
+        "shown": shown,
+        "meaning": ERRORS[shown][1],
+        "page": page,
+        "rows": rows,
+    }
+    if len(curve.weights):
+        points = {"now": (errors.recall, errors.precision)} if errors.precision is not None else {}
+        chart = charts.precision_recall(curve, list(points.values()))
+        fewest = int((curve.false - curve.true).argmin())
+        marks = {"Fewest errors": fewest} | {
+            f"False links at most {rate:.1%}": curve.lowest_within(rate)
+            for rate in (0.001, 0.002, 0.01)
+        }
+        figures |= {
+            "chart": chart,
+            "point": [(chart.x.at(across), chart.y.at(up)) for across, up in points.values()],
+            "marks": [
+                {
+                    "label": label,
+                    "upper": curve.weights[at] - 0.01,
+                    "false": curve.false[at],
+                    "left": curve.matches - curve.true[at],
+                }
+                for label, at in marks.items()
+                if at is not None
+            ],
+        }
+    return figures

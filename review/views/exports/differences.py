@@ -1,0 +1,44 @@
+"""What `exports/differences.html` shows of two snapshots."""
+
+from typing import Any
+
+import numpy as np
+from django.core.paginator import Paginator
+
+from review.services import people
+from review.services.exporting.differences import STATES, compare
+from review.services.exporting.snapshots import Snapshot
+from review.services.graph import graph_of
+from review.views.access import Request
+
+PER_PAGE = 25
+
+
+def differences(request: Request, before: Snapshot, after: Snapshot) -> dict[str, Any]:
+    found = compare(before, after)
+    page = Paginator(range(len(found.changed)), PER_PAGE).get_page(request.GET.get("page"))
+    rows = found.changed.take(np.array(page.object_list, int)).to_pylist()
+    for when, source in (("before", before), ("after", after)):
+        graph = graph_of(source.run)
+        wanted = [
+            (row, side, at + graph.span(side).start)
+            for row in rows
+            for side in ("census", "survey")
+            if (at := row[f"{when}_{side}_row"]) is not None
+        ]
+        persons = people.load(graph, np.array([node for *_, node in wanted], int))
+        for row, side, node in wanted:
+            row["survey" if side == "survey" else f"{when}_census"] = persons[node]
+            if side == "survey":
+                row["record"] = int(graph.records[node])
+
+    states = list(STATES.values())
+    # "Not in the file" is left out unless a file gained or lost records.
+    shown = len(states) - (not any(found.moves[-1]) and not any(row[-1] for row in found.moves))
+    return {
+        "states": states[:shown],
+        "moves": [(states[index], found.moves[index][:shown]) for index in range(shown)],
+        "relinked": found.relinked,
+        "page": page,
+        "changed": rows,
+    }

@@ -1,0 +1,75 @@
+"""Signing off releases, and comparing two."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+
+from linkage.errors import InputError
+from review.models import Job, Project, Run
+from review.services import jobs
+from review.services.exporting import differences as comparison
+from review.services.exporting import downloads, releases
+from review.services.exporting.snapshots import Frozen, snapshot
+from review.views.access import Request, manager_required
+from review.views.evidence.linked import needs_run
+from review.views.exports import sources
+from review.views.exports.differences import differences
+from review.views.exports.sending import send_table
+
+
+class ReleaseForm(forms.Form):
+    name = forms.CharField(label="Name", max_length=100, help_text="Such as “First estimates”.")
+    note = forms.CharField(
+        label="Note (optional)", required=False, max_length=2000, widget=forms.Textarea({"rows": 2})
+    )
+    provisional = forms.BooleanField(
+        label="Sign off as provisional",
+        required=False,
+        help_text="Its exports and its report will always say that review was unfinished.",
+    )
+
+
+@manager_required
+@needs_run("Exports")
+def page(request: Request, project: Project, run: Run) -> HttpResponse:
+    source, form = snapshot(project), ReleaseForm(request.POST or None)
+    if form.is_valid():
+        name, note = form.cleaned_data["name"], form.cleaned_data["note"]
+        try:
+            releases.check_name(project, name)
+            if source.unfinished and not form.cleaned_data["provisional"]:
+                raise InputError("Review is unfinished. Finish it, or sign off as provisional.")
+            if downloads.is_small(run):
+                releases.sign_off(source, request.user, name, note)
+                messages.success(request, f"“{name}” is signed off.")
+            else:
+                jobs.submit(
+                    project, request.user, releases.JOB, name=name, note=note, **source.args
+                )
+            return redirect("releases", project.pk)
+        except InputError as error:
+            form.add_error(None, str(error))
+    job = project.jobs.filter(kind=releases.JOB).order_by("pk").last()
+    signed = project.releases.select_related("run", "user").order_by("-number")
+    context = {
+        "source": source,
+        "form": form,
+        "job": job if job and job.state in (*Job.ACTIVE, Job.State.FAILED) else None,
+        "signed": [Frozen(release) for release in signed],
+    }
+    return render(request, "exports/releases.html", context)
+
+
+@manager_required
+@needs_run("Exports")
+def compare(request: Request, project: Project, run: Run) -> HttpResponseBase:
+    before, after = sources.chosen(request, "before"), sources.chosen(request, "after")
+    if request.method == "POST":
+        changed = comparison.compare(before, after).changed
+        table = changed.select([name for name in changed.column_names if not name.endswith("_row")])
+        return send_table(request, table, f"Changes from {before.title} to {after.title}")
+    context = {"before": before, "after": after, "both": (before, after)}
+    context |= sources.context(after) | differences(request, before, after)
+    return render(request, "exports/compare.html", context)

@@ -1,0 +1,54 @@
+"""The printable report on a release, or on the project as it stands."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from linkage.published.catalogue import DESCRIPTIONS
+from linkage.spec import SIDES, Role, Side
+from review.models import DataFile, Mode, Project, Run
+from review.services import runs
+from review.services.exporting.strata import match_rates
+from review.services.graph import graph_of
+from review.views.access import Request, manager_required
+from review.views.evidence.linked import needs_run
+from review.views.exports import sources
+
+
+@manager_required
+@needs_run("Exports")
+def page(request: Request, project: Project, run: Run) -> HttpResponse:
+    source = sources.chosen(request)
+    report, used = runs.report_of(source.run), (source.run.census_file, source.run.survey_file)
+    columns: dict[str, tuple[Side, str]] = {
+        f"{side}:{column}": (side, column)
+        for side, datafile in reversed(list(zip(SIDES, used, strict=True)))
+        for column in datafile.columns
+    }
+    usual = [f"survey:{report.spec.column(role, 'survey')}" for role in (Role.SEX, Role.AGE)]
+    by = [key for key in request.GET.getlist("by", usual) if key in columns]
+    context = {
+        "summary": source.summary,
+        "report": report,
+        "method": DESCRIPTIONS[report.spec.method],
+        "files": [(datafile, _uploads(datafile)) for datafile in used],
+        "stored": len(graph_of(source.run).weight),
+        "columns": columns,
+        "by": by,
+        "shown_sides": {columns[key][0] for key in by},
+        "review_rows": 1 + len(source.summary.labels) + len(source.summary.outcomes),
+        "rates": [(*columns[key], match_rates(source, *columns[key])) for key in dict.fromkeys(by)],
+        "printed": timezone.now(),
+    }
+    return render(request, "exports/report.html", sources.context(source) | context)
+
+
+def _uploads(datafile: DataFile) -> list[DataFile]:
+    """The uploads that a version is made of: the last whole file, and those appended to it."""
+    versions = datafile.project.files.filter(side=datafile.side, version__lte=datafile.version)
+    uploads = []
+    for version in versions.order_by("-version"):
+        uploads.append(version)
+        if version.mode == Mode.REPLACE:
+            break
+    return uploads[::-1]

@@ -1,0 +1,33 @@
+"""Files that are made during the request."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from shutil import copyfileobj
+
+import pyarrow as pa
+from django.conf import settings
+from django.http import FileResponse
+from django.utils.text import slugify
+
+from linkage.writing import write_table
+from review.services import history
+from review.views.access import Request
+
+
+def send(name: str, write: Callable[[Path], object]) -> FileResponse:
+    """The copy that is sent has no name on disk, so nothing outlives the response."""
+    copy = tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
+    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+        write(Path(folder) / name)
+        with (Path(folder) / name).open("rb") as file:
+            copyfileobj(file, copy)
+    copy.seek(0)
+    return FileResponse(copy, as_attachment=True, filename=name)
+
+
+def send_table(request: Request, table: pa.Table, what: str) -> FileResponse:
+    """Send a page's own table as CSV, and note it in the history."""
+    response = send(f"{slugify(what)[:120]}.csv", lambda path: write_table(table, path))
+    history.record(request.member.project, request.user, "exported", what=what, format="csv")
+    return response
