@@ -1,48 +1,43 @@
-"""Numbers and keys as people read them."""
+"""Statistical figures as people read them. A missing one is a dash."""
 
 import math
 
 from django import template
 
 register = template.Library()
+DASH = "\N{EN DASH}"
+
+
+def _missing(value: float | str | None) -> bool:
+    return value is None or value == "" or math.isnan(float(value))
 
 
 @register.filter
-def chance(value: float | None) -> str:
-    """A probability to three significant figures, or as odds where that would be mostly zeros."""
-    if value is None:
-        return "\N{EN DASH}"
-    if 0 < value < 1e-4:
-        odds = 1 / value
-        return f"1 in {round(odds, 1 - int(math.log10(odds))):,.0f}"
-    return f"{value:.3g}" if value < 0.1 else f"{value:.3f}"
+def percent(share: float, decimals: int = 2) -> str:
+    """Never rounded to 0% or 100%: for an error rate, "none" and "very few" differ."""
+    if _missing(share):
+        return DASH
+    least = 10.0 ** -(decimals + 2)
+    if 0 < share < least / 2:
+        return f"<{least:.{decimals}%}"
+    if 1 - least / 2 < share < 1:
+        return f">{1 - least:.{decimals}%}"
+    return f"{share:.{0 if share in (0, 1) else decimals}%}".replace("-", "\N{MINUS SIGN}")
 
 
 @register.filter
-def signed(weight: float) -> str:
-    return f"{weight:+z.2f}".replace("-", "\N{MINUS SIGN}")
+def amount(value: float) -> str:
+    """An estimated count, with a decimal only where it is small."""
+    if _missing(value):
+        return DASH
+    return f"{value:.1f}".removesuffix(".0") if value < 10 else f"{value:,.0f}"
 
 
 @register.filter
-def words(key: str) -> str:
-    return key.replace("_", " ")
+def weight(value: float) -> str:
+    return DASH if _missing(value) else f"{value:.2f}".replace("-", "\N{MINUS SIGN}")
 
 
 @register.filter
-def fact(value: object) -> str:
-    """A value from the history."""
-    match value:
-        case bool():
-            return "yes" if value else "no"
-        case int():
-            return f"{value:,}"
-        case list():
-            return ", ".join(map(fact, value)) or "none"
-        case dict():
-            return ", ".join(f"{words(key)} {fact(item)}" for key, item in value.items())
-    return "none" if value in (None, "") else str(value)
-
-
-@register.filter
-def words(code: str) -> str:
-    return code.replace("_", " ")
+def hours(value: float) -> str:
+    return f"{math.ceil(value * 60)} min" if value < 1 else f"{amount(value)} h"
