@@ -17,5 +17,6 @@ handler500 = "review.views.errors.server_error"
 urlpatterns = [
     path("", include("review.views.accounts")),
     path("", include("review.views.home")),
+    path("", include("review.views.files.archives")),
     *(path("projects/<int:project_id>/", include(f"review.views.{area}")) for area in AREAS),
 ]

@@ -40,11 +40,6 @@ class DataFile(models.Model):
     changes = models.JSONField(default=dict)
     rows = models.PositiveBigIntegerField()
     token = models.UUIDField(default=uuid.uuid4)
-    # The stored table has each row's Record as a distance from this one, which stays true
-    # when a restored archive renumbers them all.
-    anchor = models.ForeignKey(
-        "Record", on_delete=models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
-    )
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+"
     )

@@ -11,7 +11,6 @@ from django.core.files.storage import default_storage
 
 from linkage import limits
 from linkage.errors import InputError
-from review.models import Project
 from review.services.steps import DISK_FULL, disk_is_full
 
 ABANDONED_SECONDS = 24 * 3600
@@ -20,14 +19,14 @@ SPARE_BYTES = 50 * 10**6
 INTERRUPTED = "The upload was interrupted, and nothing was changed. Choose the file again."
 
 
-def path_of(project: Project, token: UUID) -> Path:
-    return Path(default_storage.path(f"{project.folder}/tmp/arriving/{token.hex}"))
+def path_of(folder: str, token: UUID) -> Path:
+    return Path(default_storage.path(f"{folder}/{token.hex}"))
 
 
-def receive(project: Project, token: UUID, size: int, offset: int, blocks: Iterable[bytes]) -> None:
+def receive(folder: str, token: UUID, size: int, offset: int, blocks: Iterable[bytes]) -> None:
     """Write one piece of a file of `size` bytes. A piece may be sent again."""
     limits.check_size("The file", size)
-    path = path_of(project, token)
+    path = path_of(folder, token)
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if offset == 0:
@@ -50,9 +49,9 @@ def receive(project: Project, token: UUID, size: int, offset: int, blocks: Itera
         raise
 
 
-def whole(project: Project, token: UUID, size: int) -> Path:
+def whole(folder: str, token: UUID, size: int) -> Path:
     """The file, if all of it came."""
-    path = path_of(project, token)
+    path = path_of(folder, token)
     if not path.exists() or path.stat().st_size != size:
         path.unlink(missing_ok=True)
         raise InputError(INTERRUPTED)

@@ -1,8 +1,11 @@
 """A project's files, as stored."""
 
+from collections.abc import Callable
+
 import msgspec
 import numpy as np
 import pyarrow as pa
+from django.core.files.storage import default_storage
 from numpy.typing import NDArray
 
 from linkage.arrays import Ints
@@ -23,8 +26,8 @@ def source_table(datafile: DataFile) -> SourceTable:
 
 
 def record_pks(datafile: DataFile) -> NDArray[np.int64]:
-    """The Record of each row."""
-    return _records(datafile)["distance"].to_numpy() + datafile.anchor_id
+    """The Record of each row, mapped into memory and read-only."""
+    return _records(datafile)["record"].to_numpy()
 
 
 def source_ids(datafile: DataFile) -> pa.ChunkedArray:
@@ -35,8 +38,17 @@ def source_ids(datafile: DataFile) -> pa.ChunkedArray:
 def store(datafile: DataFile, data: pa.Table, ids: pa.Array, pks: Ints) -> None:
     # In one piece, a column gives up a few scattered rows without being copied whole.
     storage.save_table(f"{datafile.folder}/values.arrow", data.combine_chunks())
-    records = pa.table({"id": ids, "distance": pks - datafile.anchor_id})
-    storage.save_table(f"{datafile.folder}/records.arrow", records)
+    storage.save_table(f"{datafile.folder}/records.arrow", pa.table({"id": ids, "record": pks}))
+
+
+def renumber(datafile: DataFile, new_pks: Callable[[Ints], Ints]) -> None:
+    """Point the rows at other Records, as restoring an archive must."""
+    name = f"{datafile.folder}/records.arrow"
+    # Read, not mapped: Windows cannot replace a file that is mapped.
+    with default_storage.open(name) as file:
+        old = pa.ipc.open_file(file.read()).read_all()
+    pks = new_pks(old["record"].to_numpy())
+    storage.save_table(name, pa.table({"id": old["id"], "record": pks}))
 
 
 def _records(datafile: DataFile) -> pa.Table:

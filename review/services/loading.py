@@ -15,9 +15,11 @@ from linkage.arrays import MISSING, Ints
 from linkage.errors import InputError
 from linkage.reading import ReadOptions, SourceTable, read_table
 from linkage.reading.table import AUTOMATIC
+from linkage.roles import propose_id
 from review.models import DataFile, Mode, Project, Record
 from review.services import bulk, changes, files, history, records, storage
 from review.services.changes import Changes
+from review.services.reopening import reopen_changed
 
 PKS_PER_QUERY = 20_000
 
@@ -40,8 +42,6 @@ def add_file(
 
 
 def proposed_id(table: SourceTable, current: DataFile | None) -> str:
-    from linkage.roles import propose_id
-
     if current and current.id_column in table.data.column_names:
         return current.id_column
     return propose_id(table) or ""
@@ -80,7 +80,6 @@ def add_table(
         notes=list(table.notes),
         changes=counts(plan),
         rows=len(pks),
-        anchor_id=int(pks[0]),
         user=user,
     )
     try:
@@ -94,11 +93,7 @@ def add_table(
                 raise InputError(f"The {side} file was changed meanwhile. Check the preview again.")
             datafile.save()
             _write_records(datafile, current, plan, pks)
-            reopened = {}
-            if current:
-                from review.services.reopening import reopen_changed
-
-                reopened["decisions_reopened"] = reopen_changed(project, user)
+            reopened = {"decisions_reopened": reopen_changed(project, user)} if current else {}
             kind = "file_appended" if appended else "file_replaced" if current else "file_added"
             facts = {"side": side, "name": datafile.name, **datafile.changes, **reopened}
             history.record(project, user, kind, **facts)

@@ -15,6 +15,7 @@ from linkage.reading import ReadOptions, SourceTable, read_table
 from linkage.reading.packed import SeveralTables
 from review.models import DataFile, Job, Project, Upload
 from review.services import changes, files, jobs, loading, records, storage
+from review.services.reopening import decisions_touching
 
 EXAMPLES = 8
 
@@ -112,8 +113,6 @@ def _read(job: Job) -> None:
 
 def _effects(current: DataFile, plan: changes.Changes) -> dict[str, Any]:
     """What a manager should know before accepting a correction."""
-    from review.services.reopening import decisions_touching
-
     old = files.source_table(current).data
     changed = np.flatnonzero(plan.changed)
     examples = []

@@ -2,7 +2,7 @@
 
 from django.urls import path, re_path
 
-from review.views.files import pages, receiving
+from review.views.files import archives, pages, receiving
 
 SIDE = "(?P<side>census|survey)"
 urlpatterns = [
@@ -13,4 +13,7 @@ urlpatterns = [
     re_path(f"^files/{SIDE}/upload/$", pages.upload, name="upload"),
     re_path(f"^files/{SIDE}/options/$", pages.options, name="upload-options"),
     re_path(f"^files/{SIDE}/discard/$", pages.discard, name="discard-upload"),
+    path("archive/", archives.archive, name="archive"),
+    path("archive/<int:job_id>/", archives.download, name="download-archive"),
+    path("archive/restored/", archives.restored, name="restored"),
 ]

@@ -13,7 +13,7 @@ from review.models import Mode, Project, Side, Upload
 from review.services import files, jobs, records, uploads
 from review.views.access import Request, manager_required, polled
 from review.views.files.forms import OptionsForm
-from review.views.files.receiving import arrived, refusal
+from review.views.files.receiving import arrived, folder_for, refusal
 
 
 @manager_required
@@ -69,7 +69,8 @@ def _upload(project: Project, side: str) -> Upload | None:
 def upload(request: Request, project: Project, side: str) -> HttpResponse:
     mode = Mode.APPEND if request.POST.get("mode") == Mode.APPEND else Mode.REPLACE
     try:
-        uploads.begin(project, request.user, side, *arrived(request, project), mode)
+        with arrived(request, folder_for(project)) as (path, name):
+            uploads.begin(project, request.user, side, path, name, mode)
     except InputError as error:
         if "token" in request.POST:
             return refusal(error)

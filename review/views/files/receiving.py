@@ -1,6 +1,7 @@
 """Taking a file from the browser: in pieces from a script, or whole from a plain form."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from uuid import uuid4
@@ -27,30 +28,43 @@ def refusal(error: InputError) -> HttpResponse:
     return HttpResponse(str(error), status=422, content_type="text/plain; charset=utf-8")
 
 
+def folder_for(project: Project) -> str:
+    return f"{project.folder}/tmp/arriving"
+
+
 @manager_required
 @require_POST
 def piece(request: Request, project: Project) -> HttpResponse:
+    return take_piece(request, folder_for(project))
+
+
+def take_piece(request: Request, folder: str) -> HttpResponse:
     blocks: Iterator[bytes] = iter(partial(request.read, 1 << 20), b"")
     try:
         form = _valid(ArrivalForm(request.GET))
-        arrivals.receive(project, form["token"], form["size"], form["offset"] or 0, blocks)
+        arrivals.receive(folder, form["token"], form["size"], form["offset"] or 0, blocks)
     except InputError as error:
         return refusal(error)
     return HttpResponse(status=204)
 
 
-def arrived(request: Request, project: Project) -> tuple[Path, str]:
-    """The file that a form sent or finished sending, and its name."""
+@contextmanager
+def arrived(request: Request, folder: str) -> Iterator[tuple[Path, str]]:
+    """The file that a form sent or finished sending, and its name. Move it, or it is removed."""
     if file := request.FILES.get("file"):
         token, size, name = uuid4(), file.size or 0, file.name or ""
-        arrivals.receive(project, token, size, 0, file.chunks())
+        arrivals.receive(folder, token, size, 0, file.chunks())
     elif "token" in request.POST:
         form = _valid(ArrivalForm(request.POST))
         token, size, name = form["token"], form["size"], request.POST.get("name", "")
     else:
         raise InputError("Choose a file first.")
     name = "".join(filter(str.isprintable, name))[-NAME_LENGTH:].strip()
-    return arrivals.whole(project, token, size), name or "The file"
+    path = arrivals.whole(folder, token, size)
+    try:
+        yield path, name or "The file"
+    finally:
+        path.unlink(missing_ok=True)
 
 
 def _valid(form: ArrivalForm) -> dict:

@@ -14,7 +14,7 @@ const sending = () => document.querySelector(".sending");
 async function post(url, request, waits) {
   const response = await fetch(url, { method: "POST", ...request }).catch(() => null);
   request.signal.throwIfAborted();
-  if (response?.ok) return;
+  if (response?.ok) return response;
   if (response?.status === 422) throw new Error(await response.text());
   const refusal = REFUSALS[response?.status];
   if (refusal || !waits.length) throw new Error(refusal ?? INTERRUPTED);
@@ -36,7 +36,7 @@ async function send(form, file, signal, show) {
   } while (offset < file.size);
   show(file.size);
   const fields = { token, size: file.size, name: file.name, mode: form.elements.mode.value };
-  await post(form.action, { body: new URLSearchParams(fields), headers, signal }, []);
+  return post(form.action, { body: new URLSearchParams(fields), headers, signal }, []);
 }
 
 async function upload(form, file) {
@@ -52,11 +52,13 @@ async function upload(form, file) {
   part("refusal").hidden = true;
   setSending(true);
   try {
-    await send(form, file, stop.signal, (sent) => {
+    const { url } = await send(form, file, stop.signal, (sent) => {
       part("sending").querySelector("progress").value = sent / (file.size || 1);
       part("sent").textContent = `${megabytes(sent)} of ${megabytes(file.size)} MB`;
     });
-    await htmx.ajax("GET", card.dataset.refresh, { source: card });
+    setSending(false);
+    if (card.dataset.refresh) await htmx.ajax("GET", card.dataset.refresh, { source: card });
+    else location.assign(url);
   } catch (error) {
     part("refusal").hidden = stop.signal.aborted;
     part("refusal").firstElementChild.textContent = error.message;
