@@ -1,14 +1,19 @@
 """Accounts, projects and jobs, for the application's tests and the browser's."""
 
+import os
+import subprocess
 import time
+from urllib.parse import urlsplit
 
 import pytest
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection
+from django.test import Client
 
 from review.models import Job, Member, Step
 from review.services import projects, steps, storage
+from tests.server import HEARTHLINK
 
 PASSWORD = "correct horse battery"
 
@@ -57,8 +62,7 @@ def finish_jobs(db):
         while Job.objects.filter(state__in=Job.ACTIVE).exists():
             assert time.monotonic() < deadline, "The jobs did not end."
             queued = Step.objects.filter(state=Step.State.QUEUED, job__state__in=Job.ACTIVE)
-            # A worker cannot see into the transaction that wraps an ordinary test.
-            if connection.in_atomic_block or not getattr(settings, "TESTS_HAVE_WORKER", False):
+            if not getattr(settings, "TESTS_HAVE_WORKER", False):
                 for step_id in queued.order_by("pk").values_list("pk", flat=True):
                     steps.run(step_id)
             else:
@@ -111,3 +115,61 @@ def linked_project(project, link_files, simulated_files):
     """`project`, with the simulated files linked and the run adopted."""
     link_files(simulated_files / "census.csv", simulated_files / "survey.csv")
     return project
+
+
+@pytest.fixture
+def worked_project(linked_project, clerk):
+    """`linked_project`, in which `clerk` has matched the heaviest pair."""
+    from review.models.decisions import Kind, Label
+    from review.services import desk, journal
+
+    pair = linked_project.adopted_run.pairs.order_by("weight", "id").last()
+    change = journal.Change(Kind.PAIR, pair.survey_id, pair.census_id, Label.MATCH)
+    desk.save(clerk.memberships.get(), pair.household, [change], token="0" * 32, resolve=True)
+    return linked_project
+
+
+@pytest.fixture
+def client_for():
+    def signed_in(user):
+        client = Client()
+        client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
+        return client
+
+    return signed_in
+
+
+@pytest.fixture
+def manager_client(client_for, manager):
+    return client_for(manager)
+
+
+@pytest.fixture
+def clerk_client(client_for, clerk):
+    return client_for(clerk)
+
+
+@pytest.fixture
+def process_environment(transactional_db):
+    """The environment in which another process shares this test's database and files."""
+    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "review.settings"}
+    if connection.vendor == "postgresql":
+        url = urlsplit(environment["DATABASE_URL"])
+        environment["DATABASE_URL"] = url._replace(path=connection.settings_dict["NAME"]).geturl()
+    return environment
+
+
+@pytest.fixture
+def start_worker(process_environment, settings):
+    """Call to start a real Celery worker, to which `finish_jobs` then leaves the work."""
+    workers = []
+
+    def start(command=(*HEARTHLINK, "worker", "--until-input-closes"), **variables):
+        settings.TESTS_HAVE_WORKER = True
+        environment = process_environment | variables
+        workers.append(subprocess.Popen(command, env=environment, stdin=subprocess.PIPE))
+        return workers[-1]
+
+    yield start
+    for worker in workers:
+        worker.communicate(timeout=60)
