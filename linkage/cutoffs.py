@@ -8,8 +8,9 @@ from linkage.results import WEIGHT_DECIMALS, Cutoffs
 from linkage.spec import Spec
 
 LEAST_LINK_PROBABILITY = 0.9
-ALWAYS_REVIEWED, NEVER_REVIEWED = 0.075, 0.02
-"""Probabilities between which LOWER stays, whatever the target would allow or demand."""
+ALWAYS_REVIEWED = 0.15
+LEAST_YIELD = 40
+"""Pairs less probable than this many times the target loss are not worth a clerk's time."""
 STEP = 10.0**-WEIGHT_DECIMALS
 
 
@@ -33,4 +34,5 @@ def cutoffs_for_targets(pairs: Pairs, spec: Spec, prior: float = 0.0) -> Cutoffs
     unseen = facts["probability"][~facts["assigned"] & ~facts["needs_review"]].sum()
     allowed = spec.missed_match_rate * facts["probability"].sum() - unseen
     lower = weight[np.cumsum(chance) > allowed].min(initial=weight_at(ALWAYS_REVIEWED))
-    return Cutoffs(float(upper), max(float(lower), weight_at(NEVER_REVIEWED)))
+    lower = max(lower, weight_at(min(LEAST_YIELD * spec.missed_match_rate, ALWAYS_REVIEWED)))
+    return Cutoffs(float(upper), float(lower))

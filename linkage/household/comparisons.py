@@ -150,7 +150,7 @@ def _comparison(records: Records, name: str, home: bool) -> Comparison:
     # Where there are addresses, the address says how small a place is.
     if home and records.columns.keys() & set(ADDRESS) - {"street"}:
         rarity[:] = 0
-    steps, table = _scale(records, name, kind, homes)
+    steps, table = _scale(records, name, kind)
     return Comparison(name, kind, home, steps, homes, rarity.astype(np.float32), table)
 
 
@@ -162,7 +162,7 @@ def _count_homes(codes: Ints, household: Ints, homes: Ints) -> None:
         last[codes[record]] = household[record]
 
 
-def _scale(records: Records, name: str, kind: Kind, homes: Ints) -> tuple[tuple[Step, ...], Ints]:
+def _scale(records: Records, name: str, kind: Kind) -> tuple[tuple[Step, ...], Ints]:
     column, nothing = records.columns[name], np.empty(0, np.int8)
     match kind:
         case "words":
@@ -175,18 +175,18 @@ def _scale(records: Records, name: str, kind: Kind, homes: Ints) -> tuple[tuple[
             return scales.DATES, scales.date_digits(*packed(column.values))
         case "age":
             return scales.AGES, years(records)
-    return _category_scale(column, homes)
+    return _category_scale(column)
 
 
-def _category_scale(column: Column, homes: Ints) -> tuple[tuple[Step, ...], Ints]:
+def _category_scale(column: Column) -> tuple[tuple[Step, ...], Ints]:
     """Each common value has its own level, since relatives share some far more than others."""
-    values = column.values.to_pylist()
-    named = sorted(range(len(values)), key=lambda code: (-homes[code], values[code]))
-    shares = homes / max(1, homes.sum())
-    named = [code for code in named[:NAMED_CATEGORIES] if shares[code] > 0.01]
+    counts = np.bincount(column.survey + 1, minlength=len(column.values) + 1)[1:]
+    shares = counts / max(1, counts.sum())
+    values = {code: column.values[code].as_py() for code in np.flatnonzero(shares > 0.01).tolist()}
+    named = sorted(values, key=lambda code: (-counts[code], values[code]))[:NAMED_CATEGORIES]
     steps = [Step(f"both {values[code]}", Grade.AGREE, 0.93 * shares[code]) for code in named]
     steps.append(Step("the same", Grade.AGREE, 0.93 * (1.001 - shares[named].sum()), 1))
-    table = np.full(len(homes), len(named), np.int8)
+    table = np.full(len(counts) + 1, len(named), np.int8)
     table[named] = range(len(named))
     return (*steps, Step("different", Grade.DIFFER, 0.07)), table
 

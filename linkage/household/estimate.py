@@ -12,7 +12,10 @@ from linkage.household.weights import BAND_EDGES, BANDS, Chances, Setting
 
 USUAL_MATCHES = 20.0
 """The usual chances of the levels count as this many matches, or pairs of housemates."""
+MIX_OF_EVERYONE = 2_000.0
 SETTING_PAIRS = 3.0
+MOST_DIFFERING = {"first_name": 0.25, "birth_date": 0.25, "age": 0.25, "last_name": 0.4}
+"""The match class must agree on the person. Left free, EM can settle on any look-alike group."""
 SHARED_SURNAME = 0.7
 MATCHES, STRANGERS, HOUSEMATES, NONMATCHES, DRAWS = range(5)
 
@@ -28,12 +31,21 @@ def estimate_chances(
     each: tuple[Comparison, ...], compared: Compared, classes: Floats
 ) -> tuple[Chances, ...]:
     """`classes` is (pairs, 5): how many pairs of each class a pair stands for."""
-    chances = []
+    chances, likely = [], np.flatnonzero(classes[:, MATCHES] > 0.5)
     for row, comparison in enumerate(each):
         counts = np.zeros((comparison.states, len(comparison.steps) + 1, classes.shape[1]))
         _tally(compared.levels[row], compared.states[row], classes, counts)
-        chances.append(_chances(comparison, np.moveaxis(counts[:, :-1], 2, 0)))
+        centre = _centre(comparison, compared.levels[row, likely], compared.rarities[row, likely])
+        chances.append(_chances(comparison, np.moveaxis(counts[:, :-1], 2, 0), centre))
     return tuple(chances)
+
+
+def _centre(comparison: Comparison, levels: Ints, rarities: Floats) -> Floats:
+    """The rarity at which each level has its plain weight, so that u still sums to one."""
+    power = np.array([step.rarity or 1 for step in comparison.steps])
+    levels, rarities = levels[levels >= 0], rarities[levels >= 0]
+    total = np.bincount(levels, np.exp(-power[levels] * rarities), len(power)) + USUAL_MATCHES
+    return np.log((np.bincount(levels, minlength=len(power)) + USUAL_MATCHES) / total) / power
 
 
 def _blend(counts: Floats, usual: Floats, strength: float | Floats) -> Floats:
@@ -41,13 +53,21 @@ def _blend(counts: Floats, usual: Floats, strength: float | Floats) -> Floats:
     return blended / blended.sum(axis=-1, keepdims=True)
 
 
-def _chances(comparison: Comparison, counts: Floats) -> Chances:
+def _chances(comparison: Comparison, counts: Floats, centre: Floats) -> Chances:
     """Each state's chances lean on those of all states, and these on the usual ones."""
     usual = np.array([step.usual for step in comparison.steps])
     match = _blend(
         counts[MATCHES], _blend(counts[MATCHES].sum(0), usual, USUAL_MATCHES), USUAL_MATCHES
     )
 
+    if comparison.kind == "category":
+        # Matches have much the same mix of values as everyone, but in a crowd (the odd states).
+        strength = np.tile([[MIX_OF_EVERYONE], [USUAL_MATCHES]], (comparison.states // 2, 1))
+        match[:, :-1] = (1 - match[:, -1:]) * _blend(counts[MATCHES, :, :-1], usual[:-1], strength)
+    differing = comparison.grades[:-1] == Grade.DIFFER
+    share = match[:, differing].sum(axis=1, keepdims=True)
+    held = np.minimum(share, MOST_DIFFERING.get(comparison.name, 1.0))
+    match *= np.where(differing, held / share, (1 - held) / (1 - share))
     states = _blend(counts[MATCHES].sum(1), np.ones(comparison.states), 1e-3)
 
     seen = counts[NONMATCHES if comparison.home else STRANGERS]
@@ -58,7 +78,7 @@ def _chances(comparison: Comparison, counts: Floats) -> Chances:
     overall = _blend(seen.sum(0), unseen, 0.5 * unseen.sum())
     strangers = np.maximum(_blend(seen, overall, 3 * np.maximum(per_draw, 1)), 0.05 * overall)
     if comparison.home:
-        return Chances(states, match, strangers, strangers)
+        return Chances(states, centre, match, strangers, strangers)
 
     shared = {"last_name": SHARED_SURNAME, "first_name": 0.02}.get(comparison.name, 0.01)
     alike = usual * (comparison.grades[:-1] != Grade.DIFFER)
@@ -67,7 +87,7 @@ def _chances(comparison: Comparison, counts: Floats) -> Chances:
         counts[HOUSEMATES].sum(1) @ expected + USUAL_MATCHES * expected.mean(0)
     )
     return Chances(
-        states, match, strangers, _blend(counts[HOUSEMATES], expected * lift, USUAL_MATCHES)
+        states, centre, match, strangers, _blend(counts[HOUSEMATES], expected * lift, USUAL_MATCHES)
     )
 
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from linkage.arrays import Floats, Ints
 from linkage.household.comparisons import Comparison, compare
-from linkage.household.fitting import TOLERANCE, Fitted
+from linkage.household.estimate import MOST_DIFFERING
+from linkage.household.fitting import FEW_MATCHES, TOLERANCE, Fitted
 from linkage.household.levels import Grade
 from linkage.household.scale import HouseholdScale, sums_of
 from linkage.household.support import LABELS, Support
@@ -18,8 +19,6 @@ BAND_LABELS = (
     *("nothing in common", "far apart", "apart", "little in common", "something in common"),
     *("close by, or partly the same", "much the same", "probably the same", "the same"),
 )
-PERSONAL = ("first_name", "birth_date", "age")
-FEW_MATCHES = 30
 
 
 def explain(records: Records, scale: HouseholdScale, pairs: Pairs) -> tuple[Ints, Floats]:
@@ -120,14 +119,15 @@ def _warnings(
         warnings.append(
             "There are too few matches to learn from, so the weights rest mostly on usual values."
         )
-    agreement = [
-        (chances.states @ chances.match)[c.grades[:-1] != Grade.DIFFER].sum()
-        for c, chances in fields
-        if c.name in PERSONAL
+    held = [
+        label(comparison.name)
+        for comparison, chances in fields
+        if (chances.states @ chances.match)[comparison.grades[:-1] == Grade.DIFFER].sum()
+        > 0.95 * MOST_DIFFERING.get(comparison.name, np.inf)
     ]
-    if agreement and max(agreement) < 0.5:
+    if held:
         warnings.append(
-            "The pairs taken for matches mostly differ on first name and age: the model may have "
-            "found households, not people. Check the column roles."
+            f"The likeliest pairs often differ on {' and '.join(held)}, as relatives or strangers "
+            "would. The files may share few people, or a column may have the wrong role."
         )
     return tuple(warnings)

@@ -14,7 +14,6 @@ from linkage.household.support import CROWD, SURE, Support, fellow_members
 from linkage.household.weights import (
     BANDS,
     HOME,
-    SAME_HOME_BAND,
     Parameters,
     evidence,
     log_odds,
@@ -30,9 +29,12 @@ from linkage.threads import in_threads
 SAMPLE = 25_000
 ROUNDS = (3, 40)
 """The most EM steps on the ordinary passes' pairs, and then on all pairs."""
-TOLERANCE = 0.001
-LEAST_FREE = 0.002
+TOLERANCE = 0.0002
+FEW_MATCHES = 30
+LEAST_FREE = 0.0005
 """Even a surely matched record counts as this much unmatched, which keeps all odds finite."""
+LEAST_UNMATCHED = 0.1
+"""Keeps the prior low enough for homes to count where nearly everyone has a match."""
 LABELLED = 40.0
 
 
@@ -68,6 +70,7 @@ def fit(records: Records, spec: Spec, labels: Pairs) -> Fitted:
     search = Search(survey, in_threads(lambda keys: block(records, keys, survey=survey), ordinary))
 
     changes: list[float] = []
+    fitted = Fitted(scale, (), np.zeros((2, len(Support), BANDS)))
     for wide, steps in enumerate(ROUNDS):
         live = weigh_candidates(records, scale, search).pairs
         if wide:
@@ -76,9 +79,9 @@ def fit(records: Records, spec: Spec, labels: Pairs) -> Fitted:
             live = merge([live, weigh_candidates(records, scale, leftovers).pairs])
         pool = _pool(records, scale, live, background, labels)
         for _ in range(steps):
-            before, fitted = scale, _step(records, scale, pool, survey, whole=False)
+            before, fitted = fitted, _step(records, scale, pool, survey, whole=False)
             scale = fitted.scale
-            changes.append(_change(before.parameters, scale.parameters))
+            changes.append(_change(before, fitted))
             if changes[-1] < TOLERANCE:
                 break
     if len(survey) < len(records.survey):
@@ -146,13 +149,17 @@ def _step(records: Records, scale: HouseholdScale, pool: Pool, survey: Ints, who
     sums, level = sums_of(pairs), pairs.facts["support"]
     wheres = [setting(parameters, sums[HOME], support) for support in (Support.UNKNOWN, level)]
     housemates = [log_odds(parameters, sums, where)[1] for where in wheres]
-    at_home = (wheres[0].cell >= SAME_HOME_BAND) | (level > Support.PERHAPS)
     others = stands_for * (1 - matches)
+    # Only pairs at one address, or of linked households, say what housemates are like.
+    at_home = (level > Support.PERHAPS) | (wheres[0].cell == BANDS - 1) & (sums[HOME] > 1)
     strangers = others * (1 - housemates[1]) * _near(records, pairs)
     classes = [matches, strangers, others * housemates[1] * at_home, others, 1 - matches]
     chances = estimate.estimate_chances(each, pool.compared, np.column_stack(classes))
     sharing = estimate.estimate_sharing(wheres, housemates, free)
-    prior = np.log((total + 0.5) / (census_free.sum() + 1) / (survey_free[survey].sum() + 1))
+    unmatched = [
+        max(f.sum(), LEAST_UNMATCHED * len(f)) + 1 for f in (census_free, survey_free[survey])
+    ]
+    prior = np.log((total + 0.5) / np.prod(unmatched))
     parameters = Parameters(chances, float(prior), parameters.shift, sharing)
 
     home = evidence(each, parameters, pool.compared)[HOME]
@@ -174,6 +181,9 @@ def _free_in_whole_run(records: Records, free: Floats, survey: Ints, matches: fl
     return np.where(inside, free, free * max(LEAST_FREE, 1 - elsewhere / max(1, np.sum(~inside))))
 
 
-def _change(before: Parameters, after: Parameters) -> float:
-    pairs = zip(before.chances, after.chances, strict=True)
-    return max(float(np.abs(old.match - new.match).mean(0).max()) for old, new in pairs)
+def _change(before: Fitted, after: Fitted) -> float:
+    """The largest change in an m, or in the number of matches as a share of it."""
+    chances = zip(before.scale.parameters.chances, after.scale.parameters.chances, strict=True)
+    old, new = before.settings[0].sum(), after.settings[0].sum()
+    changes = [(b.states @ np.abs(a.match - b.match)).max() for a, b in chances]
+    return float(max(abs(new - old) / (max(old, new) + FEW_MATCHES), *changes))

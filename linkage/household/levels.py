@@ -47,9 +47,10 @@ WORDS = (
     Step("a little alike", D, 0.008),
     Step("different", D, 0.04),
     Step("different, and one is unusual", D, 0.02),
+    Step("faintly alike, and one is unusual", D, 0.005),
 )
 SAME, SLIP, TWO_NAMES, EXTRA_WORD, INITIAL, BEGINS, VERY_ALIKE, ALIKE = range(8)
-LOOKALIKE, FAINT, DIFFERENT, ODD = range(8, 12)
+LOOKALIKE, FAINT, DIFFERENT, ODD, TRACE = range(8, 13)
 FIRST_NAMES = (
     *WORDS,
     Step("a nickname or translation", N, 0.03, 0.4),
@@ -58,7 +59,7 @@ FIRST_NAMES = (
     Step("exchanged with the middle name", N, 0.005),
     Step("fits the other's middle name", D, 0.004),
 )
-NICKNAME, EXCHANGED, MISPLACED, MIDDLE_EXCHANGED, MIDDLE_FITS = range(12, 17)
+NICKNAME, EXCHANGED, MISPLACED, MIDDLE_EXCHANGED, MIDDLE_FITS = range(13, 18)
 CODES = (
     Step("the same", A, 0.88, 1),
     Step("one slip apart", N, 0.05),
@@ -123,7 +124,7 @@ def word_levels(chars: Ints, starts: Ints, homes: Ints, first: Ints, second: Int
             similarity = jaro(chars, a, long, b, short, masks)
             similarity += 0.1 * prefix * (1 - similarity)
             if similarity < 0.7:
-                levels[pair] = ODD if fewer < 2 else DIFFERENT
+                levels[pair] = DIFFERENT if fewer > 1 else TRACE if similarity >= 0.55 else ODD
             elif prefix == short:
                 levels[pair] = BEGINS
             elif similarity < 0.8:
@@ -151,7 +152,7 @@ def refine_first_names(
             for place in range(nickname_starts[x], nickname_starts[x + 1]):
                 if nicknames[place] == y:
                     levels[0, pair] = level = NICKNAME
-        if level != MISSING and not LOOKALIKE <= level <= ODD:
+        if level != MISSING and not LOOKALIKE <= level <= TRACE:
             continue
         for other in (2, 1):
             if levels[other, pair] == SAME and (other == 2 or level == MISSING):

@@ -19,7 +19,7 @@ from linkage.records import Records
 from linkage.results import Cutoffs, Fit
 from linkage.spec import Pass, Spec
 
-NEAR_TIE, CONTESTED = 0.1, 0.5
+NEAR_TIE, CONTESTED = 0.3, 0.65
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,6 @@ from linkage.household.support import Support
 BAND_EDGES = np.array([-14, -11, -8.5, -6.5, -5, -3.5, -2, -0.5], np.float32)
 """Bands of the log odds that the homes alone give a pair."""
 BANDS = len(BAND_EDGES) + 1
-SAME_HOME_BAND = 7
 HIGHEST_HOME_ODDS = 2.0
 MATCH, SHARED, HOME = range(3)
 """Rows of evidence: ln(m / strangers' u) and ln(housemates' u / strangers' u) for the person's
@@ -31,10 +30,11 @@ fields, and ln(m / u) for the home's."""
 class Chances:
     """(states, levels) chances of one comparison's levels, in each state of its parents.
 
-    `states` is each state's share of the matches.
+    `states` is each state's share of the matches, and `centre` each level's typical rarity.
     """
 
     states: Floats
+    centre: Floats
     match: Floats
     strangers: Floats
     housemates: Floats
@@ -63,6 +63,7 @@ def level_weights(comparison: Comparison, chances: Chances) -> Floats:
     inherited = np.clip(1 - strangers / chances.housemates, 0, 1)
     weights = np.log(chances.match / strangers), np.log(chances.housemates / strangers)
     table = np.stack([weights[0], rarity, weights[1], rarity * inherited], axis=2)
+    table[..., ::2] -= table[..., 1::2] * chances.centre[:, None]
     return np.pad(table, ((0, 0), (0, 1), (0, 0))).astype(np.float32)
 
 
