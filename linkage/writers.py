@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
@@ -28,7 +29,7 @@ def write_parquet(rows: pa.RecordBatchReader, path: Path, about: Sequence[str]) 
     schema = pa.schema(
         [(field.name, _plain(field.type)) for field in rows.schema], {"about": "\n".join(about)}
     )
-    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+    with pyarrow.parquet.ParquetWriter(path, schema, compression="zstd") as writer:
         for batch in rows:
             writer.write_batch(batch.cast(schema))
     return ()
@@ -75,9 +76,14 @@ def write_statistical(
 
     headers = rows.schema.names
     names = variable_names(headers, 32 if ending == "dta" else 64)
-    table = rows.read_all()
-    columns = [_statistical(column) for column in table.columns]
-    frame = pa.table(columns, names=names).to_pandas(types_mapper=pd.ArrowDtype)
+    # ReadStat must see every value to size its variables, so these formats cannot stream.
+    chunks = [[_statistical(pa.array([], kind))] for kind in rows.schema.types]
+    for batch in rows:
+        for chunk, column in zip(chunks, batch.columns, strict=True):
+            chunk.append(_statistical(column))
+    columns = (np.concatenate(chunks.pop(0)) for _ in names)
+    series = (pd.Series(column, dtype=column.dtype, copy=False) for column in columns)
+    frame = pd.DataFrame(dict(zip(names, series, strict=True)), copy=False)
     labels = [header.encode()[:80].decode(errors="ignore") for header in headers]
     title = anyascii(about[0])[:64] if about else ""
     try:
@@ -116,10 +122,12 @@ def _is_number(kind: pa.DataType) -> bool:
     return pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind)
 
 
-def _statistical(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _statistical(column: pa.Array) -> np.ndarray:
+    """Floats, or Python strings shared between equal cells, which pyreadstat reads fastest."""
     if _is_number(column.type):
-        return column.cast(pa.float64())
-    return column.cast(pa.string()).fill_null("")
+        return column.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    text = column.cast(pa.string()).fill_null("").dictionary_encode()
+    return text.dictionary.to_numpy(zero_copy_only=False)[text.indices]
 
 
 def _fill_sheets(book: Any, rows: pa.RecordBatchReader) -> list[Any]:

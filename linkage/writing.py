@@ -5,9 +5,9 @@ import io
 import os
 import re
 import uuid
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -88,36 +88,43 @@ def _whole(path: Path) -> Iterator[Path]:
         raise InputError(f"Cannot write {path}: {cause}.") from error
 
 
-def with_fields(table: pa.Table, census: pa.Table | None, survey: pa.Table | None) -> Rows:
-    """`table`, then each file's own columns as `census_NAME` and `survey_NAME`, in batches.
+def in_batches(rows: Rows, change: Callable[[pa.Table], pa.Table]) -> pa.RecordBatchReader:
+    """`rows` with `change` applied to one batch at a time, so that only one is ever held."""
+    batches = iter(rows.to_batches(BATCH_ROWS) if isinstance(rows, pa.Table) else rows)
+    schema = change(rows.schema.empty_table()).schema
+    changed = (change(pa.table(batch)).combine_chunks().to_batches() for batch in batches)
+    return pa.RecordBatchReader.from_batches(schema, chain.from_iterable(changed))
 
-    `table` names its records by `census_row` and `survey_row`, null for none, which are
+
+def with_fields(
+    rows: Rows, census: pa.Table | None, survey: pa.Table | None
+) -> pa.RecordBatchReader:
+    """`rows`, then each file's own columns as `census_NAME` and `survey_NAME`.
+
+    `rows` names its records by `census_row` and `survey_row`, null for none, which are
     dropped. Pass None to leave a file's columns out.
     """
-    own = [name for name in table.column_names if name not in ("census_row", "survey_row")]
+    own = [name for name in rows.schema.names if name not in ("census_row", "survey_row")]
     files = {
         side: file.combine_chunks()
         for side, file in zip(SIDES, (census, survey), strict=True)
         if file is not None
     }
-    fields = [table.schema.field(name) for name in own]
+    names = list(own)
     for side, file in files.items():
-        for field in file.schema:
-            name = f"{side}_{field.name}"
-            while name.lower() in (taken.name.lower() for taken in fields):
+        for header in file.column_names:
+            name = f"{side}_{header}"
+            while name.lower() in map(str.lower, names):
                 name += "_original"
-            fields.append(pa.field(name, field.type))
-    schema = pa.schema(fields)
+            names.append(name)
 
-    def batches() -> Iterator[pa.RecordBatch]:
-        for start in range(0, table.num_rows, BATCH_ROWS):
-            part = table.slice(start, BATCH_ROWS)
-            columns = part.select(own).columns
-            for side, file in files.items():
-                columns += file.take(part[f"{side}_row"]).columns
-            yield from pa.Table.from_arrays(columns, schema=schema).combine_chunks().to_batches()
+    def join(part: pa.Table) -> pa.Table:
+        columns = part.select(own).columns
+        for side, file in files.items():
+            columns += file.take(part[f"{side}_row"]).columns
+        return pa.table(columns, names=names)
 
-    return pa.RecordBatchReader.from_batches(schema, batches())
+    return in_batches(rows, join)
 
 
 def _write(

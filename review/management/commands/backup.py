@@ -8,7 +8,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from linkage.errors import InputError
-from review.management.commands.export import _project as find_project
+from review.management.commands.export import find_project
 from review.services import history
 from review.services.archive.writing import write_archive
 

@@ -42,7 +42,7 @@ class Command(BaseCommand):
         kind, path = options["table"], options["out"]
         if not (path.suffix.lower() == ".json" and "json" in KINDS[kind].formats):
             check_destination(path)
-        project, release = _project(options["project"]), None
+        project, release = find_project(options["project"]), None
         if options["release"] is not None:
             release = project.releases.filter(name=options["release"]).first()
             if release is None:
@@ -58,7 +58,7 @@ class Command(BaseCommand):
             self.stderr.write(line, style_func=str)
 
 
-def _project(wanted: str) -> Project:
+def find_project(wanted: str) -> Project:
     projects = list(Project.objects.order_by("pk"))
     found = [project for project in projects if wanted in (project.name, str(project.pk))]
     if len(found) != 1:

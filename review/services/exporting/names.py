@@ -10,6 +10,7 @@ from linkage.names.codes import suggest_codes
 from linkage.names.grades import grade_names
 from linkage.names.texts import NamePart
 from linkage.spec import SIDES, Side
+from linkage.writing import in_batches
 from review.services import people, status_tables
 from review.services.graph import Graph
 from review.services.status import Standing
@@ -17,14 +18,18 @@ from review.services.status import Standing
 _PARTS: tuple[NamePart, ...] = ("first", "last")
 
 
-def with_name_grades(table: pa.Table, standing: Standing) -> pa.Table:
+def with_name_grades(table: pa.Table, standing: Standing) -> pa.RecordBatchReader:
     """Add each name's grade, measures and code, a clerk's code in place of the suggested one."""
+    changed = status_tables.name_codes(standing)
+    return in_batches(table, lambda part: _graded(part, standing.graph, changed))
+
+
+def _graded(table: pa.Table, graph: Graph, changed: pa.Table) -> pa.Table:
     paired = np.asarray(pc.and_(table["census_row"].is_valid(), table["survey_row"].is_valid()))
     rows = {side: table[f"{side}_row"].filter(paired).to_numpy() for side in SIDES}
     back = pa.array(paired.cumsum() - 1, mask=~paired)
-    names = {side: _names(standing.graph, side, rows[side]) for side in SIDES}
+    names = {side: _names(graph, side, rows[side]) for side in SIDES}
     others = [[names[side][part] for part in names[side] if part != "first"] for side in SIDES]
-    changed = status_tables.name_codes(standing)
     for part in _PARTS:
         census, survey = (names[side][part] for side in SIDES)
         suggested = pa.array(suggest_codes(census, survey, part, *others))
@@ -33,8 +38,8 @@ def with_name_grades(table: pa.Table, standing: Standing) -> pa.Table:
         place = pc.index_in(pair_keys(rows["census"], rows["survey"]), pa.array(keys))
         graded = grade_names(census, survey, part)
         columns = {
-            "grade": graded.labels().dictionary_encode(),
-            "measures": graded.measure_labels().dictionary_encode(),
+            "grade": graded.labels(),
+            "measures": graded.measure_labels(),
             "code": pc.coalesce(chosen["code"].take(place), suggested),
         }
         for name, column in columns.items():

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
-import pyarrow.parquet as pq
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Max
 
 from linkage.errors import InputError
+from linkage.writing import write_table
 from review.models import Job, Project, Release
 from review.services import history, jobs, storage
 from review.services.exporting.snapshots import TABLES, Snapshot, from_args
@@ -41,7 +41,7 @@ def sign_off(
     try:
         for done, kind in enumerate(TABLES):
             progress(done / len(TABLES))
-            pq.write_table(snapshot.table(kind), draft / f"{kind}.parquet", compression="zstd")
+            write_table(snapshot.rows(kind), draft / f"{kind}.parquet")
         with transaction.atomic():
             Project.objects.select_for_update(no_key=True).get(pk=project.pk)
             check_name(project, name)

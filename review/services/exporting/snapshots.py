@@ -16,7 +16,15 @@ from django.utils.text import slugify
 from linkage.errors import InputError
 from linkage.results import Cutoffs
 from linkage.spec import SIDES, Side
-from linkage.writing import FORMATS, with_fields, write_bytes, write_table
+from linkage.writing import (
+    BATCH_ROWS,
+    FORMATS,
+    Rows,
+    in_batches,
+    with_fields,
+    write_bytes,
+    write_table,
+)
 from review.models import Project, Release, Run
 from review.services import files, runs, status
 from review.services.exporting.names import with_name_grades
@@ -80,12 +88,12 @@ class Snapshot(ABC):
         """What `from_args` needs to see this same moment, in a worker."""
 
     @abstractmethod
-    def table(self, kind: str) -> pa.Table:
+    def rows(self, kind: str) -> Rows:
         """One of TABLES, as exported."""
 
     @abstractmethod
     def records(self, side: Side) -> pa.Table:
-        """A per-record table, which need not have the name grades."""
+        """A per-record table, without the name grades."""
 
     def original(self, side: Side) -> pa.Table:
         return files.source_table(getattr(self.run, f"{side}_file")).data
@@ -114,7 +122,7 @@ class Snapshot(ABC):
             content = report.spec if kind == "spec" else report
             write_bytes(msgspec.json.format(msgspec.json.encode(content)) + b"\n", path)
             return ()
-        rows = self.table(kind)
+        rows = self.rows(kind)
         if KINDS[kind].of_records:
             rows = with_fields(rows, *(self.original(side) if fields else None for side in SIDES))
         about = (
@@ -153,20 +161,18 @@ class Live(Snapshot):
     def records(self, side: Side) -> pa.Table:
         return self._tables.records(side)
 
-    def table(self, kind: str) -> pa.Table:
+    def rows(self, kind: str) -> Rows:
         if kind == "history":
             return decision_history(self.project, self.place)
         if kind == "model":
             return model_table(runs.report_of(self.run))
         table = self.records(kind) if kind in SIDES else getattr(self._tables, kind)()
-        if KINDS[kind].of_records:
-            table = with_name_grades(table, self.standing)
+        rows = with_name_grades(table, self.standing) if KINDS[kind].of_records else table
         # A CSV file has no other place to say it, and a file name is soon changed.
-        state = pa.array(["unfinished" if self.unfinished else "finished"])
-        everywhere = pa.DictionaryArray.from_arrays(
-            pa.repeat(pa.scalar(0, "int8"), len(table)), state
+        state = "unfinished" if self.unfinished else "finished"
+        return in_batches(
+            rows, lambda part: part.append_column("review", pa.repeat(state, len(part)))
         )
-        return table.append_column("review", everywhere)
 
 
 class Frozen(Snapshot):
@@ -188,10 +194,15 @@ class Frozen(Snapshot):
         return {"release": self.release.number}
 
     def records(self, side: Side) -> pa.Table:
-        return self.table(side)
+        file = self._file(side)
+        return file.read([name for name in file.schema_arrow.names if "_name_" not in name])
 
-    def table(self, kind: str) -> pa.Table:
-        return pq.read_table(default_storage.path(f"{self.release.folder}/{kind}.parquet"))
+    def rows(self, kind: str) -> Rows:
+        file = self._file(kind)
+        return pa.RecordBatchReader.from_batches(file.schema_arrow, file.iter_batches(BATCH_ROWS))
+
+    def _file(self, kind: str) -> pq.ParquetFile:
+        return pq.ParquetFile(default_storage.path(f"{self.release.folder}/{kind}.parquet"))
 
 
 def snapshot(project: Project, release: Release | None = None) -> Snapshot:

@@ -1,12 +1,8 @@
 """Uploading a truth file, and the exact figures that it gives."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django import forms
-from django.conf import settings
-from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -19,6 +15,7 @@ from review.views.access import Request, manager_required
 from review.views.evidence import charts
 from review.views.evidence.linked import needs_run
 from review.views.evidence.pair_lists import page_of
+from review.views.files import receiving
 
 ERRORS = {
     "false": ("False links", "Linked, and not in the truth file."),
@@ -43,7 +40,8 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
     form = TruthForm(request.POST, request.FILES) if request.method == "POST" else TruthForm()
     if form.is_valid():
         try:
-            _keep(request, project, form.cleaned_data["file"])
+            with receiving.arrived(request, receiving.folder_for(project)) as (path, name):
+                truth.set_truth(project, request.user, path, name)
         except InputError as error:
             form.add_error("file", str(error))
         else:
@@ -59,14 +57,6 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
 def remove(request: Request, project: Project) -> HttpResponse:
     truth.remove_truth(project, request.user)
     return redirect("truth", project.pk)
-
-
-def _keep(request: Request, project: Project, upload: UploadedFile) -> None:
-    with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
-        path = Path(folder) / "truth"
-        with path.open("wb") as file:
-            file.writelines(upload.chunks())
-        truth.set_truth(project, request.user, path, upload.name or "truth")
 
 
 def _figures(request: Request, project: Project, known: Truth) -> dict[str, Any]:
