@@ -10,13 +10,11 @@ from numba import njit
 from linkage.arrays import Ints
 from linkage.errors import InputError
 from linkage.keys import describe, key_values
-from linkage.pairs import Pairs
+from linkage.pairs import CHUNK, Pairs
 from linkage.records import ODD, Records
 from linkage.spec import Pass
 
-CHUNK = 200_000
-"""Pairs are compared about this many at a time, however large a block is."""
-
+OUTSIDE = np.uint64(0)
 MAX_PAIRS = 20_000_000_000
 MAX_PAIRS_PER_RECORD = 2_000
 ALWAYS_ALLOWED = 100_000_000
@@ -55,7 +53,7 @@ def _absorb(state: Ints, codes: Ints) -> None:
     for record in range(len(state)):
         mixed = (state[record] + np.uint64(codes[record])) * ODD
         mixed ^= mixed >> np.uint64(32)
-        state[record] = mixed if state[record] and codes[record] >= 0 else 0
+        state[record] = mixed if state[record] and codes[record] >= 0 else OUTSIDE
 
 
 def block(
@@ -72,7 +70,7 @@ def block(
 def _group(census: Ints, survey: Ints) -> tuple[Ints, Ints, Ints]:
     """A hash join, with open addressing on the survey's keys."""
     slots = 1024
-    while slots < 1.5 * len(survey):
+    while slots < max(1.5 * len(survey), min(8 * len(survey), 1 << 18)):
         slots *= 2
     table = np.zeros(slots, np.uint64)
     places = np.empty(len(survey) + len(census), np.int32)
@@ -81,7 +79,7 @@ def _group(census: Ints, survey: Ints) -> tuple[Ints, Ints, Ints]:
         adding = record < len(survey)
         key = survey[record] if adding else census[record - len(survey)]
         slot = np.int64(key & np.uint64(slots - 1))
-        while table[slot] != key and table[slot] != 0:
+        while table[slot] != key and table[slot] != OUTSIDE:
             slot = (slot + 1) & (slots - 1)
         if adding and key:
             table[slot] = key

@@ -1,6 +1,7 @@
 """The commands that need no database. Each imports what it uses only when it runs."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -71,6 +72,8 @@ def parser() -> Parser:
 
 
 def main(argv: Sequence[str]) -> int:
+    # Importing numba makes many objects and no garbage: collecting costs a fifth of a small run.
+    gc.disable()
     try:
         arguments = parser().parse_args(argv)
         arguments.run(arguments)
@@ -83,6 +86,9 @@ def main(argv: Sequence[str]) -> int:
     except KeyboardInterrupt:
         _say("hearthlink: stopped.")
         return 130
+    finally:
+        gc.freeze()
+        gc.enable()
     return 0
 
 

@@ -1,11 +1,15 @@
 """Candidate pairs, as they pass from stage to stage."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from linkage.arrays import Flags, Floats, Ints
+from linkage.threads import in_threads
+
+CHUNK = 100_000
+"""Pairs are compared about this many at a time, however large a block is."""
 
 NO_PASS = -1
 """Found by something other than a blocking pass."""
@@ -65,6 +69,14 @@ def join(parts: Sequence[Pairs]) -> Pairs:
         np.concatenate([part.found_by for part in parts]),
         {name: np.concatenate([part.facts[name] for part in parts]) for name in parts[0].facts},
     )
+
+
+def in_chunks(work: Callable[[Pairs], Pairs], pairs: Pairs) -> Pairs:
+    """Work that treats each pair by itself, in threads and in bounded memory."""
+    if len(pairs) <= CHUNK:
+        return work(pairs)
+    chunks = [pairs.take(slice(low, low + CHUNK)) for low in range(0, len(pairs), CHUNK)]
+    return join(in_threads(work, chunks))
 
 
 def merge(parts: Sequence[Pairs]) -> Pairs:

@@ -32,7 +32,7 @@ def choose_passes(records: Records) -> tuple[Pass, ...]:
     keys = _planning_keys(records)
     size = len(records.census) + len(records.survey)
     cost = _random_patterns(records, keys)
-    budget = max(2.5 * size, 150_000)
+    budget = max(2.5 * size, 100_000)
 
     def passes(patterns: list[int], leftover: bool = False) -> list[Pass]:
         named = (tuple(key for bit, key in enumerate(keys) if p >> bit & 1) for p in patterns)
@@ -40,10 +40,15 @@ def choose_passes(records: Records) -> tuple[Pass, ...]:
 
     guess = _likely_patterns(records, keys, np.empty(0, int))
     trial = passes(_cover(guess, cost.copy(), budget, 6, 0.002))
-    matches = _likely_patterns(records, keys, _seeds(records, keys, trial, cost))
+    seeds = _seeds(records, keys, trial, cost)
+    matches = _likely_patterns(records, keys, seeds)
     ordinary = _cover(matches, cost, budget, 5, 0.004)
-    # Few records are usually left over, so these passes can be far wider.
-    wider = _cover(matches, cost, max(100 * size, 2_000_000), 6, 0.00002)
+    # The fewer records are left over, the wider their passes can be.
+    matched = 0.95 * len(seeds) * max(1, len(records.survey) / SEED_RECORDS)
+    left = np.prod(
+        [max(0.05, 1 - matched / len(side)) for side in (records.census, records.survey)]
+    )
+    wider = _cover(matches, cost, max(1.5 * size, 250_000) / left, 5, 0.00002)
     if not ordinary + wider:
         return (Pass(tuple(keys)),)
     return (*passes(ordinary), *passes(wider, leftover=bool(ordinary)))

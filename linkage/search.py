@@ -37,7 +37,8 @@ class Search:
     passes: list[Blocks]
     leftover: bool = False
 
-    def part(self, chosen: slice) -> "Search":
+    def part(self, number: int, parts: int) -> "Search":
+        chosen = slice(len(self.survey) * number // parts, len(self.survey) * (number + 1) // parts)
         passes = [blocks.part(chosen) for blocks in self.passes]
         return Search(self.survey[chosen], passes, self.leftover)
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from linkage import planning, reporting
 from linkage.arrays import Floats, Ints
-from linkage.blocking import CHUNK, Blocks, block, refuse_if_too_many
+from linkage.blocking import Blocks, block, refuse_if_too_many
 from linkage.methods import Model, model_class
 from linkage.pairs import Pairs, merge
 from linkage.prepare import Prepared, prepare
@@ -26,7 +26,7 @@ from linkage.store import Store, fetch, keep
 __all__ = ["STAGES", "Stage", "Store", "begin", "result"]
 
 SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 16, 7_000, 250_000
-EXPLAINED_AT_ONCE = CHUNK
+EXPLAINED_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -117,8 +117,7 @@ def _shard_count(store: Store) -> int:
 
 
 def _weigh_shard(store: Store, search: Search, shard: int) -> Found:
-    size, count = len(search.survey), _shard_count(store)
-    part = search.part(slice(size * shard // count, size * (shard + 1) // count))
+    part = search.part(shard, _shard_count(store))
     return weigh_candidates(_prepared(store).records, _model(store), part)
 
 

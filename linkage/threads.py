@@ -17,6 +17,9 @@ def thread_count() -> int:
 
 def in_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
     """`work` applied to each item, in the items' order."""
+    items = list(items)
+    if min(len(items), thread_count()) < 2:
+        return [work(item) for item in items]
     pool = ThreadPoolExecutor(thread_count())
     try:
         return list(pool.map(work, items))

@@ -80,9 +80,9 @@ class Compared:
     states: Ints
     rarities: Floats
 
-    def take(self, chosen: Ints) -> "Compared":
-        arrays = self.levels, self.states, self.rarities
-        return Compared(*(array.take(chosen, axis=1) for array in arrays))
+    def followed_by(self, others: "Compared", chosen: Ints) -> "Compared":
+        both = zip(vars(self).values(), vars(others).values(), strict=True)
+        return Compared(*(np.hstack([own, more.take(chosen, axis=1)]) for own, more in both))
 
 
 def choose_comparisons(records: Records) -> Comparisons:

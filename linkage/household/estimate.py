@@ -9,6 +9,7 @@ from linkage.household.comparisons import Compared, Comparison
 from linkage.household.levels import Grade
 from linkage.household.support import Support
 from linkage.household.weights import BAND_EDGES, BANDS, Chances, Setting
+from linkage.threads import in_threads
 
 USUAL_MATCHES = 20.0
 """The usual chances of the levels count as this many matches, or pairs of housemates."""
@@ -23,21 +24,24 @@ MATCHES, STRANGERS, HOUSEMATES, NONMATCHES, DRAWS = range(5)
 @njit(cache=True, nogil=True)
 def _tally(levels: Ints, states: Ints, classes: Floats, counts: Floats) -> None:
     for pair in range(len(levels)):
-        for kind in range(classes.shape[1]):
-            counts[states[pair], levels[pair], kind] += classes[pair, kind]
+        state, level = states[pair], levels[pair]
+        for kind in range(DRAWS + 1):
+            counts[state, level, kind] += classes[pair, kind]
 
 
 def estimate_chances(
     each: tuple[Comparison, ...], compared: Compared, classes: Floats
 ) -> tuple[Chances, ...]:
     """`classes` is (pairs, 5): how many pairs of each class a pair stands for."""
-    chances, likely = [], np.flatnonzero(classes[:, MATCHES] > 0.5)
-    for row, comparison in enumerate(each):
-        counts = np.zeros((comparison.states, len(comparison.steps) + 1, classes.shape[1]))
+    likely = np.flatnonzero(classes[:, MATCHES] > 0.5)
+
+    def of(row: int) -> Chances:
+        counts = np.zeros((each[row].states, len(each[row].steps) + 1, classes.shape[1]))
         _tally(compared.levels[row], compared.states[row], classes, counts)
-        centre = _centre(comparison, compared.levels[row, likely], compared.rarities[row, likely])
-        chances.append(_chances(comparison, np.moveaxis(counts[:, :-1], 2, 0), centre))
-    return tuple(chances)
+        centre = _centre(each[row], compared.levels[row, likely], compared.rarities[row, likely])
+        return _chances(each[row], np.moveaxis(counts[:, :-1], 2, 0), centre)
+
+    return tuple(in_threads(of, range(len(each))))
 
 
 def _centre(comparison: Comparison, levels: Ints, rarities: Floats) -> Floats:

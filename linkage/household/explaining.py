@@ -1,4 +1,4 @@
-"""The model and each weight in terms that people can read: prior, fields, home, household, rivals."""
+"""The model and each weight, term by term: prior, fields, home, household and rivals."""
 
 import numpy as np
 

@@ -35,6 +35,7 @@ LEAST_FREE = 0.0005
 """Even a surely matched record counts as this much unmatched, which keeps all odds finite."""
 LEAST_UNMATCHED = 0.1
 """Keeps the prior low enough for homes to count where nearly everyone has a match."""
+SEARCH_PARTS = 2
 LABELLED = 40.0
 
 
@@ -52,7 +53,8 @@ class Fitted:
 class Pool:
     """The pairs of the fit: `live` candidates first, then the background.
 
-    Facts: `stands_for`, and `label` (1 for a known match, -1 for a known non-match, else 0).
+    Besides their evidence, the pairs have the facts `stands_for`, `near` and `label`, which is
+    1 for a known match, -1 for a known non-match and otherwise 0.
     """
 
     pairs: Pairs
@@ -65,33 +67,41 @@ def fit(records: Records, spec: Spec, labels: Pairs) -> Fitted:
     survey = records.sample(SAMPLE)
     labels = labels.take(np.isin(labels.survey, survey))
     background = draw_background(records, comparisons, survey)
-    scale = HouseholdScale(comparisons, _first_guess(records, comparisons, background))
+    compared = compare(records, comparisons, background)
+    scale = HouseholdScale(comparisons, _first_guess(records, comparisons, background, compared))
     ordinary = [each.keys for each in spec.passes if not each.leftover]
     search = Search(survey, in_threads(lambda keys: block(records, keys, survey=survey), ordinary))
 
     changes: list[float] = []
     fitted = Fitted(scale, (), np.zeros((2, len(Support), BANDS)))
     for wide, steps in enumerate(ROUNDS):
-        live = weigh_candidates(records, scale, search).pairs
+        live = _candidates(records, fitted.scale, search)
         if wide:
-            settled = live.take(scale.settled(live))
+            settled = live.take(fitted.scale.settled(live))
             leftovers = leftover_search(records, spec.passes, settled, survey)
-            live = merge([live, weigh_candidates(records, scale, leftovers).pairs])
-        pool = _pool(records, scale, live, background, labels)
+            live = merge([live, _candidates(records, fitted.scale, leftovers)])
+        pool = _pool(records, fitted.scale, live, labels, background, compared)
         for _ in range(steps):
-            before, fitted = fitted, _step(records, scale, pool, survey, whole=False)
-            scale = fitted.scale
+            before = fitted
+            fitted, pool = _step(records, fitted.scale, pool, survey, whole=False)
             changes.append(_change(before, fitted))
             if changes[-1] < TOLERANCE:
                 break
     if len(survey) < len(records.survey):
-        fitted = _step(records, scale, pool, survey, whole=True)
+        fitted, _ = _step(records, fitted.scale, pool, survey, whole=True)
     return replace(fitted, changes=tuple(changes))
 
 
-def _first_guess(records: Records, comparisons: Comparisons, background: Pairs) -> Parameters:
+def _candidates(records: Records, scale: HouseholdScale, search: Search) -> Pairs:
+    parts = [search.part(number, SEARCH_PARTS) for number in range(SEARCH_PARTS)]
+    return join(in_threads(lambda part: weigh_candidates(records, scale, part).pairs, parts))
+
+
+def _first_guess(
+    records: Records, comparisons: Comparisons, background: Pairs, compared: Compared
+) -> Parameters:
     """The usual m, with u as if no pair were a match: cautious on both counts."""
-    compared, stands_for = compare(records, comparisons, background), background.facts["stands_for"]
+    stands_for = background.facts["stands_for"]
     nothing, near = np.zeros(len(background)), _near(records, background)
     classes = np.column_stack([nothing, stands_for * near, nothing, stands_for, nothing + 1])
     chances = estimate.estimate_chances(comparisons.each, compared, classes)
@@ -109,7 +119,12 @@ def _near(records: Records, pairs: Pairs) -> Floats:
 
 
 def _pool(
-    records: Records, scale: HouseholdScale, live: Pairs, background: Pairs, labels: Pairs
+    records: Records,
+    scale: HouseholdScale,
+    live: Pairs,
+    labels: Pairs,
+    background: Pairs,
+    background_compared: Compared,
 ) -> Pool:
     """Candidates and all fellow members count once each; the background stands for the rest."""
     settled = live.take(scale.settled(live))
@@ -120,17 +135,21 @@ def _pool(
     fellows = fellow_members(records, live.take(live.weight > 2), *members)
     live = live.take(live.weight > scale.floor)
     live = merge([Pairs.of(each.census, each.survey) for each in (live, fellows, labels)])
-    rest = background.take(live.locate(background) < 0)
-    pairs = join([live.having(stands_for=np.ones(len(live))), rest])
+    rest = np.flatnonzero(live.locate(background) < 0)
+    pairs = join([live.having(stands_for=np.ones(len(live))), background.take(rest)])
     label = np.zeros(len(pairs), np.int8)
     label[live.locate(labels)] = np.where(labels.facts["match"], 1, -1)
-    return Pool(pairs.having(label=label), len(live), compare(records, scale.comparisons, pairs))
+    compared = compare(records, scale.comparisons, live).followed_by(background_compared, rest)
+    sums = evidence(scale.comparisons.each, scale.parameters, compared)
+    pairs = scale.weighed(pairs.having(label=label, near=_near(records, pairs)), sums)
+    return Pool(pairs, len(live), compared)
 
 
-def _step(records: Records, scale: HouseholdScale, pool: Pool, survey: Ints, whole: bool) -> Fitted:
+def _step(
+    records: Records, scale: HouseholdScale, pool: Pool, survey: Ints, whole: bool
+) -> tuple[Fitted, Pool]:
     """One step of EM. With `whole`, the odds are made to suit the whole survey, not the sample."""
-    each, parameters, live = scale.comparisons.each, scale.parameters, slice(pool.live)
-    pairs = scale.weighed(pool.pairs, evidence(each, parameters, pool.compared))
+    pairs, parameters, live = pool.pairs, scale.parameters, slice(pool.live)
     known = (LABELLED * pairs.facts["label"][live]).astype(np.float32)
     candidates = pairs.take(live)
     linked = scale.first_links(records, candidates.having(weight=candidates.weight + known))
@@ -152,8 +171,9 @@ def _step(records: Records, scale: HouseholdScale, pool: Pool, survey: Ints, who
     others = stands_for * (1 - matches)
     # Only pairs at one address, or of linked households, say what housemates are like.
     at_home = (level > Support.PERHAPS) | (wheres[0].cell == BANDS - 1) & (sums[HOME] > 1)
-    strangers = others * (1 - housemates[1]) * _near(records, pairs)
+    strangers = others * (1 - housemates[1]) * pairs.facts["near"]
     classes = [matches, strangers, others * housemates[1] * at_home, others, 1 - matches]
+    each = scale.comparisons.each
     chances = estimate.estimate_chances(each, pool.compared, np.column_stack(classes))
     sharing = estimate.estimate_sharing(wheres, housemates, free)
     unmatched = [
@@ -162,15 +182,18 @@ def _step(records: Records, scale: HouseholdScale, pool: Pool, survey: Ints, who
     prior = np.log((total + 0.5) / np.prod(unmatched))
     parameters = Parameters(chances, float(prior), parameters.shift, sharing)
 
-    home = evidence(each, parameters, pool.compared)[HOME]
-    alone, where = (setting(parameters, home, support) for support in (Support.UNKNOWN, level))
+    sums = evidence(each, parameters, pool.compared)
+    alone, where = (
+        setting(parameters, sums[HOME], support) for support in (Support.UNKNOWN, level)
+    )
     shift = estimate.estimate_shift(alone, where, matches, free)
     scale = HouseholdScale(scale.comparisons, replace(parameters, shift=shift))
-    return Fitted(scale, (), np.stack([estimate.by_setting(where, n) for n in (matches, free)]))
+    settings = np.stack([estimate.by_setting(where, amounts) for amounts in (matches, free)])
+    return Fitted(scale, (), settings), replace(pool, pairs=scale.weighed(pairs, sums))
 
 
 def _free_in_whole_run(records: Records, free: Floats, survey: Ints, matches: float) -> Floats:
-    """Census records beyond the sample look unmatched, but the rest of the survey takes its share."""
+    """Census records beyond the sample look unmatched, but the rest of the survey takes many."""
     taken = np.bincount(records.census.household, free < 1 - SURE) > 0
     inside = taken[records.census.household]
     if cluster := records.columns.get("cluster"):

@@ -11,7 +11,7 @@ from numba import njit
 
 from linkage.arrays import MISSING, Ints
 from linkage.jaro import common_prefix, jaro
-from linkage.strings import has_words, one_edit
+from linkage.strings import has_words, little_in_common, one_edit
 
 
 class Grade(IntEnum):
@@ -107,6 +107,9 @@ def word_levels(chars: Ints, starts: Ints, homes: Ints, first: Ints, second: Int
         if x < 0 or y < 0 or x == y:
             levels[pair] = MISSING if x < 0 or y < 0 else SAME
             continue
+        if pair and x == first[pair - 1] and y == second[pair - 1]:
+            levels[pair] = levels[pair - 1]
+            continue
         a, b = np.int64(starts[x]), np.int64(starts[y])
         long, short = starts[x + 1] - a, starts[y + 1] - b
         if long < short:
@@ -116,6 +119,8 @@ def word_levels(chars: Ints, starts: Ints, homes: Ints, first: Ints, second: Int
         prefix = common_prefix(chars, a, long, b, short)
         if short == 1 or long == 2:
             levels[pair] = INITIAL if prefix == short else DIFFERENT
+        elif prefix == 0 and fewer > 1 and little_in_common(chars, a, long, b, short):
+            levels[pair] = DIFFERENT
         elif one_edit(chars, a, long, b, short):
             levels[pair] = TWO_NAMES if usual else SLIP
         elif has_words(chars, a, long, b, short):

@@ -6,14 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from linkage.arrays import Flags, Floats
-from linkage.blocking import CHUNK
 from linkage.household.comparisons import Comparisons, compare
 from linkage.household.rivals import NEGLIGIBLE, Rivalry, weigh_rivals
 from linkage.household.support import Partners, Support, partners, support
 from linkage.household.weights import HOME, Parameters, evidence, log_odds, setting
-from linkage.pairs import Pairs, join
+from linkage.pairs import Pairs, in_chunks
 from linkage.records import Records
-from linkage.threads import in_threads
 
 EVIDENCE = ("match", "shared", "home")
 SETTLED = 7.0
@@ -27,11 +25,11 @@ class HouseholdScale:
     floor: ClassVar[float] = NEGLIGIBLE
 
     def weigh(self, records: Records, pairs: Pairs) -> Pairs:
-        if len(pairs) > 2 * CHUNK:
-            chunks = [pairs.take(slice(low, low + CHUNK)) for low in range(0, len(pairs), CHUNK)]
-            return join(in_threads(lambda chunk: self.weigh(records, chunk), chunks))
-        compared = compare(records, self.comparisons, pairs)
-        return self.weighed(pairs, evidence(self.comparisons.each, self.parameters, compared))
+        def weigh_chunk(chunk: Pairs) -> Pairs:
+            compared = compare(records, self.comparisons, chunk)
+            return self.weighed(chunk, evidence(self.comparisons.each, self.parameters, compared))
+
+        return in_chunks(weigh_chunk, pairs)
 
     def weighed(self, pairs: Pairs, sums: Floats) -> Pairs:
         where = setting(self.parameters, sums[HOME], Support.UNKNOWN)
@@ -56,10 +54,13 @@ class HouseholdScale:
 
     def supported(self, records: Records, linked: tuple[Partners, Partners], pairs: Pairs) -> Pairs:
         """Add the facts `support` and `own_weight`: the log odds but for rivals."""
-        level = support(records, linked, pairs)
-        sums = sums_of(pairs)
-        own_weight = log_odds(self.parameters, sums, setting(self.parameters, sums[HOME], level))[0]
-        return pairs.having(support=level, own_weight=own_weight)
+
+        def support_chunk(chunk: Pairs) -> Pairs:
+            level, sums = support(records, linked, chunk), sums_of(chunk)
+            where = setting(self.parameters, sums[HOME], level)
+            return chunk.having(support=level, own_weight=log_odds(self.parameters, sums, where)[0])
+
+        return in_chunks(support_chunk, pairs)
 
 
 def sums_of(pairs: Pairs) -> Floats:

@@ -1,6 +1,6 @@
 """The fitted parameters, and a pair's log odds under them before its rivals are known.
 
-    odds = (odds of its setting) × P(person's fields | match) / P(person's fields | non-match)
+    odds = (odds of its setting) * P(person's fields | match) / P(person's fields | non-match)
 
 The *setting* is how alike the two homes are, in bands, and the household support. A non-match
 is either of two people who share a home or of strangers, mixed in a proportion that depends on
