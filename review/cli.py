@@ -3,31 +3,34 @@
 import os
 import sys
 
+from linkage import cli as engine
 from linkage.errors import InputError
 
-ENGINE_COMMANDS = ("link", "distances", "simulate")
-USAGE = """\
-usage: hearthlink COMMAND [options]
+COMMANDS = {
+    "start": "Run the application: the web server and a worker.",
+    **engine.COMMANDS,
+    "export": "Export a project's results from the application's data.",
+    "backup": "Write a project to one archive.",
+    "restore": "Read a project from an archive.",
+    "worker": "Run one more worker.",
+}
 
-  start       run the application: the web server and a worker
-  link        link a survey file to a census file, with no database
-  distances   string distances and name grades for pairs of names
-  simulate    invent a census, a survey and their true matches
-  export      export a project's results from the application's data
 
-`hearthlink COMMAND --help` describes one. `hearthlink help` lists the commands for servers.
-"""
+def usage() -> str:
+    listed = "\n".join(f"  {name:<12}{text}" for name, text in COMMANDS.items())
+    return (
+        f"usage: hearthlink COMMAND [options]\n\n{listed}\n\n"
+        "`hearthlink COMMAND --help` describes one. `hearthlink help` lists Django's as well."
+    )
 
 
 def main() -> int:
     arguments = sys.argv[1:]
     if not arguments or arguments[0] in ("-h", "--help"):
-        print(USAGE, end="")
+        print(usage())
         return 0
-    if arguments[0] in ENGINE_COMMANDS:
-        from linkage.cli import main as run_engine
-
-        return run_engine(arguments)
+    if arguments[0] in engine.COMMANDS:
+        return engine.main(arguments)
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "review.settings"
     os.umask(0o077)
