@@ -30,7 +30,7 @@ def run(until_input_closes: bool) -> None:
     # As root, Celery advises an option of its own command, which this one does not have.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     _in_background(_sweep_for_ever)
-    _in_background(_warm_up)
+    _in_background(warm_up)
     # Threads share compiled kernels and mapped files, and the engine releases the GIL.
     app.Worker(
         pool_cls="threads",
@@ -75,7 +75,7 @@ def _sweep_for_ever() -> None:
         time.sleep(min(settings.JOB_LEASE.total_seconds() / 4, 3))
 
 
-def _warm_up() -> None:
+def warm_up() -> None:
     """Link a few invented people, so that importing and compiling overlap the user's upload."""
     from linkage.pipeline import link
     from linkage.simulate import simulate

@@ -2,14 +2,10 @@
 
 import os
 import shutil
-import subprocess
-import sys
-from urllib.parse import urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings
-from django.db import connection
 from django.test import Client
 from playwright.sync_api import sync_playwright
 
@@ -25,22 +21,10 @@ def chromium():
         )
 
 
-@pytest.fixture(scope="session")
-def worker_process(django_db_setup):
-    environment = dict(os.environ)
-    if connection.vendor == "postgresql":
-        url = urlsplit(environment["DATABASE_URL"])
-        environment["DATABASE_URL"] = url._replace(path=connection.settings_dict["NAME"]).geturl()
-    process = subprocess.Popen([sys.executable, "-m", "review", "worker"], env=environment)
-    yield process
-    process.terminate()
-    process.wait()
-
-
 @pytest.fixture
-def worker(worker_process, transactional_db, settings):
+def worker(start_worker):
     """Ask for this if the pages under test submit jobs."""
-    settings.TESTS_HAVE_WORKER = True
+    return start_worker()
 
 
 @pytest.fixture
