@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from anyascii import anyascii
 
@@ -11,6 +12,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _PATTERNS = [(meaning, re.compile(pattern)) for meaning, pattern in MEANINGS]
 _MEANINGLESS = re.compile(r"(v|x|c|f|q|p|var|col|column|field|unnamed)?\d+|[a-z]")
 _ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "key", "serial", "index", "ref"})
+_TOLD_BY_TWO_WORDS = ("first_name", "middle_name", "last_name", "birth_date", "birth_year")
 _SECOND = frozenset({"2", "3", "segundo", "second", "materno"})
 
 
@@ -52,5 +54,10 @@ def _meaning(words: list[str], whole: str) -> str:
     for reading in dict.fromkeys(readings):
         for meaning, pattern in _PATTERNS:
             if pattern.fullmatch(reading):
+                return meaning
+    # Whatever else it says, inventor_name_first is a first name.
+    for pair in pairwise(letters):
+        for meaning, pattern in _PATTERNS:
+            if meaning in _TOLD_BY_TWO_WORDS and pattern.fullmatch("".join(pair)):
                 return meaning
     return ""

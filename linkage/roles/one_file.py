@@ -1,34 +1,16 @@
 """The role of each column of one file, from its header, its values and the columns beside it."""
 
-from dataclasses import dataclass, field
-
 from linkage.roles import shapes
+from linkage.roles.homes import map_homes
+from linkage.roles.mapping import Mapping
 from linkage.roles.repeats import contains
 from linkage.roles.sample import Sampled
 from linkage.spec import Role
+from linkage.standardise.reading import NAME_ROLES
 
 _LOOSE_DATE_PARTS = {"month": (Role.BIRTH_MONTH, 12), "day": (Role.BIRTH_DAY, 31)}
 _SHARED = (Role.AREA, Role.IDENTIFIER, Role.CATEGORY, Role.TEXT, Role.ID)
 _SINGLE = {role.value: role for role in Role if role not in _SHARED}
-
-
-@dataclass
-class Mapping:
-    """The columns that have a role of their own, and the spare ones that need a partner."""
-
-    roles: dict[Role, Sampled] = field(default_factory=dict)
-    spare: list[Sampled] = field(default_factory=list)
-
-    def claim(self, role: Role, column: Sampled) -> None:
-        if role not in self.roles and column in self.spare:
-            self.roles[role] = column
-            self.spare.remove(column)
-
-    def meaning(self, *meanings: str) -> list[Sampled]:
-        return [column for column in self.spare if column.header.meaning in meanings]
-
-    def nameless(self) -> list[Sampled]:
-        return [column for column in self.spare if not column.header.key]
 
 
 def id_column(columns: list[Sampled]) -> Sampled | None:
@@ -48,15 +30,14 @@ def id_column(columns: list[Sampled]) -> Sampled | None:
 
 
 def map_file(columns: list[Sampled]) -> Mapping:
-    mapping = Mapping(spare=[column for column in columns if column.header.meaning != "ignore"])
+    mapping = Mapping(columns, [column for column in columns if column.header.meaning != "ignore"])
     if serial := id_column(columns):
         mapping.claim(Role.ID, serial)
     _by_header(mapping)
     _loose_names(mapping)
     _loose_dates(mapping)
     _by_values(mapping)
-    _home(mapping)
-    _groups(mapping)
+    map_homes(mapping)
     return mapping
 
 
@@ -114,18 +95,15 @@ def _by_values(mapping: Mapping) -> None:
     for column in mapping.meaning(""):
         if role := shapes.plain_role(column):
             mapping.claim(role, column)
+    unread = mapping.unread()
     named = bool(roles.keys() & {Role.FIRST_NAME, Role.LAST_NAME, Role.FULL_NAME})
-    # With no name recognised, the headers are in a language that the vocabulary lacks.
-    unread = mapping.meaning("") if not named else mapping.nameless()
-    for column in sorted(unread, key=lambda column: -round(column.fill, 1)):
+    for column in unread if named else mapping.meaning(""):
         role = shapes.likely_role(column)
-        if role == Role.FIRST_NAME and role in roles:
+        if role == Role.FIRST_NAME and (role in roles or column.fill < 0.5):
             role = Role.MIDDLE_NAME
-        if role and (
-            column.header.key == "" or role not in (Role.AGE, Role.BIRTH_YEAR) or named is False
-        ):
+        if role and (column in unread or role in NAME_ROLES):
             mapping.claim(role, column)
-    _surname_by_values(mapping, [column for column in unread if column in mapping.spare])
+    _names_by_variety(mapping, mapping.unread() if named else mapping.meaning(""))
     if Role.BIRTH_YEAR in roles:
         for column in unread:
             for role, highest in _LOOSE_DATE_PARTS.values():
@@ -138,7 +116,7 @@ def _by_values(mapping: Mapping) -> None:
                     mapping.claim(role, column)
 
 
-def _surname_by_values(mapping: Mapping, unread: list[Sampled]) -> None:
+def _names_by_variety(mapping: Mapping, unread: list[Sampled]) -> None:
     """Surnames are the most varied words in a file, and stand near the first names."""
     wordy = [
         column
@@ -153,66 +131,6 @@ def _surname_by_values(mapping: Mapping, unread: list[Sampled]) -> None:
         wordy.remove(first)
     if first and wordy:
         nearest = min(
-            wordy, key=lambda column: (abs(column.place - first.place) > 2, column.chance)
+            wordy, key=lambda column: (max(abs(column.place - first.place), 2), column.chance)
         )
         mapping.claim(Role.LAST_NAME, nearest)
-
-
-def _home(mapping: Mapping) -> None:
-    """Tell a whole address from a street's name, whatever the header calls it."""
-    roles = mapping.roles
-    street = roles.get(Role.STREET) or roles.get(Role.ADDRESS)
-    if street is None:
-        return
-    for column in [*mapping.meaning("number"), *mapping.nameless()]:
-        beside = abs(column.place - street.place) == 1 or column.header.meaning == "number"
-        numbered = column.share(r"\d{1,5} ?[A-Z]?") > 0.85 and column.fill > 0.6
-        if beside and numbered and street.share(shapes.NUMBERED_STREET) < 0.3:
-            mapping.claim(Role.HOUSE_NUMBER, column)
-    if Role.STREET in roles and Role.ADDRESS in roles:
-        return
-    has_number = street.share(rf"{shapes.NUMBERED_STREET}|.*[A-Z.,] \d+ ?[A-Z]?(,.*)?") > 0.3
-    whole = has_number or (Role.ADDRESS in roles and Role.HOUSE_NUMBER not in roles)
-    roles.pop(Role.STREET, None)
-    roles.pop(Role.ADDRESS, None)
-    roles[Role.ADDRESS if whole else Role.STREET] = street
-
-
-def _groups(mapping: Mapping) -> None:
-    """Check the household and cluster, and find them where no header names them."""
-    roles = mapping.roles
-    for role in (Role.CLUSTER, Role.HOUSEHOLD):
-        if role in roles and (
-            groups_one_person(roles[role], mapping) or _is_count(roles[role], role)
-        ):
-            del roles[role]
-    family = roles.get(Role.LAST_NAME) or roles.get(Role.ADDRESS) or roles.get(Role.STREET)
-    if family is None:
-        return
-    for column in mapping.meaning("", "id", "number"):
-        small = column.fill > 0.98 and 1.3 < column.group_size < 15
-        if Role.HOUSEHOLD not in roles and small and column.share(shapes.CODE) > 0.98:
-            related = (column.agreement(family) or 0) > 0.4
-            if related and not groups_one_person(column, mapping):
-                mapping.claim(Role.HOUSEHOLD, column)
-    if household := roles.get(Role.HOUSEHOLD):
-        for column in mapping.nameless():
-            blocks = column.fill > 0.98 and column.group_size > 15 and len(column.counts) >= 20
-            if blocks and (household.agreement(column) or 0) > 0.98 and column.numbers:
-                mapping.claim(Role.CLUSTER, column)
-
-
-def _is_count(column: Sampled, role: Role) -> bool:
-    """A `cluster` of one or two records labels people, and a `family` of thousands is a type."""
-    if column.file_rows < 100:
-        return False
-    return column.group_size < 2.5 if role == Role.CLUSTER else len(column.counts) < 8
-
-
-def groups_one_person(column: Sampled, mapping: Mapping) -> bool:
-    """Whether rows with the same value are the same person, as in a key that holds the truth."""
-    personal = (Role.FIRST_NAME, Role.FULL_NAME, Role.BIRTH_DATE)
-    others = [mapping.roles[role] for role in personal if role in mapping.roles]
-    return column.file_rows >= 100 and any(
-        (column.agreement(other) or 0) > 0.3 + other.chance for other in others
-    )

@@ -1,7 +1,7 @@
 """Pairing the columns that have no role of their own with their like in the other file."""
 
 from linkage.roles import shapes
-from linkage.roles.one_file import Mapping, groups_one_person
+from linkage.roles.mapping import Mapping
 from linkage.roles.repeats import is_derived, is_recoding
 from linkage.roles.sample import Sampled
 from linkage.spec import Role
@@ -44,8 +44,8 @@ def _could_help(column: Sampled, mapping: Mapping) -> bool:
     if header.names_an_id and column.group_size < 5:
         return False
     if column.share(shapes.CODE) > 0.9 and not column.share(shapes.DATE) > 0.5:
-        keyed = column.fill == 1 and groups_one_person(column, mapping)
-        return not (keyed or shapes.is_serial(column))
+        keyed = column.fill == 1 and mapping.groups_one_person(column)
+        return not (keyed or (column.group_size < 4 and shapes.leaves_few_gaps(column)))
     return True
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from operator import itemgetter
 
 from linkage.roles.sample import Sampled
 
@@ -33,24 +34,16 @@ def is_derived(column: Sampled, others: list[Sampled]) -> bool:
     """Whether most values are other columns run together, or the start of one of them."""
     if column.filled < 10:
         return False
-    rows = sorted(
-        (row for row, text in enumerate(column.values) if text),
-        key=lambda row: column.values[row][::-1],
-    )
-    texts = sorted({column.values[row] for row in rows})
-    wanted = set(texts[:: len(texts) // _ROWS_READ + 1])
-    rows = [row for row in rows if column.values[row] in wanted]
-    if len(texts) < 8 or len(rows) > 4 * _ROWS_READ:
-        lines = sorted({tuple(c.values[row] for c in (column, *others)) for row in rows})
-        lines = lines[:: len(lines) // _ROWS_READ + 1]
-    else:
-        lines = [tuple(c.values[row] for c in (column, *others)) for row in rows]
+    rows = sorted(filter(itemgetter(0), zip(*(c.values for c in (column, *others)), strict=True)))
+    rows = rows[:: len(rows) // _ROWS_READ + 1]
     joined, starts = 0, Counter[int]()
-    for text, *parts in lines:
+    for text, *parts in rows:
         rest, used = text, 0
         for part in sorted(parts, key=len, reverse=True):
             if len(part) > 1 and part in rest:
                 rest, used = rest.replace(part, " ", 1), used + 1
         joined += used > 1 and len(re.sub(r"\W", "", rest)) < 0.35 * len(text)
         starts.update(place for place, part in enumerate(parts) if part.startswith(text))
-    return max([joined, *starts.values()]) > 0.9 * len(lines)
+    # Two columns that are nearly always "0" start alike by chance.
+    cut = column.chance < 0.3 and max(starts.values(), default=0) > 0.9 * len(rows)
+    return cut or joined > 0.75 * len(rows)

@@ -69,13 +69,13 @@ def first_name_share(column: Sampled) -> float:
     return column.share_in(known_first_names())
 
 
-def is_serial(column: Sampled) -> bool:
-    """Whether the values count records: numbers, after any prefix, that leave few gaps."""
+def leaves_few_gaps(column: Sampled) -> bool:
+    """Whether the values count records or households: numbers, after any prefix, that run on."""
     if column.fill < 0.98 or column.share(r"\D*\d{1,18}(\D.*)?") < 0.98:
         return False
     found = (re.search(r"\d{1,18}", text) for text in column.counts)
     numbers = [int(number[0]) for number in found if number]
-    return column.group_size < 4 and max(numbers) - min(numbers) <= 10 * column.file_rows
+    return max(numbers) - min(numbers) <= 10 * column.file_rows
 
 
 def plain_role(column: Sampled) -> Role | None:

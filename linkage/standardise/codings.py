@@ -57,9 +57,11 @@ def align(column: Column, anchors: tuple[Ints, Ints]) -> tuple[Column, dict[str,
     chance = table.sum(axis=0)[partner] / table.sum()
     # A value that both files use is recoded only if it all but never agrees as it stands: people
     # do marry and move, and that is for the model to weigh.
-    plain = (best >= 4) & (best > 0.6 * seen) & (table.diagonal() < 0.2 * best)
+    mutual = table.argmax(axis=0)[partner] == np.arange(size)
+    plain = (best >= 4) & (best > np.where(mutual, 0.35, 0.6) * seen)
+    plain &= table.diagonal() < 0.2 * best
     plain &= best - chance * seen > 2 * np.sqrt(seen * chance * (1 - chance))
-    if not plain.any():
+    if best[plain].sum() < 0.03 * table.sum():
         return column, {}
     becomes = np.append(np.where(plain, partner, np.arange(size)), MISSING).astype(np.int32)
     words = column.values.to_pylist()

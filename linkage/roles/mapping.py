@@ -1,0 +1,44 @@
+"""One file's columns while their roles are being decided."""
+
+from dataclasses import dataclass, field
+
+from linkage.roles.sample import Sampled
+from linkage.spec import Role
+
+FEWEST_ROWS_GROUPED = 100
+"""In a smaller file, how the rows group says too little to overrule a header."""
+
+
+@dataclass
+class Mapping:
+    """The columns that have a role of their own, and the spare ones that need a partner."""
+
+    columns: list[Sampled]
+    spare: list[Sampled]
+    roles: dict[Role, Sampled] = field(default_factory=dict)
+
+    def claim(self, role: Role, column: Sampled) -> None:
+        if role not in self.roles and column in self.spare:
+            self.roles[role] = column
+            self.spare.remove(column)
+
+    def meaning(self, *meanings: str) -> list[Sampled]:
+        return [column for column in self.spare if column.header.meaning in meanings]
+
+    def unread(self) -> list[Sampled]:
+        """Spare columns whose headers say nothing, or are in a language that is not known.
+
+        Where most headers are understood, one that is not names something else: its dates are
+        not births and its numbers not ages.
+        """
+        unknown = [column for column in self.columns if not column.header.meaning]
+        foreign = len(unknown) > len(self.columns) / 2
+        return [column for column in self.meaning("") if foreign or not column.header.key]
+
+    def groups_one_person(self, column: Sampled) -> bool:
+        """Whether rows with the same value are one person, as in a key that holds the truth."""
+        personal = (Role.FIRST_NAME, Role.FULL_NAME, Role.BIRTH_DATE)
+        others = [self.roles[role] for role in personal if role in self.roles]
+        return column.file_rows >= FEWEST_ROWS_GROUPED and any(
+            (column.agreement(other) or 0) > 0.3 + other.chance for other in others
+        )
