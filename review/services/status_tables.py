@@ -11,20 +11,22 @@ from linkage.spec import Side
 from review.models import DecisionEvent, Project
 from review.models.decisions import Kind, Label
 from review.services.ledger import NONE, ledger_of
-from review.services.status import LINK, POSSIBLE, Decided, Standing
+from review.services.status import LINK, NONLINK, POSSIBLE, Decided, Standing
 
 COMPUTER = "computer"
 
 
-def pairs_table(standing: Standing) -> pa.Table:
-    """One row for each link and possible link."""
-    graph = standing.graph
-    pairs = standing.pairs(np.flatnonzero(standing.pair_statuses), standing.label_statuses > 0)
+def pairs_table(standing: Standing, every: bool = False) -> pa.Table:
+    """One row for each link and possible link, or for `every` stored or labelled pair."""
+    graph, least = standing.graph, NONLINK if every else POSSIBLE
+    stored = np.flatnonzero(standing.pair_statuses >= least)
+    pairs = standing.pairs(stored, standing.label_statuses >= least)
     codes = ["" if label == Label.WITHDRAWN else label.code for label in Label]
     return pa.table(
         {
             "census_row": pairs.census.astype(np.int32),
             "survey_row": graph.rows(pairs.survey).astype(np.int32),
+            "stored": pairs.stored,
             "census": graph.records[pairs.census],
             "survey": graph.records[pairs.survey],
             "weight": pa.array(pairs.scores(graph.weight), from_pandas=True),
