@@ -76,6 +76,7 @@ def main(argv: Sequence[str]) -> int:
     gc.disable()
     try:
         arguments = parser().parse_args(argv)
+        _spare_pandas()
         arguments.run(arguments)
     except InputError as error:
         _say(f"hearthlink: {error}")
@@ -90,6 +91,19 @@ def main(argv: Sequence[str]) -> int:
         gc.freeze()
         gc.enable()
     return 0
+
+
+def _spare_pandas() -> None:
+    """Arrow imports pandas, which takes half a second, just to ask whether a value is a Series.
+
+    It looks only once. Commands pass it no Series, so it is told that pandas is absent.
+    """
+    if "pandas" not in sys.modules:
+        import pyarrow as pa
+
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        pa.array([])
+        del sys.modules["pandas"]
 
 
 def _say(message: str) -> None:
@@ -164,7 +178,7 @@ def _link(arguments: argparse.Namespace) -> None:
 
 
 def _compare(arguments: argparse.Namespace) -> None:
-    from linkage.published.comparison import comparison_text
+    from linkage.published.method_comparison import comparison_text
 
     print(comparison_text(arguments.census, arguments.survey, arguments.truth, _spec(arguments)))
 

@@ -2,6 +2,7 @@ from django.urls import include, path
 
 # Each of these modules has the `urlpatterns` of one part of a project's pages.
 AREAS = [
+    "comparison",
     "evidence",
     "exports",
     "files",

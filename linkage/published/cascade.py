@@ -22,10 +22,10 @@ from linkage.names.texts import NAME_PARTS, NamePart
 from linkage.pairs import Pairs
 from linkage.published import cascade_passes
 from linkage.published.calibration import model_log_odds
-from linkage.published.fitting import fit_scale
 from linkage.published.patterns import AGREE, DISAGREE
 from linkage.published.scale import Scale
 from linkage.published.settings import PublishedSettings
+from linkage.published.weighting import fit_scale
 from linkage.records import Records
 from linkage.results import Cutoffs, Fit, Level, Term
 from linkage.spec import Pass, Spec

@@ -8,7 +8,7 @@ import numpy as np
 
 from linkage.arrays import MISSING, Floats, Ints
 from linkage.pairs import Pairs
-from linkage.published.comparing import Comparer, rounded
+from linkage.published.agreement import Comparer, rounded
 from linkage.records import Records
 from linkage.results import Level, Term
 
@@ -49,7 +49,7 @@ class Scale:
     def explain(self, records: Records, pairs: Pairs) -> tuple[Ints, Floats]:
         credits, parts = np.array(list(self._parts(records, pairs))).transpose(1, 2, 0)
         levels = np.select([credits == 1, credits > 0, credits == 0], range(3), MISSING)
-        return levels, parts
+        return levels, np.ascontiguousarray(parts)
 
     def _parts(self, records: Records, pairs: Pairs) -> Iterator[tuple[Floats, Floats]]:
         """Each term's credit and its part of the weight."""

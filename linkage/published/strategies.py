@@ -11,8 +11,8 @@ from linkage.pairs import Pairs, merge
 from linkage.published import passes
 from linkage.published.calibration import held, match_probability
 from linkage.published.cutoff_rules import propose_cutoffs
-from linkage.published.fitting import fit_scale
 from linkage.published.scale import Scale
+from linkage.published.weighting import fit_scale
 from linkage.records import Records
 from linkage.results import Cutoffs, Fit
 from linkage.search import weigh_candidates

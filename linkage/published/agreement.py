@@ -32,7 +32,7 @@ AGREEING_CREDIT = 0.5
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ComparedField:
     """One field. A `number` is looked up by value in `numbers`, whose last cell is MISSING."""
 
     name: str
@@ -51,7 +51,7 @@ class Comparison:
 class Comparer:
     """`nicknames` has the ascending ids of related first names, and `has_nickname` their codes."""
 
-    fields: tuple[Comparison, ...]
+    fields: tuple[ComparedField, ...]
     comparator: Comparator
     table4: bool
     nicknames: Ints
@@ -61,7 +61,7 @@ class Comparer:
     def names(self) -> list[str]:
         return [field.name for field in self.fields]
 
-    def similarity(self, records: Records, field: Comparison, pairs: Pairs) -> Floats:
+    def similarity(self, records: Records, field: ComparedField, pairs: Pairs) -> Floats:
         """(pairs,) from 0 to 1, or NaN for a blank. A nickname agrees, as its root would."""
         column = records.columns[field.column]
         census, survey = column.census[pairs.census], column.survey[pairs.survey]
@@ -82,7 +82,7 @@ class Comparer:
             alike[rows[self.nicknames[places] == ids]] = 1
         return alike
 
-    def credit(self, records: Records, field: Comparison, pairs: Pairs) -> Floats:
+    def credit(self, records: Records, field: ComparedField, pairs: Pairs) -> Floats:
         alike = self.similarity(records, field, pairs)
         return partial.credit(alike, field.curve) if field.kind == "string" else alike
 
@@ -97,7 +97,9 @@ def rounded(credit: Floats) -> Ints:
     return agreement
 
 
-def comparer(records: Records, comparator: Comparator, settings: PublishedSettings) -> Comparer:
+def make_comparer(
+    records: Records, comparator: Comparator, settings: PublishedSettings
+) -> Comparer:
     """Compare every column but the cluster, within which chance agreement is measured."""
     columns = records.columns
     curves = {curve.field: curve for curve in (*partial.PUBLISHED_CURVES, *settings.piecewise)}
@@ -110,21 +112,23 @@ def comparer(records: Records, comparator: Comparator, settings: PublishedSettin
     for name in names:
         chars, starts = packed(columns[name].values)
         if name == "age":
-            fields.append(Comparison(name, name, "number", years(records), settings.age_tolerance))
+            fields.append(
+                ComparedField(name, name, "number", years(records), settings.age_tolerance)
+            )
         elif name == "middle_name":
             initials = np.append(chars[starts[:-1]], MISSING).astype(np.int32)
-            fields.append(Comparison(name, name, "number", initials))
+            fields.append(ComparedField(name, name, "number", initials))
         elif name == "birth_date":
             dates = chars[starts[0] : starts[-1]].reshape(-1, 8)
             fields += [
-                Comparison(part, name, "number", _date_part(dates[:, digits]))
+                ComparedField(part, name, "number", _date_part(dates[:, digits]))
                 for part, digits in DATE_PARTS.items()
             ]
         elif comparator != "exact" and columns[name].role in STRINGS:
             curve = curves.get(name) if comparator == "winkler" else None
-            fields.append(Comparison(name, name, "string", none, curve=curve))
+            fields.append(ComparedField(name, name, "string", none, curve=curve))
         else:
-            fields.append(Comparison(name, name, "code", none))
+            fields.append(ComparedField(name, name, "code", none))
     if "age" in columns and "birth_date" in columns:
         fields = _without_the_emptier(records, fields, "age", "birth_year")
     for curve in settings.piecewise:
@@ -150,11 +154,11 @@ def _date_part(digits: Ints) -> Ints:
 
 
 def _without_the_emptier(
-    records: Records, fields: list[Comparison], *names: str
-) -> list[Comparison]:
+    records: Records, fields: list[ComparedField], *names: str
+) -> list[ComparedField]:
     """Of fields that tell one fact, keep the one that more pairs have."""
 
-    def filled(field: Comparison) -> float:
+    def filled(field: ComparedField) -> float:
         column = records.columns[field.column]
         census, survey = (field.numbers[codes] >= 0 for codes in (column.census, column.survey))
         return float(census.mean() * survey.mean())

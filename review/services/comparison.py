@@ -1,0 +1,108 @@
+"""Comparing the linkage methods on a project's files, as a job."""
+
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from linkage.arrays import MISSING, Ints
+from linkage.decide import Decision
+from linkage.errors import InputError
+from linkage.evidence.truth import Truth
+from linkage.published.method_comparison import METHODS, Comparison, compare_methods
+from linkage.spec import MethodName, Spec
+from review.models import Job, Project, Run, TruthFile
+from review.services import files, jobs, learning, runs, status, status_tables
+from review.services.truth import truth_for
+
+KIND = "comparison"
+FEWEST_LABELS = 50
+"""With fewer, the project's links are little more than the adopted method's own answer."""
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What the methods would be judged against."""
+
+    truth_file: TruthFile | None
+    labels: int
+
+    @property
+    def enough(self) -> bool:
+        return self.truth_file is not None or self.labels >= FEWEST_LABELS
+
+
+def basis(project: Project) -> Basis:
+    return Basis(
+        TruthFile.objects.filter(project=project).first(), sum(learning.label_counts(project))
+    )
+
+
+@transaction.atomic
+def start(project: Project, user: User, paper_blocking: bool) -> Job:
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    run = status.adopted_run(project)
+    if not basis(project).enough:
+        raise InputError(f"Upload a truth file, or label at least {FEWEST_LABELS} pairs, first.")
+    if project.jobs.filter(kind=KIND, state__in=Job.ACTIVE).exists():
+        raise InputError("The methods are being compared already.")
+    return jobs.submit(project, user, KIND, run=run.number, paper_blocking=paper_blocking)
+
+
+def latest(project: Project, **conditions: object) -> Job | None:
+    return project.jobs.filter(kind=KIND, **conditions).order_by("pk").last()
+
+
+def comparison_of(job: Job) -> Comparison:
+    return msgspec.convert(job.result["comparison"], Comparison)
+
+
+@jobs.handler(KIND, "Comparing the methods")
+def _compare(job: Job) -> jobs.Outcome:
+    project = job.project
+    run = project.runs.get(number=job.args["run"])
+    judged_by = basis(project)
+    truth, undecided = truth_for(run), None
+    if truth is None:
+        if judged_by.truth_file:
+            raise InputError("The truth file names no pair of records in the adopted run's files.")
+        truth, undecided = _reviewed_links(project, run)
+
+    def progress(done: int, method: MethodName) -> None:
+        jobs.progress(job, done / len(METHODS), f"Linking by {method}")
+
+    comparison = compare_methods(
+        files.source_table(run.census_file),
+        files.source_table(run.survey_file),
+        truth,
+        _spec(run, job.args["paper_blocking"]),
+        undecided=undecided,
+        progress=progress,
+    )
+    return {
+        "comparison": msgspec.to_builtins(comparison),
+        "method": runs.spec_of(run).method,
+        "truth_file": judged_by.truth_file.name if judged_by.truth_file else "",
+        "labels": judged_by.labels,
+        "undecided": 0 if undecided is None else len(undecided),
+    }
+
+
+def _spec(run: Run, paper_blocking: bool) -> Spec:
+    """The run's fields and settings, with each method free to propose its passes."""
+    spec = runs.report_of(run).spec
+    published = spec.published
+    if paper_blocking:
+        published = msgspec.structs.replace(published, blocking="1990", later_pass=False)
+    return msgspec.structs.replace(spec, passes=(), published=published)
+
+
+def _reviewed_links(project: Project, run: Run) -> tuple[Truth, Ints]:
+    """The project's links as they stand, and the survey rows that still await a clerk."""
+    records = status_tables.records_table(status.standing(project, run=run), "survey")
+    partner = records["partner_row"].to_numpy()
+    linked = np.flatnonzero(partner != MISSING)
+    decisions = records["decision"].combine_chunks().indices.to_numpy()
+    return Truth(partner[linked], linked), np.flatnonzero(decisions == Decision.POSSIBLE)

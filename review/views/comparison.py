@@ -1,0 +1,48 @@
+"""The comparison of methods, for managers."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from linkage.errors import InputError
+from linkage.published.catalogue import DESCRIPTIONS
+from review.models import Job, Project
+from review.services import comparison
+from review.views.access import Request, manager_required
+
+
+@manager_required
+def page(request: Request, project: Project) -> HttpResponse:
+    if request.method == "POST":
+        try:
+            comparison.start(project, request.user, request.POST.get("blocking") == "paper")
+        except InputError as error:
+            messages.error(request, str(error))
+        return redirect("compare-methods", project.pk)
+
+    done = comparison.latest(project, state=Job.State.DONE)
+    context: dict[str, object] = {
+        "basis": comparison.basis(project),
+        "fewest_labels": comparison.FEWEST_LABELS,
+        "job": comparison.latest(project),
+        "done": done,
+    }
+    if done:
+        table = comparison.comparison_of(done)
+        most = max(row.true_links for row in table.rows)
+        context["table"] = table
+        context["rows"] = [
+            {
+                "row": row,
+                "description": DESCRIPTIONS[row.method],
+                "linked": 100 * row.linked,
+                "load": 100 * row.load,
+                "best": row.true_links == most > 0,
+            }
+            for row in table.rows
+        ]
+    return render(request, "comparison/page.html", context)
+
+
+urlpatterns = [path("compare/", page, name="compare-methods")]
