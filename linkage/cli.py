@@ -98,12 +98,16 @@ def _spare_pandas() -> None:
 
     It looks only once. Commands pass it no Series, so it is told that pandas is absent.
     """
-    if "pandas" not in sys.modules:
-        import pyarrow as pa
+    import pyarrow as pa
 
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        pa.array([])
-        del sys.modules["pandas"]
+    class NoPandas:
+        def find_spec(self, name: str, *where: object) -> None:
+            if name == "pandas":
+                raise ModuleNotFoundError(name)
+
+    sys.meta_path.insert(0, finder := NoPandas())  # type: ignore[arg-type]
+    pa.array([])
+    sys.meta_path.remove(finder)  # type: ignore[arg-type]
 
 
 def _say(message: str) -> None:

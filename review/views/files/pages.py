@@ -32,7 +32,7 @@ def files_page(request: Request, project: Project) -> HttpResponse:
         "ready": [side["upload"] for side in sides if side["ready"]],
         "busy": any(side["busy"] for side in sides),
         "stale": run and current != [run.census_file_id, run.survey_file_id],
-        "workers_alive": jobs.workers_alive(),
+        "workers_alive": jobs.living_workers().exists(),
         "query": "?continue" * ("continue" in request.GET),
     }
     return render(request, "files/files.html", context)
