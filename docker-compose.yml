@@ -66,6 +66,7 @@ services:
     command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?Set REDIS_PASSWORD in .env}"]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?Set REDIS_PASSWORD in .env}
+    tmpfs: /data
     healthcheck:
       <<: *often
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]

@@ -62,6 +62,7 @@ def _migrate() -> None:
 
     django.setup()
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    call_command("clearsessions")
 
 
 @contextmanager

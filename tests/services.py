@@ -24,11 +24,11 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_until(condition, seconds=180):
+def wait_until(condition, seconds=180, pause=0.02):
     deadline = time.monotonic() + seconds
     while not (outcome := condition()):
         assert time.monotonic() < deadline, "Waited in vain."
-        time.sleep(0.02)
+        time.sleep(pause)
     return outcome
 
 

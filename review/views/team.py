@@ -1,6 +1,7 @@
 """A project's members, and the links that let people in."""
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -67,7 +68,7 @@ def _page(
 ) -> HttpResponse:
     context = {
         "form": form,
-        "link": link and request.build_absolute_uri(link),
+        "link": link and request.build_absolute_uri(settings.PUBLIC_URL + link),
         "resets": resets,
         "members": project.members.select_related("user").order_by("-role", "user__username"),
         "invitations": invitations.unused(project).select_related("issuer__user").order_by("-pk"),

@@ -1,0 +1,38 @@
+import os
+
+import pytest
+
+from linkage.pipeline import link
+from review.services import runs
+from tests.services import FOLDER
+
+# Restarting servers needs the test's own: `python -m tests.services pytest tests/processes`.
+collect_ignore = [] if FOLDER in os.environ else ["test_restarts.py"]
+
+
+@pytest.fixture
+def start_run(transactional_db, project, manager, load_files):
+    """Call with a folder of files, or with none to link the same ones again."""
+
+    def start(folder=None):
+        if folder:
+            load_files(folder / "census.csv", folder / "survey.csv")
+        return runs.start_run(project, manager)
+
+    return start
+
+
+@pytest.fixture
+def assert_as_library():
+    """Call with a run that has ended, to hold it to the result of one undisturbed process."""
+
+    def check(run, folder):
+        run.refresh_from_db()
+        assert run.finished, run.job.error
+        expected = link(folder / "census.csv", folder / "survey.csv")
+        assert runs.run_table(run, "pairs").select(expected.pairs.column_names) == expected.pairs
+        assert run.cutoffs == expected.report.cutoffs
+        stored = run.pairs.order_by("id").values_list("weight", flat=True)
+        assert list(stored) == expected.pairs["weight"].to_pylist()
+
+    return check

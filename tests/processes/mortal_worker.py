@@ -1,0 +1,44 @@
+"""Workers that are killed once in every stage of a run, and replaced until told to stop.
+
+Each dies after doing its step and before reporting it, the worst moment. With the argument
+`always`, every attempt at the first stage dies. They are forked to spare each its imports.
+"""
+
+import os
+import signal
+import sys
+from dataclasses import replace
+
+import django
+from django.conf import settings
+
+
+def mortal(number, stage):
+    mark = settings.DATA_DIR / "tmp" / f"killed-{os.getpid()}-{number}"
+
+    def run(job, part):
+        outcome = stage.run(job, part)
+        if "always" in sys.argv or not mark.exists():
+            mark.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return outcome
+
+    return replace(stage, run=run)
+
+
+def main():
+    django.setup()
+    from review import worker
+    from review.services import jobs
+
+    worker.warm_up()
+    worker.warm_up = lambda: None
+    jobs.KINDS["run"] = [mortal(*each) for each in enumerate(jobs.KINDS["run"])]
+    while os.fork():
+        if os.wait()[1] != signal.SIGKILL:
+            return
+    worker.run(until_input_closes=True)
+
+
+if __name__ == "__main__":
+    main()

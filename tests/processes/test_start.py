@@ -1,0 +1,93 @@
+"""`hearthlink start` on the embedded default, and the command's other promises."""
+
+import os
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from urllib.request import urlopen
+
+import pytest
+
+from tests.server import HEARTHLINK, started
+from tests.services import wait_until
+
+
+@pytest.fixture(autouse=True)
+def embedded(monkeypatch):
+    monkeypatch.delenv("DATABASE_URL", raising=False)
+    monkeypatch.delenv("REDIS_URL", raising=False)
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return tmp_path_factory.mktemp("start") / "data"
+
+
+def worker_pids(data):
+    with closing(sqlite3.connect(data / "hearthlink.sqlite3")) as database:
+        names = database.execute("SELECT name FROM review_worker").fetchall()
+    return {int(name.rpartition(":")[2]) for (name,) in names}
+
+
+def hearthlink(*arguments, **environment):
+    command = [*HEARTHLINK, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+
+
+def test_a_first_start_is_private_and_offers_the_first_account(data):
+    with started(data) as server:
+        assert server.url.startswith("http://127.0.0.1:")
+        assert urlopen(f"{server.url}/healthz").status == 200
+        assert b"Create the first account" in urlopen(server.first_account_link).read()
+        assert not [path for path in (data, *data.iterdir()) if path.stat().st_mode & 0o077]
+
+
+@pytest.mark.parametrize(
+    ("send", "number"),
+    [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.kill, signal.SIGKILL)],
+    ids=["Ctrl-C", "terminated", "killed"],
+)
+def test_stopping_leaves_no_process(data, send, number):
+    with started(data, stderr=subprocess.PIPE) as server:
+        wait_until(lambda: worker_pids(data))
+        send(server.process.pid, number)
+        # The pipes close only when the worker, which shares them, has gone too.
+        _, errors = server.process.communicate(timeout=20)
+    assert errors == ""
+    assert server.process.returncode == (-number if number == signal.SIGKILL else 0)
+    assert not worker_pids(data)
+
+
+def test_a_worker_that_dies_is_replaced(data):
+    with started(data):
+        (first,) = wait_until(lambda: worker_pids(data))
+        os.kill(first, signal.SIGKILL)
+        assert wait_until(lambda: worker_pids(data) - {first})
+
+
+def test_a_port_in_use_gets_a_plain_message(data):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        outcome = hearthlink("start", "--port", port, "--data", data)
+    assert outcome.returncode == 1
+    assert outcome.stderr.startswith(f"Port {port} is already in use.")
+    assert outcome.stderr.count("\n") == 1
+
+
+def test_the_https_set_up_passes_django_s_deployment_check():
+    arguments = ("check", "--deploy", "--fail-level", "WARNING")
+    outcome = hearthlink(*arguments, HEARTHLINK_URL="https://hearthlink.example.org")
+    assert outcome.returncode == 0, outcome.stderr
+
+
+def test_the_engine_s_commands_do_not_import_django(tmp_path):
+    script = (
+        "import sys; from review.cli import main; assert main() == 0;"
+        "assert not {'django', 'celery'} & set(sys.modules)"
+    )
+    subprocess.run(
+        [sys.executable, "-c", script, "simulate", tmp_path, "--people", "50"], check=True
+    )
