@@ -21,13 +21,14 @@ MAIN = {
     "exports": "Exports",
 }
 MORE = {
+    "leftovers": "Leftover lists",
     "model": "Model",
     "compare-methods": "Compare methods",
     "team": "Team",
     "history": "History",
     "project-settings": "Settings",
 }
-FOR_CLERKS = {"overview", "queue", "search"}
+FOR_CLERKS = {"overview", "queue", "search", "leftovers"}
 
 
 class Link(NamedTuple):

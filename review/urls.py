@@ -8,6 +8,7 @@ AREAS = [
     "files",
     "setup",
     "jobs",
+    "progress",
     "projects",
     "runs",
     "model",

@@ -60,6 +60,7 @@ class Action(models.Model):
         IMPORT = "import"
         VOID = "void", "Work voided"
         CHANGE = "change", "Values changed"
+        KEEP = "keep", "Kept against a new run"
 
     project = models.ForeignKey("Project", on_delete=models.CASCADE, related_name="actions")
     user = models.ForeignKey(

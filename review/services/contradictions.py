@@ -3,61 +3,98 @@
 from dataclasses import dataclass
 
 import numpy as np
+from django.contrib.auth.models import User
 
-from linkage.arrays import MISSING
-from review.models import Project, Run
+from linkage.arrays import MISSING, Flags, Ints
+from review.models import Action, DecisionEvent, Pair, Project, Run
 from review.models.decisions import CLOSING_OUTCOMES, Label
-from review.services import status
-from review.services.status import Decided, Standing
+from review.services import journal, status
+from review.services.record_history import computer
+from review.services.status import NONLINK, Decided, Standing
 
 
 @dataclass(frozen=True)
 class Contradiction:
-    """A decision about `record` and `other`, and the link that the run makes in spite of it.
+    """A decision, by its event's id, and the run's pair of nodes that goes against it.
 
-    All four are Record ids. The decision stands; making it again accepts the contradiction.
+    Either the run `links` that pair in spite of the decision, or the pair is a clerk's match
+    that the earlier run put forward and this one rejects. The decision stands all the same.
     """
 
-    label: Label
-    clerk: int
-    record: int
-    other: int | None
+    event: int
     survey: int
     census: int
+    links: bool
     weight: float
 
 
 def contradictions(project: Project, run: Run) -> list[Contradiction]:
-    """The strongest first."""
     return contradicted(status.standing(project, run=run))
 
 
 def contradicted(standing: Standing) -> list[Contradiction]:
-    labels, outcomes, computer = standing.labels, standing.outcomes, standing.computer_partner
-    agrees = computer[labels.record] == labels.other
+    """Links against a decision, the heaviest first, and then rejected matches."""
+    labels, outcomes, partner = standing.labels, standing.outcomes, standing.computer_partner
+    agrees = partner[labels.record] == labels.other
     displaces = (labels.label == Label.MATCH) & ~agrees
-    found = [
-        *_found(standing, labels, (labels.label == Label.NONMATCH) & agrees, labels.record),
-        *_found(standing, labels, displaces, labels.record),
-        *_found(standing, labels, displaces & (computer[labels.record] == MISSING), labels.other),
-        *_found(standing, outcomes, np.isin(outcomes.label, CLOSING_OUTCOMES), outcomes.record),
+    linked = [
+        *_linked(standing, labels, (labels.label == Label.NONMATCH) & agrees, labels.record),
+        *_linked(standing, labels, displaces, labels.record),
+        *_linked(standing, labels, displaces & (partner[labels.record] == MISSING), labels.other),
+        *_linked(standing, outcomes, np.isin(outcomes.label, CLOSING_OUTCOMES), outcomes.record),
     ]
-    return sorted(found, key=lambda contradiction: -contradiction.weight)
+    unlinked = displaces & (partner[labels.record] == MISSING) & (partner[labels.other] == MISSING)
+    return sorted(linked, key=lambda found: -found.weight) + _rejected(standing, unlinked)
 
 
-def _found(
-    standing: Standing, decided: Decided, suspect: np.ndarray, nodes: np.ndarray
+def keep(project: Project, manager: User, events: list[int]) -> int:
+    """Say that these decisions hold under the adopted run too. They stay their clerks' own."""
+    with journal.writing(project):
+        open_ = {found.event for found in contradicted(status.standing(project))}
+        kept = list(DecisionEvent.objects.filter(pk__in=open_.intersection(events)))
+        for event in kept:
+            event.replaces_id, event.restores_id = event.pk, event.restores_id or event.pk
+            event.pk, event.run_id = None, project.adopted_run_id
+        if kept:
+            action = journal.new_action(project, manager, Action.Cause.KEEP)
+            action.save()
+            journal.commit(action, kept)
+        return len(kept)
+
+
+def _linked(
+    standing: Standing, decided: Decided, suspect: Flags, nodes: Ints
 ) -> list[Contradiction]:
     graph, partners = standing.graph, standing.computer_partner[nodes]
     chosen = suspect & (partners != MISSING) & (decided.entries["run"] != graph.run.pk)
     survey, census = np.maximum(nodes, partners)[chosen], np.minimum(nodes, partners)[chosen]
+    weights = graph.weight[graph.pairs_between(survey, census)]
+    columns = decided.entries["id"][chosen], survey, census, np.ones(len(survey), bool), weights
+    return list(map(Contradiction, *(column.tolist() for column in columns)))
+
+
+def _rejected(standing: Standing, suspect: Flags) -> list[Contradiction]:
+    """A match that a clerk found unaided was no run's idea, so a run's silence is no news."""
+    graph, labels, stored = standing.graph, standing.labels, standing.stored
+    suspect = suspect & (labels.entries["run"] != graph.run.pk)
+    suspect[stored != MISSING] &= standing.computer[stored[stored != MISSING]] == NONLINK
+    entries = labels.entries[suspect]
+    runs = Run.objects.in_bulk(np.unique(entries["run"]).tolist())
+    put_forward = {
+        (pair.run_id, pair.survey_id, pair.census_id)
+        for surveys in journal.batches(entries["record"].tolist())
+        for pair in Pair.objects.filter(run__in=runs, survey__in=surveys)
+        if computer(pair, runs[pair.run_id]) != NONLINK
+    }
     return [
-        Contradiction(Label(label), clerk, record, other if other > 0 else None, *link)
-        for (label, clerk, record, other), *link in zip(
-            decided.entries[["label", "clerk", "record", "other"]][chosen].tolist(),
-            graph.records[survey].tolist(),
-            graph.records[census].tolist(),
-            graph.weight[graph.pairs_between(survey, census)].tolist(),
+        Contradiction(event, survey, census, False, np.nan if at == MISSING else graph.weight[at])
+        for event, pair, survey, census, at in zip(
+            entries["id"].tolist(),
+            entries[["run", "record", "other"]].tolist(),
+            labels.record[suspect].tolist(),
+            labels.other[suspect].tolist(),
+            stored[suspect].tolist(),
             strict=True,
         )
+        if pair in put_forward
     ]

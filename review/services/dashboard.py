@@ -71,7 +71,7 @@ def seconds_per_case(project: Project) -> float | None:
 
 def clerks_work(project: Project) -> list[ClerkWork]:
     actions = (
-        _work(project)
+        _work(project, Action.Cause.IMPORT)
         .values("user", "user__username")
         .annotate(
             cases=Count("household", distinct=True),
@@ -115,6 +115,6 @@ def cases_by_day(project: Project, days: int = 14) -> dict[date, int]:
     return {day: worked.get(day, 0) for day in dates}
 
 
-def _work(project: Project) -> QuerySet[Action]:
-    causes = [Action.Cause.REVIEW, Action.Cause.FINISH]
+def _work(project: Project, *also: Action.Cause) -> QuerySet[Action]:
+    causes = [Action.Cause.REVIEW, Action.Cause.FINISH, *also]
     return project.actions.filter(cause__in=causes, undone=False)

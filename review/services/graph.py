@@ -10,10 +10,11 @@ from threading import Lock
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from linkage.arrays import MISSING, Ints
+from linkage.arrays import MISSING, Flags, Ints
 from linkage.spec import SIDES, Side
 from review.models import Run
 from review.services.runs import run_table
@@ -138,6 +139,16 @@ class Graph:
 
     def standardised(self, side: Side, column: str, nodes: Ints) -> pa.ChunkedArray:
         return self.tables[side][column].take(self.rows(nodes))
+
+    def in_cluster(self, nodes: Ints, cluster: str) -> Flags:
+        """Whether each record is in the cluster that someone typed, leading zeros or not."""
+        found = np.zeros(len(nodes), bool)
+        in_census = nodes < self.census_size
+        for side, here in zip(SIDES, (in_census, ~in_census), strict=True):
+            clusters = self.standardised(side, "cluster", nodes[here]).cast("string")
+            same = pc.equal(pc.utf8_ltrim(clusters, "0"), cluster.strip().upper().lstrip("0"))
+            found[here] = same.fill_null(False).to_numpy()
+        return found
 
 
 def graph_of(run: Run) -> Graph:

@@ -86,7 +86,7 @@ def _questions(project: Project, events: Iterable[DecisionEvent]) -> set[int]:
 
 
 def _reopened(event: DecisionEvent, ask_again: bool) -> Change:
-    label = Label.REOPENED if ask_again and event.kind <= Kind.OUTCOME else Label.WITHDRAWN
+    label = journal.reopened(event.kind) if ask_again else Label.WITHDRAWN
     other = None if event.kind == Kind.OUTCOME else event.other_id
     return Change(Kind(event.kind), event.record_id, other, label)
 

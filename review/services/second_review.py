@@ -12,8 +12,8 @@ from review.services.ledger import Ledger, without
 from review.services.status import Standing, derive
 
 State = SecondReview.State
-Verdict = tuple[int, bool, tuple[int, int] | None]
-"""A record's partner, whether it has a possible link, and its outcome with any primary."""
+Verdict = tuple[int, bool, tuple[int, int, str] | None]
+"""A record's partner, whether it has a possible link, and its outcome with any primary or code."""
 
 
 def open_review(project: Project, household: int) -> SecondReview | None:
@@ -49,15 +49,21 @@ def reveal(member: Member, households: Iterable[int]) -> None:
 
 def with_blind_answers(ledger: Ledger, review: SecondReview, clerk: int) -> Ledger:
     """The ledger with a second clerk's answers in place of the first clerk's."""
-    answers = DecisionEvent.objects.filter(
+    since = DecisionEvent.objects.filter(
         action__project=review.project_id,
         action__household=review.household,
-        action__user=clerk,
-        action__blind=True,
-        action__gt=review.first_action_id,
+        action__gte=review.first_action_id,
     )
+    answers = since.filter(action__user=clerk, action__blind=True).values_list("id", flat=True)
+    # A reopened question that the first clerk answered must be put to the second as well.
+    questions = since.filter(
+        action__blind=False,
+        replaces__label=Label.REOPENED,
+        replaces__action__lt=review.first_action_id,
+    ).values_list("replaces", flat=True)
+    events = DecisionEvent.objects.filter(pk__in=[*questions, *answers])
     sealed = without(ledger, ((review.household, review.first_action_id),))
-    return Ledger(sealed.after(answers), ledger.place, ledger.token)
+    return Ledger(sealed.after(events), ledger.place, ledger.token)
 
 
 def second_standing(first: Standing, review: SecondReview, clerk: int) -> Standing:
@@ -82,8 +88,10 @@ def disagreements(first: Standing, second: Standing, household: int) -> Ints:
 
 def verdict(standing: Standing, node: int) -> Verdict:
     outcomes, possible = standing.outcomes, standing.possible
-    own = np.flatnonzero((outcomes.record == node) & (outcomes.label != Label.NO_MATCH))
-    outcome = (int(outcomes.label[own[0]]), int(outcomes.other[own[0]])) if len(own) else None
+    outcome = None
+    for own in np.flatnonzero((outcomes.record == node) & (outcomes.label != Label.NO_MATCH)):
+        code = DecisionEvent.objects.get(pk=outcomes.entries["id"][own]).text
+        outcome = int(outcomes.label[own]), int(outcomes.other[own]), code
     return int(standing.partner[node]), bool(np.any(possible.survey == node)), outcome
 
 

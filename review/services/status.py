@@ -71,7 +71,10 @@ class Standing:
 
         matched = labels.label == Label.MATCH
         closed = self.outcomes.record[np.isin(self.outcomes.label, CLOSING_OUTCOMES)]
-        settled = np.concatenate([labels.record[matched], labels.other[matched], closed])
+        # A link holds even if this run, being older than the files, has only one end of it.
+        links = ledger.of_kind(Kind.PAIR, [Label.MATCH])
+        settled = np.concatenate([graph.nodes([links["record"], links["other"]]).ravel(), closed])
+        settled = settled[settled != MISSING]
         self.settled = np.zeros(graph.size, bool)
         self.settled[settled] = True
         suppressed = self.settled[labels.record] | self.settled[labels.other]

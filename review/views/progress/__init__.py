@@ -1,0 +1,15 @@
+"""Managing the clerical work, and the lists that find the last matches."""
+
+from django.urls import path
+
+from review.views.progress import contradictions, dashboard, follow_up, leftovers, records
+
+urlpatterns = [
+    path("progress/", dashboard.page, name="dashboard"),
+    path("progress/clerks/<int:user_id>/void/", dashboard.void, name="void-clerk"),
+    path("progress/contradictions/", contradictions.page, name="contradictions"),
+    path("progress/follow-up/", follow_up.page, name="follow-up"),
+    path("progress/follow-up/list/", follow_up.send_list, name="follow-up-list"),
+    path("leftovers/", leftovers.page, name="leftovers"),
+    path("records/<int:record_id>/", records.history, name="record-history"),
+]

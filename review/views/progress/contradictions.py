@@ -1,0 +1,63 @@
+"""The decisions that a run goes against."""
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
+
+from review.models import DecisionEvent, Project, Run
+from review.services import contradictions, people, second_review, status
+from review.views.access import Request, manager_required
+from review.views.evidence.linked import needs_run
+
+PER_PAGE = 50
+
+
+class RunForm(forms.Form):
+    run = forms.IntegerField(required=False)
+
+
+@manager_required
+@needs_run("Progress")
+def page(request: Request, project: Project, adopted: Run) -> HttpResponse:
+    if request.method == "POST":
+        events = [int(pk) for pk in request.POST.get("keep", "").split() if pk.isdecimal()]
+        kept = contradictions.keep(project, request.user, events)
+        messages.success(request, f"{kept:,} decision{pluralize(kept)} kept.")
+        return redirect("contradictions", project.pk)
+    form, runs = RunForm(request.GET), project.runs.filter(state=Run.State.FINISHED)
+    if not form.is_valid():
+        raise Http404
+    run = get_object_or_404(runs, pk=form.cleaned_data["run"] or adopted.pk)
+    standing = status.standing(project, run=run)
+    shown = Paginator(contradictions.contradicted(standing), PER_PAGE).get_page(
+        request.GET.get("page")
+    )
+    decided = DecisionEvent.objects.select_related("clerk", "action")
+    events_by_id = decided.in_bulk([found.event for found in shown])
+    second_review.reveal(request.member, {e.household for e in events_by_id.values()} - {None})
+    graph, rows = standing.graph, []
+    for found in shown:
+        event = events_by_id[found.event]
+        about = graph.nodes([pk for pk in (event.record_id, event.other_id) if pk]).tolist()
+        rows.append((found, event, [node for node in about if node >= 0]))
+    persons = people.load(
+        graph, {node for found, _, about in rows for node in (found.survey, found.census, *about)}
+    )
+    context = {
+        "run": run,
+        "runs": runs.order_by("number"),
+        "page": shown,
+        "rows": [
+            {
+                "found": found,
+                "event": event,
+                "about": [persons[node] for node in about],
+                "pair": [persons[found.survey], persons[found.census]],
+            }
+            for found, event, about in rows
+        ],
+    }
+    return render(request, "progress/contradictions.html", context)

@@ -1,0 +1,71 @@
+"""Work left, pace and agreement, and voiding one clerk's work."""
+
+from datetime import date
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_POST
+
+from review.models import Project, Run, SecondReview
+from review.services import dashboard, follow_up, queue, reopening
+from review.services.contradictions import contradicted
+from review.services.worklists import List, Worklists
+from review.views.access import Request, manager_required
+from review.views.evidence.linked import needs_run
+
+BAR_STEP, BAR_BASE, BAR_HEIGHT = 48, 112, 94
+
+
+@manager_required
+@needs_run("Progress")
+def page(request: Request, project: Project, run: Run) -> HttpResponse:
+    lists, pace = Worklists(request.member), dashboard.seconds_per_case(project)
+    workload, pairs = queue.workload(lists.standing), dashboard.agreement_by_pair(project)
+    second = project.second_reviews.filter(state=SecondReview.State.WAITING).count()
+    context = {
+        "workload": workload,
+        "progress": lists.progress(),
+        "second": second,
+        "adjudication": len(lists.whole(List.ADJUDICATION)),
+        "wider": len(lists.whole(List.WIDER)),
+        "follow_up": len(follow_up.awaiting(lists.standing)),
+        "contradictions": len(contradicted(lists.standing)),
+        "pace": pace,
+        "hours": pace and pace * (workload.total + second) / 3600,
+        "agreement": sum(pairs.values(), dashboard.Agreement()),
+        "pairs": sorted(pairs.items(), key=lambda item: item[1].rate or 0),
+        "clerks": dashboard.clerks_work(project),
+        "days": _bars(dashboard.cases_by_day(project)),
+    }
+    return render(request, "progress/dashboard.html", context)
+
+
+@manager_required
+@require_POST
+def void(request: Request, project: Project, user_id: int) -> HttpResponse:
+    """Someone who has left the team can still have their work voided."""
+    clerk = get_object_or_404(User, pk=user_id, pk__in=project.actions.values("user"))
+    count = reopening.void_clerk(project, clerk, request.user)
+    messages.success(
+        request,
+        f"{clerk}'s work is voided: {count:,} decision{pluralize(count)} taken back and queued "
+        "again. Each record's history still shows it.",
+    )
+    return redirect("dashboard", project.pk)
+
+
+def _bars(cases: dict[date, int]) -> list[dict[str, Any]]:
+    most = max(cases.values())
+    return [
+        {
+            "day": day,
+            "cases": count,
+            "x": BAR_STEP * place + BAR_STEP // 2,
+            "top": BAR_BASE - round(BAR_HEIGHT * count / most),
+        }
+        for place, (day, count) in enumerate(cases.items() if most else ())
+    ]

@@ -1,0 +1,65 @@
+"""Each file's records without a link, to read down on screen or on paper."""
+
+import numpy as np
+from django import forms
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from linkage.spec import SIDES
+from review.models import DecisionEvent, Project, Run
+from review.services import history, leftovers, people, status
+from review.views.access import Request, member_required
+from review.views.evidence.linked import needs_run
+
+ON_SCREEN, ON_PAPER = 100, 2_000
+FACETS = ("age", "born", "sex", "relationship", "address", "cluster")
+
+
+class ListForm(forms.Form):
+    side = forms.ChoiceField(choices=[(side, side) for side in SIDES])
+    order = forms.ChoiceField(choices=[(order, order) for order in ("surname", "address")])
+    cluster = forms.CharField(max_length=100)
+    start = forms.CharField(max_length=100)
+    paper = forms.BooleanField()
+
+
+@member_required
+@needs_run("Leftover lists")
+def page(request: Request, project: Project, run: Run) -> HttpResponse:
+    form = ListForm(request.GET)
+    form.is_valid()
+    asked = {"side": "survey", "order": "surname", "cluster": ""} | form.cleaned_data
+    standing, side = status.standing_for(request.member), asked["side"]
+    graph, outcomes = standing.graph, standing.outcomes
+    nodes = leftovers.leftovers(standing, side, asked["order"], asked["cluster"])
+
+    pages = Paginator(nodes, ON_PAPER if "paper" in asked else ON_SCREEN)  # type: ignore[arg-type]
+    number, first = request.GET.get("page"), None
+    if "start" in asked and asked["order"] == "surname" and len(nodes) and not number:
+        place = min(leftovers.place_of(graph, side, nodes, asked["start"]), len(nodes) - 1)
+        number, first = str(place // pages.per_page + 1), nodes[place]
+    shown = pages.get_page(number)
+    if "paper" in asked:
+        history.record(project, request.user, "leftovers_printed", side=side, records=len(shown))
+
+    known = people.facets_of(graph)
+    facets = [known[key] for key in FACETS if key in known and known[key].sources[side]]
+    here = np.isin(outcomes.record, shown.object_list)
+    events = DecisionEvent.objects.in_bulk(outcomes.entries["id"][here].tolist())
+    words = {event.record_id: str(event) for event in events.values()}
+    possible = set(getattr(standing.possible, side).tolist())
+    rows = [
+        {
+            "person": person,
+            "names": [person.texts[part] for part in ("last", "first") if person.texts.get(part)],
+            "cells": [person.texts[facet.key] for facet in facets],
+            "status": words.get(person.pk, "possible link" if node in possible else ""),
+            "first": node == first,
+        }
+        for node, person in people.load(graph, shown.object_list).items()
+    ]
+    context = {"asked": asked, "page": shown, "facets": facets, "rows": rows}
+    context |= {"has_clusters": "cluster" in known, "now": timezone.now()}
+    return render(request, "progress/leftovers.html", context)

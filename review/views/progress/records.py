@@ -1,0 +1,52 @@
+"""One record: its values, where it stands, and everything that was decided about it."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from linkage.arrays import MISSING
+from review.models import Member, Project, Record
+from review.models.decisions import Kind
+from review.services import people, record_history, status
+from review.services.records import values_of
+from review.views.access import Request, member_required
+
+
+@member_required
+def history(request: Request, project: Project, record_id: int) -> HttpResponse:
+    record = get_object_or_404(project.records.select_related("file"), pk=record_id)
+    events = record_history.events_about(record, request.member)
+    context = {
+        "record": record,
+        "values": values_of(record).items(),
+        "events": [
+            (event, event.other if event.record == record else event.record) for event in events
+        ],
+        "proposals": record_history.proposals(record),
+        "Kind": {kind.name: kind for kind in Kind},
+    }
+    if project.adopted_run:
+        context |= _now(request.member, record)
+    return render(request, "progress/record.html", context)
+
+
+def _now(member: Member, record: Record) -> dict[str, Any]:
+    standing = status.standing_for(member)
+    graph, possible = standing.graph, standing.possible
+    node = graph.node(record.pk)
+    if node == MISSING:
+        return {}
+    partner = int(standing.partner[node])
+    candidates = [
+        *possible.census[possible.survey == node].tolist(),
+        *possible.survey[possible.census == node].tolist(),
+    ]
+    persons = people.load(graph, {node, partner, *candidates} - {MISSING})
+    return {
+        "person": persons[node],
+        "partner": persons.get(partner),
+        "by_clerk": standing.settled[node],
+        "candidates": [persons[candidate] for candidate in candidates],
+        "in_force": set(standing.ledger.about([record.pk])["id"].tolist()),
+    }
