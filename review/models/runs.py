@@ -87,7 +87,6 @@ class Pair(models.Model):
         indexes = [
             models.Index(fields=["run", "survey"], name="pair_survey"),
             models.Index(fields=["run", "census"], name="pair_census"),
-            models.Index(fields=["run", "weight"], name="pair_weight"),
         ]
 
     def __str__(self) -> str:

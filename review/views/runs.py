@@ -45,7 +45,7 @@ def detail(request: Request, project: Project, number: int) -> HttpResponse:
         context |= {
             "report": runs.report_of(run),
             "counts": status.standing(project, run=run).counts,
-            "pairs": run.pairs.count(),
+            "pairs": len(runs.run_table(run, "pairs")),
             "contradicted": len(contradictions(project, run)),
             "adopted": run == project.adopted_run,
             "outdated": runs.outdated(run),
