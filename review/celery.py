@@ -20,7 +20,13 @@ if settings.REDIS_URL:
         # A worker takes a step only when it has a thread free, so shards spread evenly.
         task_acks_late=True,
         worker_prefetch_multiplier=1,
-        broker_transport_options={"socket_connect_timeout": 2, "max_retries": 0},
+        broker_transport_options={
+            # A page must not wait on a Redis that is down or hung; the sweep sends the task later.
+            "socket_connect_timeout": 2,
+            "socket_timeout": 10,
+            "socket_keepalive": True,
+            "max_retries": 0,
+        },
     )
 else:
     _queue = settings.DATA_DIR / "queue"

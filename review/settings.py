@@ -94,7 +94,8 @@ if _database["ENGINE"].endswith("sqlite3"):
         # A deferred transaction that starts writing fails at once instead of waiting its turn.
         "transaction_mode": "IMMEDIATE",
         "timeout": 120,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+        # Without secure_delete, freed pages keep people's details until they happen to be reused.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;"
         "PRAGMA cache_size=-64000; PRAGMA journal_size_limit=67108864",
     }
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}

@@ -38,14 +38,12 @@ def delete(project: Project, user: User) -> None:
             "a moment."
         )
     folder = project.folder
-    with transaction.atomic(), connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            # Otherwise the freed pages keep people's details until they happen to be reused.
-            cursor.execute("PRAGMA secure_delete=ON")
+    with transaction.atomic():
         history.record(None, user, "project_deleted", name=project.name)
         project.delete()
     storage.delete_folder(folder)
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        # Until now the erased pages are only in the log, beside older copies of them.
         connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
