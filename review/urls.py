@@ -13,6 +13,7 @@ AREAS = [
     "runs",
     "model",
     "team",
+    "workspace",
 ]
 
 handler500 = "review.views.errors.server_error"

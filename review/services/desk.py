@@ -35,9 +35,10 @@ class ConflictError(InputError):
 
 @dataclass(frozen=True)
 class Stamp:
-    """What a screen was drawn from: the place in the history, the latest file, and the mode."""
+    """What a screen was drawn from: the place in the history, the run, the latest file, the mode."""
 
     place: int
+    run: int
     file: int
     blind: bool
 
@@ -83,7 +84,7 @@ class Desk:
     @cached_property
     def stamp(self) -> Stamp:
         latest = self.project.files.order_by("-id").values_list("id", flat=True).first()
-        return Stamp(self.standing.place, latest or 0, self.blind)
+        return Stamp(self.standing.place, self.graph.run.pk, latest or 0, self.blind)
 
     def closing_marks(self) -> list[Change]:
         """What finishing the case records: its unmatched members and duplicates were seen."""
@@ -122,7 +123,7 @@ def save(
             if not project.actions.filter(token=token).exists():
                 desk = Desk(member, household)
                 changes = [*changes, *(desk.closing_marks() if finish else ())]
-                _refuse_if_stale(desk, changes, stamp)
+                _refuse_if_stale(desk, changes, stamp, token)
                 _save(desk, changes, token, resolve, finish)
     except ConflictError as error:
         # The conflict may be with a sealed answer, which this shows.
@@ -148,10 +149,6 @@ def _save(desk: Desk, changes: list[Change], token: str, resolve: bool, finish: 
         raise ConflictError(conflicts)
     remedies = [conflict.remedy for conflict in conflicts if conflict.remedy]
 
-    if finish and review and desk.blind:
-        second_review.conclude(review, status.standing(project), member.user_id)
-    elif finish and review and desk.disputed:
-        project.second_reviews.filter(pk=review.pk).update(state=State.ADJUDICATED)
     first_review = review is None and project.second_review_share > 0 and _reviews(desk, changes)
 
     action = Action(
@@ -167,6 +164,10 @@ def _save(desk: Desk, changes: list[Change], token: str, resolve: bool, finish: 
     journal.append(action, standing.ledger, everything)
     if first_review:
         second_review.draw(action)
+    elif finish and review and desk.blind:
+        second_review.conclude(review, status.standing(project), member.user_id)
+    elif finish and review and desk.disputed:
+        project.second_reviews.filter(pk=review.pk).update(state=State.ADJUDICATED)
     (leases.release if finish else leases.renew)(member, desk.household)
 
 
@@ -180,12 +181,18 @@ def _reviews(desk: Desk, changes: Sequence[Change]) -> bool:
     return not earlier.exclude(user=desk.member.user_id).exists()
 
 
-def _refuse_if_stale(desk: Desk, changes: Sequence[Change], stamp: Stamp | None) -> None:
+def _refuse_if_stale(
+    desk: Desk, changes: Sequence[Change], stamp: Stamp | None, token: str
+) -> None:
+    """A page sends saves ahead of its redrawing, so its own, known by their tokens, do not count."""
     if stamp is None:
         return
+    if stamp.run != desk.stamp.run:
+        raise StaleError("Another run was adopted after this case was shown.")
     if stamp.file != desk.stamp.file:
         raise StaleError("A file was corrected after this case was shown.")
     newer = DecisionEvent.objects.filter(project=desk.project, id__gt=stamp.place)
+    newer = newer.exclude(action__token__startswith=token.partition("-")[0] + "-")
     records = journal.named_records(changes)
     # A filter on `id` alone keeps the database to the few events since the screen was drawn.
     touched = any(
@@ -195,7 +202,7 @@ def _refuse_if_stale(desk: Desk, changes: Sequence[Change], stamp: Stamp | None)
         )
     )
     if stamp.blind != desk.blind or touched:
-        raise StaleError("This case changed after it was shown.")
+        raise StaleError("Someone changed this case after it was shown.")
 
 
 def _seconds_since_last(member: Member) -> float:

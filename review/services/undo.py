@@ -16,15 +16,15 @@ _COPIED = (
 )
 
 
-def undo(member: Member, token: str) -> int:
-    """Undo the member's last decision, and return the key of the case it was made in.
+def undo(member: Member, token: str) -> Action:
+    """Undo the member's last decision, and return the action that did so.
 
     Moving on from a case is undone along with the decision before it.
     """
     project = member.project
     with journal.writing(project):
         if done := project.actions.filter(token=token).first():
-            return done.household
+            return done
         mine = project.actions.filter(user=member.user_id, undone=False)
         actions = list(mine.filter(cause__in=[Cause.REVIEW, Cause.FINISH]).order_by("-id")[:2])
         if not actions:
@@ -49,7 +49,7 @@ def undo(member: Member, token: str) -> int:
         project.actions.filter(pk__in=[undone.pk for undone in actions]).update(undone=True)
         if not last.blind:
             second_review.take_back(desk.review)
-        return last.household
+        return action
 
 
 def _reversal(ledger: Ledger, actions: list[Action]) -> list[DecisionEvent]:

@@ -1,0 +1,91 @@
+"""Marking where two values differ, as HTML in which the values stay text."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from html import escape
+from itertools import groupby
+
+from django.utils.safestring import SafeString
+from rapidfuzz.distance import Levenshtein
+
+from review.services.people import Facet, Person
+
+UNRELATED = 0.45
+"""Below this similarity the letters that two words share are chance, so all of each is marked."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    facet: Facet
+    html: SafeString
+    text: str
+
+
+def cells(facets: Iterable[Facet], person: Person, other: Person | None = None) -> list[Cell]:
+    """A person's values, marked where the other person's differ. A blank differs from nothing."""
+    return [
+        Cell(facet, SafeString(_marked(facet, person, other)), person.texts[facet.key])
+        for facet in facets
+    ]
+
+
+def _marked(facet: Facet, person: Person, other: Person | None) -> str:
+    text = person.texts[facet.key]
+    against = other.texts[facet.key] if other else ""
+    if other is None or text == against:
+        return escape(text)
+    mine, theirs = _folded(facet.meaning(person.side, text)), facet.meaning(other.side, against)
+    theirs = _folded(theirs)
+    if not mine or not theirs or mine == theirs:
+        return escape(text)
+    if not facet.whole:
+        return mark(text, against)
+    if facet.key == "sex" and mine[0] == theirs[0]:
+        return escape(text)
+    return f"<mark>{escape(text)}</mark>"
+
+
+def mark(text: str, against: str) -> str:
+    """`text`, with the letters marked that `against` lacks, and a caret where it has more.
+
+    Words are paired first, so a middle name on one side does not blur the rest.
+    """
+    words, others = text.split(" "), _folded(against).split()
+    own = [_folded(word) for word in words]
+    spare = list(others)
+    unpaired = []
+    for index, word in enumerate(own):
+        if word in spare:
+            spare.remove(word)
+        elif word:
+            unpaired.append(index)
+    shown = [escape(word) for word in words]
+    for index in unpaired:
+        shown[index] = f"<mark>{shown[index]}</mark>"
+    likeness = [
+        (Levenshtein.normalized_similarity(own[index], other), index, place)
+        for index in unpaired[:20]
+        for place, other in enumerate(spare[:20])
+    ]
+    used: set[int] = set()
+    for similarity, index, place in sorted(likeness, reverse=True):
+        extends = own[index].startswith(spare[place]) or spare[place].startswith(own[index])
+        if index in unpaired and place not in used and (similarity >= UNRELATED or extends):
+            shown[index] = _letters(words[index], spare[place])
+            unpaired.remove(index)
+            used.add(place)
+    return " ".join(shown).replace("</mark> <mark>", " ")
+
+
+def _letters(word: str, other: str) -> str:
+    edits = Levenshtein.opcodes(_folded(word), other)
+    pieces = []
+    for same, run in groupby(edits, lambda edit: edit.tag == "equal"):
+        piece = escape("".join(word[edit.src_start : edit.src_end] for edit in run))
+        pieces.append(piece if same else f"<mark>{piece}</mark>")
+    return "".join(pieces)
+
+
+def _folded(text: str) -> str:
+    """In one case and of the same length, which `str.lower` alone does not promise."""
+    return text.lower() if text.isascii() else "".join(letter.lower()[0] for letter in text)

@@ -1,0 +1,148 @@
+"""Typo-tolerant search of one file of a run, by name, address, age or id.
+
+Each file has an index from its distinct words to the rows that hold them. A query's words are
+compared with that vocabulary, never with the rows, and rarer words count for more.
+"""
+
+import re
+from collections import defaultdict
+from functools import cache, lru_cache
+from threading import Lock
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from anyascii import anyascii
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import cdist
+from scipy.sparse import csr_array
+
+from linkage.arrays import MISSING, Floats, Ints
+from linkage.spec import Side
+from linkage.standardise.nicknames import SPANISH_ENGLISH, root_nicknames
+from review.models import Record
+from review.services.graph import Graph
+
+COLUMNS = ("first_name", "last_name", "address", "cluster", "age")
+MOST_WORDS = 12
+AGE = "@"
+"""Starts an age in the vocabulary, so that only ages match a year either side."""
+_building = Lock()
+
+
+class Index:
+    def __init__(self, table: pa.Table) -> None:
+        words, values, rows = [], [], []
+        offset = 0
+        for name in COLUMNS:
+            column = table[name].combine_chunks()
+            distinct = pc.replace_substring(column.dictionary, "'", "")
+            if name == "age":
+                distinct = pc.binary_join_element_wise(AGE, distinct, "")
+            split = pc.ascii_split_whitespace(pc.replace_substring(distinct, "-", " "))
+            words.append(split.flatten())
+            values.append(pc.list_parent_indices(split).to_numpy() + offset)
+            codes = column.indices.fill_null(MISSING).to_numpy()
+            filled = np.flatnonzero(codes != MISSING)
+            rows.append((codes[filled] + offset, filled))
+            offset += len(distinct)
+        encoded = pa.concat_arrays(words).dictionary_encode()
+        self.vocabulary = encoded.dictionary
+        self.words: list[str] = self.vocabulary.to_pylist()
+        self.places = {word: place for place, word in enumerate(self.words)}
+        word_values = _marks(encoded.indices, np.concatenate(values), len(self.words), offset)
+        value_rows = _marks(*map(np.concatenate, zip(*rows, strict=True)), offset, len(table))
+        self.postings, self.size = word_values @ value_rows, len(table)
+
+    def scores(self, words: list[str]) -> Floats:
+        """For each row, the share of the query that it matches, from 0 to 1."""
+        scores, attainable = np.zeros(self.size, np.float32), 0.0
+        for word in words:
+            likeness = self._likeness(word)
+            alike = np.flatnonzero(likeness)
+            alike = alike[np.argsort(likeness[alike], kind="stable")]
+            postings = self.postings[alike]
+            counts = np.diff(postings.indptr)
+            rarity = np.log1p(self.size / (1 + counts @ likeness[alike] ** 8))
+            # Where a row has several such words the last assignment, the likeliest, stands.
+            found = np.zeros(self.size, np.float32)
+            found[postings.indices] = np.repeat(likeness[alike] * rarity, counts)
+            scores += found
+            attainable += rarity if len(alike) else 0
+        return scores / max(attainable, 1e-9)
+
+    def _likeness(self, word: str) -> Floats:
+        likeness = np.zeros(len(self.words), np.float32)
+        near = {}
+        if word[0] != AGE:
+            slips = (len(word) > 2) + (len(word) > 4 and not word.isdigit())
+            edits = cdist([word], self.words, scorer=OSA.distance, score_cutoff=slips)[0]
+            close = edits <= slips
+            likeness[close] = 1 - edits[close] * (0.12 + 0.6 / len(word))
+        if word.isalpha():
+            longer = pc.starts_with(self.vocabulary, word).to_numpy(zero_copy_only=False)
+            likeness[longer] = np.maximum(likeness[longer], 0.7)
+            near = dict.fromkeys(_nicknames().get(word, ()), 0.75)
+        elif (digits := word.lstrip(AGE)).isdigit() and len(digits) < 4:
+            near = {f"{AGE}{int(digits) + gap}": 1 - 0.15 * abs(gap) for gap in range(-3, 4)}
+        for other, value in near.items():
+            if other in self.places:
+                likeness[self.places[other]] = max(likeness[self.places[other]], value)
+        return likeness
+
+
+def search(graph: Graph, side: Side, query: str, limit: int = 25) -> Ints:
+    """The best nodes first. A query that is a record's id finds that record first."""
+    query = query.replace("\0", "").strip()[:200]
+    named = Record.objects.filter(
+        project=graph.run.project_id, side=side, source_id__in={query, query.upper()}
+    )
+    by_id = graph.nodes(list(named.values_list("id", flat=True)))
+    by_id = by_id[by_id != MISSING]
+    if len(by_id) and not query.isdigit():
+        return by_id
+    found = _best(graph, side, _words(query), limit)
+    return np.concatenate([by_id, found[~np.isin(found, by_id)]])[:limit]
+
+
+def similar(graph: Graph, side: Side, node: int, limit: int = 25) -> Ints:
+    """The records of one file that are most like a person, who may be of either."""
+    own = (graph.standardised(graph.side(node), name, np.array([node])) for name in COLUMNS)
+    *texts, age = (column[0].as_py() or "" for column in own)
+    # The name counts twice, or a long address would outweigh it.
+    words = _words(" ".join([*texts[:2], *texts])) + [AGE + age] * bool(age)
+    found = _best(graph, side, words, limit + 1)
+    return found[found != node][:limit]
+
+
+def _best(graph: Graph, side: Side, words: list[str], limit: int) -> Ints:
+    with _building:
+        index = _index(graph, side)
+    scores = index.scores(words)
+    rows = np.flatnonzero(scores >= max(0.25, 0.6 * scores.max()))
+    if len(rows) > limit:
+        rows = np.sort(rows[np.argpartition(-scores[rows], limit)[:limit]])
+    return rows[np.argsort(-scores[rows], kind="stable")] + graph.span(side).start
+
+
+def _words(text: str) -> list[str]:
+    return re.findall("[A-Z0-9]+", anyascii(text).upper().replace("'", ""))[:MOST_WORDS]
+
+
+@lru_cache(maxsize=4)
+def _index(graph: Graph, side: Side) -> Index:
+    return Index(graph.tables[side])
+
+
+@cache
+def _nicknames() -> dict[str, list[str]]:
+    related = defaultdict(list)
+    for name, other in root_nicknames() | SPANISH_ENGLISH:
+        related[name].append(other)
+        related[other].append(name)
+    return dict(related)
+
+
+def _marks(rows: Ints, columns: Ints, height: int, width: int) -> csr_array:
+    places = np.asarray(rows, np.int32), np.asarray(columns, np.int32)
+    return csr_array((np.ones(len(columns), bool), places), shape=(height, width))

@@ -1,0 +1,43 @@
+// What each key and button does in an audit case, which has one question and one answer.
+
+import * as board from "./board.js";
+import { hint } from "./dialogs.js";
+import { find } from "./finder.js";
+import * as outbox from "./outbox.js";
+import { address } from "./server.js";
+import * as turns from "./turns.js";
+
+const answered = [];
+const asksAbout = () => board.rows().flatMap((row) => board.people(row)).find(isSampled).dataset;
+const isSampled = (person) => person.dataset.record === board.screen().dataset.person;
+
+function answer(verdict, census = null) {
+  const { url } = board.screen().dataset;
+  const what = `“${verdict}” for ${asksAbout().name}`;
+  outbox.send({ url: address(url, {}, "save/"), body: { verdict, census }, what, screen: url });
+  answered.push(url);
+  return turns.advance(false);
+}
+
+async function search(startAtNobody) {
+  const { record, name } = asksAbout();
+  const { url } = board.screen().dataset;
+  const source = address(url, { for: record, side: "census" }, "find/");
+  const found = await find({ url: source, title: `Find ${name} in the census`, purpose: "link", startAtNobody });
+  if (found?.nobody) return answer("nobody");
+  if (found?.atOnce) return answer("match", found.record);
+  if (found) return turns.visit(address(url, { show: found.record }));
+}
+
+export const possible = {
+  match: () => board.people().length === 2 && isSampled(board.people()[0]),
+  undo: null,
+};
+
+export const commands = {
+  match: () => answer("match", +board.people()[1].dataset.record),
+  unsure: () => answer("unsure"),
+  nobody: () => search(true),
+  find: () => search(false),
+  undo: () => (answered.length ? turns.visit(answered.pop()) : hint("There is no earlier case to go back to.")),
+};

@@ -1,0 +1,100 @@
+// The case on screen: its rows, which of them is in focus, and that row's close-up.
+
+import { hint } from "./dialogs.js";
+import { address, parse, read } from "./server.js";
+
+const holder = document.getElementById("screen");
+let closeups = new Map();
+let side = 0;
+
+export const screen = () => holder.firstElementChild;
+export const rows = (selector = "") => [...holder.querySelectorAll(`[data-row]${selector}`)];
+export const row = () => rows(".focus")[0];
+export const questions = () => rows(".open");
+export const people = (of = row()) => [...(of?.querySelectorAll(".person") ?? [])];
+export const person = () => people()[side] ?? people()[0];
+export const keyed = (key) => rows().find((each) => each.dataset.row === key);
+
+/** Show another case. */
+export function show(next = screen()) {
+  holder.replaceChildren(next);
+  const { focus: key } = next.dataset;
+  closeups = new Map(key ? [[key, Promise.resolve(next.querySelector(".closeup").innerHTML)]] : []);
+  side = 0;
+  focus(keyed(key));
+}
+
+/** Show the same case afresh. After an answer, the focus goes on to any open question. */
+export function redraw(next, answered) {
+  const [key, record, top] = [row()?.dataset.row, person()?.dataset.record, holder.querySelector(".board").scrollTop];
+  next.querySelector(".closeup").replaceWith(holder.querySelector(".closeup"));
+  holder.replaceChildren(next);
+  holder.querySelector(".board").scrollTop = top;
+  closeups = new Map();
+  const same = keyed(key) ?? holder.querySelector(`[data-record="${record}"]`)?.closest("tr");
+  const stay = !answered || same?.matches(".open");
+  focus((stay ? same : questions()[0]) ?? same ?? keyed(next.dataset.focus));
+}
+
+export function focus(target, newSide = side) {
+  side = newSide;
+  for (const old of holder.querySelectorAll(".focus, .chosen")) old.classList.remove("focus", "chosen");
+  if (target) {
+    for (const each of rows("[aria-current]")) each.removeAttribute("aria-current");
+    target.classList.add("focus");
+    target.setAttribute("aria-current", "true");
+    person().classList.add("chosen");
+    target.scrollIntoView({ block: "nearest" });
+    showCloseup(target);
+  }
+  holder.dispatchEvent(new Event("focused", { bubbles: true }));
+}
+
+export function move(step) {
+  const all = rows();
+  focus(all[all.indexOf(row()) + step] ?? row());
+}
+
+/** Mark rows as answered without waiting for the server, and go on to the next question. */
+export function mark(answered, state, wording) {
+  const later = rows().slice(rows().indexOf(row()));
+  for (const each of answered) {
+    each.className = each.matches(".focus") ? `${state} focus` : state;
+    each.querySelector(".verdict .badge").textContent = wording;
+  }
+  focus(later.find((each) => each.matches(".open")) ?? questions()[0] ?? row());
+}
+
+function closeup(target) {
+  const key = target.dataset.row;
+  if (!closeups.has(key)) {
+    const asked = read(address(screen().dataset.url.split("?")[0], { of: key }, "closeup/"));
+    asked.catch(() => closeups.delete(key));
+    closeups.set(key, asked);
+  }
+  return closeups.get(key);
+}
+
+async function showCloseup(target) {
+  const panel = holder.querySelector(".closeup");
+  const shown = () => panel.querySelector("[data-of]")?.dataset.of;
+  // Until the right close-up comes, the last one must not pass for it.
+  panel.classList.toggle("behind", shown() !== target.dataset.row);
+  const coming = questions().find((each) => each !== target);
+  try {
+    const html = await closeup(target);
+    if (target !== row()) return;
+    if (panel.drawn !== html) panel.replaceChildren(parse(html));
+    panel.drawn = html;
+    panel.classList.remove("behind");
+    if (coming) closeup(coming);
+  } catch (error) {
+    hint(error.message);
+  }
+}
+
+holder.addEventListener("click", ({ target }) => {
+  const clicked = target.closest("[data-row]");
+  const cell = target.closest("td");
+  if (clicked && cell) focus(clicked, +(cell.cellIndex > clicked.querySelector(".verdict").cellIndex));
+});

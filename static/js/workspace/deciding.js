@@ -1,0 +1,132 @@
+// What each key and button does in a case.
+
+import * as board from "./board.js";
+import { ask, fill, hint } from "./dialogs.js";
+import { find } from "./finder.js";
+import * as outbox from "./outbox.js";
+import { address } from "./server.js";
+import * as turns from "./turns.js";
+
+const WORDING = { match: "Match", nonmatch: "Non-match", unsure: "Unsure" };
+const ids = (row) => row.dataset.row.split(",").map(Number);
+const names = (row) => board.people(row).map((person) => person.dataset.name).join(" and ");
+const isPair = (row) => board.people(row).length === 2;
+
+function save(what, answers, more = {}) {
+  const { url, stamp } = board.screen().dataset;
+  const body = { answers, stamp: JSON.parse(stamp), ...more };
+  outbox.send({ url: address(url, {}, "save/"), body, what, screen: url });
+}
+
+function answersFor(row, label) {
+  const [left, right] = ids(row);
+  if (!row.dataset.flagged) return [{ kind: "pair", label, record: left, other: right }];
+  if (label === "match") return [{ kind: "outcome", label: "duplicate", record: right, other: left }];
+  const seen = { kind: "seen", label: "seen", record: +row.dataset.flagged };
+  return row.matches(".match") ? [seen, { kind: "outcome", label: "withdrawn", record: right }] : [seen];
+}
+
+function decide(rows, label) {
+  const what = `${WORDING[label].toLowerCase()} for ${rows.length > 1 ? `${rows.length} pairs` : names(rows[0])}`;
+  const answers = rows.flatMap((row) => answersFor(row, label));
+  const settles = board.screen().dataset.reason === "wider" && label === "nonmatch" && rows[0].matches(".open");
+  save(what, answers, { finish: settles });
+  board.mark(rows, label, WORDING[label]);
+  if (settles) return turns.advance(false);
+}
+
+export async function search(purpose, title, side) {
+  const { record } = board.person().dataset;
+  const free = board.rows(":not(.link, .match)").flatMap((row) => board.people(row));
+  const near = new Set(free.filter((person) => !("tagged" in person.dataset)).map((person) => person.dataset.record));
+  const parameters = { for: record, side, near: near.size < 20 ? [...near].join() : null };
+  return find({ url: address(board.screen().dataset.url.split("?")[0], parameters, "find/"), title, purpose });
+}
+
+export async function showPair(pair) {
+  const row = board.keyed(pair);
+  if (row) return board.focus(row);
+  await outbox.drained();
+  return turns.visit(address(board.screen().dataset.url, { show: pair }));
+}
+
+export const possible = {
+  match: () => isPair(board.row()),
+  nonmatch: () => isPair(board.row()),
+  unsure: () => isPair(board.row()) && !board.row().dataset.flagged,
+  acceptAll: () => board.questions().length,
+  rejectAll: () => board.questions().length,
+  undo: null,
+};
+
+export const commands = {
+  match: () => decide([board.row()], "match"),
+  nonmatch: () => decide([board.row()], "nonmatch"),
+  unsure: () => decide([board.row()], "unsure"),
+  rejectAll: () => decide(board.questions(), "nonmatch"),
+  undo: turns.undo,
+  skip: () => turns.advance(true),
+  show: ({ pair }) => showPair(pair),
+
+  acceptAll() {
+    const likeliest = board.rows(".open[data-sweep]");
+    if (likeliest.length) decide(likeliest, "match");
+  },
+
+  async everyone() {
+    await outbox.drained();
+    await turns.visit(address(board.screen().dataset.url, { everyone: 1 }));
+  },
+
+  async next() {
+    // An answer on its way may bring up another candidate, which the clerk has to see.
+    if (!(await outbox.drained())) return;
+    const [open] = board.questions();
+    if (open) {
+      board.focus(open);
+      return hint("This question is still open. Answer it, or press S to skip the case.");
+    }
+    const readOnly = "readOnly" in board.screen().dataset;
+    if (!readOnly) save("finishing the case", [], { finish: true });
+    await turns.advance(readOnly || turns.list === "decided");
+  },
+
+  async find() {
+    const { record, name, side } = board.person().dataset;
+    const other = side === "survey" ? "census" : "survey";
+    const found = await search("link", `Find ${name} in the ${other}`, other);
+    if (!found) return;
+    const [survey, census] = side === "survey" ? [+record, found.record] : [found.record, +record];
+    if (!found.atOnce) return showPair(`${survey},${census}`);
+    save(`match for ${name} and ${found.name}`, [{ kind: "pair", label: "match", record: survey, other: census }]);
+  },
+
+  async outcome() {
+    const { record, name, side } = board.person().dataset;
+    const [label, ...text] = (await ask(fill("outcome", { name }))).split(":");
+    const answer = { kind: "outcome", label, record: +record, text: text.join(":") };
+    if (label === "duplicate") {
+      const primary = await search("duplicate", `${name} is a duplicate of which ${side} record?`, side);
+      if (!primary) return;
+      answer.other = primary.record;
+    }
+    if (label) save(`outcome for ${name}`, [answer]);
+  },
+
+  async note() {
+    const { record, name, note } = board.person().dataset;
+    const dialog = fill("note", { name });
+    const field = Object.assign(dialog.querySelector("textarea"), { value: note });
+    if (!(await ask(dialog, field))) return;
+    const text = field.value.trim();
+    save(`note on ${name}, “${text}”`, [{ kind: "note", label: text ? "text" : "withdrawn", record: +record, text }]);
+  },
+
+  async code({ part, code }) {
+    const row = board.row();
+    const dialog = document.getElementById(`${part}-code`);
+    const text = await ask(dialog, dialog.querySelector(`[value="${code}"]`));
+    const [record, other] = ids(row);
+    if (text) save(`name code for ${names(row)}`, [{ kind: `${part}_name_code`, label: "text", record, other, text }]);
+  },
+};

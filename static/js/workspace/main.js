@@ -1,0 +1,82 @@
+// The case screen. Every key presses a button that has it in `data-key`, so that the keyboard
+// and the mouse cannot come to differ.
+
+import * as auditing from "./auditing.js";
+import * as board from "./board.js";
+import * as deciding from "./deciding.js";
+import { hint } from "./dialogs.js";
+import * as outbox from "./outbox.js";
+import * as turns from "./turns.js";
+
+const workspace = document.getElementById("workspace");
+const { commands, possible } = "audit" in workspace.dataset ? auditing : deciding;
+const MOVES = {
+  h: () => workspace.querySelector(`[data-history="${board.person().dataset.record}"]`)?.click(),
+  arrowdown: () => board.move(1),
+  arrowup: () => board.move(-1),
+  j: () => board.move(1),
+  k: () => board.move(-1),
+  arrowleft: () => board.focus(board.row(), 0),
+  arrowright: () => board.focus(board.row(), 1),
+};
+let busy = false;
+
+/** Most commands need a row in focus. One listed as null needs nothing. */
+function allowed(name) {
+  return possible[name] === null || Boolean(board.row() && (possible[name]?.() ?? true));
+}
+
+async function run(button) {
+  const name = button.dataset.command;
+  if (name === "retry") return outbox.retry();
+  if (outbox.stuck()) return hint("Nothing more can be decided until your last decision is saved.");
+  // A key pressed while the screen is changing would answer a question that nobody has seen.
+  if (busy || !allowed(name)) return;
+  hint("");
+  const running = commands[name](button.dataset);
+  if (!running) return;
+  busy = workspace.ariaBusy = true;
+  try {
+    await running;
+  } finally {
+    busy = workspace.ariaBusy = false;
+  }
+}
+
+workspace.addEventListener("focused", () => {
+  for (const button of workspace.querySelectorAll(".desk-actions button")) {
+    button.setAttribute("aria-disabled", !allowed(button.dataset.command));
+  }
+  const done = Boolean(board.row()) && !board.questions().length;
+  workspace.querySelector("[data-command=next]")?.classList.toggle("primary", done);
+});
+
+workspace.addEventListener("click", ({ target, detail }) => {
+  const button = target.closest("button");
+  // After a click with the mouse, Enter must still mean the next case.
+  if (detail && !button?.closest("dialog")) button?.blur();
+  if (button?.dataset.command) run(button);
+});
+
+document.addEventListener("keydown", (event) => {
+  const { target } = event;
+  const key = event.key.toLowerCase();
+  const undoing = key === "z" && !event.shiftKey;
+  if (event.altKey || ((event.ctrlKey || event.metaKey) && !undoing)) return;
+  if (event.defaultPrevented || target.matches("input, textarea")) return;
+  if (key === "enter" && target.matches("a, button, summary")) return;
+  const dialog = [...document.querySelectorAll("dialog[open]")].at(-1);
+  const buttons = dialog ? dialog.querySelectorAll("[data-key]") : workspace.querySelectorAll("[data-key]:not(dialog *, .behind *)");
+  const button = [...buttons].find((each) => each.dataset.key.split(" ").includes(key));
+  const move = !dialog && board.row() && MOVES[key];
+  if (!button && !move) return;
+  event.preventDefault();
+  if (move) move();
+  else if (!event.repeat) button.click();
+});
+
+const finding = location.hash === "#find";
+turns.display();
+outbox.open(turns.listener);
+outbox.drained().then(turns.lookAhead);
+if (finding) workspace.querySelector("[data-command=find]").click();
