@@ -64,6 +64,8 @@ def read_table(
         raise typed.damaged(name, "a packed file or workbook") from error
     except NotImplementedError as error:
         raise InputError(f"{name} is packed by an unusual method. Unpack it first.") from error
+    except MemoryError as error:
+        raise InputError(f"{name} does not fit in this machine's memory. Split it.") from error
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror or error}.") from error
 

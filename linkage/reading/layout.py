@@ -18,7 +18,7 @@ from linkage.reading.table import SourceTable, name_rows
 Row = Sequence[str]
 SAMPLE_ROWS = 200
 FOOTER_ROWS = 20
-COMMENT = re.compile(r"#(?!\w*\d)")
+COMMENT = re.compile(r"#(?!\w*\d)|```")
 TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 
@@ -115,7 +115,7 @@ def tidy(table: SourceTable, header: Row, typed_by_hand: bool = True) -> SourceT
     limits.check_shape(table.name, *table.data.shape)
     header = [*header, *[""] * (table.data.num_columns - len(header))][: table.data.num_columns]
     if not table.options.keep_blank_rows:
-        empty = _rows_holding(table.data, [""] * len(header))
+        empty = empty_rows(table.data)
         if len(empty) and not typed_by_hand:
             table = with_notes(table, [f"empty rows were skipped ({name_rows(table, empty)})"])
         table = _without(table, empty)
@@ -150,7 +150,9 @@ def _without_margins(table: SourceTable, header: Row) -> SourceTable:
     end = count
     while end > max(1, count - FOOTER_ROWS) and is_margin(end - 1, among_notes=count - end > 1):
         end -= 1
-    if len(margins := np.array([*filter(is_margin, [0]), *range(end, count)], np.int64)):
+    if len(
+        margins := np.array([*filter(is_margin, range(count)[:1]), *range(end, count)], np.int64)
+    ):
         notes.append(f"notes or totals were skipped ({name_rows(table, margins)})")
         table = _without(table, margins)
     return with_notes(table, notes)
@@ -158,6 +160,10 @@ def _without_margins(table: SourceTable, header: Row) -> SourceTable:
 
 def with_notes(table: SourceTable, notes: Sequence[str]) -> SourceTable:
     return replace(table, notes=(*table.notes, *(f"{table.name}: {note}." for note in notes)))
+
+
+def empty_rows(data: pa.Table) -> Ints:
+    return _rows_holding(data, [""] * data.num_columns)
 
 
 def _rows_holding(data: pa.Table, cells: Row) -> Ints:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -102,6 +103,9 @@ def read_statistical(path: Path, kind: str, options: ReadOptions, name: str) -> 
     """
     import pyreadstat
 
+    # A transport file does not count its rows, but it is made of 80-byte records.
+    if kind == "xport" and path.stat().st_size % 80:
+        raise damaged(name, "SAS")
     read = getattr(pyreadstat, f"read_{kind}")
     encoding = {"encoding": options.encoding} if options.encoding and kind != "por" else {}
     try:
@@ -127,6 +131,12 @@ def read_statistical(path: Path, kind: str, options: ReadOptions, name: str) -> 
             typed = typed.cast(pa.float32())
         column = column_text(typed)
         columns.append(_labelled(column, labels[label]) if labelled and label in labels else column)
+    empty = layout.empty_rows(pa.table(columns, meta.column_names))
+    if len(empty) and kind in ("sav", "dta", "sas7bdat"):
+        # A case that holds nothing but missing-value codes is still a case.
+        codes = read(str(path), output_format="dict", user_missing=True, **encoding)[0].values()
+        if any(cell_text(column[row]).strip() for column in codes for row in empty):
+            options = msgspec.structs.replace(options, keep_blank_rows=True)
     used = options.used(encoding=options.encoding, value_labels=labelled if labels else None)
     return _table(name, meta.column_names, columns, used)
 

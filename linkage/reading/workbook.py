@@ -2,14 +2,23 @@
 
 import re
 import zipfile
+from collections import defaultdict
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from linkage import limits
+from linkage.arrays import Ints
 from linkage.errors import InputError
 from linkage.reading import layout
 from linkage.reading.cells import cell_text
@@ -22,8 +31,11 @@ EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
 
 def read_workbook(path: Path, options: ReadOptions, name: str) -> SourceTable:
     """Read the chosen sheet, or else the first visible one that holds a table."""
+    has_merges = True
     if zipfile.is_zipfile(path):
-        _check_extent(path, name)
+        with zipfile.ZipFile(path) as package:
+            _check_extent(package, path.stat().st_size, name)
+            has_merges = "content.xml" not in package.namelist()  # Calamine lacks OpenDocument's.
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             found = [
@@ -38,7 +50,9 @@ def read_workbook(path: Path, options: ReadOptions, name: str) -> SourceTable:
             choices = [options.sheet] if options.sheet is not None else visible or sheets
             if not choices:
                 raise InputError(f"{name} is empty.")
-            loaded = [book.get_sheet_by_name(choice) for choice in choices]
+            loaded = [
+                book.get_sheet_by_name(choice, load_merged_cells=has_merges) for choice in choices
+            ]
     except CalamineError as error:
         raise damaged(name, "a workbook") from error
     # A cover sheet or a code list is small beside the records.
@@ -46,7 +60,7 @@ def read_workbook(path: Path, options: ReadOptions, name: str) -> SourceTable:
     sheet = next(sheet for sheet in loaded if sheet.height * sheet.width >= largest / 20)
     if not largest:
         raise InputError(f"{name} is empty.")
-    limits.check_shape(name, sheet.height, sheet.width)
+    limits.check_shape(name, columns=sheet.width)
 
     rows = sheet.iter_rows()
     batch = list(islice(rows, BATCH + (options.header_row or 0)))
@@ -63,6 +77,8 @@ def read_workbook(path: Path, options: ReadOptions, name: str) -> SourceTable:
         batches.append(pa.record_batch(columns, names))
         batch = list(islice(rows, BATCH))
     data = pa.Table.from_batches(batches, pa.schema(dict.fromkeys(names, pa.string())))
+    if has_merges:
+        data = _filled_down(data, sheet, above)
     used = options.used(sheet=sheet.name, header_row=header_row)
     table = SourceTable(name, data, used, first_row=above + 1)
     if options.sheet is None and len(choices) > 1:
@@ -70,22 +86,33 @@ def read_workbook(path: Path, options: ReadOptions, name: str) -> SourceTable:
     return replace(layout.tidy(table, sample[header_row - 1] if header_row else []), sheets=sheets)
 
 
-def _check_extent(path: Path, name: str) -> None:
+def _filled_down(data: pa.Table, sheet: CalamineSheet, above: int) -> pa.Table:
+    """A cell merged down a column, as an address is over a household, belongs to each row."""
+    first_column = sheet.start[1] if sheet.start else 0
+    sources: dict[int, Ints] = defaultdict(lambda: np.arange(data.num_rows))
+    for (top, column), (bottom, last_column) in sheet.merged_cell_ranges:
+        if top >= above and column == last_column and 0 <= column - first_column < data.shape[1]:
+            sources[column - first_column][top - above : bottom - above + 1] = top - above
+    for column, rows in sources.items():
+        data = data.set_column(column, data.field(column), data.column(column).take(rows))
+    return data
+
+
+def _check_extent(package: zipfile.ZipFile, size: int, name: str) -> None:
     """Refuse a sheet with a stray cell far away: every cell up to it would take memory."""
-    with zipfile.ZipFile(path) as package:
-        parts = package.infolist()
-        limits.check_unpacked(name, path.stat().st_size, sum(part.file_size for part in parts))
-        for part in parts:
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
-                continue
-            with package.open(part) as sheet:
-                extent = EXTENT.search(sheet.read(4096))
-            if not extent:
-                continue
-            width = sum((letter - 64) * 26**place for place, letter in enumerate(extent[1][::-1]))
-            if width * int(extent[2]) > limits.SHEET_CELLS:
-                raise InputError(
-                    f"{name} has a sheet that reaches cell {(extent[1] + extent[2]).decode()}, "
-                    f"past the limit of {limits.SHEET_CELLS:,} cells. Delete the unused rows and "
-                    "columns, or save it as CSV."
-                )
+    parts = package.infolist()
+    limits.check_unpacked(name, size, sum(part.file_size for part in parts))
+    for part in parts:
+        if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
+            continue
+        with package.open(part) as sheet:
+            extent = EXTENT.search(sheet.read(4096))
+        if not extent:
+            continue
+        width = sum((letter - 64) * 26**place for place, letter in enumerate(extent[1][::-1]))
+        if width * int(extent[2]) > limits.SHEET_CELLS:
+            raise InputError(
+                f"{name} has a sheet that reaches cell {(extent[1] + extent[2]).decode()}, "
+                f"past the limit of {limits.SHEET_CELLS:,} cells. Delete the unused rows and "
+                "columns, or save it as CSV."
+            )

@@ -1,0 +1,69 @@
+import pytest
+
+from linkage import limits
+from linkage.cli import main
+from linkage.errors import InputError
+from linkage.reading import read_table, record_ids
+from linkage.simulate import files, simulate
+
+
+def simulated(folder, **options):
+    simulate(folder, **options)
+    return [read_table(folder / name) for name in files.FILES]
+
+
+def by_id(table):
+    return dict(zip(record_ids(table, "id").to_pylist(), table.data.to_pylist(), strict=True))
+
+
+@pytest.mark.parametrize(("people", "census_people"), [(900, None), (900, 900), (300, 2_000)])
+def test_the_truth_pairs_people_who_are_alike_but_not_copies(
+    tmp_path, monkeypatch, people, census_people
+):
+    monkeypatch.setattr(files, "DISTRICT", 400)
+    census, survey, truth = simulated(tmp_path, people=people, census_people=census_people)
+    census, survey = by_id(census), by_id(survey)
+    assert len(survey) == people
+    assert len(census) == (census_people or pytest.approx(people, rel=0.1))
+    pairs = [
+        (census[one], survey[other])
+        for one, other in zip(
+            record_ids(truth, "census_id").to_pylist(),
+            record_ids(truth, "survey_id").to_pylist(),
+            strict=True,
+        )
+    ]
+    assert 0.8 < len(pairs) / people < 1
+    for column in ("first_name", "last_name", "cluster"):
+        assert 0.6 < sum(one[column] == other[column] for one, other in pairs) / len(pairs) < 1
+    assert sum(one["id"][1:] == other["id"][1:] for one, other in pairs) < 0.05 * len(pairs)
+
+
+def test_a_seed_repeats_and_another_differs(tmp_path):
+    first, again, other = (simulated(tmp_path, people=50, seed=seed)[1].data for seed in (1, 1, 2))
+    assert first == again != other
+
+
+@pytest.mark.parametrize("people", [1, 2, 3, 7])
+def test_the_smallest_files(tmp_path, people):
+    for seed in range(10):
+        simulate(tmp_path, people=people, seed=seed)
+        assert len((tmp_path / "survey.csv").read_text().splitlines()) == people + 1
+        assert read_table(tmp_path / "census.csv").data.num_rows
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"people": 0}, {"people": limits.ROWS + 1}, {"people": 9, "census_people": 8}, {"seed": -1}],
+)
+def test_bad_options_write_nothing(tmp_path, options):
+    with pytest.raises(InputError, match="must"):
+        simulate(tmp_path, **options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_command(tmp_path, capsys):
+    assert main(["simulate", str(tmp_path / "new"), "--people", "20", "--census-people", "50"]) == 0
+    assert sorted(path.name for path in (tmp_path / "new").iterdir()) == list(files.FILES)
+    assert main(["simulate", str(tmp_path / "new" / "truth.csv")]) == 1
+    assert "cannot be written to" in capsys.readouterr().err
