@@ -127,18 +127,25 @@ def with_fields(
     return in_batches(rows, join)
 
 
+def is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind)
+
+
 def _write(
     rows: pa.RecordBatchReader, path: Path, ending: str, about: Sequence[str], keys: Collection[str]
 ) -> tuple[str, ...]:
     if ending in ("csv", "tsv"):
         return _write_delimited(rows, path, "\t" if ending == "tsv" else ",", keys)
 
+    if ending == "xlsx":
+        from linkage.excel import write_excel
+
+        return write_excel(rows, path, about)
+
     from linkage import writers
 
     if ending == "parquet":
         return writers.write_parquet(rows, path, about)
-    if ending == "xlsx":
-        return writers.write_excel(rows, path, about)
     return writers.write_statistical(rows, path, ending, about)
 
 

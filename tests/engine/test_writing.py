@@ -1,20 +1,28 @@
 import csv
-import zipfile
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet
 import pyreadstat
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
-from linkage import writers
+from linkage import excel
 from linkage.errors import InputError
 from linkage.writing import FORMATS, with_fields, write_table
 
 AWKWARD = ["00024", "NA", "Muñoz", 'say "hi", twice', "two\nlines", "李", "-3.5", "<r>x</r>"]
 FORMULAS = ["=1+1", "+cmd|' /C calc'!A0", "-2+3", "@SUM(A1)", "\t=A1"]
+
+
+def sheets(path):
+    book = CalamineWorkbook.from_path(path)
+    return [
+        book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        for name in book.sheet_names
+    ]
 
 
 def read(path):
@@ -23,7 +31,7 @@ def read(path):
         with path.open(newline="", encoding="utf-8") as file:
             return list(csv.reader(file))
     if path.suffix == ".xlsx":
-        return CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+        return sheets(path)[0]
     if path.suffix == ".parquet":
         frame = pyarrow.parquet.read_table(path).to_pandas()
     else:
@@ -75,19 +83,29 @@ def test_csv_marks_formulas_and_leaves_numbers_and_ids_usable(tmp_path):
 def test_excel_keeps_formulas_as_text(tmp_path):
     write_table(pa.table({"text": FORMULAS}), tmp_path / "out.xlsx")
     assert [row[0] for row in read(tmp_path / "out.xlsx")[1:]] == FORMULAS
-    with zipfile.ZipFile(tmp_path / "out.xlsx") as book:
-        assert b"<f>" not in book.read("xl/worksheets/sheet1.xml")
+    cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active["A"][1:]
+    assert {(cell.data_type, cell.number_format) for cell in cells} == {("s", "@")}
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.lists(st.text(st.characters(codec="utf-8") | st.sampled_from("<>&_ \r\n"), max_size=6)))
+@example(["_x0041_", "_x005F_x0041_", "_x0041\r", "]]>", "\uffff", " a"])
+def test_excel_holds_any_text_exactly(tmp_path_factory, values):
+    path = tmp_path_factory.mktemp("excel") / "out.xlsx"
+    table = pa.table({"<r>a</r>": pa.array(values, pa.string()), "n": [1e-7] * len(values)})
+    write_table(table, path)
+    assert read(path) == [table.column_names, *([value, 1e-7] for value in values)]
 
 
 def test_excel_continues_on_further_sheets_and_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(writers, "EXCEL_ROWS", 4)
+    monkeypatch.setattr(excel, "SHEET_ROWS", 4)
     notes = write_table(pa.table({"n": range(9)}), tmp_path / "out.xlsx", about=["Provisional"])
     book = CalamineWorkbook.from_path(tmp_path / "out.xlsx")
     assert book.sheet_names == ["Part 1 of 3", "Part 2 of 3", "Part 3 of 3", "About"]
-    rows = [row for index in range(3) for row in book.get_sheet_by_index(index).to_python()[1:]]
-    assert rows == [[n] for n in range(9)]
+    *parts, about = sheets(tmp_path / "out.xlsx")
+    assert [row for part in parts for row in part[1:]] == [[n] for n in range(9)]
     assert "3 sheets" in notes[0]
-    assert book.get_sheet_by_name("About").to_python() == [["Provisional"], [notes[0]]]
+    assert about == [["Provisional"], [notes[0]]]
 
 
 @pytest.mark.parametrize("ending", ["sav", "dta"])
@@ -139,3 +157,13 @@ def test_original_fields_stay_apart_from_our_columns():
         "census_weight": ["080", None],
         "survey_Name": ["Ann", "Bo"],
     }
+
+
+@pytest.mark.parametrize("ending", ["sav", "dta"])
+def test_statistical_files_carry_no_time_of_writing_and_cut_nothing_short(tmp_path, ending):
+    path = tmp_path / f"out.{ending}"
+    write_table(pa.table({"a": ["x"]}), path, about=["Review is finished."])
+    _, meta = getattr(pyreadstat, f"read_{ending}")(path)
+    assert (meta.creation_time.year, meta.file_label) == (2000, "Review is finished.")
+    with pytest.raises(InputError, match="zero byte"):
+        write_table(pa.table({"a": ["x\0y"]}), path)
