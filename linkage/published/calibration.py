@@ -17,6 +17,8 @@ BAND = 0.25
 SPREAD = 1.0
 """The standard deviation, in weight, of the kernel that smooths the counts."""
 PRIOR_STEPS = 30
+SLACK = 4
+"""How far the count of false pairs may exceed what the records' own match rates imply."""
 TRUST = 12.0
 """How far the count may raise the model's log odds if every record has a match.
 
@@ -24,8 +26,11 @@ With few matches few pairs are known to be false, the count is blind, and the mo
 """
 
 
-def match_probability(records: Records, pairs: Pairs, assigned: Flags) -> Floats:
-    """The chance that an assigned pair of each pair's weight is a match. It rises with weight."""
+def match_probability(records: Records, pairs: Pairs, assigned: Flags, evidence: Floats) -> Floats:
+    """The chance that an assigned pair of each pair's weight is a match. It rises with weight.
+
+    `evidence` is each assigned pair's log of m over u: its weight, unless that is fixed points.
+    """
     from scipy.optimize import isotonic_regression
 
     if not assigned.any():
@@ -44,11 +49,15 @@ def match_probability(records: Records, pairs: Pairs, assigned: Flags) -> Floats
     )
     # A pair is false if either record has a better partner. Having one is independent between
     # the two records of a false pair, so three cells of the 2 x 2 table give the fourth.
-    counted = 1 - only_census * only_survey / (both + 1) / (free + 1e-9)
-
+    false = only_census * only_survey / (both + 1)
+    # Duplicates fill two of those cells but hardly the third, which alone gives a looser bound.
     counts = np.bincount(band[assigned], minlength=len(centres))
+    better = counts[::-1].cumsum()[::-1].clip(min=1)
+    odds_free = (len(records.census) / better - 1) * (len(records.survey) / better - 1)
+    counted = 1 - np.minimum(false, SLACK * both * odds_free) / (free + 1e-9)
+
     seen = counts > 0
-    log_odds = model_log_odds(records, pairs.take(assigned))
+    log_odds = model_log_odds(records, pairs.take(assigned).having(weight=evidence))
     matched = probability_of(log_odds).sum() / min(len(records.census), len(records.survey))
     sums = np.bincount(band[assigned], probability_of(log_odds + TRUST * matched), len(centres))
     cautious = np.minimum(sums[seen] / counts[seen], counted[seen].clip(min=0))
@@ -76,7 +85,7 @@ def model_log_odds(records: Records, assigned: Pairs) -> Floats:
     chance = np.full(len(assigned), 0.5)
     for _ in range(PRIOR_STEPS):
         matches = np.bincount(inside, chance, 2) + 0.5
-        unmatched = ((sizes - chance.sum() + 1) / (sizes + 1)).prod()
+        unmatched = (((sizes - chance.sum()).clip(min=0) + 1) / (sizes + 1)).prod()
         log_odds = assigned.weight + np.log(matches / possible / unmatched)[inside]
         chance = probability_of(log_odds)
     return log_odds

@@ -1,14 +1,20 @@
 """The cascade's passes, from exact keys to loose ones, and taking their pairs in that order."""
 
+from itertools import combinations
+
 import numpy as np
 
 from linkage.arrays import Flags, Ints
 from linkage.assign import best_first
+from linkage.blocking import block
 from linkage.pairs import Pairs
 from linkage.planning import choose_passes
 from linkage.published.passes import areas
 from linkage.records import Records
 from linkage.spec import Pass, Role
+
+SELECTIVE = 3
+"""Pairs for each record, beyond which a pass finds more namesakes than clerks could sort out."""
 
 
 def identifiers(records: Records) -> list[str]:
@@ -16,7 +22,7 @@ def identifiers(records: Records) -> list[str]:
 
 
 def propose_passes(records: Records) -> tuple[Pass, ...]:
-    """Names, birth date and an identifier's last four digits; then Soundex; then one key fewer.
+    """Names, birth date and an identifier's last four digits; then Soundex; then fewer keys.
 
     Files without those keys use the age for the birth date and the home for the identifier.
     """
@@ -25,22 +31,40 @@ def propose_passes(records: Records) -> tuple[Pass, ...]:
         return [key for key in keys if key in records.columns][:1]
 
     names = first_of("last_name") + first_of("first_name")
-    sounds = [f"{name}:soundex" for name in names]
     numbers = [f"{name}:last4" for name in identifiers(records)[:1]]
-    born = first_of("birth_date", "age")
-    area = [] if numbers or born == ["birth_date"] else areas(records)[:1]
-    numbers = numbers or first_of("house_number", "phone", *(set(areas(records)[:1]) - set(area)))
-    both = [*born, *numbers]
-    passes = [names + both, sounds + both]
-    if len(names) == 2 and len(area + both) > 1:
-        passes += [[sound, *both] for sound in sounds]
-    if len(area + both) > 1:
-        passes += [sounds + [key for key in both if key != dropped] for dropped in both[::-1]]
-    if area and len(names) == 2:
-        passes.append(sounds)
-    if not names or len(area + passes[0]) < 2:
+    born, finest = first_of("birth_date", "age"), areas(records)[:1]
+    area = [] if numbers or born == ["birth_date"] else finest
+    others = born + (numbers or first_of("house_number", "phone", *(set(finest) - set(area))))
+    if not names or len(area + names + others) < 2:
         return choose_passes(records)
-    return tuple(Pass(keys) for keys in dict.fromkeys(tuple(area + keys) for keys in passes))
+    sounds = [f"{name}:soundex" for name in names]
+
+    def looser(dropped: int, within: list[str]) -> list[tuple[str, ...]]:
+        """Leaving out a name comes first, as in the report: names are graded afterwards."""
+        subsets = combinations(sounds + others, max(1, len(sounds + others) - dropped))
+        named = [keys for keys in subsets if keys[0] in sounds]
+        named.sort(key=lambda keys: sum(key in sounds for key in keys))
+        return [keys for each in named if len(keys := tuple(dict.fromkeys([*within, *each]))) > 1]
+
+    strict = [(*area, *names, *others), (*area, *sounds, *others)]
+    passes = [Pass(keys) for keys in strict]
+    passes += [Pass(keys) for keys in looser(1, area) if _selective(records, keys)]
+    if finest:
+        passes += [
+            Pass(keys, leftover=True) for keys in looser(2, finest) if _selective(records, keys)
+        ]
+    return _once(passes)
+
+
+def _selective(records: Records, keys: tuple[str, ...]) -> bool:
+    return block(records, keys).pairs <= SELECTIVE * (len(records.census) + len(records.survey))
+
+
+def _once(passes: list[Pass]) -> tuple[Pass, ...]:
+    first: dict[frozenset[str], Pass] = {}
+    for each in passes:
+        first.setdefault(frozenset(each.keys), each)
+    return tuple(first.values())
 
 
 def take_in_turn(pairs: Pairs, plausible: Flags, sure: Flags) -> tuple[Flags, Flags]:

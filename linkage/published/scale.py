@@ -1,8 +1,7 @@
 """A strategy's fitted weights: weighing pairs with them, and showing them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,15 +35,28 @@ class Scale:
     disagree: Floats
     by_name: dict[str, Floats]
     joints: tuple[Joint, ...]
+    fixed_points: bool
 
-    floor: ClassVar[float] = -10.0
-    """Fixed well below any LOWER, since LOWER moves after the assignment is made."""
+    @property
+    def floor(self) -> float:
+        """Fixed below any likely LOWER, since LOWER moves after the assignment is made.
+
+        Fixed points span a narrower range than estimated weights do.
+        """
+        return -4.5 if self.fixed_points else -10.0
 
     def weigh(self, records: Records, pairs: Pairs) -> Pairs:
         weight = np.zeros(len(pairs))
         for _, part in self._parts(records, pairs):
             weight += part
         return pairs.having(weight=weight)
+
+    def evidence(self, records: Records, pairs: Pairs) -> Floats:
+        """The log of m over u for weighed pairs, which fixed points say little about."""
+        if not self.fixed_points:
+            return pairs.weight
+        agree, disagree = log_ratios(self.m, self.u)
+        return replace(self, agree=agree, disagree=disagree).weigh(records, pairs).weight
 
     def explain(self, records: Records, pairs: Pairs) -> tuple[Ints, Floats]:
         credits, parts = np.array(list(self._parts(records, pairs))).transpose(1, 2, 0)
@@ -91,3 +103,8 @@ class Scale:
             together = ", ".join(self.comparer.fields[place].label for place in joint.fields)
             terms.append(Term("joint", f"dependence among {together}"))
         return tuple(terms)
+
+
+def log_ratios(m: Floats, u: Floats) -> tuple[Floats, Floats]:
+    """Fellegi and Sunter's weights for agreeing and for disagreeing."""
+    return np.log(m / u), np.log((1 - m) / (1 - u))

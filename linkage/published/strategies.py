@@ -1,7 +1,7 @@
 """Winkler and Thibaudeau's six strategies, as the stages see them."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -34,7 +34,9 @@ class StrategyModel:
     chance_pairs: int
     settled_above: float
 
-    floor: ClassVar[float] = Scale.floor
+    @property
+    def floor(self) -> float:
+        return self.scale.floor
 
     @classmethod
     def propose_passes(cls, records: Records, spec: Spec) -> tuple[Pass, ...]:
@@ -62,7 +64,8 @@ class StrategyModel:
             found = merge([weigh_candidates(records, self, search).pairs for search in searches])
             pairs = merge([pairs, Pairs.of(found.census, found.survey).having(**found.facts)])
         assigned = best_assignment(pairs, pairs.weight - self.floor)
-        alone = match_probability(records, pairs, assigned)
+        evidence = self.scale.evidence(records, pairs.take(assigned))
+        alone = match_probability(records, pairs, assigned, evidence)
         tied = _ties(pairs, assigned) & (alone > LIKELY)
         sharing = np.maximum(
             *(np.bincount(side, tied)[side] for side in (pairs.census, pairs.survey))

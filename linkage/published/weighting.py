@@ -13,7 +13,7 @@ from linkage.published.dependence import joint_corrections
 from linkage.published.estimation import Estimated, estimate, sample_pairs
 from linkage.published.frequency import frequency_ratios, frequency_weights
 from linkage.published.labels import known_answers
-from linkage.published.scale import Joint, Scale
+from linkage.published.scale import Joint, Scale, log_ratios
 from linkage.records import Records
 from linkage.results import Fit
 from linkage.spec import Spec
@@ -33,7 +33,7 @@ def fit_scale(records: Records, spec: Spec, labels: Pairs) -> tuple[Scale, Fit]:
     found = estimate(records, spec, labels, comparer, estimator or "review")
 
     m, u = found.estimate.m, found.estimate.u
-    agree, disagree = np.log(m / u), np.log((1 - m) / (1 - u))
+    agree, disagree = log_ratios(m, u)
     if estimator is None:
         agree = np.where(np.isin(comparer.names, MAJOR), 2.0, 1.0)
         disagree = -agree
@@ -51,7 +51,7 @@ def fit_scale(records: Records, spec: Spec, labels: Pairs) -> tuple[Scale, Fit]:
     wanted = settings.joint_adjustment
     adjusting = strategy.joint_adjustment if wanted is None else wanted
     joints = found.joints or (_joint_adjustment(found, comparer.names) if adjusting else ())
-    scale = Scale(comparer, np.maximum(m, u), u, agree, disagree, by_name, joints)
+    scale = Scale(comparer, np.maximum(m, u), u, agree, disagree, by_name, joints, estimator is None)
 
     changes, converged = found.estimate.changes, found.estimate.converged
     unsettled = f"The estimates were still changing after {len(changes):,} steps, and are rough."
