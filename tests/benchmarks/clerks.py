@@ -1,0 +1,207 @@
+"""How long pages take while 20 clerks work on a million records, over HTTP.
+
+    python -m tests.services python -m tests.benchmarks.clerks DATA_FOLDER [--files FOLDER]
+
+`tests.services` supplies PostgreSQL and Redis; without it the embedded default is measured.
+The first call links census.csv and survey.csv from `--files`, or else invented ones, and
+decides half of the cases, since pages must stay quick late in the work too. Later calls on the
+same database reuse that project.
+
+Each clerk opens a case, answers its questions and finishes it, every `--pace` seconds on
+average. One case in four has a search, and one in five a look at the queue. A tenth of cases
+get a second review, and a manager tries new cutoffs every three seconds. With several
+`--servers`, each save is read back at once from another, to count stale answers.
+"""
+
+import argparse
+import os
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import django
+import numpy as np
+
+NAME = "Clerks benchmark"
+ROWS = {
+    "Queue": (["queue"], 100),
+    "Case": (["next-case", "case"], 100),
+    "Save": (["save-case"], 100),
+    "Cutoff counts": (["cutoffs-preview"], 100),
+    "Search": (["search", "find"], 300),
+}
+
+
+def linked_project(files, people):
+    from django.contrib.auth.models import User
+    from django.core.management import call_command
+
+    from linkage.simulate import simulate
+    from review.models import Project, Step
+    from review.services import projects, runs, steps
+    from review.services.loading import add_file
+
+    call_command("migrate", verbosity=0)
+    manager = User.objects.get_or_create(username="benchmark")[0]
+    linked = Project.objects.filter(name=NAME).exclude(adopted_run=None)
+    if not linked.exists():
+        project = projects.create(NAME, manager)
+        with TemporaryDirectory() as folder:
+            if files is None:
+                simulate(files := Path(folder), people=people, seed=5)
+            for side in ("census", "survey"):
+                add_file(project, manager, side, files / f"{side}.csv")
+        runs.start_run(project, manager)
+        while step := Step.objects.filter(state=Step.State.QUEUED).order_by("pk").first():
+            steps.run(step.pk)
+    linked.update(second_review_share=0.1)
+    return linked.get(), manager
+
+
+def decide_half(project, manager):
+    """Answer every other case, and as many questions of the wider search."""
+    from review.models import Action
+    from review.models.decisions import Kind, Label
+    from review.services import journal, queue, status
+
+    standing = status.standing(project)
+    graph, work = standing.graph, queue.queue_of(standing)
+    homes, possible, wider = work.open.home[::2], standing.possible, work.wider[::-1]
+    chosen = np.isin(graph.home[possible.survey], homes)
+    members = graph.members(homes)
+    likely = (possible.scores(graph.probability) > 0.5) & graph.assigned[possible.stored]
+    pairs = zip(
+        graph.records[[*possible.survey[chosen], *wider.record[: len(homes)]]].tolist(),
+        graph.records[[*possible.census[chosen], *wider.other[: len(homes)]]].tolist(),
+        [*likely[chosen], *[False] * len(homes)],
+        strict=False,
+    )
+    changes = [
+        journal.Change(Kind.PAIR, survey, census, Label.MATCH if match else Label.NONMATCH)
+        for survey, census, match in pairs
+    ] + [
+        journal.Change(Kind.SEEN, record, None, Label.SEEN)
+        for record in graph.records[members[work.unmatched(members)]].tolist()
+    ]
+    with journal.writing(project):
+        action = journal.new_action(project, manager, Action.Cause.IMPORT)
+        journal.append(action, standing.ledger, changes)
+
+
+def work(clerk, witness, queries, pace, end):
+    """Returns how many saves another server did not yet show."""
+    chance, stale = random.Random(clerk.page), 0
+
+    def think(share):
+        time.sleep(max(0, min(chance.uniform(0, 2 * share * pace), end - time.monotonic())))
+        return time.monotonic() < end
+
+    while think(0.2) and (case := clerk.next_case()):
+        clerk.open(case.household)
+        if chance.random() < 1 / 4 and think(0.2) and case.survey:
+            clerk.ask("find", case.household, **{"for": case.survey[0]})
+            clerk.ask("search", q=chance.choice(queries))
+        think(0.6)
+        if labels := [(*pair, chance.choice(["match", "nonmatch"])) for pair in case.questions[:1]]:
+            saved = clerk.send(case, clerk.message(case, labels))
+            if saved and witness:
+                stale += case.questions[0] in witness.open(case.household).questions
+            think(0.15)
+        rest = [(*pair, "nonmatch") for pair in case.questions[1:]]
+        clerk.send(case, clerk.message(case, rest, finish=True))
+        if chance.random() < 1 / 5:
+            clerk.ask("queue")
+    return stale
+
+
+def try_cutoffs(manager, run, end):
+    chance = random.Random(1)
+    while time.monotonic() < end:
+        upper, lower = run.upper + chance.uniform(0, 3), run.lower - chance.uniform(0, 3)
+        manager.ask("cutoffs-preview", upper=f"{upper:.2f}", lower=f"{lower:.2f}")
+        time.sleep(3)
+
+
+def typed_queries(run):
+    """Names with a slip in them, and an age."""
+    from review.services import runs
+
+    survey = runs.run_table(run, "survey").select(["first_name", "last_name", "age"])
+    rows = np.random.default_rng(1).integers(len(survey), size=200)
+    people = survey.take(rows).drop_null().to_pylist()
+    return [
+        f"{p['first_name']} {p['last_name'][:-2]}{p['last_name'][-1]} {p['age']}" for p in people
+    ]
+
+
+def measure(project, manager, servers, options):
+    from django.contrib.auth.models import User
+
+    from tests.clerk_over_http import Clerk
+
+    run, queries = project.adopted_run, typed_queries(project.adopted_run)
+    project.leases.all().delete()
+    firsts = []
+    for server in servers:
+        first = Clerk(project, manager, server)
+        case = first.next_case()
+        for name, query in (("search", {"q": "ann"}), ("queue", {}), ("cutoffs-preview", {})):
+            first.ask(name, **query)
+        first.ask("find", case.household, **{"for": case.survey[0]})
+        firsts.append(first.seconds)
+    teams = []
+    for number in range(options.clerks):
+        user = User.objects.get_or_create(username=f"clerk{number}")[0]
+        project.members.get_or_create(user=user, role="clerk")
+        own, other = (servers[(number + step) % len(servers)] for step in (0, 1))
+        teams.append((Clerk(project, user, own), own != other and Clerk(project, user, other)))
+    boss, end = Clerk(project, manager, servers[0]), time.monotonic() + options.seconds
+    with ThreadPoolExecutor(options.clerks + 1) as pool:
+        trying = pool.submit(try_cutoffs, boss, run, end)
+        stale = sum(pool.map(lambda team: work(*team, queries, options.pace, end), teams))
+        trying.result()
+
+    print("| Request | Count | Median, ms | 95th percentile | Slowest | Target |")
+    print("|---|---|---|---|---|---|")
+    for label, (names, target) in ROWS.items():
+        everyone = [boss, *(clerk for clerk, _ in teams)]
+        times = [1000 * s for clerk in everyone for name in names for s in clerk.seconds[name]]
+        figures = " | ".join(f"{ms:.0f}" for ms in np.percentile(times, [50, 95, 100]))
+        print(f"| {label} | {len(times)} | {figures} | {target} |")
+    case, search = (firsts[0][name][0] for name in ("next-case", "search"))
+    print(f"\nAfter a start, the first case took {case:.1f} s and the first search {search:.1f} s.")
+    if len(servers) > 1:
+        print(f"Stale answers from {len(servers)} web processes: {stale}.")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--files", type=Path)
+    parser.add_argument("--people", type=int, default=1_000_000)
+    parser.add_argument("--clerks", type=int, default=20)
+    parser.add_argument("--pace", type=float, default=10)
+    parser.add_argument("--seconds", type=float, default=90)
+    parser.add_argument("--servers", type=int, default=1)
+    options = parser.parse_args()
+    os.environ.update(HEARTHLINK_DATA=str(options.data), DJANGO_SETTINGS_MODULE="review.settings")
+    django.setup()
+    from tests.server import started
+
+    project, manager = linked_project(options.files, options.people)
+    if not project.decisions.exists():
+        decide_half(project, manager)
+    with ExitStack() as stack:
+        servers = [
+            stack.enter_context(started(options.data, "--no-worker")).url
+            for _ in range(options.servers)
+        ]
+        measure(project, manager, servers, options)
+    print(f"Decisions in force at the end: {project.decisions.count():,}.")
+
+
+if __name__ == "__main__":
+    main()
