@@ -1,9 +1,9 @@
 """Unpacking gzip and zip files, within the limits."""
 
 import gzip
+import shutil
 import zipfile
 from pathlib import Path, PurePosixPath
-from typing import IO
 
 from linkage import limits
 from linkage.errors import InputError
@@ -16,8 +16,13 @@ TABLES = {
 
 
 def unpack_gzip(path: Path, folder: Path, name: str) -> Path:
-    with gzip.GzipFile(path) as packed:
-        return _copy(packed, folder / "table", name, path.stat().st_size)  # type: ignore[arg-type]
+    """A gzip does not say how large it is, so what has come out is held against what went in."""
+    target = folder / "table"
+    with path.open("rb") as file, gzip.open(file) as packed, target.open("wb") as unpacked:
+        while block := packed.read(BLOCK):
+            limits.check_unpacked(name, file.tell(), unpacked.tell() + len(block))
+            unpacked.write(block)
+    return target
 
 
 def unpack_zip(
@@ -44,8 +49,8 @@ def unpack_zip(
             if info.flag_bits & 1:
                 raise InputError(f"{name} is protected by a password. Unpack it first.")
             limits.check_unpacked(name, size, info.file_size)
-            with package.open(info) as packed:
-                _copy(packed, folder / target, name, size)
+            with package.open(info) as packed, (folder / target).open("wb") as unpacked:
+                shutil.copyfileobj(packed, unpacked, BLOCK)
     return folder / "table", member, tables
 
 
@@ -56,11 +61,3 @@ class SeveralTables(InputError):
         listed = ", ".join(members[:10]) + ", …" * (len(members) > 10)
         super().__init__(f"{name} holds these files: {listed}. Choose one, or zip it by itself.")
         self.members = members
-
-
-def _copy(packed: IO[bytes], target: Path, name: str, packed_size: int) -> Path:
-    with target.open("wb") as unpacked:
-        while block := packed.read(BLOCK):
-            limits.check_unpacked(name, packed_size, unpacked.tell() + len(block))
-            unpacked.write(block)
-    return target

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from linkage.arrays import MISSING, Flags, Ints
 from linkage.errors import InputError
 from linkage.reading import SourceTable, record_ids
+from linkage.reading.table import name_rows
 from review.models import DataFile, Mode
 from review.services import files, records
 
@@ -32,24 +33,15 @@ class Changes:
 def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str) -> Changes:
     """Records are known by their ids. Without ids, only identical values make the same record."""
     data, ids = table.data, record_ids(table, id_column or None)
+    earlier = np.full(len(ids), MISSING)
     if current is None:
-        nobody = np.full(len(ids), MISSING)
-        return Changes(data, ids, nobody, np.zeros(len(ids), bool), nobody[:0], {})
+        return Changes(data, ids, earlier, np.zeros(len(ids), bool), earlier[:0], {})
     old = files.source_table(current).data
     shared = _shared_columns(current.columns, data.column_names, mode)
     if current.id_column and id_column:
         earlier = _places(ids, files.source_ids(current))
     elif mode == Mode.REPLACE and shared:
         earlier = _places(_keys(data.select(list(shared))), _keys(old.select(shared.values())))
-    else:
-        earlier = np.full(len(ids), MISSING)
-    if mode == Mode.APPEND:
-        if shared.get(id_column, id_column) != current.id_column:
-            wanted = f'the id column "{current.id_column}"' if current.id_column else "row numbers"
-            raise InputError(f"To be appended, {table.name} must also use {wanted} as its ids.")
-        data, earlier = _appended(old, data, shared, earlier, table.name)
-        shared = {name: name for name in current.columns}
-        ids = record_ids(SourceTable(table.name, data), current.id_column or None)
 
     kept = np.flatnonzero(earlier != MISSING)
     changed = np.zeros(len(ids), bool)
@@ -58,7 +50,11 @@ def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str
         changed[kept] |= differs.to_numpy().astype(bool)
     left_out = np.ones(current.rows, bool)
     left_out[earlier[kept]] = False
-    return Changes(data, ids, earlier, changed, np.flatnonzero(left_out), shared)
+    replacement = Changes(data, ids, earlier, changed, np.flatnonzero(left_out), shared)
+    if mode == Mode.REPLACE:
+        return replacement
+    _check_appendable(current, table, id_column, replacement)
+    return _appended(current, old, replacement)
 
 
 def _shared_columns(old: list[str], new: list[str], mode: str) -> dict[str, str]:
@@ -84,20 +80,31 @@ def _keys(data: pa.Table) -> pa.ChunkedArray:
     return pc.binary_join_element_wise(packed, copy.cast(pa.string()), "#")
 
 
-def _appended(
-    old: pa.Table, new: pa.Table, shared: dict[str, str], earlier: Ints, name: str
-) -> tuple[pa.Table, Ints]:
-    """The old rows and then the new ones. A row whose id is there already corrects that row."""
-    if absent := [column for column in old.column_names if column not in shared.values()]:
+def _check_appendable(current: DataFile, table: SourceTable, id_column: str, new: Changes) -> None:
+    if new.shared.get(id_column, id_column) != current.id_column:
+        wanted = f'the id column "{current.id_column}"' if current.id_column else "row numbers"
+        raise InputError(f"To be appended, {table.name} must also use {wanted} as its ids.")
+    if absent := [column for column in current.columns if column not in new.shared.values()]:
         raise InputError(
-            f"{name} cannot be appended, as it lacks these columns: {', '.join(absent)}. Give it "
-            "the same headings as the present file, even over empty columns."
+            f"{table.name} cannot be appended, as it lacks these columns: {', '.join(absent)}. "
+            "Give it the same headings as the present file, even over empty columns."
         )
-    renamed = new.rename_columns([shared.get(column, column) for column in new.column_names])
-    both = pa.concat_tables([old, renamed], promote_options="default")
-    both = pa.table([column.fill_null("") for column in both.columns], both.column_names)
-    fresh = earlier == MISSING
-    rows = np.arange(old.num_rows)
-    rows[earlier[~fresh]] = old.num_rows + np.flatnonzero(~fresh)
-    data = both.take(np.concatenate([rows, old.num_rows + np.flatnonzero(fresh)]))
-    return data, np.concatenate([np.arange(old.num_rows), earlier[fresh]])
+    # A late batch that numbers its people from 1 again must not overwrite the first batch.
+    if len(clashes := np.flatnonzero(new.changed)):
+        raise InputError(
+            f"{table.name} cannot be appended: the present file has other values under the same "
+            f'ids, starting with "{new.ids[clashes[0]]}" ({name_rows(table, clashes)}). Give new '
+            "people new ids. To correct records, replace the file."
+        )
+
+
+def _appended(current: DataFile, old: pa.Table, new: Changes) -> Changes:
+    """The present rows, and then those of the upload that are not there already."""
+    names = [new.shared.get(column, column) for column in new.data.column_names]
+    fresh = new.data.rename_columns(names).filter(new.earlier == MISSING)
+    both = pa.concat_tables([old, fresh], promote_options="default")
+    data = pa.table([column.fill_null("") for column in both.columns], both.column_names)
+    ids = record_ids(SourceTable(current.name, data), current.id_column or None)
+    earlier = np.concatenate([np.arange(len(old)), np.full(len(fresh), MISSING)])
+    shared = {name: name for name in current.columns}
+    return Changes(data, ids, earlier, np.zeros(len(ids), bool), earlier[:0], shared)

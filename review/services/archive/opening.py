@@ -46,6 +46,8 @@ def opened(path: Path, name: str) -> Iterator[tuple[zipfile.ZipFile, contents.Ma
             manifest = msgspec.json.decode(text, type=contents.Manifest)
             if not known.issuperset(manifest.tables):
                 raise too_new(name)
+            if "review.project" not in manifest.tables:
+                raise ValueError("There is no project.")
             if not all(map(SAFE_PATH.fullmatch, manifest.files)):
                 raise ValueError("A file lies outside the project's folder.")
             yield archive, manifest
@@ -61,9 +63,7 @@ def opened(path: Path, name: str) -> Iterator[tuple[zipfile.ZipFile, contents.Ma
 
 
 def too_new(name: str) -> InputError:
-    return InputError(
-        f"{name} was made by a later version of Hearthlink. Upgrade, then restore it."
-    )
+    return InputError(f"{name} was made by a later Hearthlink. Upgrade, then restore it.")
 
 
 def unpack(archive: zipfile.ZipFile, member: str, target: Path) -> Path:

@@ -1,0 +1,251 @@
+import io
+import json
+import os
+import random
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+from django.apps import apps
+from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
+from django.core.management import CommandError, call_command
+from django.urls import reverse
+
+from linkage.errors import InputError
+from review.models import Job, Pair, Project, Record
+from review.services import audits, files, projects, records
+from review.services.archive import contents
+from review.services.archive.restoring import restore
+from review.services.archive.writing import write_archive
+from review.services.exporting.snapshots import snapshot
+from tests.stored.work import decide, exports, pairs_of, work_on
+
+STORED = Path(__file__).parents[1] / "stored"
+LEFT_BEHIND = {
+    "Member": "travels as an account in the manifest",
+    "Pair": "is rebuilt from each run's table",
+    **dict.fromkeys(["Job", "Step", "Worker", "Upload", "Lease", "Invitation"], "is passing"),
+}
+
+
+def restored(user, path):
+    project = projects.create("Empty", user)
+    return project, restore(project, user, path, "a.zip")
+
+
+def decisions(project, folder, release=None):
+    snapshot(project, release).write("decisions", folder / "decisions.csv", False)
+    return (folder / "decisions.csv").read_text()
+
+
+def test_no_model_is_left_out(project):
+    models = set(apps.get_app_config("review").get_models(include_auto_created=True))
+    archived = contents.archived_models()
+    assert {model.__name__ for model in models - set(archived)} == set(LEFT_BEHIND)
+    for model in archived:
+        contents.rows_of(model, project).count()
+        for field in set(model._meta.concrete_fields) - set(contents.fields_of(model)):
+            assert field.null, f"{field} needs a model that stays behind"
+
+
+def test_a_project_restores_whole_beside_itself(
+    linked_project, manager, clerk, simulated_files, tmp_path
+):
+    original = linked_project
+    work_on(original, manager, clerk, simulated_files, tmp_path)
+    write_archive(original, tmp_path / "a.zip")
+    before = exports(original, tmp_path)
+    copy, team = restored(manager, tmp_path / "a.zip")
+
+    assert team == {"new": [], "excluded": []}
+    assert copy.members.get(user=clerk).role == "clerk"
+    for model in contents.archived_models():
+        plain = [
+            field.attname for field in contents.fields_of(model) if not contents.target_of(field)
+        ]
+        old, new = (list(contents.rows_of(model, p).values("pk", *plain)) for p in (original, copy))
+        assert old, f"work_on makes no {model.__name__}, so its restoring is not tested"
+        assert not {row.pop("pk") for row in old} & {row.pop("pk") for row in new}
+        assert new[: len(old)] == old
+    assert Pair.objects.filter(run=copy.adopted_run).count() == original.adopted_run.pairs.count()
+
+    projects.delete(original, manager)
+    assert exports(copy, tmp_path) == before
+    survey = files.current_file(copy, "survey")
+    last = records.records_by_pk(files.record_pks(survey)[-1:]).popitem()[1]
+    assert (last.project, last.source_id) == (copy, "L1")
+    assert audits.next_item(copy, manager).survey.project == copy
+    decide(copy, manager, pairs_of(copy)[50])
+
+
+def test_the_stored_archive_restores(project, manager, tmp_path):
+    team = restore(project, manager, STORED / "archive.zip", "archive.zip")
+    assert team == {"new": ["carl"], "excluded": []}
+    assert not User.objects.get(username="carl").has_usable_password()
+    assert project.name == "Stored project"
+    assert decisions(project, tmp_path) == (STORED / "decisions.csv").read_text()
+    release = project.releases.get()
+    assert decisions(project, tmp_path, release) == (STORED / "release.csv").read_text()
+
+
+def test_the_stored_database_opens(tmp_path):
+    zipfile.ZipFile(STORED / "database.zip").extractall(tmp_path)
+    environment = os.environ | {"HEARTHLINK_DATA": str(tmp_path), "DATABASE_URL": ""}
+    for command in (["migrate"], ["export", "Stored project", "--out", tmp_path / "out.csv"]):
+        subprocess.run([sys.executable, "-m", "review", *command], env=environment, check=True)
+    assert (tmp_path / "out.csv").read_text() == (STORED / "decisions.csv").read_text()
+
+
+def test_a_namesake_is_not_let_in(project, outsider):
+    namesake = User.objects.create_user("carl")
+    copy, team = restored(outsider, STORED / "archive.zip")
+    assert sorted(team["excluded"]) == ["carl", "maria"]
+    assert [member.user for member in copy.members.all()] == [outsider]
+    assert copy.actions.filter(user=namesake).exists()
+
+
+def test_commands(project, manager, tmp_path):
+    with pytest.raises(CommandError, match="--manager"):
+        call_command("restore", STORED / "archive.zip")
+    assert Project.objects.count() == 1
+    said = io.StringIO()
+    call_command("restore", STORED / "archive.zip", manager="maria", stdout=said)
+    assert "no password yet: carl" in said.getvalue()
+    call_command("backup", "Stored project", out=tmp_path / "again.zip")
+    copy, _ = restored(manager, tmp_path / "again.zip")
+    assert decisions(copy, tmp_path) == (STORED / "decisions.csv").read_text()
+    with pytest.raises(CommandError, match="cannot be written"):
+        call_command("backup", str(copy.pk), out=tmp_path / "absent" / "a.zip")
+
+
+def test_pages(project, manager_client, clerk_client, finish_jobs):
+    with (STORED / "archive.zip").open("rb") as file:
+        assert clerk_client.post(reverse("restore"), {"file": file}).status_code == 403
+        file.seek(0)
+        progress = manager_client.post(reverse("restore"), {"file": file}).url
+    finish_jobs()
+    assert "The project is restored" in manager_client.get(progress).text
+    copy = Project.objects.get(name="Stored project")
+    manager_client.post(reverse("archive", args=[copy.pk]))
+    finish_jobs()
+    download = reverse("download-archive", args=[copy.pk, Job.objects.get(kind="archive").pk])
+    assert download in manager_client.get(reverse("archive", args=[copy.pk])).text
+    assert clerk_client.get(download).status_code == 404
+    body = io.BytesIO(b"".join(manager_client.get(download).streaming_content))
+    assert json.loads(zipfile.ZipFile(body).read("manifest.json"))["format"] == 1
+    assert copy.events.order_by("pk").last().kind == "archive_downloaded"
+
+    refused = manager_client.post(reverse("restore"), {"file": io.BytesIO(b"id,name\n")})
+    assert "is not a Hearthlink archive" in refused.text
+    assert Project.objects.count() == 2
+
+
+def changed(folder, change):
+    with zipfile.ZipFile(STORED / "archive.zip") as stored:
+        parts = {name: stored.read(name) for name in stored.namelist()}
+    change(parts)
+    with zipfile.ZipFile(folder / "changed.zip", "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return folder / "changed.zip"
+
+
+def in_manifest(**values):
+    def change(parts):
+        parts["manifest.json"] = json.dumps(json.loads(parts["manifest.json"]) | values)
+
+    return change
+
+
+def in_table(model, column, values):
+    """Replace a column by `values(column)`, or drop it if that is None."""
+
+    def change(parts):
+        name = contents.table_name(f"review.{model}")
+        columns = pq.read_table(io.BytesIO(parts[name])).to_pydict()
+        columns[column] = values(columns.get(column, columns["id"]))
+        kept = pa.table({key: cells for key, cells in columns.items() if cells is not None})
+        pq.write_table(kept, written := io.BytesIO())
+        parts[name] = written.getvalue()
+
+    return change
+
+
+def every(value):
+    return lambda cells: [value] * len(cells)
+
+
+def other_peoples_records(parts):
+    name = next(name for name in parts if name.endswith("records.arrow"))
+    table = pa.ipc.open_file(parts[name]).read_all()
+    table = table.set_column(1, "record", pc.add(table["record"], 10_000))
+    with pa.ipc.new_file(written := io.BytesIO(), table.schema) as writer:
+        writer.write_table(table)
+    parts[name] = written.getvalue()
+
+
+def without(ending):
+    return lambda parts: parts.pop(next(name for name in parts if name.endswith(ending)))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (in_manifest(format=2), "later Hearthlink"),
+        (in_manifest(tables={"review.hologram": 1}), "later Hearthlink"),
+        (in_table("action", "mood", every(1)), "later Hearthlink"),
+        (in_manifest(files=["../../elsewhere"]), "damaged"),
+        (in_manifest(files=[]), "damaged"),
+        (in_manifest(tables={}), "damaged"),
+        (in_manifest(accounts=[]), "damaged"),
+        (without("manifest.json"), "damaged"),
+        (without("pairs.arrow"), "damaged"),
+        (without("decision.parquet"), "damaged"),
+        (in_table("decisionevent", "record", every(10_000)), "damaged"),
+        (in_table("event", "project", every(None)), "damaged"),
+        (in_table("event", "data", every("{")), "damaged"),
+        (in_table("record", "id", every(1)), "damaged"),
+        (in_table("run", "report", every("{}")), "damaged"),
+        (in_table("truthfile", "checksum", every("../../1/truth/other")), "damaged"),
+        (other_peoples_records, "damaged"),
+    ],
+)
+def test_a_malformed_archive_changes_nothing(project, manager, tmp_path, change, message):
+    with pytest.raises(InputError, match=message):
+        restore(project, manager, changed(tmp_path, change), "a.zip")
+    assert not Record.objects.exists()
+    assert Project.objects.get().name == "Test project"
+    assert list(User.objects.all()) == [manager]
+    assert not list(Path(default_storage.path(project.folder)).glob("*"))
+
+
+def test_damaged_bytes_are_refused_or_harmless(project, manager, tmp_path):
+    chance, whole = random.Random(1), (STORED / "archive.zip").read_bytes()
+    for _ in range(12):
+        at = chance.randrange(len(whole))
+        rest = chance.choice([b"", bytes([whole[at] ^ 1]) + whole[at + 1 :]])
+        (tmp_path / "a.zip").write_bytes(whole[:at] + rest)
+        try:
+            copy, _ = restored(manager, tmp_path / "a.zip")
+        except InputError:
+            continue
+        assert decisions(copy, tmp_path) == (STORED / "decisions.csv").read_text()
+
+
+def test_a_field_added_since_takes_its_default(project, manager, tmp_path):
+    older = changed(tmp_path, in_table("record", "present", lambda cells: None))
+    restore(project, manager, older, "a.zip")
+    assert set(project.records.values_list("present", flat=True)) == {True}
+
+
+def test_only_an_empty_project_is_restored_into(project, manager):
+    restore(project, manager, STORED / "archive.zip", "a.zip")
+    with pytest.raises(InputError, match="has files already"):
+        restore(project, manager, STORED / "archive.zip", "a.zip")
+    assert files.source_table(files.current_file(project, "census")).data.num_rows

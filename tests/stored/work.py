@@ -1,0 +1,59 @@
+"""A project in which everything has happened once, so that every kind of row exists."""
+
+import shutil
+from uuid import uuid4
+
+from review.models.decisions import Kind, Label
+from review.services import audits, cutoffs, desk, loading, status, status_tables, truth, undo
+from review.services.exporting import releases
+from review.services.exporting.snapshots import KINDS, snapshot
+from review.services.graph import graph_of
+from review.services.journal import Change
+
+
+def decide(project, user, pair, label=Label.MATCH):
+    """Label a row of `pairs_table`. Returns the action's token."""
+    graph, token = graph_of(project.adopted_run), uuid4().hex
+    household = int(graph.keys[graph.home[graph.node(pair["survey"])]])
+    change = Change(Kind.PAIR, pair["survey"], pair["census"], label)
+    desk.save(project.members.get(user=user), household, [change], token=token, resolve=True)
+    return token
+
+
+def pairs_of(project):
+    return status_tables.pairs_table(status.standing(project)).to_pylist()
+
+
+def work_on(project, manager, clerk, folder, scratch):
+    """`project` has been linked, from the simulated files in `folder`."""
+    pairs = pairs_of(project)
+    decide(project, clerk, pairs[0])
+    decide(project, clerk, pairs[10], Label.NONMATCH)
+    undo.undo(project.members.get(user=clerk), decide(project, clerk, pairs[20], Label.UNSURE))
+    run = project.adopted_run
+    cutoffs.set_cutoffs(run, manager, cutoffs.rounded(run.upper + 1, run.lower))
+    project.refresh_from_db()
+    truth.set_truth(project, manager, shutil.copy(folder / "truth.csv", scratch / "t.csv"), "truth.csv")
+    audits.draw(project, manager, 10, 5, seed=1)
+    audits.answer(audits.next_item(project, clerk), clerk, "nobody")
+    releases.sign_off(snapshot(project), manager, "First <release>")
+
+    project.second_review_share, project.outcome_codes = 1, ["Moved abroad"]
+    project.save()
+    decide(project, clerk, pairs[30], Label.NONMATCH)
+    late = scratch / "late.csv"
+    header, first = (folder / "survey.csv").read_text().splitlines()[:2]
+    late.write_text(f"{header}\nL1,{first.split(',', 1)[1]}\n")
+    loading.add_file(project, manager, "survey", late, mode="append")
+    project.refresh_from_db()
+
+
+def exports(project, scratch):
+    """Every table as CSV text: as the project stands, and in each release."""
+    found = {}
+    for release in (None, *project.releases.all()):
+        for kind in KINDS:
+            if "csv" in KINDS[kind].formats:
+                snapshot(project, release).write(kind, scratch / "export.csv", True)
+                found[str(release), kind] = (scratch / "export.csv").read_text()
+    return found
