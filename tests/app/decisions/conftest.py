@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from django.urls import reverse
 
-from linkage.results import Cutoffs
+from linkage.results import Cutoffs, Fit, Report, Term
 from linkage.spec import SIDES, Field, Role, Source, Spec
 from review.models import Run
 from review.models.decisions import Kind, Label
@@ -29,6 +29,17 @@ PEOPLE = {
         | s6,C,KIM,ADAMS,31,3 OAK ST,1 | s7,D,JO,YOUNG,25,5 OAK ST,1""",
 }
 SPEC = Spec(fields=tuple(Field(name, Role(name), Source(name), Source(name)) for name in COLUMNS))
+REPORT = Report(
+    spec=SPEC,
+    fit=Fit(terms=(Term("prior", "Prior"), Term("name", "Name"))),
+    cutoffs=Cutoffs(5, 0),
+    passes=(),
+    pairs_compared=0,
+    expected_matches=0,
+    lost_to_blocking=0,
+    warnings=(),
+    notes=(),
+)
 
 
 class Office:
@@ -66,6 +77,7 @@ class Office:
         run = self.project.runs.create(
             number=self.project.runs.count() + 1,
             spec=msgspec.to_builtins(SPEC),
+            report=msgspec.to_builtins(REPORT),
             state=Run.State.FINISHED,
             upper=5,
             lower=0,
@@ -90,6 +102,8 @@ class Office:
             "census_row": pa.array([row[pair[1]] for pair in words], pa.int32()),
             "weight": weights,
             "own_weight": weights,
+            "parts": [[-4.0, weight + 4] for weight in weights.to_pylist()],
+            "levels": [[-1, -1]] * len(words),
             "probability": pa.repeat(0.5, len(words)),
             "assigned": pa.array(["rival" not in pair for pair in words], pa.bool_()),
             "needs_review": pa.array(["tie" in pair for pair in words], pa.bool_()),
