@@ -78,6 +78,7 @@ def estimate_population(census: Census, survey: Survey, strata: int) -> Populati
 
     A match counts wherever the census put the person, but a census record outside the sampled
     clusters never adds to the census count. Census records take their cluster's mean weight.
+    Unweighted, the estimate is for the sampled clusters themselves, whose census count is known.
     """
     if (survey.cluster != MISSING).any() and (census.cluster != MISSING).any():
         census_weight, sampled, strays = _sampled_clusters(census, survey)
@@ -112,6 +113,10 @@ def estimate_population(census: Census, survey: Survey, strata: int) -> Populati
     settled = of_survey(np.where(survey.open, 0, survey.matched))
 
     with np.errstate(divide="ignore", invalid="ignore"):
+        if (survey.weight == 1).all():
+            # Only the rates are then uncertain, not how many people the clusters happen to hold.
+            correct = np.where(counts > 0, correct * counts[0] / counts, correct[0])
+            counts = np.broadcast_to(counts[0], counts.shape)
         population = _populations(correct, matches, known)
         least = _populations(correct, settled + of_survey(survey.open), people)[0]
         most = _populations(correct, settled, people)[0]

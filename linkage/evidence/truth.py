@@ -1,6 +1,7 @@
 """Exact error rates, from a file of the true matches."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -25,13 +26,13 @@ class Truth:
     def __len__(self) -> int:
         return len(self.census)
 
+    @cached_property
+    def one_to_one(self) -> bool:
+        return bool(max(np.bincount(rows).max() for rows in (self.census, self.survey)) == 1)
+
     def holds(self, census: Ints, survey: Ints) -> Flags:
         """Whether each of the given pairs is true."""
         return np.isin(pair_keys(census, survey), pair_keys(self.census, self.survey))
-
-    def among(self, census: Ints, survey: Ints) -> Flags:
-        """Whether each true pair is one of the given pairs."""
-        return np.isin(pair_keys(self.census, self.survey), pair_keys(census, survey))
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def read_truth(table: pa.Table, census_ids: pa.Array, survey_ids: pa.Array) -> T
     columns = {side: _id_column(table, side, ids[side]) for side in SIDES}
     if columns["census"] == columns["survey"]:
         raise InputError(
-            "The truth file's columns cannot be told apart. Name them census_id and survey_id."
+            "The truth file needs two columns that can be told apart: census_id and survey_id."
         )
     typed = [pc.utf8_trim_whitespace(table[columns[side]]) for side in SIDES]
     named = pc.and_(pc.not_equal(typed[0], ""), pc.not_equal(typed[1], ""))

@@ -18,7 +18,7 @@ from linkage.errors import InputError
 from linkage.evidence import audit as design
 from linkage.evidence.audit import Basis, Frame
 from review.models import Audit, AuditItem, Project, Record
-from review.models.decisions import CLOSING_OUTCOMES, Label
+from review.models.decisions import CLOSING_OUTCOMES, Kind, Label
 from review.services import cutoffs, history, status, status_tables, storage
 from review.services.status import Standing
 
@@ -164,12 +164,20 @@ def answer(item: AuditItem, user: User, verdict: str, census: Record | None = No
         raise InputError("Choose the census record, or answer that there is nobody, or unsure.")
     if census and (census.project_id, census.side) != (item.audit.project_id, "census"):
         raise InputError("The match must be a record of this project's census.")
+    if census and item.linked_id and _same_person(item.audit.project, census.pk, item.linked_id):
+        census = item.linked
     with transaction.atomic():
         if Audit.objects.select_for_update(no_key=True).get(pk=item.audit_id).closed:
             raise InputError(f"{item.audit} has been closed, so the answer was not saved.")
         mine = AuditItem.objects.filter(Q(verdict="") | Q(clerk=user), pk=item.pk)
         if not mine.update(verdict=verdict, found=census, clerk=user, answered=timezone.now()):
             raise InputError("Another clerk has already answered this audit case.")
+
+
+def _same_person(project: Project, one: int, other: int) -> bool:
+    """Whether a clerk ruled them duplicates. An auditor cannot tell which copy has the link."""
+    copies = project.decisions.filter(kind=Kind.OUTCOME, label=Label.DUPLICATE)
+    return copies.filter(record__in=(one, other), other__in=(one, other)).exists()
 
 
 @transaction.atomic

@@ -1,17 +1,26 @@
 """How often audit intervals cover the truth, and their width beside a simple random sample's.
 
-python tests/benchmarks/audit_coverage.py [REPEATS]
+    python tests/benchmarks/audit_coverage.py [FOLDER ...] [--repeats N]
+
+Audits are drawn again and again from invented linkages, and from real runs: on simulated files
+and on each FOLDER of census.csv, survey.csv and truth.csv. The simple random sample has as many
+survey records. Its width is given by Wilson's interval and, in brackets, by our own formula.
 """
 
-import sys
+import argparse
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from scipy.special import expit
-from scipy.stats import binomtest
 
+import linkage as engine
+from linkage.decide import Decision, decide
 from linkage.evidence.audit import Basis, allocate, size_for, stratify
 from linkage.evidence.intervals import Tally, estimate_accuracy
+from linkage.evidence.truth import read_truth
+from linkage.simulate import simulate
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,31 @@ def invent(linkage, random):
     return stratify(basis, weight, probability, lost=0.0), linked, false, missed
 
 
+def from_files(folder):
+    """The same for a run on real files, before any review."""
+    result = engine.link(folder / "census.csv", folder / "survey.csv")
+    truth = read_truth(
+        engine.read_table(folder / "truth.csv").data, result.census["id"], result.survey["id"]
+    )
+    census, survey, weights, chances = (
+        result.pairs[name].to_numpy()
+        for name in ("census_row", "survey_row", "weight", "probability")
+    )
+    decisions, size = decide(result.pairs, result.report.cutoffs), len(result.survey)
+    links = decisions == Decision.LINK
+    basis = np.full(size, Basis.UNMATCHED)
+    basis[survey[decisions == Decision.POSSIBLE]] = Basis.POSSIBLE
+    basis[survey[links]] = Basis.COMPUTER_LINK
+    weight, probability = np.full(size, np.nan), np.zeros(size)
+    np.fmax.at(weight, survey, weights)
+    np.maximum.at(probability, survey, chances)
+    linked, right = basis == Basis.COMPUTER_LINK, np.zeros(size, bool)
+    right[survey[links]] = truth.holds(census[links], survey[links])
+    missed = np.isin(np.arange(size), truth.survey) & ~right
+    frame = stratify(basis, weight, probability, result.report.lost_to_blocking)
+    return frame, linked, linked & ~right, missed
+
+
 def sampler(groups, sizes, false, missed):
     """A function that audits a fresh sample of `sizes` records from (linked, members) groups."""
     kinds = [
@@ -77,59 +111,77 @@ def sampler(groups, sizes, false, missed):
     return audit
 
 
-def simulate(linkage, margin, repeats, seed=1):
-    """For precision and recall: coverage, and mean widths of ours and a simple random sample's.
+def wilson_width(errors, trials, sampled_share):
+    """With the finite population correction, as our intervals have."""
+    rate, effective, z = errors / trials, trials / (1 - sampled_share), 1.96
+    spread = np.sqrt(rate * (1 - rate) / effective + (z / effective / 2) ** 2)
+    return 2 * z * spread / (1 + z**2 / effective)
 
-    The simple sample has as many links as ours for precision, and as many survey records for
-    recall. It gets the same formula as ours; `wilson` is the textbook interval for precision.
-    """
-    random = np.random.default_rng(seed)
-    frame, linked, false, missed = invent(linkage, random)
+
+def measure(population, margin, repeats):
+    """The sample's size and, for precision and recall, its coverage and the mean widths."""
+    random = np.random.default_rng(1)
+    frame, linked, false, missed = population
     links, unmatched = size_for(frame.strata, margin)
-    true = linked.sum() - false.sum()
+    size, true = links + unmatched, linked.sum() - false.sum()
     truth = {"precision": true / linked.sum(), "recall": true / (true + missed.sum())}
     strata = [(s.linked, frame.stratum == index) for index, s in enumerate(frame.strata)]
     stratified = sampler(strata, allocate(frame.strata, links, unmatched), false, missed)
-    both = [(True, linked), (False, ~linked)]
-    chance_links = round((links + unmatched) * linked.mean())
-    of_links = sampler(both, [links, unmatched], false, missed)
-    of_records = sampler(both, [chance_links, links + unmatched - chance_links], false, missed)
     ours = [estimate_accuracy(stratified(random)) for _ in range(repeats)]
-    tallies = [of_links(random) for _ in range(repeats)]
-    theirs = {
-        "precision": list(map(estimate_accuracy, tallies)),
-        "recall": [estimate_accuracy(of_records(random)) for _ in range(repeats)],
-    }
-    figures = {
-        rate: {
-            "truth": value,
+
+    by_chance = round(size * linked.mean())
+    simple = sampler(
+        [(True, linked), (False, ~linked)], [by_chance, size - by_chance], false, missed
+    )
+    tallies = [simple(random) for _ in range(repeats)]
+    theirs = list(map(estimate_accuracy, tallies))
+    wrong, lost = np.array([(a.false, a.missed + b.missed) for a, b in tallies]).T
+    counts = {"precision": (wrong, by_chance), "recall": (lost, by_chance - wrong + lost)}
+
+    def figures(rate):
+        intervals = [getattr(accuracy, rate) for accuracy in ours]
+        return {
+            "truth": truth[rate],
             "coverage": np.mean(
-                [i.low - 1e-12 <= value <= i.high + 1e-12 for i in (getattr(a, rate) for a in ours)]
+                [i.low - 1e-12 <= truth[rate] <= i.high + 1e-12 for i in intervals]
             ),
-            "width": np.mean([2 * getattr(accuracy, rate).margin for accuracy in ours]),
-            "simple": np.mean([2 * getattr(accuracy, rate).margin for accuracy in theirs[rate]]),
+            "width": np.mean([2 * interval.margin for interval in intervals]),
+            "wilson": wilson_width(*counts[rate], size / len(linked)).mean(),
+            "simple": np.mean([2 * getattr(accuracy, rate).margin for accuracy in theirs]),
         }
-        for rate, value in truth.items()
-    }
-    found, times = np.unique([tally[0].false for tally in tallies], return_counts=True)
-    limits = np.array([binomtest(errors, links).proportion_ci(method="wilson") for errors in found])
-    figures["precision"]["wilson"] = np.average(limits[:, 1] - limits[:, 0], weights=times)
-    return links, unmatched, figures
+
+    return size, {rate: figures(rate) for rate in truth}
 
 
-def main(repeats):
-    print("| Linkage | Sample | Precision: true, covered, width (simple; Wilson) | Recall |")
-    print("|---|---|---|---|")
+def populations(folders):
+    with TemporaryDirectory() as folder:
+        simulate(Path(folder), people=12_000, seed=1)
+        yield "Run on simulated files", from_files(Path(folder))
+    for folder in folders:
+        yield f"Run on {folder.name}", from_files(folder)
     for name, linkage in SCENARIOS.items():
-        for margin in (0.005, 0.002):
-            links, unmatched, figures = simulate(linkage, margin, repeats)
+        yield name, invent(linkage, np.random.default_rng(1))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folders", nargs="*", type=Path)
+    parser.add_argument("--repeats", type=int, default=2000)
+    parser.add_argument("--margins", nargs="*", type=float, default=[0.5, 0.2], help="in points")
+    options = parser.parse_args()
+    columns = "Covered | Width | Simple sample's"
+    print(f"| Linkage | Sample | Precision | {columns} | Recall | {columns} |")
+    print("|---" * 10 + "|")
+    for name, population in populations(options.folders):
+        for margin in options.margins:
+            size, figures = measure(population, margin / 100, options.repeats)
             cells = [
-                f"{f['truth']:.2%}, {f['coverage']:.0%}, {f['width']:.2%} ({f['simple']:.2%}"
-                + (f"; {f['wilson']:.2%})" if "wilson" in f else ")")
+                f"{f['truth']:.2%} | {f['coverage']:.0%} | {100 * f['width']:.2f} | "
+                f"{100 * f['wilson']:.2f} ({100 * f['simple']:.2f})"
                 for f in figures.values()
             ]
-            print(f"| {name} | {links} + {unmatched} | {' | '.join(cells)} |")
+            print(f"| {name} | {size:,} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)
+    main()

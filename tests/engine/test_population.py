@@ -37,13 +37,16 @@ def country(seed, clusters=900, every=6):
 
 
 def test_it_recovers_the_sampled_clusters_population_among_surrounding_blocks():
-    ratios = []
-    for seed in range(30):
+    ratios, errors = [], []
+    for seed in range(60):
         census, survey, _, truth = country(seed)
         result = estimate_population(census, survey, 2)
         ratios.append([stratum.population for stratum in result.strata] / truth)
+        errors.append(abs(result.total.population - truth.sum()) / result.total.population_error)
     assert np.abs(np.mean(ratios, axis=0) - 1).max() < 0.005
     assert np.abs(np.array(ratios) - 1).max() < 0.04
+    assert np.mean(np.array(errors) < 1.96) >= 0.9
+    assert np.mean(errors) > 0.4
 
 
 def test_weights_recover_the_whole_country_within_the_standard_errors():

@@ -34,7 +34,7 @@ def test_a_decisions_file_gives_only_its_links():
     [
         ({"x": ["01"], "y": ["02"]}, CENSUS, "Name it census_id"),
         ({"census_id": ["1"], "survey_id": ["a"]}, SURVEY, "leading zeros"),
-        ({"census_id": ["01"]}, SURVEY, "cannot be told apart"),
+        ({"census_id": ["01"]}, SURVEY, "needs two columns"),
     ],
 )
 def test_an_ambiguous_or_foreign_file_is_refused(table, survey_ids, cause):

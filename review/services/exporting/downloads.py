@@ -2,6 +2,7 @@
 
 import uuid
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from django.contrib.auth.models import User
@@ -11,7 +12,7 @@ from django.utils import timezone
 
 from review.models import Job, Project, Run
 from review.services import history, jobs, storage
-from review.services.exporting.snapshots import KINDS, Snapshot, from_args
+from review.services.exporting.snapshots import KINDS, Progress, Snapshot, from_args, unwatched
 
 JOB = "export"
 KEPT_FOR = timedelta(days=1)
@@ -24,10 +25,16 @@ def is_small(run: Run) -> bool:
 
 
 def export(
-    snapshot: Snapshot, user: User | None, kind: str, path: Path, fields: bool, **facts: str
+    snapshot: Snapshot,
+    user: User | None,
+    kind: str,
+    path: Path,
+    fields: bool,
+    progress: Progress = unwatched,
+    **facts: str,
 ) -> tuple[str, ...]:
     """Write an export and note it in the history, as personal details are leaving."""
-    notes = snapshot.write(kind, path, fields)
+    notes = snapshot.write(kind, path, fields, progress)
     history.record(
         snapshot.project,
         user,
@@ -76,5 +83,6 @@ def path_of(job: Job) -> Path:
 @jobs.handler(JOB, "Writing the export")
 def _export(job: Job) -> jobs.Outcome:
     args, snapshot = job.args, from_args(job.project, job.args)
-    notes = export(snapshot, job.user, args["export"], path_of(job), args["fields"])
+    progress = partial(jobs.progress, job)
+    notes = export(snapshot, job.user, args["export"], path_of(job), args["fields"], progress)
     return {"notes": notes, "size": path_of(job).stat().st_size}

@@ -86,6 +86,11 @@ def estimate(
         ),
         len(labels),
     )
+    if not found.counted.any():
+        raise InputError(
+            "No census record lies in a cluster that the survey visited. Check that the two files "
+            "code their clusters alike, and that the weights are not all zero."
+        )
     linked = np.asarray(pc.equal(survey["decision"], "link"))
     partners = survey["census_row"].filter(linked).to_numpy()
     treatment = Treatment(
@@ -112,7 +117,10 @@ def _clusters(census: pa.Table, survey: pa.Table) -> dict[Side, Ints]:
 
 
 def _surplus_copies(records: pa.Table, side: Side) -> Flags:
-    """Of two likely duplicates that no clerk has looked at, the one less likely to be linked."""
+    """Of two likely duplicates that no clerk has looked at, the one less likely to be linked.
+
+    Two records that are both linked are two people.
+    """
     twin = records[f"duplicate_of_{side}_id"]
     flagged = np.flatnonzero(twin.is_valid())
     surplus = np.zeros(len(records), bool)
@@ -121,6 +129,7 @@ def _surplus_copies(records: pa.Table, side: Side) -> Flags:
         chance = np.nan_to_num(records["matched"].to_numpy())
         own, other = chance[flagged], chance[twins]
         surplus[flagged] = (own < other) | ((own == other) & (flagged > twins))
+        surplus &= np.asarray(pc.not_equal(records["decision"], "link"))
     return surplus
 
 

@@ -1,7 +1,6 @@
 """Signing off a release."""
 
 import uuid
-from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -14,7 +13,7 @@ from linkage.errors import InputError
 from linkage.writing import write_table
 from review.models import Job, Project, Release
 from review.services import history, jobs, storage
-from review.services.exporting.snapshots import TABLES, Snapshot, from_args
+from review.services.exporting.snapshots import KINDS, Progress, Snapshot, from_args, unwatched
 
 JOB = "release"
 
@@ -29,7 +28,7 @@ def sign_off(
     user: User | None,
     name: str,
     note: str = "",
-    progress: Callable[[float], None] = lambda fraction: None,
+    progress: Progress = unwatched,
 ) -> Release:
     """Store every table, then make the release visible, so that none is ever half there."""
     project = snapshot.project
@@ -39,9 +38,9 @@ def sign_off(
     draft = Path(default_storage.path(scratch))
     draft.mkdir(mode=0o700, parents=True)
     try:
-        for done, kind in enumerate(TABLES):
-            progress(done / len(TABLES))
-            write_table(snapshot.rows(kind), draft / f"{kind}.parquet")
+        for done, kind in enumerate(KINDS):
+            progress(done / len(KINDS))
+            write_table(snapshot.rows(kind)[0], draft / f"{kind}.parquet")
         with transaction.atomic():
             Project.objects.select_for_update(no_key=True).get(pk=project.pk)
             check_name(project, name)

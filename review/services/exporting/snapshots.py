@@ -1,7 +1,7 @@
 """One consistent view of a project to export from: a release, or the project at one moment."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,13 +13,11 @@ import pyarrow.parquet as pq
 from django.core.files.storage import default_storage
 from django.utils.text import slugify
 
-from linkage.errors import InputError
 from linkage.results import Cutoffs
 from linkage.spec import SIDES, Side
 from linkage.writing import (
     BATCH_ROWS,
     FORMATS,
-    Rows,
     in_batches,
     with_fields,
     write_bytes,
@@ -29,7 +27,7 @@ from review.models import Project, Release, Run
 from review.services import files, runs, status
 from review.services.exporting.names import with_name_grades
 from review.services.exporting.summary import Summary, summarise, work_left
-from review.services.exporting.tables import Tables, model_table
+from review.services.exporting.tables import Tables
 from review.services.history_table import decision_history
 from review.services.status import Standing
 
@@ -64,9 +62,32 @@ KINDS = {
         "The weight of each level of agreement. As JSON, the run's whole report.",
         formats=(*FORMATS, "json"),
     ),
-    "spec": Kind("Spec", "The settings that repeat the run.", formats=("json",)),
+    "spec": Kind(
+        "Spec",
+        "The settings that repeat the run. As JSON, it can be loaded again.",
+        formats=(*FORMATS, "json"),
+    ),
 }
-TABLES = tuple(name for name in KINDS if name != "spec")
+ABOUT_THE_RUN = ("model", "spec")
+
+Progress = Callable[[float], None]
+
+
+def unwatched(fraction: float) -> None:
+    pass
+
+
+def watched(rows: pa.RecordBatchReader, total: int, progress: Progress) -> pa.RecordBatchReader:
+    """`rows`, reporting the share read. A cancelled job stops at the next report."""
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        done = 0
+        for batch in rows:
+            progress(done / max(total, 1))
+            done += len(batch)
+            yield batch
+
+    return pa.RecordBatchReader.from_batches(rows.schema, batches())
 
 
 class Snapshot(ABC):
@@ -88,8 +109,8 @@ class Snapshot(ABC):
         """What `from_args` needs to see this same moment, in a worker."""
 
     @abstractmethod
-    def rows(self, kind: str) -> Rows:
-        """One of TABLES, as exported."""
+    def rows(self, kind: str) -> tuple[pa.RecordBatchReader, int]:
+        """One of KINDS, as exported, and how many rows it has."""
 
     @abstractmethod
     def records(self, side: Side) -> pa.Table:
@@ -104,30 +125,34 @@ class Snapshot(ABC):
             return f"Provisional, as review is unfinished: {'; '.join(self.unfinished)}."
         return "Review is finished."
 
+    def stamped(self, table: pa.Table) -> pa.Table:
+        """With a `review` column: a CSV file has no other place for it but its name."""
+        state = "unfinished" if self.unfinished else "finished"
+        return table.append_column("review", pa.repeat(state, len(table)))
+
     def file_name(self, kind: str, ending: str) -> str:
-        provisional = self.unfinished and kind not in ("model", "spec")
+        provisional = self.unfinished and kind not in ABOUT_THE_RUN
         words = [self.project.name, self.release and self.release.name, kind]
         words.append("provisional" if provisional else None)
         return (
             f"{'-'.join(slug for word in words if word and (slug := slugify(word)[:40]))}.{ending}"
         )
 
-    def write(self, kind: str, path: Path, fields: bool = False) -> tuple[str, ...]:
+    def write(
+        self, kind: str, path: Path, fields: bool = False, progress: Progress = unwatched
+    ) -> tuple[str, ...]:
         """Write one export, in the format that the suffix names, and return notes for the user."""
-        as_json = path.suffix.lower() == ".json"
-        if kind == "spec" and not as_json:
-            raise InputError("The spec is a JSON file. End its name with .json.")
-        if as_json and "json" in KINDS[kind].formats:
+        if path.suffix.lower() == ".json" and kind in ABOUT_THE_RUN:
             report = runs.report_of(self.run)
             content = report.spec if kind == "spec" else report
             write_bytes(msgspec.json.format(msgspec.json.encode(content)) + b"\n", path)
             return ()
-        rows = self.rows(kind)
+        rows = watched(*self.rows(kind), progress)
         if KINDS[kind].of_records:
             rows = with_fields(rows, *(self.original(side) if fields else None for side in SIDES))
         about = (
             self.statement,
-            f"{self.project.name}: {KINDS[kind].label.lower()}, {self.title}.",
+            f"{KINDS[kind].label}, {self.title}.",
             f"{self.run}, UPPER {self.cutoffs.upper:.2f}, LOWER {self.cutoffs.lower:.2f}.",
         )
         return write_table(rows, path, about)
@@ -161,18 +186,17 @@ class Live(Snapshot):
     def records(self, side: Side) -> pa.Table:
         return self._tables.records(side)
 
-    def rows(self, kind: str) -> Rows:
+    def rows(self, kind: str) -> tuple[pa.RecordBatchReader, int]:
+        table = self._table(kind)
+        if kind in ("history", *ABOUT_THE_RUN):
+            return table.to_reader(BATCH_ROWS), len(table)
+        rows = with_name_grades(table, self.standing) if KINDS[kind].of_records else table
+        return in_batches(rows, self.stamped), len(table)
+
+    def _table(self, kind: str) -> pa.Table:
         if kind == "history":
             return decision_history(self.project, self.place)
-        if kind == "model":
-            return model_table(runs.report_of(self.run))
-        table = self.records(kind) if kind in SIDES else getattr(self._tables, kind)()
-        rows = with_name_grades(table, self.standing) if KINDS[kind].of_records else table
-        # A CSV file has no other place to say it, and a file name is soon changed.
-        state = "unfinished" if self.unfinished else "finished"
-        return in_batches(
-            rows, lambda part: part.append_column("review", pa.repeat(state, len(part)))
-        )
+        return self.records(kind) if kind in SIDES else getattr(self._tables, kind)()
 
 
 class Frozen(Snapshot):
@@ -197,9 +221,10 @@ class Frozen(Snapshot):
         file = self._file(side)
         return file.read([name for name in file.schema_arrow.names if "_name_" not in name])
 
-    def rows(self, kind: str) -> Rows:
+    def rows(self, kind: str) -> tuple[pa.RecordBatchReader, int]:
         file = self._file(kind)
-        return pa.RecordBatchReader.from_batches(file.schema_arrow, file.iter_batches(BATCH_ROWS))
+        batches = file.iter_batches(BATCH_ROWS)
+        return pa.RecordBatchReader.from_batches(file.schema_arrow, batches), file.metadata.num_rows
 
     def _file(self, kind: str) -> pq.ParquetFile:
         return pq.ParquetFile(default_storage.path(f"{self.release.folder}/{kind}.parquet"))

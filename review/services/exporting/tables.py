@@ -3,15 +3,18 @@
 Those about records carry `census_row` and `survey_row`, by which the original fields are joined.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.arrays import MISSING, Ints
 from linkage.decide import PROBABILITY_DECIMALS
-from linkage.results import WEIGHT_DECIMALS, Report
+from linkage.results import WEIGHT_DECIMALS
 from linkage.spec import SIDES, Role, Side
 from review.models.decisions import CLOSING_OUTCOMES, Label
 from review.services import files, queue, runs, status_tables
@@ -36,13 +39,17 @@ class Tables:
     @cached_property
     def _likely_duplicates(self) -> Ints:
         """For each node, the record that it seems to repeat, until a clerk has looked."""
-        flagged, originals, _ = queue.queue_of(self.standing).open_duplicates()
+        (flagged, originals), cases = self.graph.duplicates, queue.queue_of(self.standing)
+        looked_at = cases.seen[flagged] | cases.set_aside[flagged] | cases.set_aside[originals]
         likely = np.full(self.graph.size, MISSING)
-        likely[originals], likely[flagged] = flagged, originals
+        likely[flagged[~looked_at]] = originals[~looked_at]
         return self.graph.rows(likely)
 
     def decisions(self) -> pa.Table:
-        """Links and possible links by falling weight, then each record that is in neither."""
+        """Links and possible links by falling weight, then each record that is in neither.
+
+        Until someone reviews, the first eight columns are the file that `hearthlink link` writes.
+        """
         first = ["census_row", "survey_row", "weight", "probability", "decision", "decided_by"]
         parts = [self._pairs.select(first)]
         for side in SIDES:
@@ -52,10 +59,9 @@ class Tables:
             parts.append(unpaired.append_column(f"{side}_row", pa.array(alone, pa.int32())))
         table = pa.concat_tables(parts, promote_options="permissive")
         columns = self._ids(table) | {name: table[name] for name in first[2:]}
-        for side in SIDES:
-            at = table[f"{side}_row"]
-            for name, column in self._outcomes(side).items():
-                columns[name.format(side=side)] = column.take(at)
+        outcomes = {side: self._outcomes(side) for side in SIDES}
+        for name, side in product(outcomes["census"], SIDES):
+            columns[name.format(side=side)] = outcomes[side][name].take(table[f"{side}_row"])
         return pa.table(columns | {name: table[name] for name in first[:2]})
 
     def records(self, side: Side) -> pa.Table:
@@ -70,7 +76,7 @@ class Tables:
         partner = chosen[f"{other}_row"]
 
         # A possible link that was never scored has no probability, which leaves it unresolved.
-        chance = np.bincount(own, pairs["probability"].to_numpy(), len(records)).clip(max=1)
+        chance = np.bincount(own, pairs["probability"].to_numpy(), len(records)).clip(max=1.0)
         chance[~np.asarray(pc.is_in(records["outcome"], pa.array(_RESOLVED)))] = np.nan
         chance[own[linked]] = 1
 
@@ -131,6 +137,22 @@ class Tables:
             columns[f"weight_{term.name}"] = pa.array(part).take(at)
         return pa.table(columns | {f"{side}_row": pairs[f"{side}_row"] for side in SIDES})
 
+    def model(self) -> pa.Table:
+        """One row for each level of each comparison."""
+        chances = dict.fromkeys(("weight", "m", "u", "u_same_home"), pa.float64())
+        rows = [
+            {"comparison": term.label, "level": level.label}
+            | {name: getattr(level, name) for name in chances}
+            for term in runs.report_of(self.run).fit.terms
+            for level in term.levels
+        ]
+        schema = pa.schema({"comparison": pa.string(), "level": pa.string()} | chances)
+        return pa.Table.from_pylist(rows, schema)
+
+    def spec(self) -> pa.Table:
+        settings = _settings(msgspec.to_builtins(runs.report_of(self.run).spec))
+        return pa.Table.from_pylist(list(settings))
+
     def _ids(self, table: pa.Table) -> dict[str, pa.ChunkedArray]:
         ids = {side: self.graph.tables[side]["id"] for side in SIDES}
         return {f"{side}_id": ids[side].take(table[f"{side}_row"]) for side in SIDES}
@@ -139,9 +161,9 @@ class Tables:
         records, ids = self._records[side], self.graph.tables[side]["id"]
         likely = self._likely_duplicates[self.graph.span(side)]
         return {
+            "duplicate_of_{side}_id": ids.take(_nullable(likely)),
             "outcome_{side}": records["outcome"],
             "primary_{side}_id": ids.take(_nullable(records["primary_row"].to_numpy())),
-            "duplicate_of_{side}_id": ids.take(_nullable(likely)),
         }
 
     def _households(self, side: Side) -> Ints:
@@ -149,19 +171,13 @@ class Tables:
         return homes - homes.min() + 1
 
 
-def model_table(report: Report) -> pa.Table:
-    """The fitted model: one row for each level of each comparison."""
-    chances = ("weight", "m", "u", "u_same_home")
-    schema = {"comparison": pa.string(), "level": pa.string()} | dict.fromkeys(
-        chances, pa.float64()
-    )
-    rows = [
-        {"comparison": term.label, "level": level.label}
-        | {name: getattr(level, name) for name in chances}
-        for term in report.fit.terms
-        for level in term.levels
-    ]
-    return pa.Table.from_pylist(rows, pa.schema(schema))
+def _settings(value: object, name: str = "") -> Iterator[dict[str, str]]:
+    """The leaves of nested settings, named as in `fields.3.role`. Lists count from 1."""
+    if isinstance(value, dict | list | tuple):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value, 1):
+            yield from _settings(part, f"{name}.{key}".lstrip("."))
+    elif value is not None:
+        yield {"setting": name, "value": str(value)}
 
 
 def _ranked(pairs: pa.Table) -> pa.Table:
@@ -172,8 +188,7 @@ def _ranked(pairs: pa.Table) -> pa.Table:
     }
     for name, column in rounded.items():
         pairs = pairs.set_column(pairs.schema.get_field_index(name), name, column)
-    order = ("weight", "descending"), ("survey_row", "ascending"), ("census_row", "ascending")
-    return pairs.sort_by(list(order))
+    return pairs.take(np.lexsort((pairs["stored"].to_numpy(), -pairs["weight"].to_numpy())))
 
 
 def _nullable(rows: Ints) -> pa.Array:

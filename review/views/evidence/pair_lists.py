@@ -17,9 +17,8 @@ PER_PAGE = 25
 
 @dataclass(frozen=True)
 class Listed:
-    """`record` is the survey Record, whose case the row opens. `weight` is None if unscored."""
+    """`weight` is None if unscored."""
 
-    record: int
     survey: Person
     census: Person
     weight: float | None
@@ -39,7 +38,6 @@ def listed(standing: Standing, census: Ints, survey: Ints) -> list[Listed]:
         status = label[0] if len(label) else standing.pair_statuses[pair] if stored else 0
         rows.append(
             Listed(
-                record=int(graph.records[one]),
                 survey=persons[one],
                 census=persons[other],
                 weight=graph.weight[pair] if stored else None,

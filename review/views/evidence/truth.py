@@ -67,6 +67,7 @@ def _figures(request: Request, project: Project, known: Truth) -> dict[str, Any]
     page, rows = page_of(standing, getattr(errors, shown), request.GET.get("page"))
     figures = {
         "errors": errors,
+        "one_to_one": known.one_to_one,
         "lists": [(name, label, len(getattr(errors, name))) for name, (label, _) in ERRORS.items()],
         "shown": shown,
         "meaning": ERRORS[shown][1],
@@ -78,8 +79,10 @@ def _figures(request: Request, project: Project, known: Truth) -> dict[str, Any]
         chart = charts.precision_recall(curve, list(points.values()))
         fewest = int((curve.false - curve.true).argmin())
         marks = {"Fewest errors": fewest} | {
-            f"False links at most {rate:.1%}": curve.lowest_within(rate)
+            # Going lower than the last true pair would only add false links.
+            f"False links at most {rate:.1%}": curve.true.searchsorted(curve.true[lowest])
             for rate in (0.001, 0.002, 0.01)
+            if (lowest := curve.lowest_within(rate)) is not None
         }
         figures |= {
             "chart": chart,
@@ -92,7 +95,6 @@ def _figures(request: Request, project: Project, known: Truth) -> dict[str, Any]
                     "left": curve.matches - curve.true[at],
                 }
                 for label, at in marks.items()
-                if at is not None
             ],
         }
     return figures

@@ -1,4 +1,4 @@
-"""What `exports/differences.html` shows of two snapshots."""
+"""What `exports/moves.html` and `exports/changed.html` show of two snapshots."""
 
 from typing import Any
 
@@ -29,8 +29,6 @@ def differences(request: Request, before: Snapshot, after: Snapshot) -> dict[str
         persons = people.load(graph, np.array([node for *_, node in wanted], int))
         for row, side, node in wanted:
             row["survey" if side == "survey" else f"{when}_census"] = persons[node]
-            if side == "survey":
-                row["record"] = int(graph.records[node])
 
     states = list(STATES.values())
     # "Not in the file" is left out unless a file gained or lost records.

@@ -12,7 +12,7 @@ from linkage.writing import FORMATS
 from review.models import Job, Project, Run
 from review.services import history
 from review.services.exporting import downloads
-from review.services.exporting.snapshots import KINDS
+from review.services.exporting.snapshots import ABOUT_THE_RUN, KINDS
 from review.views.access import Request, manager_required
 from review.views.evidence.linked import needs_run
 from review.views.exports import sources
@@ -41,7 +41,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponseBase:
     form = ExportForm(request.POST or None, initial={"kind": "decisions", "format": "csv"})
     if form.is_valid():
         kind, ending, fields = (form.cleaned_data[name] for name in ("kind", "format", "original"))
-        if not downloads.is_small(source.run) and kind not in ("model", "spec"):
+        if not downloads.is_small(source.run) and kind not in ABOUT_THE_RUN:
             downloads.submit(source, request.user, kind, ending, fields)
             return redirect(source.release) if source.release else redirect("exports", project.pk)
         try:

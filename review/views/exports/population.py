@@ -25,7 +25,8 @@ class PopulationForm(forms.Form):
     weight = forms.ChoiceField(
         label="Survey weights",
         required=False,
-        help_text="How many people each survey record stands for.",
+        help_text="Design weights: one over each record's chance of being sampled, before any "
+        "adjustment for non-response. Census records take their cluster's mean weight.",
     )
     removed = forms.MultipleChoiceField(
         label="Outcomes that take a record out of the count",
@@ -68,6 +69,8 @@ def page(request: Request, project: Project, run: Run) -> HttpResponseBase:
             form.add_error(None, str(error))
     if estimates and request.method == "POST":
         state = ", provisional" if source.unfinished else ""
-        return send_table(request, estimates.table(), f"Population, {source.title}{state}")
+        return send_table(
+            request, source.stamped(estimates.table()), f"Population, {source.title}{state}"
+        )
     context = {"form": form, "estimates": estimates}
     return render(request, "exports/population.html", sources.context(source) | context)

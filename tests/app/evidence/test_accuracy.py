@@ -40,7 +40,7 @@ def test_a_truth_file_gives_exact_figures_and_errors_to_open(study):
     assert wrong["survey_id"] in [row.survey.source_id for row in context["rows"]]
     assert (
         study.client.get(
-            study.url("record-case", context["rows"][0].record), follow=True
+            study.url("record-case", context["rows"][0].survey.pk), follow=True
         ).status_code
         == 200
     )
@@ -53,6 +53,13 @@ def test_a_match_that_blocking_lost_counts_against_recall(study):
     after = upload_truth(study, (study.folder / "truth.csv").read_bytes() + extra).context["errors"]
     assert len(after.lost) == len(before.lost) + 1
     assert after.recall < before.recall
+
+
+def test_a_truth_file_that_is_not_one_to_one_says_so(study):
+    assert b"more than one true pair" not in upload_truth(study).content
+    extra = f"{study.with_decision('nonlink')[0]['census_id']},{min(study.truth)}\n".encode()
+    response = upload_truth(study, (study.folder / "truth.csv").read_bytes() + extra)
+    assert b"more than one true pair" in response.content
 
 
 def test_a_foreign_truth_file_is_refused_and_the_old_one_kept(study):
@@ -116,6 +123,15 @@ def test_clerks_get_different_cases_and_never_their_own_decisions(study, clerk, 
 
     audits.void_answers(study.project, clerk)
     assert audits.waiting(study.project) == audit.items.count()
+
+
+def test_finding_the_other_copy_of_a_linked_duplicate_is_no_error(study, clerk):
+    link, copy = study.with_decision("link")[0], study.with_decision("nonlink")[0]["census_id"]
+    study.outcome("census", copy, Label.DUPLICATE, primary=link["census_id"])
+    audit = audits.draw(study.project, study.manager, 1000, 0)
+    item = audit.items.get(survey__source_id=link["survey_id"])
+    audits.answer(item, clerk, "match", study.record("census", copy))
+    assert not any(map(len, Findings(audit).errors().values()))
 
 
 def test_one_audit_is_open_at_a_time_and_a_closed_one_takes_no_answers(study, clerk):

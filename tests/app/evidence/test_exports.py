@@ -4,13 +4,15 @@ from collections import Counter
 import pytest
 from django.core.management import CommandError, call_command
 
-from linkage.reading import read_table
+from linkage.cli import main as engine_command
+from linkage.reading import ReadOptions, read_table
 from linkage.spec import Spec
 from linkage.writing import FORMATS
 from review.models.decisions import Kind, Label
 from review.services.exporting import downloads
-from review.services.exporting.snapshots import TABLES
+from review.services.exporting.snapshots import KINDS
 from review.services.journal import Change
+from tests.app.evidence.conftest import csv_rows
 
 
 def test_the_decisions_file_has_every_record_and_clerks_decisions(study, clerk):
@@ -32,9 +34,19 @@ def test_the_decisions_file_has_every_record_and_clerks_decisions(study, clerk):
     assert "census_first_name" not in study.rows()[0]
 
 
+@pytest.mark.parametrize("fields", [[], ["--with-fields"]])
+def test_before_review_the_decisions_are_those_of_the_link_command(study, tmp_path, fields):
+    files = [str(study.folder / f"{side}.csv") for side in ("census", "survey")]
+    assert engine_command(["link", *files, "--out", str(tmp_path / "out.csv"), *fields]) == 0
+    expected = csv_rows((tmp_path / "out.csv").read_bytes())
+    rows = study.rows(original="on" if fields else "")
+    assert list(rows[0])[:8] == list(expected[0])[:8]
+    assert [{name: row[name] for name in expected[0]} for row in rows] == expected
+
+
 def test_every_table_comes_in_every_format_with_the_same_rows(study, tmp_path):
     study.finish_review()
-    for kind in TABLES:
+    for kind in KINDS:
         expected = study.rows(kind)
         assert expected
         for ending in FORMATS:
@@ -47,12 +59,11 @@ def test_every_table_comes_in_every_format_with_the_same_rows(study, tmp_path):
     spec = Spec.from_json(study.download("spec", "json").getvalue())
     assert spec.fields
     assert spec.passes
-    assert b"can be exported as JSON" in study.download("spec", "csv").content
+    assert {"setting": "fields.1.role", "value": spec.fields[0].role} in study.rows("spec")
+    assert b"can be exported as CSV" in study.download("pairs", "json").content
 
 
 def first_sheet(path):
-    from linkage.reading import ReadOptions
-
     return read_table(path, ReadOptions(sheet="Data")).data
 
 
@@ -130,7 +141,7 @@ def test_the_command_writes_what_the_browser_does(study, tmp_path):
     for arguments, cause in [
         (["Nothing", "--out", out], "No project is called"),
         ([study.project.pk, "--out", out, "--release=Final"], "no release"),
-        ([study.project.pk, "--out", out, "--table=spec"], "JSON"),
+        ([study.project.pk, "--out", tmp_path / "out.json"], "Cannot write a .json"),
         ([study.project.pk, "--out", tmp_path / "no" / "out.csv"], "does not exist"),
     ]:
         with pytest.raises(CommandError, match=cause):
@@ -152,7 +163,7 @@ def test_files_that_share_nobody_still_have_every_page_and_table(
             ).status_code
             == 200
         )
-    for kind in TABLES:
+    for kind in KINDS:
         assert study.download(kind, "dta").status_code == 200
     assert [row["census_first_name"] for row in study.rows("census", original="on")] == [
         "Ann",

@@ -4,7 +4,7 @@ from linkage.writing import FORMATS
 from review.models.decisions import Label
 from review.services import cutoffs, runs
 from review.services.exporting import downloads
-from review.services.exporting.snapshots import TABLES
+from review.services.exporting.snapshots import KINDS
 
 
 def sign_off(study, name, **data):
@@ -17,7 +17,7 @@ def test_a_release_exports_the_same_bytes_whatever_happens_later(study, link_fil
     sign_off(study, "Final")
 
     def exports():
-        wanted = [*((kind, "csv") for kind in TABLES), *(("decisions", each) for each in FORMATS)]
+        wanted = [*((kind, "csv") for kind in KINDS), *(("decisions", each) for each in FORMATS)]
         return [study.download(*each, release=1, original="on").getvalue() for each in wanted]
 
     before, top = exports(), study.rows()[0]

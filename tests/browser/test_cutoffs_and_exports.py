@@ -1,0 +1,99 @@
+import csv
+
+from django.urls import reverse
+from playwright.sync_api import expect
+
+from review.services import audits, runs, status
+
+
+def visit(page, project, name, *args, query=""):
+    response = page.goto(reverse(name, args=[project.pk, *args]) + query)
+    assert response.ok
+
+
+def saved(project):
+    project.adopted_run.refresh_from_db()
+    return project.adopted_run.cutoffs
+
+
+def test_cutoffs_by_mouse_keyboard_and_target_then_reverted(page, linked_project):
+    project, proposed = linked_project, saved(linked_project)
+    visit(page, project, "cutoffs")
+    links = page.locator("#links").inner_text()
+    flag = page.locator("[aria-label='UPPER line'] .flag").bounding_box()
+    page.mouse.move(flag["x"] + 20, flag["y"] + 10)
+    page.mouse.down()
+    page.mouse.move(flag["x"] + 220, flag["y"] + 40, steps=4)
+    page.mouse.up()
+    expect(page.locator("#links")).not_to_have_text(links)
+    expect(page.get_by_text("Not saved yet")).to_be_visible()
+    upper = float(page.locator("#id_upper").input_value())
+    assert upper > proposed.upper + 3
+    assert saved(project) == proposed
+
+    page.get_by_role("slider", name="LOWER line").focus()
+    for key in ("PageDown", "ArrowRight", "Shift+ArrowLeft"):
+        page.keyboard.press(key)
+    expect(page.locator("#id_lower")).to_have_value(f"{proposed.lower - 0.91:.2f}")
+    expect(page.get_by_role("button", name="At LOWER")).to_have_attribute("aria-pressed", "true")
+    shown = page.locator("#links").inner_text()
+    page.get_by_role("button", name="Save cutoffs").click()
+    expect(page.get_by_text("The cutoffs are saved")).to_be_visible()
+    assert saved(project).upper == upper
+    assert shown == f"{status.standing(project).counts.links:,}"
+
+    page.get_by_label("or allow at most").fill("0.05")
+    page.keyboard.press("Enter")
+    expect(page.locator("#id_upper")).not_to_have_value(f"{upper:.2f}")
+    assert saved(project).upper == upper
+
+    page.get_by_role("button", name="Revert to these").click()
+    expect(page.locator("#links")).to_have_text(links)
+    assert saved(project) == proposed
+
+
+def test_a_release_is_signed_off_and_downloaded(page, linked_project):
+    visit(page, linked_project, "releases")
+    page.get_by_label("Name").fill("First look")
+    page.get_by_label("Sign off as provisional").check()
+    page.get_by_role("button", name="Sign off").click()
+    page.get_by_role("link", name="Export", exact=True).click()
+    page.get_by_label("The settings that repeat the run").check()
+    page.get_by_label("JSON", exact=True).check()
+    page.get_by_label("One row per survey record").check()
+    page.get_by_label("Include the original fields").check()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    assert download.value.suggested_filename == "test-project-first-look-survey-provisional.csv"
+    with download.value.path().open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 600
+    assert any(row["survey_last_name"] for row in rows)
+
+
+def test_every_evidence_page_is_accessible(
+    page, linked_project, manager, simulated_files, finish_jobs, assert_accessible
+):
+    project = linked_project
+    visit(page, project, "truth")
+    page.get_by_label("Truth file").set_input_files(simulated_files / "truth.csv")
+    page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_role("img", name="Precision against recall")).to_be_visible()
+    assert_accessible(page)
+
+    audits.draw(project, manager, 12, 8)
+    while item := audits.next_item(project, manager):
+        audits.answer(item, manager, "nobody")
+    runs.start_run(project, manager)
+    finish_jobs()
+    for name in ("cutoffs", "accuracy", "audits", "learn", "exports", "releases", "report"):
+        visit(page, project, name)
+        assert_accessible(page)
+    for name, args, query in [
+        ("audit", [1], ""),
+        ("run-changes", [2], ""),
+        ("compare-releases", [], ""),
+        ("population", [], "?by=sex"),
+    ]:
+        visit(page, project, name, *args, query=query)
+        assert_accessible(page)
