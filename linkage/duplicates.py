@@ -16,6 +16,7 @@ PASSES = 2
 LEAST_RATE = 0.003
 """Duplicates per record. Real censuses have more, and a flag costs one look."""
 STRONG = 3.0
+FAMILY = 4
 
 
 def find_duplicates(
@@ -48,6 +49,12 @@ def _in_one(
     twice = merge(found)
 
     rate, evidence = 0.05, twice.weight.astype(float) - prior
+    # In a dormitory, sharing a home singles nobody out.
+    household, sizes = itself.census.household, np.diff(itself.census.starts)
+    housemates = sizes[household[twice.census]] * (
+        household[twice.census] == household[twice.survey]
+    )
+    evidence -= np.log(np.maximum(1, housemates / FAMILY))
     for _ in range(10):
         probability = probability_of(evidence + np.log(2 * rate / size))
         rate = max(LEAST_RATE, probability.sum() / size)

@@ -20,6 +20,7 @@ from linkage.spec import Pass, Role
 
 MOST_KEYS, MOST_KEYS_IN_A_PASS = 15, 4
 SEED_RECORDS = 2_500
+UNSEEN_MOVERS = 0.004
 PREFERRED = (
     *("cluster", "first_name:soundex", "first_name:initial", "last_name:soundex"),
     *("last_name:initial", "birth_date", "birth_date:year", "birth_date:month_day"),
@@ -111,6 +112,14 @@ def _column(key: str) -> str:
     return key.partition(":")[0]
 
 
+def _fact(records: Records, key: str) -> str:
+    """What a key tells of. The parts of a home agree together, and so do those of a birth."""
+    name = key if key in records.columns else _column(key)
+    if name in ADDRESS or (name in records.columns and records.columns[name].role in PLACES):
+        return "home"
+    return {"age": "birth_date"}.get(name, name)
+
+
 def _seeds(records: Records, keys: list[str], passes: list[Pass], cost: Floats) -> Ints:
     """The patterns of some likely matches, judged roughly by the rarity of what they agree on."""
     survey = _spread_over(len(records.survey), SEED_RECORDS)
@@ -118,9 +127,10 @@ def _seeds(records: Records, keys: list[str], passes: list[Pass], cost: Floats) 
     pairs = join(list(candidates(blocks, survey, len(records.census))))
     patterns, score = np.zeros(len(pairs), np.int32), np.zeros(len(pairs))
     chance = (_reach(cost) + 1) / (cost.sum() + 1)
-    for _, bits in groupby(range(len(keys)), lambda bit: _column(keys[bit])):
+    facts = [_fact(records, key) for key in keys]
+    for fact in dict.fromkeys(facts):
         best = np.full(len(pairs), -1.0)
-        for bit in bits:
+        for bit in np.flatnonzero(np.array(facts) == fact).tolist():
             agrees = _agreement(records, keys[bit], pairs)
             patterns |= agrees.astype(np.int32) << bit
             worth = 1.0 if keys[bit] == EITHER_ORDER else -np.log(chance[1 << bit])
@@ -135,7 +145,7 @@ def _likely_patterns(records: Records, keys: list[str], seeds: Ints) -> Floats:
     """(patterns,) each pattern's share of the matches.
 
     Half comes from the seeds as they are. Half treats columns as independent and a little
-    worse, to stand for the matches that no trial pass reached.
+    worse, and has some people move, to stand for the matches that no trial pass reached.
     """
     shares, low = np.ones(1), 0
     sample = (_spread_over(len(side), SEED_RECORDS) for side in (records.census, records.survey))
@@ -155,6 +165,9 @@ def _likely_patterns(records: Records, keys: list[str], seeds: Ints) -> Floats:
         seen = np.bincount(seeds >> low & len(usual) - 1, minlength=len(usual))
         share = 0.85 * (seen + 20 * usual) / (len(seeds) + 20) + 0.15 * usual
         shares, low = np.outer(share, shares).ravel(), low + len(together)
+    home = sum(1 << bit for bit, key in enumerate(keys) if _fact(records, key) == "home")
+    movers = np.bincount(np.arange(len(shares)) & ~home, shares, len(shares))
+    shares += (movers - shares) * (UNSEEN_MOVERS if len(seeds) else 0.3)
     return (shares * (len(seeds) + 20) + np.bincount(seeds, minlength=len(shares))) / (
         2 * len(seeds) + 20
     )
@@ -181,6 +194,7 @@ def _cover(matches: Floats, cost: Floats, budget: float, most: int, least: float
     """Take passes by gain for cost, and strike what they reach from `matches` and `cost`."""
     patterns = np.arange(len(cost))
     allowed = (np.bitwise_count(patterns) <= MOST_KEYS_IN_A_PASS) & (patterns > 0)
+    plainness = 1 - 0.001 * np.bitwise_count(patterns)
     chosen: list[int] = []
     for still in range(most, 0, -1):
         gain, price = _reach(matches), _reach(cost)
@@ -188,7 +202,7 @@ def _cover(matches: Floats, cost: Floats, budget: float, most: int, least: float
         worth = np.where(allowed & (price <= budget) & (gain > least), gain, 0) / (
             price + 2 * budget / still + 1
         )
-        best = int(worth.argmax())
+        best = int((worth * plainness).argmax())
         if not worth[best]:
             break
         chosen.append(best)
@@ -211,10 +225,7 @@ def lost_to_blocking(records: Records, passes: Sequence[Pass], pairs: Pairs) -> 
     random, draws = np.random.default_rng(0), dict[str, Ints]()
 
     def recombined(key: str) -> np.ndarray:
-        group = key if key in records.columns else _column(key)
-        if group in ADDRESS or (group in records.columns and records.columns[group].role in PLACES):
-            group = "home"
-        group = {"age": "birth_date"}.get(group, group)
+        group = _fact(records, key)
         if group not in draws:
             draws[group] = random.integers(len(found), size=100_000)
         if key == EITHER_ORDER:

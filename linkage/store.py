@@ -38,7 +38,7 @@ def keep(store: Store, name: str, value: object) -> None:
             return array.item()
         if id(array) not in numbers:
             numbers[id(array)] = len(cells)
-            raw = array if isinstance(array, pa.Array) else array.reshape(-1).view(np.uint8)
+            raw = array if isinstance(array, pa.Array) else array.ravel().view(np.uint8)
             cells.append(pa.LargeListArray.from_arrays([0, len(raw)], raw))
         form = () if isinstance(array, pa.Array) else (array.dtype.str, array.shape)
         return numbers[id(array)], *form

@@ -37,10 +37,12 @@ LEAST_DEPENDENCE = 0.12
 class Comparison:
     """One column's comparison. The arrays have a cell for each value, and last one for a blank.
 
-    parents  the comparisons whose grades its m and u depend on
-    homes    how many households have each value
-    rarity   ln(average frequency / the value's frequency)
-    table    what the kind needs: ages, a date's digits, or a category's level of agreement
+    homes       how many households have each value
+    rarity      ln(average frequency / the value's frequency)
+    table       what the kind needs: ages, a date's digits, or a category's level of agreement
+    parents     the comparisons whose grades its m and u depend on
+    generation  the comparison of age that housemates' u depends on: a son may have his
+                father's name, but not his twin's
     """
 
     name: str
@@ -51,12 +53,21 @@ class Comparison:
     rarity: Floats
     table: Ints
     parents: tuple[int, ...] = ()
+    generation: int | None = None
 
     @property
     def states(self) -> int:
         """A home's parts depend on the last two that were not blank; a person's field on
-        its parent, and on whether the pair is from a crowd."""
-        return len(Grade) ** 2 if self.home else 2 * len(Grade) ** len(self.parents)
+        its parent and generation, and on whether the pair is from a crowd."""
+        return (
+            len(Grade) ** 2
+            if self.home
+            else 2 * len(Grade) ** (len(self.parents) + (self.generation is not None))
+        )
+
+    @property
+    def usual(self) -> Floats:
+        return np.array([step.usual for step in self.steps])
 
     @property
     def grades(self) -> Ints:
@@ -98,6 +109,9 @@ def choose_comparisons(records: Records) -> Comparisons:
     each = in_threads(lambda name: _comparison(records, name, name in home), person + home)
     for number, name in enumerate(person):
         each[number] = replace(each[number], parents=_parent(records, name, person[:number]))
+    if "first_name" in person and person[0] in ("birth_date", "age"):
+        row = person.index("first_name")
+        each[row] = replace(each[row], generation=person.index("age") if "age" in person else 0)
     names = nicknames = np.empty(0, np.int32)
     if first_name := columns.get("first_name"):
         one, other = nickname_pairs(first_name.values)
@@ -144,13 +158,15 @@ def _comparison(records: Records, name: str, home: bool) -> Comparison:
     _count_homes(column.census, records.census.household, homes)
     _count_homes(column.survey, records.survey.household, homes)
     homes[MISSING] = 0
+    steps, table = _scale(records, name, kind)
+    # A category's common values have levels of their own, so rarity is among the rest.
+    counted = homes * (table == table[MISSING]) if kind == "category" else homes
     # A pair that agrees has two of a value's households; one of them says nothing about chance.
     others = np.maximum(homes - 1, 1)
-    rarity = np.log(max(1, homes @ others.astype(float)) / max(1, homes.sum()) / others)
+    rarity = np.log(max(1, counted @ others.astype(float)) / max(1, counted.sum()) / others)
     # Where there are addresses, the address says how small a place is.
     if home and records.columns.keys() & set(ADDRESS) - {"street"}:
         rarity[:] = 0
-    steps, table = _scale(records, name, kind)
     return Comparison(name, kind, home, steps, homes, rarity.astype(np.float32), table)
 
 
@@ -248,6 +264,8 @@ def _states(each: tuple[Comparison, ...], levels: Ints, crowd: Flags) -> Ints:
         states[row] = crowd
         for parent in comparison.parents:
             states[row] += 2 * each[parent].grades.take(levels[parent])
+        if (other := comparison.generation) is not None:
+            states[row] += comparison.states // len(Grade) * each[other].grades.take(levels[other])
         if comparison.home:
             states[row], grade = recent, comparison.grades.take(levels[row])
             recent = np.where(grade > 0, (recent & 3) << 2 | grade, recent)

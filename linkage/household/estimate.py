@@ -15,9 +15,20 @@ USUAL_MATCHES = 20.0
 """The usual chances of the levels count as this many matches, or pairs of housemates."""
 MIX_OF_EVERYONE = 2_000.0
 SETTING_PAIRS = 3.0
-MOST_DIFFERING = {"first_name": 0.25, "birth_date": 0.25, "age": 0.25, "last_name": 0.4}
+MOST_DIFFERING = {
+    "first_name": 0.25,
+    "birth_date": 0.25,
+    "age": 0.25,
+    "last_name": 0.4,
+    "sex": 0.15,
+}
 """The match class must agree on the person. Left free, EM can settle on any look-alike group."""
-SHARED_SURNAME = 0.7
+PUSH_BACK = 3
+"""The further a share of differing values passes its most, the lower it is set."""
+MOVED = np.array([[0, 0, 0.1, 0.4], [0, 0, 0, 0.1], [0, 0, 0.1, 0.5], [0, 0.1, 0.5, 0.8]])
+"""The usual chance that a match has moved house, by the grades of the home's last two parts."""
+USUALLY_SHARED = {"last_name": (0.7, 0.05), "first_name": (0.02, 0.02), "category": (0.01, 0.5)}
+"""How often housemates have a value from one source: in a family, and in a crowd."""
 MATCHES, STRANGERS, HOUSEMATES, NONMATCHES, DRAWS = range(5)
 
 
@@ -59,40 +70,60 @@ def _blend(counts: Floats, usual: Floats, strength: float | Floats) -> Floats:
 
 def _chances(comparison: Comparison, counts: Floats, centre: Floats) -> Chances:
     """Each state's chances lean on those of all states, and these on the usual ones."""
-    usual = np.array([step.usual for step in comparison.steps])
-    match = _blend(
-        counts[MATCHES], _blend(counts[MATCHES].sum(0), usual, USUAL_MATCHES), USUAL_MATCHES
-    )
+    states = _blend(counts[MATCHES].sum(1), np.ones(comparison.states), 1e-3)
+    by_generation = counts[HOUSEMATES]
+    if comparison.generation is not None:
+        merged = counts.reshape(len(counts), len(Grade), -1, counts.shape[-1]).sum(1)
+        counts = np.tile(merged, (1, len(Grade), 1))
+    pooled = _blend(counts[MATCHES].sum(0), comparison.usual, USUAL_MATCHES)
+    if comparison.home:
+        strangers, moved = _strangers(counts[NONMATCHES], counts[DRAWS]), MOVED.reshape(-1, 1)
+        match = _blend(counts[MATCHES], (1 - moved) * pooled + moved * strangers, USUAL_MATCHES)
+        return Chances(states, centre, match, strangers, strangers)
 
+    strangers = _strangers(counts[STRANGERS], counts[DRAWS])
+    match = _matches(comparison, counts[MATCHES], pooled)
+    housemates = _housemates(comparison, counts[HOUSEMATES], match, strangers)
+    if comparison.generation is not None:
+        housemates = _blend(by_generation, housemates, USUAL_MATCHES)
+    return Chances(states, centre, match, strangers, housemates)
+
+
+def _matches(comparison: Comparison, seen: Floats, pooled: Floats) -> Floats:
+    match = _blend(seen, pooled, USUAL_MATCHES)
     if comparison.kind == "category":
         # Matches have much the same mix of values as everyone, but in a crowd (the odd states).
         strength = np.tile([[MIX_OF_EVERYONE], [USUAL_MATCHES]], (comparison.states // 2, 1))
-        match[:, :-1] = (1 - match[:, -1:]) * _blend(counts[MATCHES, :, :-1], usual[:-1], strength)
+        mix = _blend(seen[:, :-1], comparison.usual[:-1], strength)
+        match[:, :-1] = (1 - match[:, -1:]) * mix
     differing = comparison.grades[:-1] == Grade.DIFFER
     share = match[:, differing].sum(axis=1, keepdims=True)
-    held = np.minimum(share, MOST_DIFFERING.get(comparison.name, 1.0))
-    match *= np.where(differing, held / share, (1 - held) / (1 - share))
-    states = _blend(counts[MATCHES].sum(1), np.ones(comparison.states), 1e-3)
+    held = share * np.minimum(1, MOST_DIFFERING.get(comparison.name, 1.0) / share) ** PUSH_BACK
+    return match * np.where(differing, held / share, (1 - held) / (1 - share))
 
-    seen = counts[NONMATCHES if comparison.home else STRANGERS]
-    per_draw = (seen.sum(1, keepdims=True) + 1) / (counts[DRAWS].sum(1, keepdims=True) + 1)
+
+def _housemates(comparison: Comparison, seen: Floats, match: Floats, strangers: Floats) -> Floats:
+    usually = USUALLY_SHARED.get(comparison.name) or USUALLY_SHARED.get(comparison.kind)
+    shared = np.resize(usually or (0.01, 0.01), (comparison.states, 1))
+    alike = comparison.usual * (comparison.grades[:-1] != Grade.DIFFER)
+    expected = (1 - shared) * strangers + shared * alike / alike.sum()
+    leaning = USUAL_MATCHES * expected.mean(0)
+    lift = (seen.sum(0) + leaning) / (seen.sum(1) @ expected + leaning)
+    housemates = _blend(seen, expected * lift, USUAL_MATCHES)
+    if comparison.kind == "category":
+        # A value too rare to learn about is shared as often as the others are.
+        ratio = (1 - housemates[:, -1]) / (1 - match[:, -1])
+        housemates[:, -2] = np.maximum(housemates[:, -2], match[:, -2] * ratio)
+    return housemates
+
+
+def _strangers(seen: Floats, draws: Floats) -> Floats:
+    per_draw = (seen.sum(1, keepdims=True) + 1) / (draws.sum(1, keepdims=True) + 1)
     # Exact agreement has its own draws. Any other level may just have been missed by them.
-    unseen = np.full(len(usual), max(1, seen.sum() / (counts[DRAWS].sum() + 1)))
+    unseen = np.full(seen.shape[1], max(1, seen.sum() / (draws.sum() + 1)))
     unseen[0] = 1
     overall = _blend(seen.sum(0), unseen, 0.5 * unseen.sum())
-    strangers = np.maximum(_blend(seen, overall, 3 * np.maximum(per_draw, 1)), 0.05 * overall)
-    if comparison.home:
-        return Chances(states, centre, match, strangers, strangers)
-
-    shared = {"last_name": SHARED_SURNAME, "first_name": 0.02}.get(comparison.name, 0.01)
-    alike = usual * (comparison.grades[:-1] != Grade.DIFFER)
-    expected = (1 - shared) * strangers + shared * alike / alike.sum()
-    lift = (counts[HOUSEMATES].sum(0) + USUAL_MATCHES * expected.mean(0)) / (
-        counts[HOUSEMATES].sum(1) @ expected + USUAL_MATCHES * expected.mean(0)
-    )
-    return Chances(
-        states, centre, match, strangers, _blend(counts[HOUSEMATES], expected * lift, USUAL_MATCHES)
-    )
+    return np.maximum(_blend(seen, overall, 3 * np.maximum(per_draw, 1)), 0.05 * overall)
 
 
 def usual_sharing() -> Floats:

@@ -170,7 +170,8 @@ def _step(
     housemates = [log_odds(parameters, sums, where)[1] for where in wheres]
     others = stands_for * (1 - matches)
     # Only pairs at one address, or of linked households, say what housemates are like.
-    at_home = (level > Support.PERHAPS) | (wheres[0].cell == BANDS - 1) & (sums[HOME] > 1)
+    one_home = min(-parameters.prior - 0.5, np.log(len(records.census.keys)) - 1.5)
+    at_home = (level > Support.PERHAPS) | (sums[HOME] > max(1, one_home))
     strangers = others * (1 - housemates[1]) * pairs.facts["near"]
     classes = [matches, strangers, others * housemates[1] * at_home, others, 1 - matches]
     each = scale.comparisons.each

@@ -12,7 +12,8 @@ from linkage.duplicates import find_duplicates
 from linkage.household.explaining import describe, explain
 from linkage.household.fitting import Fitted, fit
 from linkage.household.scale import HouseholdScale, rivalry
-from linkage.household.support import PERHAPS, fellow_members
+from linkage.household.support import PERHAPS, Support, fellow_members
+from linkage.household.weights import HIGHEST_HOME_ODDS
 from linkage.pairs import Pairs, join
 from linkage.planning import choose_passes
 from linkage.records import Records
@@ -57,7 +58,11 @@ class HouseholdModel:
 
     def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> tuple[Ints, Ints]:
         scale = self.fitted.scale
-        return find_duplicates(records, scale, spec, pairs, scale.parameters.prior)
+        prior, shift = scale.parameters.prior, scale.parameters.shift[Support.UNKNOWN, -1]
+        if any(comparison.home for comparison in scale.comparisons.each):
+            # Sharing a home can do no more than narrow a record's duplicate down to its housemates.
+            prior = max(prior, HIGHEST_HOME_ODDS + shift + np.log(2 / len(records.census)))
+        return find_duplicates(records, scale, spec, pairs, prior)
 
     def cutoffs(self, pairs: Pairs, spec: Spec) -> tuple[Cutoffs, tuple[str, ...]]:
         return cutoffs_for_targets(pairs, spec), ()

@@ -60,7 +60,7 @@ def level_weights(comparison: Comparison, chances: Chances) -> Floats:
     rarity = np.array([step.rarity for step in comparison.steps])
     # As far as a parent already predicts agreement, a rare value is no surprise.
     rarity = rarity * strangers[:, comparison.grades[:-1] != Grade.AGREE].sum(axis=1, keepdims=True)
-    inherited = np.clip(1 - strangers / chances.housemates, 0, 1)
+    inherited = np.clip(1 - strangers / chances.housemates, comparison.kind == "category", 1)
     weights = np.log(chances.match / strangers), np.log(chances.housemates / strangers)
     table = np.stack([weights[0], rarity, weights[1], rarity * inherited], axis=2)
     table[..., ::2] -= table[..., 1::2] * chances.centre[:, None]
