@@ -14,7 +14,7 @@ from linkage.roles.missing import suggest_missing
 from linkage.roles.sample import Sampled, sample_columns
 from linkage.spec import SIDES, Field, Role, Side
 from linkage.standardise import Standardised, codings, require_evidence, standard_columns
-from linkage.standardise.checks import key_of
+from linkage.standardise.checks import FOUND_IN_ADDRESSES, key_of
 from linkage.standardise.coded import Coded, is_filled
 from linkage.standardise.dates import is_possible
 from linkage.standardise.reading import DATE_ROLES, DateOrderError
@@ -24,7 +24,7 @@ COMMONEST = 5
 LONGEST_SHOWN = 200
 _PARTS = {
     Role.FULL_NAME: ("first_name", "middle_name", "last_name", "suffix"),
-    Role.ADDRESS: ("house_number", "street", "unit", "route", "box"),
+    Role.ADDRESS: ("house_number", "street", "unit", *FOUND_IN_ADDRESSES),
     **dict.fromkeys(DATE_ROLES, ("birth_date",)),
 }
 _DATE_SPANS = {

@@ -1,16 +1,21 @@
 """Proposing what each column holds, from its header and its values."""
 
 import re
+from collections.abc import Sequence
+from textwrap import shorten
 
 from anyascii import anyascii
 
 from linkage.reading import SourceTable
+from linkage.roles.headers import read_header
+from linkage.roles.homes import map_shared_homes
 from linkage.roles.missing import suggest_missing
 from linkage.roles.one_file import id_column, map_file
 from linkage.roles.partners import pair_spare_columns
 from linkage.roles.sample import Sampled, sample_columns
-from linkage.spec import Field, Role, Source
-from linkage.standardise.checks import RESERVED_NAMES
+from linkage.roles.two_files import fit_together
+from linkage.spec import SIDES, Field, Role, Source
+from linkage.standardise.checks import REPEATABLE_ROLES, RESERVED_NAMES, in_words
 from linkage.threads import in_threads
 
 
@@ -23,13 +28,9 @@ def propose_id(table: SourceTable) -> str | None:
 def propose_fields(census: SourceTable, survey: SourceTable) -> tuple[Field, ...]:
     """Map each file by itself, then pair what is left. Row order makes no difference."""
     samples = in_threads(sample_columns, [census.data, survey.data])
-    mappings = [map_file(columns) for columns in samples]
-    # A role that only one file's header names may be a plain column in the other.
-    for mapping, other in (mappings, mappings[::-1]):
-        for role, known in other.roles.items():
-            for column in mapping.meaning(""):
-                if role not in (Role.ID, Role.HOUSEHOLD) and _same_fact(column, known):
-                    mapping.claim(role, column)
+    first, second = mappings = [map_file(columns) for columns in samples]
+    partners = pair_spare_columns(first, second, fit_together(first, second))
+    partners = map_shared_homes(first, second, partners)
 
     def field(name: str, role: Role, *columns: Sampled | None) -> Field:
         sources = [
@@ -43,10 +44,35 @@ def propose_fields(census: SourceTable, survey: SourceTable) -> tuple[Field, ...
         for role in Role
         if any(role in mapping.roles for mapping in mappings)
     ]
-    for role, first, second in pair_spare_columns(*mappings):
-        name = field_name(first.name, {field.name for field in fields})
-        fields.append(field(name, role, first, second))
+    for role, a, b in partners:
+        name = field_name(a.name if a.header.key else b.name, {field.name for field in fields})
+        fields.append(field(name, role, a, b))
     return tuple(fields)
+
+
+def describe_proposal(
+    census: SourceTable, survey: SourceTable, fields: Sequence[Field]
+) -> list[str]:
+    """What nobody could tell from the headers: the roles that were guessed, and what is unused."""
+    guessed, unused = {}, {}
+    for side, table in zip(SIDES, (census, survey), strict=True):
+        held = {source.column: f.role for f in fields if (source := getattr(f, side))}
+        for name in table.data.column_names:
+            if name not in held:
+                unused[f"“{name}”"] = None
+            elif held[name] not in REPEATABLE_ROLES and _is_guess(name, held[name]):
+                guessed[f"“{name}” as {in_words(held[name])}"] = None
+    lists = {"Going by their values, these columns are read so": guessed, "Not compared": unused}
+    return [
+        f"{lead}: {shorten(', '.join(found), 600, placeholder=' …')}."
+        for lead, found in lists.items()
+        if found
+    ]
+
+
+def _is_guess(name: str, role: Role) -> bool:
+    meaning, parts = read_header(name).meaning, (Role.FIRST_NAME, Role.LAST_NAME)
+    return not meaning or (role in parts and meaning in parts and meaning != role)
 
 
 def field_name(header: str, taken: set[str]) -> str:
@@ -57,11 +83,3 @@ def field_name(header: str, taken: set[str]) -> str:
         number += 1
         name = f"{stem}_{number}"
     return name
-
-
-def _same_fact(column: Sampled, known: Sampled) -> bool:
-    if column.name == known.name and column.header.key:
-        return True
-    if column.numbers and (column.header.key or len(known.counts) < 10):
-        return False
-    return column.overlap(known) > (0.75 if known.variety < 0.1 else 0.3)

@@ -6,14 +6,14 @@ from itertools import pairwise
 
 from anyascii import anyascii
 
-from linkage.roles.vocabulary import ANOTHER_PERSON, FILLER, MEANINGS
+from linkage.roles.vocabulary import ANOTHER_PERSON, BIRTH_ROOT, FILLER, MEANINGS
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _PATTERNS = [(meaning, re.compile(pattern)) for meaning, pattern in MEANINGS]
 _MEANINGLESS = re.compile(r"(v|x|c|f|q|p|var|col|column|field|unnamed)?\d+|[a-z]")
 _ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "key", "serial", "index", "ref"})
 _TOLD_BY_TWO_WORDS = ("first_name", "middle_name", "last_name", "birth_date", "birth_year")
-_SECOND = frozenset({"2", "3", "segundo", "second", "materno"})
+_SECOND = frozenset({"segundo", "second", "materno"})
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ def read_header(name: str) -> Header:
     meaning, _, topic = _meaning(telling, whole).partition(":")
     if meaning not in ("relationship", "ignore") and ANOTHER_PERSON & {*words, whole}:
         return Header(key, "other", names_an_id=names_an_id)
-    return Header(key, meaning, topic, bool(_SECOND.intersection(words)), names_an_id)
+    second = bool(_SECOND.intersection(words)) or words[-1:] in (["2"], ["3"])
+    return Header(key, meaning, topic, second, names_an_id)
 
 
 def _meaning(words: list[str], whole: str) -> str:
@@ -60,4 +61,4 @@ def _meaning(words: list[str], whole: str) -> str:
         for meaning, pattern in _PATTERNS:
             if meaning in _TOLD_BY_TWO_WORDS and pattern.fullmatch("".join(pair)):
                 return meaning
-    return ""
+    return "birth" if BIRTH_ROOT.search(whole) else ""

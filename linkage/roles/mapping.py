@@ -22,6 +22,12 @@ class Mapping:
             self.roles[role] = column
             self.spare.remove(column)
 
+    def release(self, role: Role) -> None:
+        self.spare = sorted([*self.spare, self.roles.pop(role)], key=lambda column: column.place)
+
+    def role_of(self, column: Sampled) -> Role | None:
+        return next((role for role, held in self.roles.items() if held is column), None)
+
     def meaning(self, *meanings: str) -> list[Sampled]:
         return [column for column in self.spare if column.header.meaning in meanings]
 
@@ -39,6 +45,10 @@ class Mapping:
         """Whether rows with the same value are one person, as in a key that holds the truth."""
         personal = (Role.FIRST_NAME, Role.FULL_NAME, Role.BIRTH_DATE)
         others = [self.roles[role] for role in personal if role in self.roles]
-        return column.file_rows >= FEWEST_ROWS_GROUPED and any(
-            (column.agreement(other) or 0) > 0.3 + other.chance for other in others
-        )
+        if not others or column.file_rows < FEWEST_ROWS_GROUPED:
+            return False
+        # The "first names" may turn out to be surnames, which a household shares.
+        others += [self.roles[Role.LAST_NAME]] if Role.LAST_NAME in self.roles else []
+        shares = ((column.agreement(other), other.chance) for other in others)
+        found = (share > 0.3 + chance for share, chance in shares if share is not None)
+        return next(found, False) and all(found)

@@ -56,6 +56,8 @@ def _by_header(mapping: Mapping) -> None:
             role = Role.BIRTH_DATE  # "birthday"
         if role == Role.BIRTH_DATE and column.share_between(1, 31) > 0.9:
             role = Role.BIRTH_DAY
+        if role == Role.BIRTH_MONTH and not shapes.bears_out(column, role):
+            role = Role.PHONE if column.header.key == "mob" else role
         if role == Role.HOUSEHOLD and column.share(shapes.WORDS) > 0.9:
             role = Role.LAST_NAME if column.header.key == "family" else role
         if role == Role.FIRST_NAME and role in mapping.roles and column.header.second:
@@ -66,11 +68,14 @@ def _by_header(mapping: Mapping) -> None:
 
 def _loose_names(mapping: Mapping) -> None:
     """`name` is whichever part the file's other name columns leave over."""
-    for column in mapping.meaning("name"):
+    # Of name1 and name2, the one with more well-known first names comes first.
+    loose = sorted(mapping.meaning("name"), key=lambda column: -shapes.first_name_share(column))
+    for column in loose:
         first, last = mapping.roles.get(Role.FIRST_NAME), mapping.roles.get(Role.LAST_NAME)
         part = first or last
         if part is None and column.share(shapes.SEVERAL_WORDS) < 0.5:
-            role = Role.FIRST_NAME if shapes.first_name_share(column) > 0.25 else Role.LAST_NAME
+            given = len(loose) > 1 or shapes.first_name_share(column) > 0.25
+            role = Role.FIRST_NAME if given else Role.LAST_NAME
         elif part is None or (first and last) or contains(column, part):
             role = Role.FULL_NAME
         else:
@@ -80,9 +85,12 @@ def _loose_names(mapping: Mapping) -> None:
 
 def _loose_dates(mapping: Mapping) -> None:
     """A bare `year`, `month` or `day` may be the interview's: the years must look like births."""
+    for column in mapping.meaning("birth"):
+        if column.share(rf"{shapes.DATE}|\d{{5,8}}") > 0.8:
+            mapping.claim(Role.BIRTH_DATE, column)
     if Role.BIRTH_DATE in mapping.roles:
         return
-    for column in mapping.meaning("year"):
+    for column in mapping.meaning("birth", "year"):
         if shapes.holds_years(column):
             mapping.claim(Role.BIRTH_YEAR, column)
     if Role.BIRTH_YEAR in mapping.roles and not mapping.meaning("year"):
@@ -107,12 +115,7 @@ def _by_values(mapping: Mapping) -> None:
     if Role.BIRTH_YEAR in roles:
         for column in unread:
             for role, highest in _LOOSE_DATE_PARTS.values():
-                beside = abs(column.place - roles[Role.BIRTH_YEAR].place) <= 2
-                if (
-                    beside
-                    and column.share_between(1, highest) > 0.95
-                    and column.chance < 1.5 / highest
-                ):
+                if column.share_between(1, highest) > 0.95 and column.chance < 1.5 / highest:
                     mapping.claim(role, column)
 
 

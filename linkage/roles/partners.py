@@ -2,27 +2,33 @@
 
 from linkage.roles import shapes
 from linkage.roles.mapping import Mapping
-from linkage.roles.repeats import is_derived, is_recoding
+from linkage.roles.people import Alike
+from linkage.roles.repeats import contains, is_coding_of, is_derived, is_recoding
 from linkage.roles.sample import Sampled
 from linkage.spec import Role
 
 Partners = tuple[Role, Sampled, Sampled]
 
 _NEVER_PAIRED = ("id", "household", "year", "month", "day", "number", "name", "full_name")
+_OFTEN_CODED = (Role.FIRST_NAME, Role.LAST_NAME, Role.AGE, Role.BIRTH_YEAR)
 _MOST_CATEGORIES = 60
+MOST_PARTNERS = 20
+"""A questionnaire's hundreds of answers would slow the run, and repeat each other."""
 
 
-def pair_spare_columns(census: Mapping, survey: Mapping) -> list[Partners]:
+def pair_spare_columns(census: Mapping, survey: Mapping, alike: Alike | None) -> list[Partners]:
     """Areas, identifiers, categories and texts that both files hold, each fact once."""
     first, second = (
         [column for column in mapping.spare if _could_help(column, mapping)]
         for mapping in (census, survey)
     )
-    scored = [(_likeness(a, b), a, b) for a in first for b in second]
+    scored = [(score, a, b) for a in first for b in second if (score := _likeness(a, b, alike))]
     pairs: list[Partners] = []
-    for likeness, a, b in sorted(scored, key=lambda entry: -entry[0]):
-        if likeness > 0 and all(a is not pair[1] and b is not pair[2] for pair in pairs):
+    for _, a, b in sorted(scored, key=lambda entry: -entry[0]):
+        if all(a is not pair[1] and b is not pair[2] for pair in pairs):
             pairs.append((_role(a, b), a, b))
+    pairs.sort(key=lambda pair: (not pair[1].header.meaning, -pair[1].information))
+    del pairs[MOST_PARTNERS:]
     pairs.sort(key=lambda pair: pair[1].place)
     for pair in sorted(pairs, key=lambda pair: (not pair[1].numbers, -pair[1].place)):
         others = [other for other in pairs if other is not pair]
@@ -49,7 +55,7 @@ def _could_help(column: Sampled, mapping: Mapping) -> bool:
     return True
 
 
-def _likeness(a: Sampled, b: Sampled) -> float:
+def _likeness(a: Sampled, b: Sampled, alike: Alike | None) -> float:
     """Above 0 for two columns that seem to hold the same fact; headers outrank values."""
     first, second = a.header, b.header
     if first.key and first.key == second.key:
@@ -57,6 +63,8 @@ def _likeness(a: Sampled, b: Sampled) -> float:
     kind = first.meaning, first.topic, first.second
     if kind == (second.meaning, second.topic, second.second) and (first.topic or first.second):
         return 2 + a.overlap(b)
+    if alike is not None:
+        return alike.get((a, b), 0)
     overlap = a.overlap(b)
     if not first.key and a.name == b.name and (overlap > 0.5 or min(a.variety, b.variety) > 0.5):
         return 1 + overlap
@@ -70,12 +78,12 @@ def _role(a: Sampled, b: Sampled) -> Role:
     meanings = {a.header.meaning, b.header.meaning}
     if "identifier" in meanings:
         return Role.IDENTIFIER
-    if meanings & {"area", "cluster"}:
+    if meanings & {"area", "cluster", "address", "street", "postcode"}:
         return Role.AREA
     few = max(len(a.counts), len(b.counts)) <= min(_MOST_CATEGORIES, max(a.filled / 2, 5))
-    if few and not meanings & {"last_name", "first_name", "address"}:
+    if few and not meanings & {"last_name", "first_name"}:
         return Role.CATEGORY
-    if a.share(rf"{shapes.CODE}|{shapes.DATE}|\S+@\S+") > 0.8 and "address" not in meanings:
+    if a.share(rf"{shapes.CODE}|{shapes.DATE}|\S+@\S+") > 0.8:
         return Role.IDENTIFIER if a.group_size < 5 else Role.CATEGORY
     return Role.TEXT
 
@@ -87,6 +95,10 @@ def _repeats(column: Sampled, mapping: Mapping, paired: list[Sampled]) -> bool:
         others = [other for other in paired if other.header.topic == column.header.topic != ""]
         return any(is_recoding(column, other) for other in others)
     if any(is_recoding(column, other) for other in own + paired):
+        return True
+    if any(is_coding_of(column, mapping.roles[r]) for r in _OFTEN_CODED if r in mapping.roles):
+        return True
+    if Role.FULL_NAME in mapping.roles and contains(mapping.roles[Role.FULL_NAME], column):
         return True
     if column.header.meaning in mapping.roles and not column.header.second:
         return column.header.meaning != "phone"

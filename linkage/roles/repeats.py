@@ -30,6 +30,16 @@ def is_recoding(column: Sampled, other: Sampled) -> bool:
     return determines(column, other) and determines(other, column)
 
 
+def is_coding_of(column: Sampled, source: Sampled) -> bool:
+    """Whether a column is a name's phonetic code, or puts ages or years into groups."""
+    if column.fill < 0.5 or column.chance > 0.4 or source.chance * source.filled < 1:
+        return False
+    # In a small file a surname all but settles the street, but they do not start alike.
+    pairs = [pair for pair in zip(column.values, source.values, strict=True) if all(pair)]
+    alike = sum(code[0] == text[0] for code, text in pairs) > 0.7 * len(pairs)
+    return (alike or len(source.numbers) > source.filled / 2) and determines(source, column)
+
+
 def is_derived(column: Sampled, others: list[Sampled]) -> bool:
     """Whether most values are other columns run together, or the start of one of them."""
     if column.filled < 10:
@@ -38,11 +48,11 @@ def is_derived(column: Sampled, others: list[Sampled]) -> bool:
     rows = rows[:: len(rows) // _ROWS_READ + 1]
     joined, starts = 0, Counter[int]()
     for text, *parts in rows:
-        rest, used = text, 0
+        rest = text
         for part in sorted(parts, key=len, reverse=True):
             if len(part) > 1 and part in rest:
-                rest, used = rest.replace(part, " ", 1), used + 1
-        joined += used > 1 and len(re.sub(r"\W", "", rest)) < 0.35 * len(text)
+                rest = rest.replace(part, " ", 1)
+        joined += len(re.sub(r"\W", "", rest)) < 0.35 * len(text)
         starts.update(place for place, part in enumerate(parts) if part.startswith(text))
     # Two columns that are nearly always "0" start alike by chance.
     cut = column.chance < 0.3 and max(starts.values(), default=0) > 0.9 * len(rows)

@@ -1,18 +1,21 @@
 """A few thousand rows of a file, chosen by content, and what can be measured on them."""
 
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from linkage.arrays import Flags
 from linkage.roles.headers import Header, read_header
-from linkage.standardise.text import NO_ANSWER, NULL_WORDS, fold, unpadded, whole_numbers
+from linkage.standardise.coded import Coded, share
+from linkage.standardise.text import NO_ANSWER, NULL_WORDS, blank, fold, unpadded, whole_numbers
 
 SAMPLE_ROWS = 3000
+LARGEST_GROUP = 60
 _BLANKS = NO_ANSWER | NULL_WORDS | {"", ".", "-", "?", "N/A", "#N/A"}
 
 
@@ -23,7 +26,14 @@ class Sampled:
     name: str
     place: int
     typed: pa.StringArray
-    file_rows: int
+    whole: pa.ChunkedArray
+
+    @property
+    def file_rows(self) -> int:
+        return len(self.whole)
+
+    def in_rows(self, chosen: Flags) -> "Sampled":
+        return replace(self, typed=self.whole.filter(chosen).combine_chunks())
 
     @cached_property
     def header(self) -> Header:
@@ -32,8 +42,7 @@ class Sampled:
     @cached_property
     def values(self) -> list[str]:
         """Each row's value in capitals, with "" for anything that stands for a blank."""
-        texts = unpadded(pc.ascii_trim_whitespace(fold(whole_numbers(self.typed)))).to_pylist()
-        return ["" if text in _BLANKS else text for text in texts]
+        return list(_plain(self.typed).to_pylist())
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -57,6 +66,11 @@ class Sampled:
         """The probability that two filled rows agree."""
         agreeing = sum(count * (count - 1) for count in self.counts.values())
         return agreeing / max(self.filled * (self.filled - 1), 1)
+
+    @property
+    def information(self) -> float:
+        """Roughly what an agreement on this column is worth, as a natural logarithm."""
+        return -self.fill * float(np.log(max(self.chance, 1 / SAMPLE_ROWS)))
 
     @property
     def group_size(self) -> float:
@@ -87,22 +101,54 @@ class Sampled:
 
     def agreement(self, other: "Sampled") -> float | None:
         """How often two rows that agree here agree on another column, if any such rows exist."""
-        both = [pair for pair in zip(self.values, other.values, strict=True) if all(pair)]
-        here = sum(n * (n - 1) for n in Counter(value for value, _ in both).values())
-        there = sum(n * (n - 1) for n in Counter(both).values())
-        return there / here if here >= 6 else None
+        return agreement(zip(self.values, other.values, strict=True))
 
     def overlap(self, other: "Sampled") -> float:
         """From 0 for columns with no value in common, to 1 for the same distribution."""
         mine, theirs = max(self.filled, 1), max(other.filled, 1)
-        common = sorted(self.counts.keys() & other.counts.keys())
-        return sum(min(self.counts[text] / mine, other.counts[text] / theirs) for text in common)
+        common = self.counts.keys() & other.counts.keys()
+        # Whole numbers add up the same in any order.
+        shared = sum(min(self.counts[text] * theirs, other.counts[text] * mine) for text in common)
+        return shared / (mine * theirs)
+
+
+def agreement(rows: Iterable[tuple[str, str]]) -> float | None:
+    """How often two rows that agree on their first value agree on their second."""
+    both = [row for row in rows if all(row)]
+    first = sum(n * (n - 1) for n in Counter(value for value, _ in both).values())
+    second = sum(n * (n - 1) for n in Counter(both).values())
+    return second / first if first >= 6 else None
+
+
+def _plain(values: pa.StringArray) -> pa.StringArray:
+    # Blanks are told before folding, which spells the Chinese for "male" as NAN.
+    values = blank(pc.ascii_upper(pc.utf8_trim_whitespace(whole_numbers(values))), _BLANKS)
+    return unpadded(fold(values))
+
+
+def rows_in_groups(*columns: Sampled) -> list[Flags]:
+    """For each column, all its rows that hold any of a sample of the values common to them all.
+
+    Rows drawn one by one from a large file would hardly ever include the same person's two
+    records, or two people who live together.
+    """
+    from linkage.strings import hashes
+
+    values, codes = share([Coded.of(column.whole).map(_plain) for column in columns])
+    counts = np.array([np.bincount(side + 1, minlength=len(values) + 1)[1:] for side in codes])
+    sizes = counts.sum(axis=0)
+    usable = np.flatnonzero(counts.all(axis=0) & (sizes > 1))
+    # The smallest groups serve if there are no small ones.
+    usable = usable[np.lexsort((hashes(values)[usable], sizes[usable].clip(LARGEST_GROUP)))]
+    chosen = np.zeros(len(values) + 1, bool)
+    chosen[usable[np.cumsum(sizes[usable]) <= SAMPLE_ROWS]] = True
+    return [chosen[side] for side in codes]
 
 
 def sample_columns(data: pa.Table) -> list[Sampled]:
     rows = _sample_rows(data) if len(data) > SAMPLE_ROWS else data
     return [
-        Sampled(name, place, rows.column(place).combine_chunks(), len(data))
+        Sampled(name, place, rows.column(place).combine_chunks(), data.column(place))
         for place, name in enumerate(data.column_names)
     ]
 

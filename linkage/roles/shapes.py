@@ -10,11 +10,12 @@ from linkage.standardise.nicknames import known_first_names
 from linkage.standardise.numbers import OLDEST
 from linkage.standardise.sexes import SEXES
 
-WORDS = r"[A-Z][A-Z .,'?()-]*"
+WORDS = r"['`]?[A-Z][A-Z .,'`?()-]*"
 SEVERAL_WORDS = r"\S+[ ,]+\S.*"
 CODE = r"[A-Z_ -]{0,10}\d[\w .-]*|[0-9A-F-]{16,}"
 DATE = (
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Z]{3,9})[-/. ]\d\d(\d\d)?|\d\d[A-Z]{3}\d{4}|"
+    r"\d{4}[A-Z]+ ?\d\d?[A-Z]+ ?\d\d?[A-Z]+|[01]?\d{3}(19|20)\d\d|"
     r"[A-Z]{3,9}\.? \d\d?,? \d{4}|(1[6-9]|20)\d\d[01]\d[0-3]\d)([ T]\d\d?:.*)?"
 )
 NUMBERED_STREET = r"\d+[A-Z]?,? +\S*[A-Z].*|(RR|RT|RURAL ROUTE|P\.? ?O\.? BOX) .*"
@@ -40,8 +41,12 @@ def bears_out(column: Sampled, role: Role) -> bool:
             return column.share(r"\d{1,3}([.,]\d+)?( ?[A-Z+].*)?") > 0.5
         case Role.BIRTH_DATE:
             return column.share(r".*\d.*") > 0.5
+        case Role.BIRTH_YEAR:
+            return column.share(r"\d{1,4}") > 0.5
+        case Role.ADDRESS | Role.STREET:
+            return column.share(r"[A-Z]{1,2}|[\d.:]{7,}|\S+@\S+") < 0.8
         case Role.BIRTH_MONTH:
-            return column.share_between(13, 31) < 0.2
+            return column.share(r"1[3-9]|[2-9]\d|[\d ()+-]{5,}") < 0.2
         case Role.SEX:
             return sum(count for _, count in column.counts.most_common(6)) > 0.8 * column.filled
         case Role.PHONE:
@@ -60,9 +65,26 @@ def holds_years(column: Sampled) -> bool:
 def holds_birth_dates(column: Sampled) -> bool:
     if column.share(DATE) < 0.8:
         return False
-    found = (re.search(r"(1[6-9]|20)\d\d", text) for text in column.values)
-    years = sorted(int(year[0]) for year in found if year)
+    years = _years(column)
     return not years or years[len(years) * 9 // 10] - years[len(years) // 10] >= 15
+
+
+def same_years(column: Sampled, other: Sampled) -> bool:
+    """Whether a column holds dates or years that begin, peak and end as the other's do."""
+    if not (holds_birth_dates(column) or holds_years(column)):
+        return False
+    ours, theirs = _years(column), _years(other)
+    return not (ours and theirs) or all(
+        abs(ours[len(ours) * tenth // 10] - theirs[len(theirs) * tenth // 10]) <= 12
+        for tenth in (1, 5, 9)
+    )
+
+
+def _years(column: Sampled) -> list[int]:
+    """The years in a column of dates, ascending; none if most have two digits."""
+    found = (re.search(r"^(1[6-9]|20)\d\d|(1[6-9]|20)\d\d(?!\d)", text) for text in column.values)
+    years = sorted(int(year[0]) for year in found if year)
+    return years if len(years) > column.filled / 2 else []
 
 
 def first_name_share(column: Sampled) -> float:
@@ -127,4 +149,5 @@ def _spread_as_ages(column: Sampled) -> bool:
     """Ages thin out towards the oldest, where codes stay level to the last."""
     numbers = column.numbers
     middle, high = numbers[len(numbers) // 2], numbers[len(numbers) * 99 // 100]
-    return len(column.counts) > min(35, column.filled / 3) and 12 <= middle <= 62 and high <= 105
+    varied = len(column.counts) > min(35, column.filled / 3) and column.share_between(1, 31) < 0.9
+    return varied and 12 <= middle <= 62 and high <= 105

@@ -13,8 +13,9 @@ from linkage.reading import SourceTable
 from linkage.spec import SIDES, Field, Role
 from linkage.standardise import codings
 from linkage.standardise.anchors import find_anchors
-from linkage.standardise.checks import check_fields, in_words, key_of
+from linkage.standardise.checks import FOUND_IN_ADDRESSES, check_fields, in_words, key_of
 from linkage.standardise.coded import Coded, share, strings
+from linkage.standardise.full_names import with_full_name
 from linkage.standardise.reading import MappedFile
 from linkage.standardise.reconcile import ages_from_births, local_phones, with_centuries
 from linkage.threads import in_threads
@@ -91,6 +92,9 @@ def _cleaned(files: Sequence[MappedFile]) -> list[dict[str, Coded]]:
     for (_, side, _), found in zip(tasks, in_threads(lambda t: t[2](), tasks), strict=True):
         cleaned[side] |= {key: column for key, column in found.items() if column}
     census, survey = cleaned
+    for own, other in (cleaned, cleaned[::-1]):
+        if full := own.pop("full_name", None):
+            own |= with_full_name(own, full, other)
     if "phone" in census and "phone" in survey:
         census["phone"], survey["phone"] = local_phones(census["phone"], survey["phone"])
     for own, other in (cleaned, cleaned[::-1]):
@@ -103,9 +107,7 @@ def _united(
     cleaned: list[dict[str, Coded]], files: Sequence[MappedFile], roles: dict[str, Role]
 ) -> dict[str, Column]:
     """Each key's codes in both files, into one list of values. The name parts share theirs."""
-    roles = (
-        {role.value: role for role in Role} | {"route": Role.ADDRESS, "box": Role.ADDRESS} | roles
-    )
+    roles = {role.value: role for role in Role} | FOUND_IN_ADDRESSES | roles
     keys = [key for key in roles if key in cleaned[0] or key in cleaned[1]]
     blanks = [Coded(strings([""]), np.zeros(len(file.table.data), np.int8)) for file in files]
 
@@ -152,6 +154,13 @@ def _align(key: str, columns: dict[str, Column], anchors: Anchors) -> list[str]:
     ]
 
 
+def _constant(column: Column) -> bool:
+    sides, highest = (column.census, column.survey), column.census.max()
+    if any(((codes != highest) & (codes >= 0)).any() for codes in sides):
+        return False
+    return sum(int(np.count_nonzero(codes >= 0)) for codes in sides) >= FEWEST_ROWS_JUDGED
+
+
 def _why_useless(key: str, column: Column) -> str | None:
     filled = _filled_sides(column)
     if not any(filled):
@@ -162,13 +171,10 @@ def _why_useless(key: str, column: Column) -> str | None:
         return f"it is empty in the {SIDES[filled.index(False)]}"
     if key in _TOLD_BY_PRESENCE:
         return None
-    census, survey = codings.value_counts(column)
-    many = census.sum() + survey.sum() >= FEWEST_ROWS_JUDGED
-    if many and np.count_nonzero(census + survey) == 1:
+    if _constant(column):
         return "it has the same value in every record"
     coded = column.role in (*codings.CODED_ROLES, Role.CLUSTER)
-    few_codes = len(column.values) * 2 <= census.sum() + survey.sum()
-    if coded and few_codes and codings.shared_part(column) == 0:
+    if coded and codings.never_overlap(column):
         return (
             "the two files' values never overlap. If they are codes for the same things, pair "
             'them on the set-up page, or with "recode" in the spec'

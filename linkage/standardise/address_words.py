@@ -2,7 +2,8 @@
 
 Kinds: `n` number, `w` word, `l` single letter, `d` direction, `t` street type that follows the
 name, `f` street type that leads it, `u` unit marker, `o` the word "number", `r` route marker,
-`h` highway, `b` box, `p` the words before a box, `z` postcode, `,` comma and `-` nothing.
+`h` highway, `b` box, `p` the words before a box, `z` postcode, `i` the end of a British
+one, `,` comma and `-` nothing.
 """
 
 import re
@@ -13,10 +14,13 @@ _TRAILING_TYPES = (
     "PARKWAY TRL TRAIL SQ SQUARE CRES CRESCENT CL CLOSE CCT CIRCUIT PDE PARADE ALY ALLEY LOOP "
     "PLZ PLAZA TPKE TURNPIKE EXPY EXPRESSWAY FWY FREEWAY MEWS GDNS GARDENS STRASSE STRAAT"
 )
-_LEADING_TYPES = "RUE CALLE AVENIDA AVDA CARRERA PASEO VIA VIALE RUA CHEMIN ALLEE IMPASSE BD"
+_LEADING_TYPES = (
+    "RUE CALLE AVENIDA AVDA CARRERA PASEO VIA VIALE PIAZZA CORSO RUA TRAVESSA CHEMIN ALLEE IMPASSE "
+    "BD UL ULICA JL JALAN"
+)
 _UNITS = (
     "APT APTS APART APARTMENT APTMNT APTO APP APPT UNIT STE SUITE FLAT RM ROOM LOT SPC TRLR BLDG "
-    "FLOOR DEPTO PISO"
+    "FLOOR DEPTO PISO KV"
 )
 _DIRECTIONS = {
     **{"NORTH": "N", "SOUTH": "S", "EAST": "E", "WEST": "W"},
@@ -39,10 +43,12 @@ _KNOWN: dict[str, tuple[str, str]] = {
     **{word: ("w", str(place)) for place, word in enumerate(_ORDINALS.split(), start=1)},
     **{word: ("w", short) for word, short in _SHORTENED.items()},
     "PO": ("p", "PO"),
+    "BIS": ("l", "B"),
     ",": (",", ""),
     "": ("-", ""),
 }
 _ORDINAL = re.compile(r"(\d+)(?:ST|ND|RD|TH)")
+_INWARD_CODE = re.compile(r"\d[A-Z]{2}")
 _JOINED_TYPE = re.compile(r"(.{3,}?)(?:STRASSE|STRAAT|STR)")
 
 
@@ -59,5 +65,7 @@ def kind_of_word(word: str) -> tuple[str, str]:
         return "z" if len(word) == 5 else "n", word.lstrip("0") or "0"
     if ordinal := _ORDINAL.fullmatch(word):
         return "w", ordinal[1]
+    if _INWARD_CODE.fullmatch(word):
+        return "i", word
     # A stray digit in a long word is a typing error, where 12B and A4 are numbers.
     return "w" if sum(letter.isalpha() for letter in word) > 2 else "n", word

@@ -1,4 +1,4 @@
-"""House number, street, unit, rural route and box, from their own columns or from free text.
+"""House number, street, unit, route, box and town, from their own columns or from free text.
 
 The street's type is dropped, because it is left out or misreported far more often than it
 tells two homes with the same number apart.
@@ -31,6 +31,7 @@ _PARTS = {
     "r": "route",
     "b": "box",
     "p": "postcode",
+    "a": "town_in_address",
 }
 _LONGEST_PARSED = 24
 
@@ -38,9 +39,9 @@ _UNIT = r"(?:,?[uo]+(?P<u{}>[nzld]{{1,2}}|w))"
 _BOX = r"(?:p|ll|ww)?bo?(?P<b>[nz]l?)"
 _STREET = r"(?:f|t(?=[wl]))?(?P<s>[^,]+?)t*(?P<s2>d)?"
 _TYPED_STREET = r"(?P<s>[^,]+?)t+(?P<s2>d)?"
-_WORDY_STREET = r"f?(?P<s>[wdlhtf]+?)t*"
-_PLACE = r"(?:,.*?(?P<p>z)?n?)?"
-_NUMBER = r"o?(?P<h>[nz](?:l(?=,|[wd]))?)"
+_WORDY_STREET = r"(?:f|t(?=w))?(?P<s>[wdlhtf]+?)t*"
+_PLACE = r"(?:,[,nz]*?(?P<p2>z)?(?:(?P<a>w[wdlt]*)(?!i))?.*?(?:(?P<p>z|[nw]i)[nw]*)?)?"
+_NUMBER = r"o?(?P<h>[nz](?:l(?=,|[wdf]))?)"
 _HOME_SHAPES = [
     rf"(?:(?:r+|ll)o?(?P<r>n),?)?{_BOX}(?:[^z]*(?P<p>z)n?|.*)",
     rf"(?:{_BOX},?)?r+o?(?P<r>n){_PLACE}",
@@ -48,15 +49,17 @@ _HOME_SHAPES = [
 _ADDRESS_SHAPES = [
     *_HOME_SHAPES,
     # 12 Oak Rd Apt 4 Salem OR 97301: with no comma, the type shows where the street ends.
-    rf"{_NUMBER}{_TYPED_STREET}{_UNIT.format(1)}?[wdltu]+(?P<p>z)n?",
+    rf"{_NUMBER}{_TYPED_STREET}{_UNIT.format(1)}?(?P<a>[wdltu]+)(?P<p>z)n?",
+    rf"{_NUMBER}(?P<s>[wdl]+)t{_UNIT.format(1)}?(?P<a>w[wdl]*?)(?:(?P<p>[nw]i)|n)?",
+    rf"{_NUMBER},?f(?P<s>[wdl]+)(?P<p>z)(?P<a>[wdl]+)",
     rf"{_UNIT.format(1)}?,?{_NUMBER},?{_STREET}(?:(?<=t)(?P<u3>nl?|l)|{_UNIT.format(2)})?{_PLACE}",
     # Hauptstrasse 12, Calle Mayor 5: the number follows. Highway 54 is a street, though.
-    rf"{_WORDY_STREET}(?<!h),?{_NUMBER}l?{_UNIT.format(1)}?{_PLACE}",
+    rf"{_WORDY_STREET}(?<!h),?{_NUMBER}l?(?:(?P<u3>n)|{_UNIT.format(1)})?{_PLACE}",
     # Rose Cottage, 12 Oak Rd
     rf"[^,nz]+,{_NUMBER}{_STREET}{_UNIT.format(1)}?{_PLACE}",
     rf"(?P<s>[^,nz]+?)t*(?P<s2>d)?{_UNIT.format(1)}?",
 ]
-_STREET_SHAPES = [*_HOME_SHAPES[:1], rf"f?(?P<s>[^,]+?)t*(?P<s2>d)?{_UNIT.format(1)}?{_PLACE}"]
+_STREET_SHAPES = [*_HOME_SHAPES[:1], rf"{_STREET}{_UNIT.format(1)}?{_PLACE}"]
 
 
 def standard_addresses(given: dict[str, Coded]) -> dict[str, Coded | None]:
@@ -82,6 +85,7 @@ def address_text(values: pa.StringArray) -> pa.StringArray:
         (r"[\n;]", ","),
         (r"^\s*(\d+)-(\d+) ", r"\1\2 "),
         (r"\b(\d+) 1/2\b", r"\1"),
+        (r"^\s*(\d+[A-Z]?) ?/ ?(\d+[A-Z]? +[A-Z])", r"UNIT \1, \2"),
         (r"[,#]", r" \0 "),
         (r"[^A-Z0-9,#]+", " "),
         (r"^[ ,]+|[ ,]+$", ""),
@@ -101,9 +105,14 @@ def _split_address(column: Coded, shapes: list[str]) -> dict[str, Coded]:
         return next(filter(None, parsed), re.sub("[^,-]", "s", shape))
 
     parts = Words.of(address_text(column.values), kind_of_word).parts(label, _PARTS)
-    for key in parts.keys() - {"street"}:
+    for key in parts.keys() - {"street", "town_in_address"}:
         parts[key] = parts[key].map(clean_code)
-    return {key: column.spread(part) for key, part in parts.items()}
+    parts = {key: column.spread(part) for key, part in parts.items()}
+    # If few addresses have words after the street, these are slips and not towns.
+    town = parts.get("town_in_address")
+    if town and town.filled().sum() < 0.5 * column.filled().sum():
+        del parts["town_in_address"]
+    return parts
 
 
 def _clean_unit(values: pa.StringArray) -> pa.StringArray:

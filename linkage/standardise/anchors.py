@@ -7,6 +7,7 @@ from linkage.columns import Column
 from linkage.spec import Role
 
 FEWEST_ANCHORS = 12
+ROWS_SEARCHED = 30_000
 _TELLING = ("first_name", "last_name", "birth_date", "house_number", "phone", "postcode")
 
 
@@ -19,7 +20,7 @@ def find_anchors(columns: dict[str, Column]) -> tuple[Ints, Ints]:
     telling = [columns[key] for key in _TELLING if key in columns]
     choices = [[column] for column in columns.values() if column.role == Role.IDENTIFIER]
     choices = [telling[:3], telling[:2], *choices] if len(telling) > 1 else choices
-    best = np.empty(0, np.int64), np.empty(0, np.int64)
+    best: tuple[Ints, Ints] = np.empty(0, np.int64), np.empty(0, np.int64)
     for chosen in choices:
         found = _unique_agreements(chosen)
         best = found if len(found[0]) > len(best[0]) else best
@@ -29,10 +30,17 @@ def find_anchors(columns: dict[str, Column]) -> tuple[Ints, Ints]:
 
 
 def _unique_agreements(columns: list[Column]) -> tuple[Ints, Ints]:
+    from linkage.strings import hashes
+
+    # Both files keep the same values of one column, and so both records of the same people.
+    varied = max(columns, key=lambda column: len(column.values))
+    step = np.uint64(min(len(varied.census), len(varied.survey)) // ROWS_SEARCHED + 1)
+    drawn = np.append(hashes(varied.values) % step == 0, False)
     singles = []
     for side in ("census", "survey"):
         codes = [getattr(column, side) for column in columns]
-        rows = np.flatnonzero(np.all([side_codes >= 0 for side_codes in codes], axis=0))
+        rows = np.flatnonzero(drawn[getattr(varied, side)])
+        rows = rows[np.all([side_codes[rows] >= 0 for side_codes in codes], axis=0)]
         keys = np.zeros(len(rows), np.uint64)
         for column, side_codes in zip(columns, codes, strict=True):
             keys = keys * np.uint64(len(column.values)) + side_codes[rows].astype(np.uint64)

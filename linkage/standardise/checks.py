@@ -8,7 +8,10 @@ from linkage.reading import SourceTable
 from linkage.spec import Field, Role, Side
 
 REPEATABLE_ROLES = (Role.AREA, Role.IDENTIFIER, Role.CATEGORY, Role.TEXT)
-RESERVED_NAMES = frozenset({*(role.value for role in Role), "route", "box"}) - {*REPEATABLE_ROLES}
+FOUND_IN_ADDRESSES = {"route": Role.ADDRESS, "box": Role.ADDRESS, "town_in_address": Role.AREA}
+RESERVED_NAMES = frozenset({*(role.value for role in Role), *FOUND_IN_ADDRESSES}) - {
+    *REPEATABLE_ROLES
+}
 
 
 def key_of(field: Field) -> str:

@@ -31,16 +31,23 @@ def shared_part(column: Column) -> float:
     return float(survey[used].sum() / max(survey.sum(), 1))
 
 
+def never_overlap(column: Column) -> bool:
+    """Whether the files use wholly different codes, in more rows than chance would explain."""
+    filled = sum(np.count_nonzero(codes >= 0) for codes in (column.census, column.survey))
+    return len(column.values) * 2 <= int(filled) and shared_part(column) == 0
+
+
 def may_differ(column: Column) -> bool:
     """Whether the files' shares of each value are far enough apart to look into.
 
-    Numbers always are, because 1 and 2 may stand for the opposite things in the other file.
+    Numbers and sexes always are: 1 and 2, or M, may stand for the opposite in the other file.
     """
     if len(column.values) > MOST_PAIRED:
         return False
     census, survey = value_counts(column)
     overlap = np.minimum(census / census.sum(), survey / survey.sum()).sum()
-    return bool(overlap < 0.85 or pc.any(pc.ascii_is_decimal(column.values)).as_py())
+    numbered = pc.ascii_is_decimal(column.values).true_count > 0
+    return bool(overlap < 0.85 or numbered or column.role == Role.SEX)
 
 
 def align(column: Column, anchors: tuple[Ints, Ints]) -> tuple[Column, dict[str, str]]:

@@ -111,6 +111,8 @@ def _spelt(text: str) -> str:
     """A date with its month in words, or one with a part left out, such as `08/1909`."""
     month = next(filter(None, map(month_number, re.findall("[A-Z]{3,}", text)[::-1])), "")
     numbers = re.findall(r"\d+", text)
+    if not month and len(numbers) == 3 and len(numbers[0]) == 4:
+        return _join(*numbers)  # 1909年8月10日
     year = next((number for number in numbers if len(number) == 4), "")
     if not year and month and len(numbers) == 2:
         year = numbers[1]

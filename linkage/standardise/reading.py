@@ -28,7 +28,6 @@ _CLEANERS: dict[Role, Cleaner] = {
     Role.PHONE: clean_phone,
     Role.IDENTIFIER: clean_identifier,
     Role.CLUSTER: clean_code,
-    Role.SEX: clean_sex,
     Role.AGE: lambda values: strings([clean_age(text) for text in fold(values).to_pylist()]),
 }
 
@@ -75,6 +74,8 @@ class MappedFile:
 
     def _single(self, field: Field) -> dict[str, Coded | None]:
         column = self._read(getattr(field, self.side))
+        if field.role == Role.SEX:
+            return {"sex": clean_sex(column)}
         return {key_of(field): column.map(_CLEANERS.get(field.role, clean_text))}
 
     def _dates(self) -> dict[str, Coded | None]:

@@ -1,6 +1,7 @@
 """Case, accents, punctuation and the words that people type when they have no answer."""
 
 from collections.abc import Collection
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -59,9 +60,25 @@ def plain_words(values: pa.StringArray) -> pa.StringArray:
 
 
 def whole_numbers(values: pa.StringArray) -> pa.StringArray:
-    """Undo a spreadsheet's `41.0`."""
+    """Undo a spreadsheet's `41.0` and `2.6E+03`."""
+    # Searching the bytes at once spares most columns a look at each value.
+    letters = bytes(values.buffers()[2] or b"")
+    if b"+" in letters:
+        scientific = pc.match_substring_regex(values, r"^\s*\d([.,]\d+)?[eE]\+\d\d?\s*$")
+        values = only_where(
+            values, scientific, lambda some: strings(list(map(_written_out, some.to_pylist())))
+        )
+    if b".0" not in letters and b",0" not in letters:
+        return values
     rule = (r"^\s*(\d+)[.,]0{1,2}\s*$|^\s*(\d+)\.0{4,}\s*$", r"\1\2")
     return only_where(values, pc.ends_with(values, "0"), lambda some: rewrite(some, rule))
+
+
+def _written_out(scientific: str) -> str:
+    """Blank for a long number that has lost digits: all its neighbours would look the same."""
+    number = Decimal(scientific.replace(",", "."))
+    lost = number.adjusted() + 1 - len(number.as_tuple().digits)
+    return "" if lost > 2 and number >= 10**8 else f"{number.normalize():f}"
 
 
 def unpadded(values: pa.StringArray) -> pa.StringArray:
@@ -72,4 +89,6 @@ def unpadded(values: pa.StringArray) -> pa.StringArray:
 
 def clean_text(values: pa.StringArray) -> pa.StringArray:
     """The standard form of a category, an area or any other text."""
-    return blank(unpadded(plain_words(whole_numbers(values))), NO_ANSWER | {"NULL", "NAN"})
+    # Programs write these in Latin letters; the Chinese for "male" only folds to NAN.
+    typed = blank(pc.ascii_upper(pc.utf8_trim_whitespace(values)), ("NULL", "NAN"))
+    return blank(unpadded(plain_words(whole_numbers(typed))), NO_ANSWER)
