@@ -68,7 +68,7 @@ def _household(mapping: Mapping) -> None:
         coded = small and column.share(shapes.CODE) > 0.98 and column.share(".* .*") < 0.5
         if coded and _groups_a_home(column, mapping):
             labelled = column.header.names_an_id or column.share(r"\d{1,11}") < 0.5
-            if labelled or shapes.leaves_few_gaps(column):
+            if labelled or shapes.leaves_few_gaps(column, 1):
                 mapping.claim(Role.HOUSEHOLD, column)
 
 

@@ -51,7 +51,7 @@ def _could_help(column: Sampled, mapping: Mapping) -> bool:
         return False
     if column.share(shapes.CODE) > 0.9 and not column.share(shapes.DATE) > 0.5:
         keyed = column.fill == 1 and mapping.groups_one_person(column)
-        return not (keyed or (column.group_size < 4 and shapes.leaves_few_gaps(column)))
+        return not (keyed or (column.group_size < 4 and shapes.leaves_few_gaps(column, 10)))
     return True
 
 

@@ -91,13 +91,13 @@ def first_name_share(column: Sampled) -> float:
     return column.share_in(known_first_names())
 
 
-def leaves_few_gaps(column: Sampled) -> bool:
+def leaves_few_gaps(column: Sampled, numbers_a_row: int) -> bool:
     """Whether the values count records or households: numbers, after any prefix, that run on."""
     if column.fill < 0.98 or column.share(r"\D*\d{1,18}(\D.*)?") < 0.98:
         return False
     found = (re.search(r"\d{1,18}", text) for text in column.counts)
     numbers = [int(number[0]) for number in found if number]
-    return max(numbers) - min(numbers) <= 10 * column.file_rows
+    return max(numbers) - min(numbers) <= numbers_a_row * column.file_rows
 
 
 def plain_role(column: Sampled) -> Role | None:
@@ -148,6 +148,7 @@ def likely_role(column: Sampled) -> Role | None:
 def _spread_as_ages(column: Sampled) -> bool:
     """Ages thin out towards the oldest, where codes stay level to the last."""
     numbers = column.numbers
-    middle, high = numbers[len(numbers) // 2], numbers[len(numbers) * 99 // 100]
+    least, middle, old, oldest = (numbers[len(numbers) * n // 100] for n in (0, 50, 90, 99))
     varied = len(column.counts) > min(35, column.filled / 3) and column.share_between(1, 31) < 0.9
-    return varied and 12 <= middle <= 62 and high <= 105
+    thinning = oldest - old > 0.11 * (oldest - least)
+    return varied and thinning and column.fill > 0.6 and 12 <= middle <= 62 and oldest <= 105

@@ -7,8 +7,6 @@ from linkage.roles.sample import Sampled
 from linkage.spec import Role
 from linkage.standardise.reading import DATE_ROLES
 
-_NEVER_SHARED = (Role.ID, Role.HOUSEHOLD)
-
 
 def fit_together(census: Mapping, survey: Mapping) -> Alike | None:
     """Give columns with the same header, or the same values for the same people, one role.
@@ -60,7 +58,7 @@ def _agree_on_role(*sides: tuple[Mapping, Sampled]) -> None:
 
     (leader, known), (mapping, column) = sorted(sides, key=standing)
     role, own = leader.role_of(known), mapping.role_of(column)
-    if role == own or role in _NEVER_SHARED or own in _NEVER_SHARED:
+    if role == own or Role.ID in (role, own):
         return
     if own and not column.header.meaning:
         mapping.release(own)

@@ -103,10 +103,12 @@ house_number (house|hse|street|st|building|bldg|address|addr|door|civic|h)(no|nr
     nrdomu dom
 unit (unit|apt|apartment|flat|suite|appartement|apartamento|piso|wohnung)(no|nr|num|number)?
     numerointerior mieszkanie nrlokalu kvartira
-street (street|st|road|thoroughfare){_NAME}? (nom|nombre|libelle)?(rue|voie|calle|via|rua) logradouro
+street (street|st|road|thoroughfare){_NAME}? (nom|nombre|libelle)?(rue|voie|calle|via|rua)
+    logradouro
     strasse straat(naam)? ulic[ae] ulitsa gata katu sokak
 address (full|street|st|postal|physical)?(address|addr|add|adr|adresse|adres)(line|full)?
-    direccion domicilio endereco morada indirizzo anschrift (gatu)?adress osoite alamat dezhi zhusuo juso
+    direccion domicilio endereco morada indirizzo anschrift (gatu)?adress osoite alamat
+    dezhi zhusuo juso
 cluster {_coded("cluster clust block blk blockcluster ea psu outputarea meshblock segment")}
     {_coded("enum(eration)?(area|district|dist) grappe ilot zd conglomerado manzana segmento")}
     {_coded("ageb setorcensitario zahlbezirk")} (ed|oa){_NO} oa
@@ -127,7 +129,8 @@ category:race (race|raza|raca).*
 category:ethnicity (ethnic|etnia|ethnie|hispan).*
 category:occupation occupation occ job profession ocupacion profesion profissao beruf beroep
 number no nr num number numero
-id {_NO} member{_NO}+ id(persona|personne|registro) index idx row seq record rec pk folio identifiant
+id {_NO} member{_NO}+ id(persona|personne|registro) index idx row seq record rec pk
+    folio identifiant
     identificador unnamed entity truth lfdnr
     (rec|record|row|line|unique|u|uu|gu|p|pers|ind|indiv|case|entity|simulant|subject){_NO}+
     (seq|sequence|serial|true|truth|obs|reg|registration){_NO}+

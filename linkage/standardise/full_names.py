@@ -61,7 +61,7 @@ def _layout(full: Coded, known: Parts) -> Layout:
             pc.is_in(parts["first_name"].rows(), names).true_count if _named(parts) else 0
             for parts in splits[:2]
         )
-        return _LAYOUTS[turned > 2 * usual and turned > 0.1 * len(tried.codes)]
+        return _LAYOUTS[turned > 2 * usual + 2 and turned > 0.1 * len(tried.codes)]
     return next(layout for layout, n in zip(_LAYOUTS, found, strict=True) if 1.2 * n >= max(found))
 
 
