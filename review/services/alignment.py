@@ -84,6 +84,8 @@ class Row:
 
     @property
     def wording(self) -> str:
+        if self.in_question and self.state == State.QUESTION and not self.duplicate:
+            return self.remark or ("Possible" if self.in_sweep else "Rival")
         return self.remark or (_DUPLICATE_WORDING if self.duplicate else _WORDING).get(
             self.state, ""
         )
@@ -181,8 +183,8 @@ def seat(graph: Graph, sections: Sequence[Section], people: dict[int, Person]) -
         for row in section.rows:
             left, right = people.get(row.left), people.get(row.right)
             row.seats = (
-                left and Seat(left, cells(shown, left, right)),
-                right and Seat(right, cells(shown, right, left)),
+                left and Seat(left, cells(shown, left, right, brief=True)),
+                right and Seat(right, cells(shown, right, left, brief=True)),
             )
         guest = next((people[row.right] for row in section.rows if row.right != MISSING), None)
         host = next((people[row.left] for row in section.rows if row.left != MISSING), None)

@@ -37,6 +37,8 @@ class Board:
         members = self.graph.members([desk.home])
         self.members = members[members >= self.graph.census_size]
         self.unseen = self.queue.unseen_members(self.members)
+        outcomes = self.standing.outcomes
+        self.reopened = np.intersect1d(outcomes.record[outcomes.label == Label.REOPENED], members)
 
         paired = self._pair_rows()
         own = [row for row in paired if row.left in self.members]
@@ -90,9 +92,10 @@ class Board:
     def focus(self) -> Row:
         wanted = set(self.shown)
         showing = (row for row in self.rows if wanted and wanted.issubset(row.nodes))
+        reopened = (row for row in self.rows if row.nodes[0] in self.reopened)
         unmatched = (row for row in self.rows if row.left in self.unseen)
         decided = (row for row in self.rows if row.state in _STATES.values())
-        return [*showing, *self.questions, *unmatched, *decided, *self.rows][0]
+        return [*showing, *self.questions, *reopened, *unmatched, *decided, *self.rows][0]
 
     @cached_property
     def reason(self) -> Reason | None:
@@ -102,6 +105,7 @@ class Board:
         if self.desk.disputed:
             return Reason.DISPUTED
         reasons = [self._reason_for(row) for row in self.questions]
+        reasons += [Reason.REOPENED] if len(self.reopened) else []
         reasons += [Reason.HOUSEHOLD] if len(self.unseen) else []
         reasons += [Reason.UNSURE for row in self.rows if row.state == State.UNSURE]
         return min(reasons, default=None)
@@ -148,7 +152,7 @@ class Board:
         for pair in self.dispute.unsettled_pairs(self.members) if self.dispute else ():
             row = rows.setdefault(pair, Row(*pair, State.NONMATCH))
             row.in_question, row.remark = True, "Disputed"
-        return sorted(self._weighed(rows.values()), key=lambda row: -(row.weight or 0))
+        return sorted(self._weighed(rows.values()), key=_likeliest_first)
 
     def _weighed(self, rows: Iterable[Row]) -> list[Row]:
         rows = list(rows)
@@ -169,7 +173,10 @@ class Board:
         outcomes = self.standing.outcomes
         marked = set(outcomes.record[outcomes.label == Label.DUPLICATE].tolist())
         sections: dict[tuple[int, int], Section] = {}
-        for copy, primary in zip(flagged[here].tolist(), original[here].tolist(), strict=True):
+        pairs = dict(zip(flagged[here].tolist(), original[here].tolist(), strict=True))
+        for copy, primary in pairs.items():
+            if pairs.get(primary) == copy and primary > copy:
+                continue  # Each is flagged as a copy of the other, which is one question.
             row = Row(primary, copy, State.QUESTION, duplicate=True, in_question=copy in ours)
             row.flagged = int(graph.records[copy])
             if primary in marked or partner[copy] != MISSING:
@@ -185,14 +192,17 @@ class Board:
         return list(sections.values())
 
     def _choose_sweep(self) -> None:
-        """What one key accepts: the questions, but only the likeliest for any one person."""
+        """What one key accepts: the likeliest question for each person.
+
+        Duplicates wait for the pairs, whose answers often show them to be two people.
+        """
+        pairs = [row for row in self.questions if not row.duplicate]
         taken: set[int] = set()
-        for row in sorted(self.questions, key=_sweep_order):
-            claimed = [row.right] if row.duplicate else row.nodes
-            row.in_sweep = taken.isdisjoint(claimed)
+        for row in sorted(pairs or self.questions, key=_likeliest_first):
+            row.in_sweep = taken.isdisjoint(row.nodes)
             if row.in_sweep:
-                taken.update(claimed)
+                taken.update(row.nodes)
 
 
-def _sweep_order(row: Row) -> tuple[bool, float]:
-    return row.duplicate, np.inf if row.weight is None else -row.weight
+def _likeliest_first(row: Row) -> float:
+    return np.inf if row.weight is None else -row.weight

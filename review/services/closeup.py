@@ -1,5 +1,6 @@
 """The row in focus, field by field: name grades, why it has its weight, and its rivals."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -57,6 +58,11 @@ class Addend:
     weight: float
     start: float
     length: float
+
+    @property
+    def brief(self) -> str:
+        """The label less its gloss, which follows a colon or stands in brackets."""
+        return re.split(r":| \(", self.label)[0]
 
     @property
     def signed(self) -> str:

@@ -35,7 +35,7 @@ class ConflictError(InputError):
 
 @dataclass(frozen=True)
 class Stamp:
-    """What a screen was drawn from: the place in the history, the run, the latest file, the mode."""
+    """What a screen was drawn from: the place in the history, the run, file and mode."""
 
     place: int
     run: int
@@ -76,6 +76,10 @@ class Desk:
     @property
     def disputed(self) -> bool:
         return self.review is not None and self.review.state == State.DISPUTED
+
+    @property
+    def may_decide(self) -> bool:
+        return self.member.is_manager or not self.disputed
 
     @cached_property
     def standing(self) -> status.Standing:
@@ -138,7 +142,7 @@ def _save(desk: Desk, changes: list[Change], token: str, resolve: bool, finish: 
     member, project, review = desk.member, desk.project, desk.review
     for change in changes:
         check(project, desk.graph, change)
-    if desk.disputed and not member.is_manager:
+    if not desk.may_decide:
         raise InputError("This case is with a manager, because two clerks disagreed on it.")
     if desk.blind and (holder := leases.holder(member, desk.household)):
         raise InputError(f"{holder} is still working on this case.")
@@ -184,7 +188,7 @@ def _reviews(desk: Desk, changes: Sequence[Change]) -> bool:
 def _refuse_if_stale(
     desk: Desk, changes: Sequence[Change], stamp: Stamp | None, token: str
 ) -> None:
-    """A page sends saves ahead of its redrawing, so its own, known by their tokens, do not count."""
+    """A page may save again before it is redrawn, so saves with its own tokens do not count."""
     if stamp is None:
         return
     if stamp.run != desk.stamp.run:

@@ -8,7 +8,7 @@ from itertools import groupby
 from django.utils.safestring import SafeString
 from rapidfuzz.distance import Levenshtein
 
-from review.services.people import Facet, Person
+from review.services.people import NAME_PARTS, Facet, Person
 
 UNRELATED = 0.45
 """Below this similarity the letters that two words share are chance, so all of each is marked."""
@@ -21,28 +21,36 @@ class Cell:
     text: str
 
 
-def cells(facets: Iterable[Facet], person: Person, other: Person | None = None) -> list[Cell]:
-    """A person's values, marked where the other person's differ. A blank differs from nothing."""
-    return [
-        Cell(facet, SafeString(_marked(facet, person, other)), person.texts[facet.key])
-        for facet in facets
-    ]
+def cells(
+    facets: Iterable[Facet], person: Person, other: Person | None = None, brief: bool = False
+) -> list[Cell]:
+    """A person's values, marked where the other person's differ. `brief` cuts sex to a letter."""
+    marked = []
+    for facet in facets:
+        text = person.texts[facet.key]
+        html = escape(text[:1] if brief and facet.key == "sex" else text)
+        if other and _differ(facet, person, other):
+            against = _counterpart(facet, person, other)
+            html = f"<mark>{html}</mark>" if facet.whole else mark(text, against)
+        marked.append(Cell(facet, SafeString(html), text))
+    return marked
 
 
-def _marked(facet: Facet, person: Person, other: Person | None) -> str:
-    text = person.texts[facet.key]
-    against = other.texts[facet.key] if other else ""
-    if other is None or text == against:
-        return escape(text)
-    mine, theirs = _folded(facet.meaning(person.side, text)), facet.meaning(other.side, against)
-    theirs = _folded(theirs)
-    if not mine or not theirs or mine == theirs:
-        return escape(text)
-    if not facet.whole:
-        return mark(text, against)
-    if facet.key == "sex" and mine[0] == theirs[0]:
-        return escape(text)
-    return f"<mark>{escape(text)}</mark>"
+def _differ(facet: Facet, *people: Person) -> bool:
+    """A blank differs from nothing, and M does not differ from Male."""
+    mine, theirs = (_folded(facet.meaning(one.side, one.texts[facet.key])) for one in people)
+    length = 1 if facet.key == "sex" else None
+    return bool(mine and theirs) and mine[:length] != theirs[:length]
+
+
+def _counterpart(facet: Facet, person: Person, other: Person) -> str:
+    """The other person's value. A part of a name that they left blank is no difference."""
+    text = other.texts[facet.key]
+    if facet.key != "name" or not other.texts.get("last"):
+        return text
+    return " ".join(
+        [text, *(person.texts[key] for key in NAME_PARTS if other.texts.get(key) == "")]
+    )
 
 
 def mark(text: str, against: str) -> str:

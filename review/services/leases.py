@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Max, Q, QuerySet
 from django.utils import timezone
 
 from review.models import Lease, Member, Project
@@ -39,6 +39,14 @@ def take(member: Member, household: int, keep: Iterable[int] = ()) -> bool:
         )
         Lease.objects.bulk_create([lease], ignore_conflicts=True)
         return renew(member, household)
+
+
+def release_ahead(member: Member) -> bool:
+    """Free a case that someone else has only fetched ahead, which is the later of their two."""
+    others = active(member.project).exclude(holder=member.user_id).values("holder")
+    ahead = others.annotate(held=Count("id"), last=Max("id")).filter(held__gt=1)
+    latest = ahead.order_by("last").values_list("last", flat=True).first()
+    return bool(Lease.objects.filter(pk=latest).delete()[0])
 
 
 def renew(member: Member, household: int) -> bool:

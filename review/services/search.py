@@ -109,10 +109,12 @@ def similar(graph: Graph, side: Side, node: int, limit: int = 25) -> Ints:
     """The records of one file that are most like a person, who may be of either."""
     own = (graph.standardised(graph.side(node), name, np.array([node])) for name in COLUMNS)
     *texts, age = (column[0].as_py() or "" for column in own)
-    # The name counts twice, or a long address would outweigh it.
-    words = _words(" ".join([*texts[:2], *texts])) + [AGE + age] * bool(age)
-    found = _best(graph, side, words, limit + 1)
-    return found[found != node][:limit]
+    who = _words(" ".join(texts[:2])) + [AGE + age] * bool(age)
+    # Neighbours alone would crowd out a namesake who has moved, so the two lists take turns.
+    lists = [_best(graph, side, words, limit) for words in (who + _words(" ".join(texts)), who)]
+    turns = np.concatenate([np.arange(len(found)) for found in lists])
+    merged = dict.fromkeys(np.concatenate(lists)[np.argsort(turns, kind="stable")].tolist())
+    return np.array([found for found in merged if found != node][:limit], int)
 
 
 def _best(graph: Graph, side: Side, words: list[str], limit: int) -> Ints:

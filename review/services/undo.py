@@ -35,7 +35,7 @@ def undo(member: Member, token: str) -> Action:
             actions = [last]
 
         desk = Desk(member, last.household)
-        if last.blind != desk.blind or (desk.disputed and not member.is_manager):
+        if last.blind != desk.blind or not desk.may_decide:
             raise InputError("That case has had its second review, so it cannot be undone.")
         events = _reversal(desk.standing.ledger if last.blind else ledger_of(project), actions)
         action = project.actions.create(

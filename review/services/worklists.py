@@ -101,6 +101,12 @@ class Worklists:
         for place in np.flatnonzero(~np.isin(keys, taken)):
             if leases.take(self.member, int(keys[place]), keep):
                 return self._as_first_asked(cases[place : place + 1])
+        if (
+            current is None
+            and not np.isin(keys, list(skipped)).all()
+            and leases.release_ahead(self.member)
+        ):
+            return self.next_case(filters, current, skipped)
         return None
 
     def _as_first_asked(self, case: Cases) -> Cases:

@@ -78,7 +78,7 @@ def _opened(request: Request, desk: Desk, query: Any, **more: Any) -> HttpRespon
 @needs_run("Review")
 def case(request: Request, project: Project, run: Run, household: str) -> HttpResponse:
     desk = desk_at(request, household)
-    if not leases.renew(request.member, desk.household):
+    if desk.may_decide and not leases.renew(request.member, desk.household):
         leases.take(request.member, desk.household)
     return _opened(request, desk, request.GET)
 

@@ -19,6 +19,7 @@ class FilterForm(forms.Form):
         choices=[(name, name) for name in List], coerce=List, widget=forms.HiddenInput
     )
     reason = forms.TypedChoiceField(
+        label="Status",
         choices=[_ANY, *((reason.value, reason.label) for reason in _OPEN_REASONS)],
         coerce=lambda value: Reason(int(value)),
     )

@@ -27,6 +27,7 @@ function answersFor(row, label) {
 }
 
 function decide(rows, label) {
+  if (rows.every((row) => row.matches(`.${label}:not(.open)`))) return hint("That is already the answer.");
   const what = `${WORDING[label].toLowerCase()} for ${rows.length > 1 ? `${rows.length} pairs` : names(rows[0])}`;
   const answers = rows.flatMap((row) => answersFor(row, label));
   const settles = board.screen().dataset.reason === "wider" && label === "nonmatch" && rows[0].matches(".open");
@@ -35,7 +36,7 @@ function decide(rows, label) {
   if (settles) return turns.advance(false);
 }
 
-export async function search(purpose, title, side) {
+function search(purpose, title, side) {
   const { record } = board.person().dataset;
   const free = board.rows(":not(.link, .match)").flatMap((row) => board.people(row));
   const near = new Set(free.filter((person) => !("tagged" in person.dataset)).map((person) => person.dataset.record));
@@ -43,7 +44,7 @@ export async function search(purpose, title, side) {
   return find({ url: address(board.screen().dataset.url.split("?")[0], parameters, "find/"), title, purpose });
 }
 
-export async function showPair(pair) {
+async function showPair(pair) {
   const row = board.keyed(pair);
   if (row) return board.focus(row);
   await outbox.drained();
@@ -54,7 +55,7 @@ export const possible = {
   match: () => isPair(board.row()),
   nonmatch: () => isPair(board.row()),
   unsure: () => isPair(board.row()) && !board.row().dataset.flagged,
-  acceptAll: () => board.questions().length,
+  acceptAll: () => board.rows(".open[data-sweep]").length,
   rejectAll: () => board.questions().length,
   undo: null,
 };
@@ -63,14 +64,15 @@ export const commands = {
   match: () => decide([board.row()], "match"),
   nonmatch: () => decide([board.row()], "nonmatch"),
   unsure: () => decide([board.row()], "unsure"),
-  rejectAll: () => decide(board.questions(), "nonmatch"),
   undo: turns.undo,
   skip: () => turns.advance(true),
   show: ({ pair }) => showPair(pair),
 
-  acceptAll() {
-    const likeliest = board.rows(".open[data-sweep]");
-    if (likeliest.length) decide(likeliest, "match");
+  acceptAll: () => decide(board.rows(".open[data-sweep]"), "match"),
+
+  rejectAll() {
+    const pairs = board.rows(".open:not([data-flagged])");
+    return decide(pairs.length ? pairs : board.questions(), "nonmatch");
   },
 
   async everyone() {
@@ -88,7 +90,7 @@ export const commands = {
     }
     const readOnly = "readOnly" in board.screen().dataset;
     if (!readOnly) save("finishing the case", [], { finish: true });
-    await turns.advance(readOnly || turns.list === "decided");
+    await turns.advance(readOnly || ["decided", "adjudication"].includes(turns.list));
   },
 
   async find() {

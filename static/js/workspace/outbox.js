@@ -44,6 +44,7 @@ function keep(saves) {
 
 async function flush() {
   let whole = true;
+  status.toggleAttribute("data-sending", true);
   while (waiting.length) {
     const save = waiting[0];
     const { code, text } = await deliver(save);
@@ -58,6 +59,7 @@ async function flush() {
     }
   }
   sending = null;
+  status.toggleAttribute("data-sending", false);
   return whole;
 }
 

@@ -73,7 +73,8 @@ async function catchUp(screen) {
   const fresh = await read(screen.dataset.url).then(screenOf, () => null);
   if (!fresh || screen !== board.screen() || !outbox.empty()) return;
   const text = (of) => of.querySelector(".case-head").textContent + of.querySelector(".board").textContent;
-  if (text(fresh) === text(screen)) screen.dataset.stamp = fresh.dataset.stamp;
+  if ("held" in fresh.dataset) advance(false);
+  else if (text(fresh) === text(screen)) screen.dataset.stamp = fresh.dataset.stamp;
   else board.redraw(fresh, true);
 }
 
