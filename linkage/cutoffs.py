@@ -11,6 +11,7 @@ LEAST_LINK_PROBABILITY = 0.9
 ALWAYS_REVIEWED = 0.15
 LEAST_YIELD = 40
 """Pairs less probable than this many times the target loss are not worth a clerk's time."""
+FEW = 5
 STEP = 10.0**-WEIGHT_DECIMALS
 
 
@@ -18,16 +19,16 @@ def probability_of(log_odds: Floats) -> Floats:
     return 1 / (1 + np.exp(-np.maximum(log_odds, -700)))
 
 
-def cutoffs_for_targets(pairs: Pairs, spec: Spec, prior: float = 0.0) -> Cutoffs:
-    """`prior` is what a weight lacks to be the log odds of a match."""
+def weight_at(probability: float) -> float:
+    return float(np.log(probability / (1 - probability)))
 
-    def weight_at(probability: float) -> float:
-        return float(np.log(probability / (1 - probability))) - prior
 
+def cutoffs_for_targets(pairs: Pairs, spec: Spec) -> Cutoffs:
+    """The pairs' weights must be log odds."""
     facts = pairs.facts
     plain = facts["assigned"] & ~facts["needs_review"]
     weight = np.sort(pairs.weight[plain])
-    chance = probability_of(weight + prior)
+    chance = probability_of(weight)
     false_rate = (np.cumsum(1 - chance[::-1]) / np.arange(1, len(weight) + 1))[::-1]
     least = weight_at(LEAST_LINK_PROBABILITY) + STEP / 2
     upper = weight[false_rate > spec.false_link_rate].max(initial=least)
@@ -36,3 +37,17 @@ def cutoffs_for_targets(pairs: Pairs, spec: Spec, prior: float = 0.0) -> Cutoffs
     lower = weight[np.cumsum(chance) > allowed].min(initial=weight_at(ALWAYS_REVIEWED))
     lower = max(lower, weight_at(min(LEAST_YIELD * spec.missed_match_rate, ALWAYS_REVIEWED)))
     return Cutoffs(float(upper), float(lower))
+
+
+def shortfall(pairs: Pairs, spec: Spec, cutoffs: Cutoffs) -> tuple[str, ...]:
+    """A note, if more matches than the target allows are expected among the non-links."""
+    facts, probability = pairs.facts, pairs.facts["probability"]
+    offered = facts["needs_review"] | facts["assigned"] & (pairs.weight >= cutoffs.lower)
+    missed, matches = probability[~offered].sum(), probability.sum()
+    if missed < max(FEW, 1.2 * spec.missed_match_rate * matches):
+        return ()
+    return (
+        f"About {missed:,.0f} matches ({missed / matches:.1%}) are expected among the non-links, "
+        f"where the target is {spec.missed_match_rate:.2%}. They are spread over many unlikely "
+        "pairs, which clerks can work through in the wider search.",
+    )

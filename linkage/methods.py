@@ -1,7 +1,7 @@
 """What the stages need from a linkage method, and where each method lives."""
 
 from importlib import import_module
-from typing import ClassVar, Protocol, Self
+from typing import Protocol, Self
 
 from linkage.arrays import Flags, Floats, Ints
 from linkage.pairs import Pairs
@@ -27,8 +27,9 @@ class Model(Protocol):
     It is fitted once and travels to the workers that share out the pairs.
     """
 
-    floor: ClassVar[float]
-    """Pairs that weigh less are dropped, but for a leftover record's best few."""
+    @property
+    def floor(self) -> float:
+        """Pairs that weigh less are dropped, but for a leftover record's best few."""
 
     @classmethod
     def propose_passes(cls, records: Records, spec: Spec) -> tuple[Pass, ...]:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import time
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -16,6 +17,7 @@ from review.services import projects, steps, storage
 from tests.server import HEARTHLINK
 
 PASSWORD = "correct horse battery"
+NO_SHARED = "needs the data sets in ../shared/data"
 
 
 def pytest_addoption(parser):
@@ -24,8 +26,18 @@ def pytest_addoption(parser):
 
 def pytest_sessionfinish(session):
     skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
-    if skipped and session.config.getoption("--no-skips"):
+    unexcused = [report for report in skipped or () if NO_SHARED not in str(report.longrepr)]
+    if unexcused and session.config.getoption("--no-skips"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of data sets with known truth, which lies outside the repository."""
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip(NO_SHARED)
+    return folder
 
 
 @pytest.fixture
@@ -137,6 +149,16 @@ def worked_project(linked_project, clerk):
     change = journal.Change(Kind.PAIR, pair.survey_id, pair.census_id, Label.MATCH)
     desk.save(clerk.memberships.get(), pair.household, [change], token="0" * 32, resolve=True)
     return linked_project
+
+
+@pytest.fixture
+def addresses(project, clerk, manager_client, link_files, simulated_files, finish_jobs, tmp_path):
+    """The address of every URL by name, in a `project` that has been through every feature."""
+    from tests import pages
+
+    census, survey, truth = pages.marked_up(simulated_files, tmp_path)
+    link_files(census, survey)
+    return pages.furnish(project, manager_client, clerk, truth, finish_jobs)
 
 
 @pytest.fixture

@@ -173,7 +173,10 @@ def _step(
     one_home = min(-parameters.prior - 0.5, np.log(len(records.census.keys)) - 1.5)
     at_home = (level > Support.PERHAPS) | (sums[HOME] > max(1, one_home))
     strangers = others * (1 - housemates[1]) * pairs.facts["near"]
-    classes = [matches, strangers, others * housemates[1] * at_home, others, 1 - matches]
+    sharers = others * housemates[1] * at_home
+    # One warden among hundreds of students is not hundreds of examples.
+    sharers /= np.maximum(1, np.bincount(pairs.survey, sharers) / CROWD)[pairs.survey]
+    classes = [matches, strangers, sharers, others, 1 - matches]
     each = scale.comparisons.each
     chances = estimate.estimate_chances(each, pool.compared, np.column_stack(classes))
     sharing = estimate.estimate_sharing(wheres, housemates, free)

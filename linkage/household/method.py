@@ -7,7 +7,7 @@ import numpy as np
 
 from linkage.arrays import Flags, Floats, Ints
 from linkage.assign import best_first
-from linkage.cutoffs import cutoffs_for_targets
+from linkage.cutoffs import cutoffs_for_targets, shortfall
 from linkage.duplicates import find_duplicates
 from linkage.household.explaining import describe, explain
 from linkage.household.fitting import Fitted, fit
@@ -65,7 +65,8 @@ class HouseholdModel:
         return find_duplicates(records, scale, spec, pairs, prior)
 
     def cutoffs(self, pairs: Pairs, spec: Spec) -> tuple[Cutoffs, tuple[str, ...]]:
-        return cutoffs_for_targets(pairs, spec), ()
+        cutoffs = cutoffs_for_targets(pairs, spec)
+        return cutoffs, shortfall(pairs, spec, cutoffs)
 
     def explain(self, records: Records, pairs: Pairs) -> tuple[Ints, Floats]:
         return explain(records, self.fitted.scale, pairs)

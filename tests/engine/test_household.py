@@ -188,3 +188,35 @@ def test_a_record_with_nothing_to_compare_is_exported_unmatched(town):
     survey = pd.concat([town[1], pd.DataFrame({"id": ["blank"]})]).fillna("")
     frame = decided(town[0], survey)
     assert frame[frame.survey_id == "blank"].decision.tolist() == ["nonlink"]
+
+
+def test_people_are_found_when_every_household_has_moved(town):
+    census, survey, truth = town
+    home = ["cluster", "house_number", "street", "unit", "phone"]
+    homes = survey.groupby("household_id")[home].first()
+    moved = homes.sample(frac=1, random_state=1).set_axis(homes.index)
+    frame = decided(census, survey.drop(columns=home).join(moved, on="household_id"))
+    assert len(pairs(frame, "link") & pairs(truth)) >= 0.9 * len(truth)
+    assert len(pairs(frame, "link") - pairs(truth)) <= 0.005 * len(truth)
+
+
+def test_files_that_share_households_but_no_people_get_no_links(town):
+    census, survey, truth = town
+    census = census[~census.id.isin(truth.census_id[::2])]
+    survey = survey[survey.id.isin(truth.survey_id[::2])]
+    assert len(pairs(decided(census, survey), "link")) <= 0.003 * len(survey)
+
+
+def test_a_dormitory_is_not_a_crowd_of_duplicates(town):
+    random = np.random.default_rng(1)
+    names = ("first_name", "middle_initial", "last_name", "sex")
+    people = {name: random.choice(town[0][name], 400) for name in names}
+    people |= {"age": random.integers(18, 23, 400).astype(str), "relationship": "Student"}
+    frame = with_family(town, pd.DataFrame(people).to_dict("records"), [MOTHER])
+    assert (frame.duplicate_of_census_id != "").sum() <= 4
+
+
+def test_a_missed_match_target_that_cannot_be_met_is_stated(town):
+    columns = ["id", "first_name", "last_name", "sex"]
+    report = linkage.link(town[0][columns], town[1][columns], details=False).report
+    assert any("expected among the non-links" in note for note in report.notes)
