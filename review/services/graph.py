@@ -80,6 +80,14 @@ class Graph:
         return self._pair_after[np.asarray(survey), np.asarray(census)] - 1
 
     @cached_property
+    def assigned_partner(self) -> Ints:
+        """Each node's partner in the run's one-to-one assignment, whatever their weight."""
+        census, survey = self.census[self.assigned], self.survey[self.assigned]
+        partner = np.full(self.size, MISSING, np.int32)
+        partner[census], partner[survey] = survey, census
+        return partner
+
+    @cached_property
     def _households(self) -> tuple[Ints, Ints]:
         # A census household's key is inverted, so that it is never a survey household's.
         census, survey = (self.tables[side]["household"].to_numpy() for side in SIDES)
@@ -119,12 +127,11 @@ class Graph:
     def household_sizes(self, homes: Ints) -> Ints:
         return self._members.indptr[homes + 1] - self._members.indptr[homes]
 
-    def best_in_household(self, pairs: Ints) -> Ints:
-        """Those of the pairs whose weight is the highest in their survey household."""
-        homes, weights = self.home[self.survey[pairs]], self.weight[pairs]
-        best = np.full(len(self.keys), -np.inf)
-        np.maximum.at(best, homes, weights)
-        return pairs[weights == best[homes]]
+    def homes_of(self, nodes: Ints) -> Flags:
+        """Whether each household has one of these members."""
+        flags = np.zeros(len(self.keys), bool)
+        flags[self.home.take(nodes)] = True
+        return flags
 
     @cached_property
     def duplicates(self) -> tuple[Ints, Ints]:

@@ -9,17 +9,29 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from django.db.models import BigIntegerField, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import QuerySet
+from django.utils.functional import cached_property
 from numpy.typing import ArrayLike, NDArray
 
+from linkage.arrays import Ints
 from review.models import DecisionEvent, Project
 from review.models.decisions import Kind, Label
 
 NONE = np.iinfo(np.int64).min
 """What a ledger holds where the database has null."""
-COLUMNS = ("id", "action", "kind", "record", "other", "label", "clerk", "household", "run")
-_EVENT = np.dtype([(name, np.int64) for name in (*COLUMNS, "replaces")])
+COLUMNS = (
+    "id",
+    "action",
+    "kind",
+    "record",
+    "other",
+    "label",
+    "clerk",
+    "household",
+    "run",
+    "replaces",
+)
+_EVENT = np.dtype([(name, np.int64) for name in COLUMNS])
 
 Entries = NDArray[np.void]
 Seal = tuple[int, int]
@@ -42,14 +54,18 @@ class Ledger:
 
     def about(self, records: ArrayLike) -> Entries:
         """The decisions that name any of these Record ids."""
-        named = np.isin(self.entries["record"], records) | np.isin(self.entries["other"], records)
-        return self.entries.compress(named)
+        return self.entries.compress(np.isin(self._named, records).any(axis=0))
+
+    @cached_property
+    def _named(self) -> Ints:
+        return np.stack([self.entries["record"], self.entries["other"].clip(0)])
 
     def after(self, events: QuerySet[DecisionEvent]) -> Entries:
         """The entries once these events have happened too."""
-        columns = [Coalesce(name, NONE, output_field=BigIntegerField()) for name in _EVENT.fields]
-        new = np.fromiter(events.order_by("id").values_list(*columns).iterator(20_000), _EVENT)
-        entries = np.concatenate([self.entries, new])
+        rows = events.order_by("id").values_list(*COLUMNS)
+        new = np.array([tuple(NONE if v is None else v for v in row) for row in rows], _EVENT)
+        # Joined as bytes, since NumPy would copy records one field at a time.
+        entries = np.concatenate([self.entries.view(np.uint8), new.view(np.uint8)]).view(_EVENT)
         gone = np.isin(entries["id"], new["replaces"][new["replaces"] != NONE])
         return entries.compress(~gone & (entries["label"] != Label.WITHDRAWN))
 
@@ -78,7 +94,7 @@ def ledger_of(project: Project, place: int | None = None) -> Ledger:
     return ledger
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=8)
 def without(ledger: Ledger, seals: tuple[Seal, ...]) -> Ledger:
     """The ledger less the sealed decisions of these cases."""
     if not seals:
@@ -87,7 +103,7 @@ def without(ledger: Ledger, seals: tuple[Seal, ...]) -> Ledger:
     entries = ledger.entries
     seal = np.searchsorted(households, entries["household"]).clip(max=len(seals) - 1)
     sealed = (households[seal] == entries["household"]) & (entries["action"] >= first_actions[seal])
-    return Ledger(entries.compress(~sealed), ledger.place, ledger.token)
+    return Ledger(entries.compress(~sealed), ledger.place, ledger.token) if sealed.any() else ledger
 
 
 def _head(project: Project, place: int | None = None) -> tuple[int, str]:

@@ -1,13 +1,16 @@
 """Which households are cases, why, and in what order. All of it follows from a standing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
+from django.utils.functional import cached_property
 
 from linkage.arrays import MISSING, Flags, Floats, Ints
 from review.models.decisions import Kind, Label
+from review.services.graph import Graph
 from review.services.status import Standing
 
 
@@ -67,8 +70,11 @@ class Cases:
 
     def ranked(self) -> "Cases":
         """Each household once, by its first reason and then its highest weight."""
-        cases = self[np.lexsort((-self.weight, self.reason))]
-        return cases[np.sort(np.unique(cases.home, return_index=True)[1])]
+        order = np.lexsort((-self.weight, self.reason))
+        homes, first = self.home[order], np.empty(self.home.max(initial=0) + 1, np.int32)
+        # Of several stores to one place the last stands, and this needs no second sort.
+        first[homes[::-1]] = order[::-1]
+        return self[order[first[homes] == order]]
 
 
 @dataclass(frozen=True)
@@ -92,9 +98,7 @@ class Queue:
         seen = self.graph.nodes(standing.ledger.of_kind(Kind.SEEN)["record"])
         self.seen[seen[seen != MISSING]] = True
 
-    def cases(
-        self, reason: Reason | Ints, record: Ints, other: Ints, home: Ints | None = None
-    ) -> Cases:
+    def cases(self, reason: Reason, record: Ints, other: Ints, home: Ints | None = None) -> Cases:
         """Questions about these nodes, each in the case of its record unless `home` says."""
         graph = self.graph
         weight = np.full(len(record), np.nan)
@@ -111,8 +115,8 @@ class Queue:
     @cached_property
     def open(self) -> Cases:
         """The clerks' work: possible links, then unmatched members, then duplicates."""
-        parts = self._possible(), self._reopened(), self._residual(), self._duplicates()
-        return Cases.join(*parts).ranked()
+        residual = self._carried_over(Queue._residual)
+        return Cases.join(self._possible(), self._reopened(), residual, self._duplicates()).ranked()
 
     @cached_property
     def unsure(self) -> Cases:
@@ -123,17 +127,57 @@ class Queue:
     @cached_property
     def wider(self) -> Cases:
         """Each household's likeliest pair of two unmatched people that nobody has answered."""
-        graph, standing = self.graph, self.standing
-        asking = self._unmatched.copy()
-        asking[standing.possible.survey] = False
-        pairs = graph.pairs_of(np.flatnonzero(asking[graph.census_size :]) + graph.census_size)
-        pairs = pairs[self._unmatched[graph.census[pairs]] & ~standing.pairs_decided[pairs]]
-        pairs = graph.best_in_household(pairs)
-        return self.cases(Reason.WIDER, graph.survey[pairs], graph.census[pairs]).ranked()
+        return self._carried_over(Queue._wider).ranked()
+
+    def _carried_over(self, find: "Callable[[Queue, Ints], Cases]") -> Cases:
+        """What `find` gives for all survey households, asked only about those that have changed.
+
+        The comparison is with the last queue that this process worked out for the run, whatever
+        its decisions and cutoffs were, so the answer is exact and a save costs little.
+        """
+        graph, known = self.graph, _last_found(self.graph)
+        if find in known:
+            earlier, cases = known[find]
+            changed = graph.homes_of(self._affected(earlier))
+            found = find(self, graph.members(np.flatnonzero(changed))).ranked()
+            cases = Cases.join(cases[~changed[cases.home]], found)
+        else:
+            cases = find(self, np.arange(graph.census_size, graph.size)).ranked()
+        cases = cases[np.argsort(cases.home, kind="stable")]
+        known[find] = self, cases
+        return cases
+
+    def _affected(self, earlier: "Queue") -> Ints:
+        """Survey nodes whose household may have other questions than it had in that queue."""
+        graph, now, then = self.graph, self.standing, earlier.standing
+        differs = now.partner != then.partner
+        for flags in ("set_aside", "seen", "_in_question"):
+            differs |= getattr(self, flags) != getattr(earlier, flags)
+        nodes = np.flatnonzero(differs)
+        census = nodes[nodes < graph.census_size]
+        pairs = [graph.pairs_of(census), np.flatnonzero(now.pairs_decided != then.pairs_decided)]
+        linked = now.partner[graph.members(np.unique(graph.home[census]))]
+        nodes = np.concatenate([nodes, linked, graph.survey[np.concatenate(pairs)]])
+        return nodes[nodes >= graph.census_size]
+
+    def _wider(self, members: Ints) -> Cases:
+        people = members[self.unmatched(members) & ~self._in_question[members]]
+        return self._candidates(Reason.WIDER, people)
+
+    def _candidates(self, reason: Reason, people: Ints) -> Cases:
+        """These survey records' pairs with unmatched census records, less those with a label."""
+        graph = self.graph
+        pairs = graph.pairs_of(people)
+        pairs = pairs[self.unmatched(graph.census[pairs]) & ~self.standing.pairs_decided[pairs]]
+        survey, reasons = graph.survey[pairs], np.full(len(pairs), reason)
+        return Cases(graph.home[survey], reasons, survey, graph.census[pairs], graph.weight[pairs])
 
     @cached_property
-    def _unmatched(self) -> Flags:
-        return (self.standing.partner == MISSING) & ~self.set_aside
+    def _in_question(self) -> Flags:
+        """Whether each node is a survey record with a possible link."""
+        flags = np.zeros(self.graph.size, bool)
+        flags[self.standing.possible.survey] = True
+        return flags
 
     @cached_property
     def _asked(self) -> Flags:
@@ -145,34 +189,29 @@ class Queue:
         pairs = self.standing.possible
         chosen = (pairs.label != Label.UNSURE) & self._asked
         reason = np.where(pairs.label[chosen] == Label.REOPENED, Reason.REOPENED, Reason.POSSIBLE)
-        return self.cases(reason, pairs.survey[chosen], pairs.census[chosen])
+        survey, weight = pairs.survey[chosen], pairs.scores(self.graph.weight)[chosen]
+        return Cases(self.graph.home[survey], reason, survey, pairs.census[chosen], weight)
 
     def _reopened(self) -> Cases:
         outcomes = self.standing.outcomes
         records = outcomes.record[outcomes.label == Label.REOPENED]
         return self.cases(Reason.REOPENED, records, np.full(len(records), MISSING))
 
-    def _residual(self) -> Cases:
+    def _residual(self, members: Ints) -> Cases:
         """Linked households that both have unmatched members, by their best pair of those."""
-        graph, partner, middle = self.graph, self.standing.partner, self.graph.census_size
-        waiting = self._unmatched & ~self.seen
-        waiting[self.standing.possible.survey] = False
-        people = np.flatnonzero(waiting[middle:]) + middle
-        has_unmatched = np.zeros(len(graph.keys), bool)
-        has_unmatched[graph.home[np.flatnonzero(self._unmatched[:middle])]] = True
-        has_unmatched[graph.home[people]] = True
-
-        linked = np.flatnonzero(has_unmatched[graph.home[middle:]] & (partner[middle:] >= 0))
-        linked += middle
-        linked = linked[has_unmatched[graph.home[partner[linked]]]]
-        is_case = np.zeros(len(graph.keys), bool)
-        is_case[graph.home[linked]] = True
-        people = people[is_case[graph.home[people]]]
-        pairs = graph.pairs_of(people)
-        pairs = pairs[self._unmatched[graph.census[pairs]] & ~self.standing.pairs_decided[pairs]]
-        record = np.concatenate([graph.survey[pairs], people])
-        other = np.concatenate([graph.census[pairs], np.full(len(people), MISSING)])
-        return self.cases(Reason.HOUSEHOLD, record, other)
+        graph, partner = self.graph, self.standing.partner
+        people = members[
+            self.unmatched(members) & ~(self.seen[members] | self._in_question[members])
+        ]
+        linked = members[
+            (partner[members] != MISSING) & graph.homes_of(people)[graph.home[members]]
+        ]
+        theirs = graph.home[partner[linked]]
+        relatives = graph.members(np.unique(theirs))
+        linked = linked[graph.homes_of(relatives[self.unmatched(relatives)])[theirs]]
+        people = people[graph.homes_of(linked)[graph.home[people]]]
+        alone = self.cases(Reason.HOUSEHOLD, people, np.full(len(people), MISSING))
+        return Cases.join(self._candidates(Reason.HOUSEHOLD, people), alone)
 
     def unseen_members(self, members: Ints) -> Ints:
         """Those of one household's members that make it a case of unmatched members."""
@@ -200,6 +239,11 @@ class Queue:
     def _duplicates(self) -> Cases:
         flagged, original, home = self.open_duplicates()
         return self.cases(Reason.DUPLICATE, flagged, original, home)
+
+
+@lru_cache(maxsize=3)
+def _last_found(graph: Graph) -> dict[Callable, tuple[Queue, Cases]]:
+    return {}
 
 
 queue_of = lru_cache(maxsize=4)(Queue)

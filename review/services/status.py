@@ -11,9 +11,10 @@ rewrites nothing. Beyond that:
 """
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
+from django.utils.functional import cached_property
 
 from linkage.arrays import MISSING, Flags, Floats, Ints
 from linkage.decide import Decision, decide
@@ -24,7 +25,8 @@ from review.models.decisions import CLOSING_OUTCOMES, Kind, Label
 from review.services.graph import Graph, graph_of
 from review.services.ledger import NONE, Entries, Ledger, ledger_of, without
 
-NONLINK, POSSIBLE, LINK = Decision
+NONLINK, POSSIBLE, LINK = map(np.int8, Decision)
+"""As NumPy numbers: compared with an enum, millions of int8 would first be widened to int64."""
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,9 @@ class Decided:
 class Standing:
     """Every status for one run, one pair of cutoffs and one ledger.
 
-    `pair_statuses` and `computer` have a value for each stored pair, `partner` and `settled`
-    for each node, and `stored`, `label_statuses` for each of `labels`: clerks can label pairs
-    that the run never stored.
+    `pair_statuses`, `computer` and `pairs_decided` have a value for each stored pair, `partner`
+    and `settled` for each node, and `stored` and `label_statuses` for each of `labels`: clerks
+    can label pairs that the run never stored.
     """
 
     def __init__(self, graph: Graph, ledger: Ledger, cutoffs: Cutoffs) -> None:
@@ -87,6 +89,9 @@ class Standing:
         self.pair_statuses[touched] = NONLINK
         self.pair_statuses[self.stored[known]] = self.label_statuses[known]
 
+        self.pairs_decided = np.zeros(len(self.computer), bool)
+        self.pairs_decided[self.stored[known]] = True
+
         self.partner = self.computer_partner.copy()
         overruled = touched[self.computer[touched] == LINK]
         self.partner[graph.census[overruled]] = self.partner[graph.survey[overruled]] = MISSING
@@ -101,24 +106,15 @@ class Standing:
         return (self.partner[nodes] == MISSING) & ~self.settled[nodes]
 
     def _next_candidates(self, lost: Ints) -> Ints:
-        graph = self.graph
-        rejected = self.stored[self.labels.label == Label.NONMATCH]
-        best = []
+        graph, best = self.graph, []
         for end in (graph.census, graph.survey):
             pairs = graph.pairs_of(end[lost][self.unlinked(end[lost])])
             pairs = pairs[graph.own_weight[pairs] >= self.cutoffs.lower]
             pairs = pairs[self.unlinked(graph.census[pairs]) & self.unlinked(graph.survey[pairs])]
-            pairs = np.setdiff1d(pairs, rejected)
+            pairs = pairs[~self.pairs_decided[pairs] | (self.pair_statuses[pairs] != NONLINK)]
             pairs = pairs[np.argsort(-graph.own_weight[pairs], kind="stable")]
             best.append(pairs[np.unique(end[pairs], return_index=True)[1]])
         return np.concatenate(best)
-
-    @cached_property
-    def pairs_decided(self) -> Flags:
-        """Which stored pairs have a person's label."""
-        decided = np.zeros(len(self.computer), bool)
-        decided[self.stored[self.stored != MISSING]] = True
-        return decided
 
     @cached_property
     def counts(self) -> Counts:
@@ -177,11 +173,10 @@ class Pairs:
 
 @lru_cache(maxsize=4)
 def _computer(graph: Graph, cutoffs: Cutoffs) -> tuple[Ints, Ints]:
-    statuses = decide(graph.pairs, cutoffs)
-    links = np.flatnonzero(statuses == LINK)
-    census, survey = graph.census[links], graph.survey[links]
-    partner = np.full(graph.size, MISSING, np.int32)
-    partner[census], partner[survey] = survey, census
+    """Each stored pair's status and each node's partner, before any person's decision."""
+    statuses, partner = decide(graph.pairs, cutoffs), graph.assigned_partner.copy()
+    short = np.flatnonzero(graph.assigned & (statuses != LINK))
+    partner[graph.census[short]] = partner[graph.survey[short]] = MISSING
     return statuses, partner
 
 
@@ -213,8 +208,11 @@ def standing_for(member: Member, cutoffs: Cutoffs | None = None) -> Standing:
 def seals(member: Member) -> tuple[tuple[int, int], ...]:
     """The cases that this member could still be asked to review blind."""
     waiting = SecondReview.objects.filter(project=member.project, state=SecondReview.State.WAITING)
-    unseen = waiting.exclude(seen_by=member.user_id).order_by("id")
-    return tuple(unseen.values_list("household", "first_action"))
+    rows = list(waiting.order_by("id").values_list("household", "first_action", "seen_by"))
+    seen = {household for household, _, user in rows if user == member.user_id}
+    return tuple(
+        {household: first for household, first, _ in rows if household not in seen}.items()
+    )
 
 
 def adopted_run(project: Project) -> Run:

@@ -65,7 +65,7 @@ class Office:
         add_file(self.project, self.manager, side, path, id_column="id")
 
     def correct(self, record, **values):
-        """Replace the record's file with one in which it has these values or, with none, is gone."""
+        """Upload the record's file again, with these values for it or, given none, without it."""
         people = self.people[self.side(record)]
         person = next(person for person in people if person["id"] == record)
         person.update(values) if values else people.remove(person)

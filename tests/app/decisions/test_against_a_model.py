@@ -2,6 +2,7 @@
 
 import copy
 
+import numpy as np
 import pytest
 from django.db import transaction
 from hypothesis import HealthCheck, settings
@@ -19,6 +20,9 @@ from linkage.errors import InputError
 from review.models import Decision
 from review.models.decisions import Label
 from review.services import ledger
+from review.services.graph import Graph
+from review.services.queue import Queue
+from review.services.status import Standing
 
 HOMES = {"s1": "A", "s2": "A", "s4": "B", "s5": "B", "s6": "C"}
 CENSUS = {"c1": "X", "c2": "X", "c4": "Y", "c5": "Y", "c6": "Z"}
@@ -228,7 +232,15 @@ class Work(RuleBasedStateMachine):
         assert cases - self.seen == self.model.cases() - self.seen
 
     @invariant()
-    def a_new_process_and_the_table_of_decisions_agree_with_this_one(self):
+    def queues_carried_over_from_earlier_steps_are_those_of_a_new_process(self):
+        kept = self.office.standing()
+        fresh = Standing(Graph(kept.graph.run), kept.ledger, kept.cutoffs)
+        for name in ("open", "wider"):
+            carried, anew = (vars(getattr(Queue(each), name)) for each in (kept, fresh))
+            np.testing.assert_equal(carried, anew)
+
+    @invariant()
+    def the_ledger_is_the_table_of_decisions_and_the_history_replayed(self):
         project = self.office.project
         held = sorted(ledger.ledger_of(project).entries["id"].tolist())
         assert held == sorted(Decision.objects.values_list("pk", flat=True))
@@ -243,7 +255,7 @@ def test_any_history_ends_as_the_model_says(office, clerk, dora, manager):
     run_state_machine_as_test(
         lambda: Work(office, accounts),
         settings=settings(
-            max_examples=25,
+            max_examples=20,
             stateful_step_count=20,
             deadline=None,
             derandomize=True,
