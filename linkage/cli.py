@@ -132,14 +132,14 @@ def _link(arguments: argparse.Namespace) -> None:
     from linkage.pipeline import link
     from linkage.prepare import with_fields_proposed
     from linkage.reading import ReadOptions, read_table, record_ids
-    from linkage.writing import check_destination, with_fields, write_table
+    from linkage.writing import check_destination, with_fields, write_bytes, write_table
 
     spec, files = _spec(arguments), [arguments.census, arguments.survey]
     if arguments.method:
         spec = msgspec.structs.replace(spec, method=arguments.method)
+    check_destination(arguments.out)
     for destination in filter(None, (arguments.out, arguments.save_spec)):
-        check_destination(destination)
-        if destination.exists() and any(destination.samefile(file) for file in files):
+        if destination.exists() and any(map(destination.samefile, files)):
             raise InputError(f"{destination} is one of the files to link. Write to another.")
     _show_progress("Reading", 0, 1)
     tables = []
@@ -159,14 +159,13 @@ def _link(arguments: argparse.Namespace) -> None:
     # Handing the tables over lets the engine free them once they are standardised.
     result = link(tables.pop(0), tables.pop(), spec, labels, details=False, progress=_show_progress)
     _show_progress("Writing", 0, 1)
-    table = decisions_table(result)
+    report, table = result.report, decisions_table(result)
+    if arguments.save_spec:
+        write_bytes(report.spec.to_json(), arguments.save_spec)
     if arguments.with_fields:
         notes = write_table(with_fields(table, *originals), arguments.out)
     else:
         notes = write_table(table.drop_columns(ROW_COLUMNS), arguments.out)
-    report = result.report
-    if arguments.save_spec:
-        arguments.save_spec.write_bytes(report.spec.to_json())
 
     for note in (*report.notes, *notes):
         _say(f"Note: {note}")
