@@ -105,7 +105,10 @@ class Findings:
 
     @cached_property
     def proposal(self) -> Cutoffs | None:
-        """The run's own rule for its error targets, on probabilities that the audit corrected."""
+        """The run's own rule for its error targets, on probabilities that the audit corrected.
+
+        It only ever widens the run's proposal: a sample can show rare errors, not their absence.
+        """
         graph = graph_of(self.run)
         pairs = cutoffs.ranking(graph).pairs[::-1]
         if self.accuracy is None or not len(pairs):
@@ -120,7 +123,8 @@ class Findings:
         )
         found = cutoffs_for_targets(corrected, self.spec)
         upper, lower = np.interp([found.upper, found.lower], np.sort(log_odds), weight)
-        return cutoffs.rounded(float(upper), float(min(lower, upper)))
+        proposed = runs.report_of(self.run).cutoffs
+        return cutoffs.rounded(max(float(upper), proposed.upper), min(float(lower), proposed.lower))
 
     def mixture(self) -> FalseMatchRates | None:
         """Belin and Rubin's false-match rates, if enough pairs of each kind were judged."""

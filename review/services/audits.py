@@ -25,6 +25,8 @@ from review.services.status import Standing
 LARGEST = 20_000
 LEASE = timedelta(minutes=15)
 CANDIDATES = 3
+CLOSE = 5.0
+"""A candidate this much lighter than the best is left to the search: it would only invite slips."""
 
 Verdict = AuditItem.Verdict
 
@@ -116,6 +118,7 @@ def _items(
     for node, stratum, decider in zip(rows + graph.census_size, strata, deciders, strict=True):
         pairs = graph.pairs_of([node])
         best = pairs[np.argsort(-graph.own_weight[pairs], kind="stable")[:CANDIDATES]]
+        best = best[graph.own_weight[best] > graph.own_weight[best[:1]] - CLOSE]
         partner = standing.partner[node]
         item = AuditItem(
             stratum=stratum,

@@ -30,6 +30,8 @@ def amount(value: float) -> str:
     """An estimated count, with a decimal only where it is small."""
     if _missing(value):
         return DASH
+    if 0 < value < 0.05:
+        return "<0.1"
     return f"{value:.1f}".removesuffix(".0") if value < 10 else f"{value:,.0f}"
 
 

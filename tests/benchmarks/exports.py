@@ -1,9 +1,9 @@
-"""Time and peak memory of `hearthlink export`, as whole processes, beside pandas.
+"""Time and peak memory of `hearthlink export` as a whole process, and the evidence pages' times.
 
-    python tests/benchmarks/exports.py DATA_FOLDER [--people N] [--formats csv parquet ...]
+    python tests/benchmarks/exports.py [--people N] [--data FOLDER] [--formats csv parquet ...]
 
-The first call links an invented census and survey into DATA_FOLDER; later calls reuse them.
-The peer only reads the finished table from Parquet and writes it with pandas.
+It first links an invented census and survey, which takes over a minute for the million. Given
+--data, later calls reuse them.
 """
 
 import argparse
@@ -16,12 +16,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 NAME = "Export benchmark"
-PEER = {
-    "csv": "frame.to_csv(out, index=False)",
-    "parquet": "frame.to_parquet(out)",
-    "xlsx": "frame.head(1_048_575).to_excel(out, index=False)",
-    "dta": "frame.to_stata(out, write_index=False, version=118)",
-}
 
 
 def prepare(people):
@@ -38,8 +32,8 @@ def prepare(people):
     from review.services.loading import add_file
 
     call_command("migrate", verbosity=0)
-    if Project.objects.filter(name=NAME).exclude(adopted_run=None).exists():
-        return
+    if project := Project.objects.filter(name=NAME).exclude(adopted_run=None).first():
+        return project
     user = User.objects.create_user("benchmark")
     project = projects.create(NAME, user)
     with TemporaryDirectory() as folder:
@@ -49,6 +43,7 @@ def prepare(people):
     runs.start_run(project, user)
     while step := Step.objects.filter(state=Step.State.QUEUED).order_by("pk").first():
         steps.run(step.pk)
+    return Project.objects.get(pk=project.pk)
 
 
 def measure(*arguments):
@@ -65,41 +60,46 @@ def measure(*arguments):
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak / 1024
 
 
+def time_pages(project):
+    from django.test import Client
+    from django.urls import reverse
+
+    client = Client(HTTP_HOST="127.0.0.1")
+    client.force_login(project.members.first().user, "django.contrib.auth.backends.ModelBackend")
+    project.audits.all().delete()
+    print("\n| Page | Seconds |\n|---|---|")
+    for label, send, name, data in [
+        ("Cutoffs, first visit after a start", client.get, "cutoffs", {}),
+        ("Counts at new cutoffs", client.get, "cutoffs-preview", {"upper": 4, "lower": -1}),
+        ("Planning an audit", client.get, "audits", {}),
+        ("Drawing 1,000 records", client.post, "audits", {"links": 800, "unmatched": 200}),
+        ("Report", client.get, "report", {}),
+        ("Population by sex and age", client.get, "population", {"by": ["sex", "age"]}),
+    ]:
+        start = time.perf_counter()
+        if send(reverse(name, args=[project.pk]), data).status_code >= 400:
+            sys.exit(f"Failed: {label}")
+        print(f"| {label} | {time.perf_counter() - start:.2f} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
+    parser.add_argument("--data", type=Path)
     parser.add_argument("--people", type=int, default=1_000_000)
-    parser.add_argument("--formats", nargs="*", default=["csv", "parquet", "dta", "sav", "xlsx"])
-    parser.add_argument("--tables", nargs="*", default=["decisions"])
+    parser.add_argument("--formats", nargs="*", default=["csv", "parquet", "xlsx", "sav", "dta"])
+    parser.add_argument("--table", default="decisions")
     parser.add_argument("--with-fields", action="store_true")
-    parser.add_argument("--no-peer", action="store_true")
     options = parser.parse_args()
-    os.environ["HEARTHLINK_DATA"] = str(options.data)
-    prepare(options.people)
-
-    print("| Table | Format | Seconds (processor) | Peak MB | pandas: seconds, peak MB |")
-    print("|---|---|---|---|---|")
     with TemporaryDirectory() as folder:
-        for table in options.tables:
-            export = ["-m", "review", "export", NAME, "--table", table]
-            export += ["--with-fields"] * options.with_fields
-            if not options.no_peer:
-                measure(*export, "--out", f"{folder}/ready.parquet")
-            for ending in options.formats:
-                out, peer = f"{folder}/out.{ending}", ""
-                seconds, processor, peak = measure(*export, "--out", out)
-                if ending in PEER and not options.no_peer:
-                    theirs = measure(
-                        "-c",
-                        f"import pandas; frame = pandas.read_parquet({folder + '/ready.parquet'!r});"
-                        "text = frame.select_dtypes('str'); frame[text.columns] = text.fillna('');"
-                        f"out = {out!r}; {PEER[ending]}",
-                    )
-                    peer = f"{theirs[0]:.1f}, {theirs[2]:,.0f}"
-                print(
-                    f"| {table} | {ending} | {seconds:.1f} ({processor:.1f}) | {peak:,.0f} | {peer} |",
-                    flush=True,
-                )
+        os.environ["HEARTHLINK_DATA"] = str(options.data or Path(folder) / "data")
+        project = prepare(options.people)
+        export = ["-m", "review", "export", NAME, "--table", options.table]
+        export += ["--with-fields"] * options.with_fields
+        print("| Format | Seconds | Processor seconds | Peak MB |\n|---|---|---|---|")
+        for ending in options.formats:
+            seconds, processor, peak = measure(*export, "--out", f"{folder}/out.{ending}")
+            print(f"| {ending} | {seconds:.1f} | {processor:.1f} | {peak:,.0f} |", flush=True)
+        time_pages(project)
 
 
 if __name__ == "__main__":

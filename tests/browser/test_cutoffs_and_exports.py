@@ -1,9 +1,11 @@
 import csv
+import re
 
 from django.urls import reverse
 from playwright.sync_api import expect
 
 from review.services import audits, runs, status
+from tests.services import wait_until
 
 
 def visit(page, project, name, *args, query=""):
@@ -69,6 +71,41 @@ def test_a_release_is_signed_off_and_downloaded(page, linked_project):
         rows = list(csv.DictReader(file))
     assert len(rows) == 600
     assert any(row["survey_last_name"] for row in rows)
+
+
+def test_a_clerk_works_an_audit_blind_and_the_manager_opens_the_error(
+    page, open_page, linked_project, clerk
+):
+    project = linked_project
+    visit(page, project, "audits")
+    for label in ("Links to check", "Unmatched records to search for"):
+        page.get_by_label(label).fill("0")
+    page.get_by_role("button", name="Draw the sample").click()
+    expect(page.get_by_role("link", name="Work audit cases")).to_be_visible()
+    items = list(project.audits.get().items.select_related("survey").order_by("id"))
+    denied = next(item for item in items if item.linked_id)
+
+    desk = open_page(clerk)
+    visit(desk, project, "queue")
+    desk.get_by_role("link", name="Audit cases").click()
+    for item in items:
+        case = desk.locator(f".case[data-person='{item.survey_id}']")
+        expect(case).to_be_visible()
+        assert not re.search(r"Link|Possible|\d\.\d\d", case.inner_text())
+        if item.linked_id and item != denied:
+            case.locator(f"tr.open [data-record='{item.linked_id}']").click()
+            desk.keyboard.press("m")
+        else:
+            desk.keyboard.press("n")
+            desk.get_by_role("button", name="nobody in the census").click()
+    wait_until(lambda: desk.wait_for_timeout(20) or not audits.waiting(project), seconds=20)
+
+    page.reload()
+    expect(page.get_by_text("Audit 1 found, with 95% interval")).to_be_visible()
+    expect(page.get_by_role("link", name="False links 1")).to_be_visible()
+    page.locator("#list .people").click()
+    expect(page.locator(".closeup")).to_contain_text(denied.survey.source_id)
+    assert not project.decisions.exists()
 
 
 def test_every_evidence_page_is_accessible(

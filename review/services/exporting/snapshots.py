@@ -206,7 +206,7 @@ class Frozen(Snapshot):
 
     def __init__(self, release: Release) -> None:
         self.project, self.release, self.place = release.project, release, release.place
-        self.run, self.cutoffs, self.title = release.run, release.cutoffs, f"release {release.name}"
+        self.run, self.cutoffs, self.title = release.run, release.cutoffs, f"release “{release}”"
         self.unfinished = self.summary.unfinished
 
     @cached_property

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from linkage.arrays import Ints
+from linkage.arrays import Flags, Ints
 from linkage.errors import InputError
 from linkage.spec import Field, Role, Side, Source
 from linkage.standardise import standardise
@@ -17,6 +17,8 @@ from review.services.exporting.snapshots import Snapshot
 
 BLANK = "(blank)"
 MOST_STRATA = 400
+FEWEST = 10
+"""A match rate from fewer survey records than this is mostly noise."""
 MOST_RATES = 60
 AGE_BANDS = (0, 10, 18, 30, 50, 65)
 _STRATIFIERS = (
@@ -51,8 +53,8 @@ def choices(run: Run) -> dict[str, Field]:
 def stratify(run: Run, fields: Sequence[Field]) -> tuple[list[str], Ints]:
     """The label of each stratum, and the stratum of each census record and then survey record."""
     tables = files.source_table(run.census_file), files.source_table(run.survey_file)
-    labels, codes = ["Everyone"], np.zeros(sum(len(table.data) for table in tables), np.int64)
-    for place, field in enumerate(fields):
+    codes, parts = np.zeros(sum(len(table.data) for table in tables), np.int64), []
+    for field in fields:
         try:
             column = standardise(*tables, [field]).columns[key_of(field)]
         except (InputError, KeyError) as error:
@@ -60,19 +62,32 @@ def stratify(run: Run, fields: Sequence[Field]) -> tuple[list[str], Ints]:
                 f"“{field.name}” cannot form strata: it is blank, has one value, or has no value "
                 "that both files share."
             ) from error
-        values = np.concatenate([column.census, column.survey])
         names, group = _grouped([*column.values.to_pylist(), ""], field.role)
-        used, codes = np.unique(codes * len(names) + group[values], return_inverse=True)
-        if len(used) > MOST_STRATA:
-            raise InputError(
-                f"These columns make {len(used):,} strata, and at most {MOST_STRATA} can be "
-                "estimated. Choose fewer columns, or coarser ones."
-            )
-        labels = [
-            f"{labels[code // len(names)]} · " * bool(place) + names[code % len(names)]
-            for code in used
-        ]
-    return labels, codes
+        group = group[np.concatenate([column.census, column.survey])]
+        codes = np.unique(codes * len(names) + group, return_inverse=True)[1]
+        parts.append((names, group))
+
+    thin = _too_thin(codes, len(tables[0].data))
+    pooled = np.where(thin[codes], len(thin), codes)
+    used, examples, codes = np.unique(pooled, return_index=True, return_inverse=True)
+    if len(used) > MOST_STRATA:
+        raise InputError(
+            f"These columns make {len(used):,} strata, and at most {MOST_STRATA} can be "
+            "estimated. Choose fewer columns, or coarser ones."
+        )
+    labels = [" · ".join(names[group[row]] for names, group in parts) for row in examples]
+    if thin.any():
+        labels[-1] = f"{thin.sum():,} small strata, pooled"
+    return labels if fields else ["Everyone"], codes
+
+
+def _too_thin(codes: Ints, census_size: int) -> Flags:
+    """The strata to pool, such as typing slips make: rare in the survey, and in the census too."""
+    census, survey = (
+        np.bincount(part, minlength=codes.max() + 1) for part in np.split(codes, [census_size])
+    )
+    thin = (survey < FEWEST) & (census * survey.sum() < 3 * FEWEST * census_size)
+    return thin & (thin.sum() > 1)
 
 
 def match_rates(snapshot: Snapshot, side: Side, column: str) -> list[MatchRate]:

@@ -43,8 +43,11 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
 def work_left(project: Project, standing: Standing) -> tuple[str, ...]:
     run, outcomes = standing.graph.run, standing.outcomes.label
     second = SecondReview.objects.filter(project=project, state__in=("waiting", "disputed"))
+    # “Unresolved” is an answer: that record's possible links wait for nobody.
+    aside, possible = queue.queue_of(standing).set_aside, standing.possible
+    undecided = ~aside[possible.survey] & ~aside[possible.census]
     left = {
-        "possible link{s} undecided": standing.counts.possible,
+        "possible link{s} undecided": int(undecided.sum()),
         "case{s} open": queue.workload(standing).total,
         "second review{s} unsettled": second.count(),
         "record{s} awaiting field follow-up": int(np.sum(outcomes == Label.FOLLOW_UP)),

@@ -113,7 +113,7 @@ class Tables:
         for side in SIDES:
             number = grouped[side].to_numpy()
             columns[f"{side}_household_number"] = number
-            if typed := runs.spec_of(self.run).column(Role.HOUSEHOLD, side):
+            if typed := runs.report_of(self.run).spec.column(Role.HOUSEHOLD, side):
                 member = np.unique(numbers[side], return_index=True)[1][number - 1]
                 data = files.source_table(getattr(self.run, f"{side}_file")).data
                 columns[f"{side}_household_id"] = data[typed].take(member)

@@ -13,13 +13,12 @@ from review.services import audit_results, audits, cutoffs, dashboard, status
 from review.services.exporting.summary import work_left
 from review.views.access import Request, manager_required
 from review.views.evidence.linked import needs_run
-from review.views.evidence.pair_lists import listed
+from review.views.evidence.pair_lists import error_lists
 from review.views.exports.sending import send_table
 
 MARGINS = (1.0, 0.5, 0.25, 0.1)
 SEARCH_FACTOR = 3
 """A full search takes about this many times as long as checking a link."""
-MOST_ERRORS = 100
 
 
 class MarginForm(forms.Form):
@@ -87,12 +86,7 @@ def results(request: Request, project: Project, number: int) -> HttpResponse:
         "findings": findings,
         "current": adopted and findings.describes(now),
         "adopted": adopted,
-        "errors": {
-            name: listed(
-                now, rows.census[:MOST_ERRORS], rows.survey[:MOST_ERRORS] + now.graph.census_size
-            )
-            for name, rows in findings.errors().items()
-        },
+        **error_lists(request, now, findings.errors()),
         "spec": findings.spec,
     }
     if findings.accuracy and (mixture := findings.mixture()):

@@ -1,9 +1,10 @@
 """Pairs as rows of a list: who they are, their weight and their status."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Paginator
 
 from linkage.arrays import MISSING, Ints
 from linkage.decide import Decision
@@ -11,8 +12,16 @@ from review.services import people
 from review.services.people import Person
 from review.services.status import Standing
 from review.services.truth import Rows
+from review.views.access import Request
 
-PER_PAGE = 25
+PER_PAGE = 15
+ERRORS = {
+    "false": ("False links", "Links between two different people."),
+    "missed": ("Missed matches", "Matches that had no link at the draw."),
+    "rejected": ("Missed", "True matches that the cutoffs, a rival pair or a clerk turned down."),
+    "lost": ("Never paired", "True matches that blocking lost, or that scored too low to store."),
+    "pending": ("Awaiting review", "True matches among the possible links."),
+}
 
 
 @dataclass(frozen=True)
@@ -49,8 +58,19 @@ def listed(standing: Standing, census: Ints, survey: Ints) -> list[Listed]:
     return rows
 
 
-def page_of(standing: Standing, pairs: Rows, number: str | None) -> tuple[Page, list[Listed]]:
-    page = Paginator(range(len(pairs)), PER_PAGE).get_page(number)
+def error_lists(request: Request, standing: Standing, errors: dict[str, Rows]) -> dict[str, Any]:
+    """For `evidence/errors.html`: a page of the list asked for, or else of the first with rows."""
+    shown = request.GET.get("errors", "")
+    if shown not in errors:
+        shown = max(errors, key=lambda name: bool(errors[name]))
+    pairs = errors[shown]
+    page = Paginator(range(len(pairs)), PER_PAGE).get_page(request.GET.get("page"))
     chosen = np.array(page.object_list, int)
     survey = pairs.survey[chosen] + standing.graph.census_size
-    return page, listed(standing, pairs.census[chosen], survey)
+    return {
+        "lists": [(name, ERRORS[name][0], len(rows)) for name, rows in errors.items()],
+        "shown": shown,
+        "meaning": ERRORS[shown][1],
+        "page": page,
+        "rows": listed(standing, pairs.census[chosen], survey),
+    }

@@ -14,15 +14,8 @@ from review.services import status, truth
 from review.views.access import Request, manager_required
 from review.views.evidence import charts
 from review.views.evidence.linked import needs_run
-from review.views.evidence.pair_lists import page_of
+from review.views.evidence.pair_lists import error_lists
 from review.views.files import receiving
-
-ERRORS = {
-    "false": ("False links", "Linked, and not in the truth file."),
-    "rejected": ("Missed", "True matches that the cutoffs, a rival pair or a clerk turned down."),
-    "lost": ("Never paired", "True matches that blocking lost, or that scored too low to store."),
-    "pending": ("Awaiting review", "True matches among the possible links."),
-}
 
 
 class TruthForm(forms.Form):
@@ -62,18 +55,9 @@ def remove(request: Request, project: Project) -> HttpResponse:
 def _figures(request: Request, project: Project, known: Truth) -> dict[str, Any]:
     standing = status.standing(project)
     errors, curve = truth.errors(standing, known), truth.curve(standing.graph, known)
-    shown = request.GET.get("errors", "")
-    shown = shown if shown in ERRORS else "false"
-    page, rows = page_of(standing, getattr(errors, shown), request.GET.get("page"))
-    figures = {
-        "errors": errors,
-        "one_to_one": known.one_to_one,
-        "lists": [(name, label, len(getattr(errors, name))) for name, (label, _) in ERRORS.items()],
-        "shown": shown,
-        "meaning": ERRORS[shown][1],
-        "page": page,
-        "rows": rows,
-    }
+    lists = {name: getattr(errors, name) for name in ("false", "rejected", "lost", "pending")}
+    figures: dict[str, Any] = {"errors": errors, "one_to_one": known.one_to_one}
+    figures |= error_lists(request, standing, lists)
     if len(curve.weights):
         points = {"now": (errors.recall, errors.precision)} if errors.precision is not None else {}
         chart = charts.precision_recall(curve, list(points.values()))

@@ -4,6 +4,7 @@ from django import forms
 from django.http import QueryDict
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
+from django.utils.text import capfirst
 
 from linkage.errors import InputError
 from review.models import Project, Run
@@ -20,7 +21,8 @@ class PopulationForm(forms.Form):
         label="Strata",
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="Groups that the census misses at different rates. Each gets its own estimate.",
+        help_text="Groups that the census misses at different rates. Each gets its own estimate; "
+        f"those with under {strata.FEWEST} survey records are pooled.",
     )
     weight = forms.ChoiceField(
         label="Survey weights",
@@ -40,9 +42,9 @@ class PopulationForm(forms.Form):
         self.strata = strata.choices(source.run)
         columns = source.run.survey_file.columns
         choices = {
-            "by": [(name, name.replace("_", " ")) for name in self.strata],
+            "by": [(name, capfirst(name.replace("_", " "))) for name in self.strata],
             "weight": [
-                ("", "None: the sampled clusters only"),
+                ("", "No weights"),
                 *((name, name) for name in columns),
             ],
             "removed": [(code, code) for code in source.project.outcome_codes],

@@ -79,7 +79,7 @@ def test_auditing_everyone_gives_the_truth_files_figures(study, clerk):
     assert findings.accuracy.precision.low == pytest.approx(errors.precision)
     assert findings.accuracy.recall.high == pytest.approx(errors.recall)
     assert len(findings.errors()["false"]) == len(errors.false)
-    assert findings.proposal.lower <= findings.proposal.upper
+    assert findings.proposal.lower <= audit.lower <= audit.upper <= findings.proposal.upper
     assert b"Cutoffs that it suggests" in study.client.get(audit.get_absolute_url()).content
     assert b"Proposed from" in study.client.get(study.url("cutoffs")).content
 

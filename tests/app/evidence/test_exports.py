@@ -108,6 +108,17 @@ def test_unfinished_review_is_stated_in_the_name_and_the_rows(study):
     assert {row["review"] for row in study.rows()} == {"finished"}
 
 
+def test_review_can_finish_with_records_left_unresolved_but_not_in_the_field(study):
+    study.finish_review()
+    link = study.with_decision("link")[0]
+    study.label(link["survey_id"], link["census_id"], Label.UNSURE)
+    assert "provisional" in study.download().filename
+    study.outcome("survey", link["survey_id"], Label.FOLLOW_UP)
+    assert "provisional" in study.download().filename
+    study.outcome("survey", link["survey_id"], Label.UNRESOLVED)
+    assert "provisional" not in study.download().filename
+
+
 def test_a_large_export_is_a_job_and_shows_the_moment_it_was_asked_for(
     study, monkeypatch, finish_jobs, clerk_client
 ):

@@ -47,6 +47,9 @@ def test_an_office_can_repeat_the_estimate_from_the_per_record_exports(study):
 
     stratified = estimates(study, by=["sex", "age"])
     assert "F · aged 18 to 29" in dict(stratified.strata)
+    *kept, (label, _) = estimates(study, by=["age", "relationship"]).strata
+    assert label.endswith("small strata, pooled")
+    assert min(estimate.survey for _, estimate in kept) > 0
     assert stratified.total.census == len(census)
     table = study.client.post(study.url("population") + "?by=sex").getvalue().splitlines()
     assert table[-1].startswith(b"Total,")
