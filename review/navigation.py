@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from review.models import Member
 
@@ -52,14 +52,11 @@ def context(request: HttpRequest) -> dict[str, Any]:
 
 def _links(pages: dict[str, str], member: Member) -> list[Link]:
     allowed = FOR_CLERKS | {"cutoffs"} if member.sets_cutoffs else FOR_CLERKS
-    links = []
-    for name, label in pages.items():
-        if member.is_manager or name in allowed:
-            try:
-                links.append(Link(label, reverse(name, args=[member.project_id])))
-            except NoReverseMatch:
-                continue
-    return links
+    return [
+        Link(label, reverse(name, args=[member.project_id]))
+        for name, label in pages.items()
+        if member.is_manager or name in allowed
+    ]
 
 
 def _section(path: str) -> str:

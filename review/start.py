@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import gc
 import os
 import signal
 import socket
@@ -96,6 +97,7 @@ def _serve(listener: socket.socket) -> None:
     from django.conf import settings
     from django.core.wsgi import get_wsgi_application
     from django.db import connection
+    from django.urls import reverse
 
     from review.services import invitations
 
@@ -112,5 +114,8 @@ def _serve(listener: socket.socket) -> None:
     if link := invitations.first_account_link():
         lines += ["", "Open this one-time link to create the first account:", f"  {address}{link}"]
     connection.close()
+    # Import every page now, and spare each later collection a 100 ms walk over those modules.
+    reverse("projects")
+    gc.freeze()
     print(*lines, "", "Press Ctrl-C to stop.", sep="\n", flush=True)
     server.run()

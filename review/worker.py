@@ -27,6 +27,8 @@ def run(until_input_closes: bool) -> None:
     if until_input_closes:
         _in_background(_leave_when_input_closes)
     steps.load_handlers()
+    # Celery would run Django's checks, which import every page.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
     # As root, Celery advises an option of its own command, which this one does not have.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     _in_background(_sweep_for_ever)
@@ -68,10 +70,14 @@ def _sweep_for_ever() -> None:
     while True:
         try:
             close_old_connections()
+            # A worker that cannot hear of work must not be shown as alive.
+            with app.connection_for_read() as broker:
+                broker.ensure_connection(max_retries=0)
             steps.sweep()
             linking.discard_abandoned()
         except Exception as error:
-            logger.warning("The database did not answer (%s); trying again.", type(error).__name__)
+            kind = f"{type(error).__module__}.{type(error).__name__}"
+            logger.warning("The database or the broker did not answer (%s); trying again.", kind)
         time.sleep(min(settings.JOB_LEASE.total_seconds() / 4, 3))
 
 

@@ -4,21 +4,17 @@ Run by .ci/run as `python -m tests.installed`; it needs the package index, so py
 """
 
 import csv
-import http.cookiejar
 import os
 import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from urllib.parse import urlencode
-from urllib.request import HTTPCookieProcessor, build_opener
 
-from tests.server import started
+from tests.server import FirstAccount, started
 from tests.services import wait_until
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-PASSWORD = "plum trombone harbour"
 
 
 def use(hearthlink, folder):
@@ -31,21 +27,11 @@ def use(hearthlink, folder):
         assert sum(row["decision"] == "link" for row in csv.DictReader(file)) > 350
 
     with started(folder / "data", command=[hearthlink], cwd=folder) as server:
-        browser = build_opener(HTTPCookieProcessor(http.cookiejar.CookieJar()))
-
-        def get(url):
-            return browser.open(url).read().decode()
-
-        def post(page, url, **fields):
-            token = re.search('name="csrf-token" content="(.*?)"', get(page))[1]
-            return browser.open(url, urlencode(fields | {"csrfmiddlewaretoken": token}).encode())
-
-        link = server.first_account_link
-        post(link, link, username="first", password1=PASSWORD, password2=PASSWORD)
-        overview = post(server.url, f"{server.url}/demo/").url
-        wait_until(lambda: "Run 1 is adopted" in get(overview))
-        for asset in re.findall('"(/static/.*?)"', get(f"{overview}model/")):
-            assert get(server.url + asset)
+        user = FirstAccount(server)
+        overview = user.create_demo()
+        wait_until(lambda: "Run 1 is adopted" in user.get(overview), pause=0.5)
+        for asset in re.findall('"(/static/.*?)"', user.get(f"{overview}model/")):
+            assert user.get(server.url + asset)
 
 
 def main():

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from typing import NamedTuple
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, build_opener
 
 HEARTHLINK = (sys.executable, "-m", "review")
 
@@ -32,3 +34,23 @@ def started(data, *options, command=HEARTHLINK, **popen):
             yield Server(process, url.rstrip("/"), links[0] if links else None)
         finally:
             process.terminate()
+
+
+class FirstAccount:
+    """Creates a new server's first account, then uses its pages without a browser."""
+
+    def __init__(self, server):
+        self.server, self.opener = server, build_opener(HTTPCookieProcessor())
+        link, password = server.first_account_link, "plum trombone harbour"
+        self.post(link, link, username="first", password1=password, password2=password)
+
+    def get(self, url):
+        return self.opener.open(url).read().decode()
+
+    def post(self, page, url, **fields):
+        token = re.search('name="csrf-token" content="(.*?)"', self.get(page))[1]
+        return self.opener.open(url, urlencode(fields | {"csrfmiddlewaretoken": token}).encode())
+
+    def create_demo(self):
+        """The address of the new project's overview."""
+        return self.post(self.server.url, f"{self.server.url}/demo/").url

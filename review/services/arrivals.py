@@ -11,7 +11,7 @@ from django.core.files.storage import default_storage
 
 from linkage import limits
 from linkage.errors import InputError
-from review.services.steps import DISK_FULL, disk_is_full
+from review.services.faults import DISK_FULL, disk_is_full
 
 ABANDONED_SECONDS = 24 * 3600
 SPARE_BYTES = 50 * 10**6

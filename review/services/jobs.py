@@ -1,7 +1,7 @@
 """Submitting, watching and cancelling long work. `steps` is the worker's side of it."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from review.models import Job, Project, Step, Worker
+from review.services.faults import DISK_FULL, disk_is_full
 
 logger = logging.getLogger(__name__)
 Outcome = dict[str, Any] | None
@@ -66,15 +67,18 @@ def queue_stage(job: Job, parts: int) -> None:
     transaction.on_commit(partial(send, [step.pk for step in steps]))
 
 
-def send(step_ids: Iterable[int]) -> None:
+def send(step_ids: Sequence[int]) -> None:
     """Tell the workers. If the broker is down the steps stay queued, and are sent again."""
     from review.tasks import run_step
 
     try:
         for step_id in step_ids:
             run_step.delay(step_id)
-    except Exception:
-        logger.warning("The broker could not be reached; the work will be sent again.")
+    except Exception as error:
+        if disk_is_full(error):  # The embedded broker is a folder.
+            end(Job.objects.get(steps=step_ids[0]), Job.State.FAILED, error=DISK_FULL)
+        else:
+            logger.warning("The broker could not be reached; the work will be sent again.")
 
 
 def progress(job: Job, fraction: float, label: str | None = None) -> None:

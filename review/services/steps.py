@@ -5,7 +5,6 @@ by a conditional update, and only the attempt that holds it may finish it. Times
 database's, as workers' clocks differ.
 """
 
-import errno
 import logging
 import os
 import pkgutil
@@ -18,7 +17,7 @@ from importlib import import_module
 
 from django.conf import settings
 from django.db import Error as DatabaseError
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
@@ -26,11 +25,10 @@ from linkage.errors import InputError
 from review import services
 from review.models import Job, Step, Worker
 from review.services import jobs
+from review.services.faults import DISK_FULL, KEPT, database_is_away, disk_is_full
 
 logger = logging.getLogger(__name__)
 MAX_ATTEMPTS = 4
-KEPT = "Your files and decisions are unharmed."
-DISK_FULL = f"The server's disk is full. Free some space, then try again. {KEPT}"
 
 
 @cache
@@ -56,8 +54,8 @@ def run(step_id: int) -> None:
     except jobs.Cancelled:
         _finish(step, {})
     except Exception as error:
-        if isinstance(error, OperationalError | InterfaceError) and not disk_is_full(error):
-            raise  # The database is away. The lease will lapse and the step be tried again.
+        if database_is_away(error):
+            raise  # The lease will lapse and the step be tried again.
         if not isinstance(error, InputError):
             logger.exception("Failed: %s", step)
         _fail(step, _explain(error, step))
@@ -91,15 +89,6 @@ def hand_back() -> None:
     mine = Step.objects.filter(worker=worker_name(), state=Step.State.RUNNING)
     mine.update(state=Step.State.QUEUED, attempts=F("attempts") - 1, due=Now())
     Worker.objects.filter(name=worker_name()).delete()
-
-
-def disk_is_full(error: BaseException) -> bool:
-    cause = error.__cause__
-    return (
-        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
-        or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
-        or getattr(cause, "pgcode", None) == "53100"
-    )
 
 
 @transaction.atomic

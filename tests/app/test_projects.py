@@ -1,10 +1,12 @@
+import subprocess
+
 import pytest
 from django.apps import apps
 from django.core.files.storage import default_storage
 from django.urls import reverse
 
 from review.models import Event, Project
-from review.services import runs, steps
+from review.services import projects, runs, steps
 
 
 def test_managers_create_projects_and_clerks_do_not(manager_client, clerk_client, manager):
@@ -84,3 +86,15 @@ def test_deleting_waits_for_a_busy_worker(
     steps._finish(step, {})
     manager_client.post(url, form)
     assert not Project.objects.exists()
+
+
+def test_deleting_leaves_no_name_in_the_data_folder(
+    transactional_db, project, manager, load_files, tmp_path, settings
+):
+    for name in ("Zyzzyva", "Quokka"):
+        (tmp_path / "people.csv").write_text(f"id,surname\n1,{name}\n2,Smith\n")
+        load_files(tmp_path / "people.csv", tmp_path / "people.csv")
+    projects.delete(project, manager)
+    # By another process: closing a file here would drop SQLite's locks on it.
+    search = ["grep", "-rlE", "Zyzzyva|Quokka", settings.DATA_DIR]
+    assert subprocess.run(search, capture_output=True).stdout == b""

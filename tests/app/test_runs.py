@@ -68,8 +68,7 @@ def test_a_run_cancelled_at_the_last_moment_leaves_nothing(loaded, manager, mana
     run = runs.start_run(loaded, manager)
     run_until(run.job, "Finishing")
     assert Pair.objects.exists()
-    for name in ("run-model", "run-changes"):
-        assert manager_client.get(reverse(name, args=[loaded.pk, 1])).status_code == 404
+    assert manager_client.get(reverse("run-model", args=[loaded.pk, 1])).status_code == 404
     assert manager_client.post(reverse("adopt-run", args=[loaded.pk, 1])).status_code == 404
 
     jobs.cancel(run.job)

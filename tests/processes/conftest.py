@@ -6,8 +6,9 @@ from linkage.pipeline import link
 from review.services import runs
 from tests.services import FOLDER
 
-# Restarting servers needs the test's own: `python -m tests.services pytest tests/processes`.
-collect_ignore = [] if FOLDER in os.environ else ["test_restarts.py"]
+# These need servers of their own, and Linux: `python -m tests.services pytest tests/processes`.
+NEED_SERVICES = ["test_restarts.py", "test_full_disk.py", "test_uploads.py"]
+collect_ignore = [] if FOLDER in os.environ else NEED_SERVICES
 
 
 @pytest.fixture

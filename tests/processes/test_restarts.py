@@ -41,6 +41,7 @@ def test_a_run_started_while_redis_is_down_begins_when_it_is_back(
     services.crash_redis()
     try:
         run = start_run(simulated_files)
+        wait_until(lambda: not jobs.living_workers().exists())
     finally:
         services.start_redis()
     finish_jobs()

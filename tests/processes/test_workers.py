@@ -1,10 +1,12 @@
 """Runs on real Celery workers, on whichever database and broker the environment names."""
 
+import subprocess
 import sys
 
 from linkage.simulate import simulate
-from review.models import Step
+from review.models import Job, Step
 from review.services import jobs, linking
+from tests.server import HEARTHLINK, FirstAccount, started
 from tests.services import wait_until
 
 MORTAL = (sys.executable, "-m", "tests.processes.mortal_worker")
@@ -66,3 +68,19 @@ def test_every_task_delivered_again_and_again_runs_once(
     wait_until(resend_until_ended)
     assert_as_library(run, simulated_files)
     assert set(Step.objects.values_list("attempts", flat=True)) == {1}
+
+
+def test_web_server_and_worker_apart_as_in_docker_compose(process_environment, start_worker):
+    def worker_is_healthy():
+        check = [*HEARTHLINK, "worker", "--check"]
+        return subprocess.run(check, env=process_environment, capture_output=True).returncode == 0
+
+    data = process_environment["HEARTHLINK_DATA"]
+    with started(data, "--no-worker", env=process_environment) as server:
+        user = FirstAccount(server)
+        project = user.create_demo()
+        assert "No worker is running" in user.get(f"{project}jobs/{Job.objects.get().pk}/")
+        assert not worker_is_healthy()
+        start_worker()
+        wait_until(lambda: "Run 1 is adopted" in user.get(project), pause=0.2)
+        assert worker_is_healthy()

@@ -16,7 +16,7 @@ from django.db import DataError, IntegrityError
 from linkage import limits
 from linkage.errors import InputError
 from review.services.archive import contents
-from review.services.steps import disk_is_full
+from review.services.faults import disk_is_full
 
 MANIFEST_BYTES = 20 * 10**6
 SAFE_PATH = re.compile(r"(?!tmp/)\w[\w.-]{0,99}(/\w[\w.-]{0,99}){0,9}", re.ASCII)
