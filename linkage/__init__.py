@@ -14,6 +14,8 @@ _HOMES = {
     "spec": ("Spec", "Field", "Source", "Role", "Pass"),
     "results": ("Result", "Cutoffs"),
     "errors": ("InputError",),
+    "published.method_comparison": ("compare_methods",),
+    "published.settings": ("PublishedSettings",),
     "names.command": ("compare_names",),
 }
 __all__ = [name for names in _HOMES.values() for name in names]

@@ -181,9 +181,12 @@ def _link(arguments: argparse.Namespace) -> None:
 
 
 def _compare(arguments: argparse.Namespace) -> None:
-    from linkage.published.method_comparison import comparison_text
+    from linkage.published.method_comparison import compare_methods
 
-    print(comparison_text(arguments.census, arguments.survey, arguments.truth, _spec(arguments)))
+    files = arguments.census, arguments.survey, arguments.truth
+    comparison = compare_methods(*files, _spec(arguments), progress=_show_progress)
+    _say(f"Compared {len(comparison.rows)} methods.")
+    print(comparison)
 
 
 def _distances(arguments: argparse.Namespace) -> None:

@@ -104,20 +104,28 @@ def _learn_shapes(
         values, samples = _resample(shifted, resamples, random)
         shares = samples / len(shifted)
         transformed = _transform(values[:, None], POWERS, scale)
-        variances = (shares @ transformed**2 - (shares @ transformed) ** 2).clip(min=1e-9)
+        means = shares @ transformed
+        variances = (shares @ transformed**2 - means**2).clip(min=1e-9)
         slopes = np.outer(shares @ np.log(values / scale), POWERS - 1)
         best = (slopes - np.log(variances) / 2).argmax(axis=1)
         learned.append(
-            [(BoxCox(float(POWERS[k]), scale), variances[row, k]) for row, k in enumerate(best)]
+            [
+                (BoxCox(round(float(POWERS[k]), 3), scale), variances[row, k], means[row, k])
+                for row, k in enumerate(best)
+            ]
         )
     return [
-        Shapes(shift, matches, nonmatches, float(variance_m / variance_u))
-        for (matches, variance_m), (nonmatches, variance_u) in zip(*learned, strict=True)
+        Shapes(shift, matches, nonmatches, float(variance_m / variance_u), float(mean))
+        for (matches, variance_m, _), (nonmatches, variance_u, mean) in zip(*learned, strict=True)
     ]
 
 
 def _fit(values: Floats, counts: Floats, shapes: Shapes, cutoffs: Floats) -> tuple[float, Floats]:
-    """The share of matches and the false-match rates, by EM with the shapes held."""
+    """The share of matches and the false-match rates, by EM with the shapes held.
+
+    The non-matches' mean is held too. Few survive the one-to-one assignment, and left free their
+    curve drifts up to take in whatever about the matches is not quite normal.
+    """
     from scipy.special import log_ndtr
 
     def shifted(weights: Floats) -> Floats:
@@ -136,6 +144,7 @@ def _fit(values: Floats, counts: Floats, shapes: Shapes, cutoffs: Floats) -> tup
         mass = counts * np.array([chance, 1 - chance]) + 1e-12
         share = float(mass[0].sum() / counts.sum())
         means = np.average(scores, axis=1, weights=mass, keepdims=True)
+        means[1] = shapes.nonmatch_mean
         squares = (scores - means) ** 2
         variances = ratios * max((mass * squares / ratios).sum() / counts.sum(), 1e-9)
         log_m, log_u = -(squares / variances + np.log(variances)) / 2

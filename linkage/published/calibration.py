@@ -29,7 +29,7 @@ With few matches few pairs are known to be false, the count is blind, and the mo
 def match_probability(records: Records, pairs: Pairs, assigned: Flags, evidence: Floats) -> Floats:
     """The chance that an assigned pair of each pair's weight is a match. It rises with weight.
 
-    `evidence` is each assigned pair's log of m over u: its weight, unless that is fixed points.
+    `evidence` is each assigned pair's log of m over u, which its weight may fall short of.
     """
     from scipy.optimize import isotonic_regression
 

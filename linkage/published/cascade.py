@@ -45,8 +45,9 @@ NAME_LEVELS = (
     *(Level(grade.label, GRADE_POINTS[grade]) for grade in Grade),
     Level("unlike, but a nickname, translation or part of the name", 3),
 )
-CHECK_LEVELS = (Level("disagrees", -4), Level("agrees", 0))
-CONFIRMED_LEVELS = (Level("nothing but the names agrees", -4), Level("confirmed", 0))
+DISAGREEING = -4
+CHECK_LEVELS = (Level("disagrees", DISAGREEING), Level("agrees", 0))
+CONFIRMED_LEVELS = (Level("nothing but the names agrees", DISAGREEING), Level("confirmed", 0))
 
 
 @dataclass(frozen=True)
@@ -111,8 +112,10 @@ class CascadeModel:
 
     @property
     def _cutoffs(self) -> Cutoffs:
-        upper = GRADE_POINTS[Grade.PROBABLE_MATCH] * len(self.parts) - 1
-        return Cutoffs(upper, 0 if self.parts else min(upper, -4 * (len(self.checks) + 1)))
+        if not self.parts:
+            # With no name to grade, nothing is a probable match: clerks see every pair.
+            return Cutoffs(0, DISAGREEING * (len(self.checks) + 1))
+        return Cutoffs(GRADE_POINTS[Grade.PROBABLE_MATCH] * len(self.parts) - 1, 0)
 
     def explain(self, records: Records, pairs: Pairs) -> tuple[Ints, Floats]:
         checks = [self._check(records, name, pairs) for name in self.checks]

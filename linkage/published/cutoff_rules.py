@@ -3,6 +3,7 @@
 import msgspec
 import numpy as np
 
+from linkage.arrays import MISSING, Flags, Floats
 from linkage.cutoffs import STEP, cutoffs_for_targets
 from linkage.errors import InputError
 from linkage.pairs import Pairs
@@ -27,7 +28,7 @@ def propose_cutoffs(
     if rule == "probability":
         return usual, ()
     try:
-        return _belin_rubin(pairs, spec, labels, usual.lower)
+        return _belin_rubin(pairs, spec, labels, usual)
     except InputError as error:
         return usual, (f"{error} The cutoffs come from the pairs' probabilities instead.",)
 
@@ -65,17 +66,36 @@ def _direct(
 
 
 def _belin_rubin(
-    pairs: Pairs, spec: Spec, labels: Pairs, lower: float
+    pairs: Pairs, spec: Spec, labels: Pairs, usual: Cutoffs
 ) -> tuple[Cutoffs, tuple[str, ...]]:
     assigned = pairs.take(pairs.facts["assigned"])
-    answers = known_answers(assigned, labels)
-    training = assigned.weight[answers >= 0], answers[answers >= 0] == 1
-    fitted = belin_rubin(assigned.weight, spec.published.shapes or training)
+    training = spec.published.shapes or _training(assigned, labels, usual)
+    fitted = belin_rubin(assigned.weight, training)
     upper = fitted.cutoff_for(spec.false_link_rate)
     rate, low, high = fitted.at(upper)
-    return Cutoffs(upper, min(lower, upper)), (
+    if fitted.rates.min() > spec.false_link_rate:
+        raise InputError("The Belin-Rubin mixture reaches the false-link target at no weight.")
+    return Cutoffs(upper, min(usual.lower, upper)), (
         f"By the Belin-Rubin method, {rate:.3%} of links above UPPER are false "
         f"(95% interval {low:.3%} to {high:.3%}).",
         "To use what it learned on files without labels, set published.shapes to "
         f"{msgspec.json.encode(fitted.shapes).decode()}.",
     )
+
+
+def _training(assigned: Pairs, labels: Pairs, usual: Cutoffs) -> tuple[Floats, Flags]:
+    """The weights and classes of a sample that stands for all the assigned pairs.
+
+    Clerks label pairs between the cutoffs, which show only the tails of the two classes. Pairs
+    beyond the cutoffs are added, at the computer's word, up to the same share.
+    """
+    order = np.argsort(assigned.weight, kind="stable")
+    weight, answers = assigned.weight[order], known_answers(assigned, labels)[order]
+    known, beyond = answers != MISSING, (weight < usual.lower, weight > usual.upper)
+    between = ~np.logical_or(*beyond)
+    share = known[between].sum() / max(between.sum(), 1)
+    for match, region in enumerate(beyond):
+        spare = np.flatnonzero(region & ~known)
+        wanted = max(0, int(share * region.sum()) - known[region].sum())
+        answers[spare[((np.arange(wanted) + 0.5) * len(spare) / wanted).astype(int)]] = match
+    return weight[answers != MISSING], answers[answers != MISSING] == 1

@@ -1,7 +1,6 @@
 """Comparing methods where the truth is known, as in Winkler and Thibaudeau's Tables 6 to 8."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import msgspec
 import numpy as np
@@ -9,7 +8,7 @@ import pyarrow as pa
 
 from linkage.arrays import Flags, Ints
 from linkage.evidence.truth import Truth, precision_recall, read_truth
-from linkage.pipeline import link
+from linkage.pipeline import Progress, link
 from linkage.published.catalogue import DESCRIPTIONS, STRATEGIES
 from linkage.reading import Readable, SourceTable, as_table, record_ids
 from linkage.results import Result
@@ -17,6 +16,7 @@ from linkage.roles import propose_fields
 from linkage.spec import MethodName, Role, Spec
 
 FALSE_LINK_RATE = 0.002
+STEADY_FALSE_LINKS = 10
 METHODS: tuple[MethodName, ...] = tuple(DESCRIPTIONS)
 HEADINGS = (
     *("Method", "True links", "False links", "True clerical", "False clerical"),
@@ -47,6 +47,16 @@ class Comparison(msgspec.Struct, frozen=True):
     matches: int
     rows: tuple[Row, ...]
 
+    @property
+    def caution(self) -> str:
+        allowed = int(FALSE_LINK_RATE * self.matches)
+        if allowed >= STEADY_FALSE_LINKS:
+            return ""
+        return (
+            f"With so few matches, {FALSE_LINK_RATE:.1%} allows at most {allowed} false "
+            f"{'link' if allowed == 1 else 'links'}, so a single pair can move UPPER a long way."
+        )
+
     def __str__(self) -> str:
         cells = [HEADINGS]
         for row in self.rows:
@@ -63,6 +73,7 @@ class Comparison(msgspec.Struct, frozen=True):
                 f"{self.matches:,} true matches. UPPER allows {FALSE_LINK_RATE:.1%} false links.",
                 "",
                 *lines,
+                *(["", self.caution] if self.caution else []),
             ]
         )
 
@@ -74,7 +85,7 @@ def compare_methods(
     spec: Spec | None = None,
     methods: Sequence[MethodName] = METHODS,
     undecided: Ints | None = None,
-    progress: Callable[[int, MethodName], None] = lambda done, method: None,
+    progress: Progress = lambda step, done, parts: None,
 ) -> Comparison:
     """Link by each method, and set its cutoffs with hindsight.
 
@@ -93,7 +104,7 @@ def compare_methods(
 
     rows = []
     for done, method in enumerate(methods):
-        progress(done, method)
+        progress(f"Linking by {method}", done, len(methods))
         # The cascade's passes are the method itself, and suit no other.
         passes = spec.passes if (method == "cascade") == (spec.method == "cascade") else ()
         reviews = method in STRATEGIES and STRATEGIES[method].estimator == "review"
@@ -101,10 +112,6 @@ def compare_methods(
         result = link(census, survey, own, labels if reviews else None, details=False)
         rows.append(score(result, truth, counted))
     return Comparison(len(census.data), int(counted.sum()), len(truth), tuple(rows))
-
-
-def comparison_text(census: Path, survey: Path, truth: Path, spec: Spec) -> str:
-    return str(compare_methods(census, survey, truth, spec))
 
 
 def score(result: Result, truth: Truth, counted: Flags) -> Row:

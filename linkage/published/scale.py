@@ -52,11 +52,12 @@ class Scale:
         return pairs.having(weight=weight)
 
     def evidence(self, records: Records, pairs: Pairs) -> Floats:
-        """The log of m over u for weighed pairs, which fixed points say little about."""
-        if not self.fixed_points:
+        """The log of m over u for weighed pairs. Fixed points and frequency weights are less."""
+        if not (self.fixed_points or self.by_name):
             return pairs.weight
         agree, disagree = log_ratios(self.m, self.u)
-        return replace(self, agree=agree, disagree=disagree).weigh(records, pairs).weight
+        plain = replace(self, agree=agree, disagree=disagree, by_name={})
+        return plain.weigh(records, pairs).weight
 
     def explain(self, records: Records, pairs: Pairs) -> tuple[Ints, Floats]:
         credits, parts = np.array(list(self._parts(records, pairs))).transpose(1, 2, 0)

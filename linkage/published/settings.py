@@ -39,6 +39,7 @@ class Shapes(Settings, frozen=True):
     matches: BoxCox
     nonmatches: BoxCox
     variance_ratio: Annotated[float, msgspec.Meta(gt=0)]
+    nonmatch_mean: Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
 
 
 class PublishedSettings(Settings, frozen=True, kw_only=True):

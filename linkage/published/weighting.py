@@ -51,7 +51,9 @@ def fit_scale(records: Records, spec: Spec, labels: Pairs) -> tuple[Scale, Fit]:
     wanted = settings.joint_adjustment
     adjusting = strategy.joint_adjustment if wanted is None else wanted
     joints = found.joints or (_joint_adjustment(found, comparer.names) if adjusting else ())
-    scale = Scale(comparer, np.maximum(m, u), u, agree, disagree, by_name, joints, estimator is None)
+    scale = Scale(
+        comparer, np.maximum(m, u), u, agree, disagree, by_name, joints, estimator is None
+    )
 
     changes, converged = found.estimate.changes, found.estimate.converged
     unsettled = f"The estimates were still changing after {len(changes):,} steps, and are rough."

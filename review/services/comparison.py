@@ -11,8 +11,8 @@ from linkage.arrays import MISSING, Ints
 from linkage.decide import Decision
 from linkage.errors import InputError
 from linkage.evidence.truth import Truth
-from linkage.published.method_comparison import METHODS, Comparison, compare_methods
-from linkage.spec import MethodName, Spec
+from linkage.published.method_comparison import Comparison, compare_methods
+from linkage.spec import Spec
 from review.models import Job, Project, Run, TruthFile
 from review.services import files, jobs, learning, runs, status, status_tables
 from review.services.truth import truth_for
@@ -70,16 +70,13 @@ def _compare(job: Job) -> jobs.Outcome:
             raise InputError("The truth file names no pair of records in the adopted run's files.")
         truth, undecided = _reviewed_links(project, run)
 
-    def progress(done: int, method: MethodName) -> None:
-        jobs.progress(job, done / len(METHODS), f"Linking by {method}")
-
     comparison = compare_methods(
         files.source_table(run.census_file),
         files.source_table(run.survey_file),
         truth,
         _spec(run, job.args["paper_blocking"]),
         undecided=undecided,
-        progress=progress,
+        progress=lambda step, done, parts: jobs.progress(job, done / parts, step),
     )
     return {
         "comparison": msgspec.to_builtins(comparison),

@@ -63,12 +63,11 @@ def main():
         command = ["Rscript", "-e", R, given, answers, str(thread_count())]
         printed = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
         expected = np.fromfile(answers).reshape(len(DISTANCES), -1)
-    seconds = np.array(printed.split(), float)
-    theirs, on_grams = seconds.sum(), seconds[4:13].sum()
+    theirs = np.array(printed.split(), float).sum()
     difference = np.abs(np.array([found[name] for name in DISTANCES]) - expected).max()
-    print(f"{len(pairs):,} pairs, {thread_count()} threads; largest difference {difference:.1e}")
-    print(f"Hearthlink {ours:.2f} s, stringdist {theirs:.2f} s: {theirs / ours:.1f} times as fast")
-    print(f"stringdist spent {on_grams:.2f} s on the nine q-gram distances")
+    print(f"{len(pairs):,} pairs, {thread_count()} threads; largest difference {difference:.1e}\n")
+    print("| 16 distances | Hearthlink | stringdist | Ratio |\n| --- | --- | --- | --- |")
+    print(f"| Time | {ours:.2f} s | {theirs:.2f} s | {theirs / ours:.1f}x |")
 
 
 if __name__ == "__main__":
