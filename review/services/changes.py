@@ -22,8 +22,10 @@ class Changes:
     ids: pa.StringArray
     earlier: Ints
     """Each row's row in the current version, or MISSING if it is new."""
+    retyped: Flags
+    """Whether a value differs at all, in a column that both versions have."""
     changed: Flags
-    """Whether a value differs, in a column that both versions have."""
+    """Whether it differs by more than what saving in a spreadsheet does to it."""
     removed: Ints
     """The rows of the current version that the next leaves out."""
     shared: dict[str, str]
@@ -34,23 +36,30 @@ def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str
     """Records are known by their ids. Without ids, only identical values make the same record."""
     data, ids = table.data, record_ids(table, id_column or None)
     earlier = np.full(len(ids), MISSING)
+    retyped, changed = np.zeros((2, len(ids)), bool)
     if current is None:
-        return Changes(data, ids, earlier, np.zeros(len(ids), bool), earlier[:0], {})
+        return Changes(data, ids, earlier, retyped, changed, earlier[:0], {})
     old = files.source_table(current).data
     shared = _shared_columns(current.columns, data.column_names, mode)
     if current.id_column and id_column:
-        earlier = _places(ids, files.source_ids(current))
+        earlier = _places_by_id(ids, files.source_ids(current))
     elif mode == Mode.REPLACE and shared:
         earlier = _places(_keys(data.select(list(shared))), _keys(old.select(shared.values())))
 
     kept = np.flatnonzero(earlier != MISSING)
-    changed = np.zeros(len(ids), bool)
-    for name, old_name in shared.items():
-        differs = pc.not_equal(data[name].take(kept), old[old_name].take(earlier[kept]))
-        changed[kept] |= differs.to_numpy().astype(bool)
+    for name, old_name in list(shared.items()):
+        now, before = data[name].take(kept), old[old_name].take(earlier[kept])
+        differs = pc.not_equal(now, before)
+        rows = kept[differs.to_numpy().astype(bool)]
+        matters = pc.not_equal(plain(now.filter(differs)), plain(before.filter(differs)))
+        really = rows[matters.to_numpy().astype(bool)]
+        if name.casefold() != old_name.casefold() and len(really) > len(kept) / 2:
+            del shared[name]  # Not a new heading, but another column in the old one's place.
+        else:
+            retyped[rows] = changed[really] = True
     left_out = np.ones(current.rows, bool)
     left_out[earlier[kept]] = False
-    replacement = Changes(data, ids, earlier, changed, np.flatnonzero(left_out), shared)
+    replacement = Changes(data, ids, earlier, retyped, changed, np.flatnonzero(left_out), shared)
     if mode == Mode.REPLACE:
         return replacement
     _check_appendable(current, table, id_column, replacement)
@@ -68,6 +77,21 @@ def _shared_columns(old: list[str], new: list[str], mode: str) -> dict[str, str]
     return {name: old_name for name, old_name in shared.items() if old_name}
 
 
+def plain(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Without surrounding spaces, and with 00024 and 24.0 as 24."""
+    return pc.replace_substring_regex(pc.utf8_trim_whitespace(values), r"^0*(\d+)(\.0+)?$", r"\1")
+
+
+def _places_by_id(ids: pa.Array, old_ids: pa.ChunkedArray) -> Ints:
+    """Ids that a spreadsheet has stripped of their zeros still count, unless some then coincide."""
+    places = _places(ids, old_ids)
+    if np.count_nonzero(places != MISSING) < min(len(ids), len(old_ids)):
+        both = plain(ids), plain(old_ids)
+        if all(len(pc.unique(some)) == len(some) for some in both):
+            return _places(*both)
+    return places
+
+
 def _places(wanted: pa.Array | pa.ChunkedArray, among: pa.ChunkedArray) -> Ints:
     places = pc.index_in(wanted, among).fill_null(MISSING)
     return places.to_numpy().astype(np.int64)
@@ -75,7 +99,7 @@ def _places(wanted: pa.Array | pa.ChunkedArray, among: pa.ChunkedArray) -> Ints:
 
 def _keys(data: pa.Table) -> pa.ChunkedArray:
     """Each row's values, with a count that tells identical rows apart."""
-    packed = records.pack(data)
+    packed = records.pack(pa.table(list(map(plain, data.columns)), data.column_names))
     copy = pc.subtract(pc.rank(packed, tiebreaker="first"), pc.rank(packed, tiebreaker="min"))
     return pc.binary_join_element_wise(packed, copy.cast(pa.string()), "#")
 
@@ -107,4 +131,5 @@ def _appended(current: DataFile, old: pa.Table, new: Changes) -> Changes:
     ids = record_ids(SourceTable(current.name, data), current.id_column or None)
     earlier = np.concatenate([np.arange(len(old)), np.full(len(fresh), MISSING)])
     shared = {name: name for name in current.columns}
-    return Changes(data, ids, earlier, np.zeros(len(ids), bool), earlier[:0], shared)
+    nobody = np.zeros(len(ids), bool)
+    return Changes(data, ids, earlier, nobody, nobody, earlier[:0], shared)

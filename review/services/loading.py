@@ -136,7 +136,7 @@ def _write_records(datafile: DataFile, current: DataFile | None, plan: Changes, 
         if datafile.columns == current.columns:
             old_ids = files.source_ids(current).take(plan.earlier[kept])
             renumbered = pc.not_equal(plan.ids.take(kept), old_ids).to_numpy().astype(bool)
-            stale[kept] = plan.changed[kept] | renumbered
+            stale[kept] = plan.retyped[kept] | renumbered
         for some in _batches(files.record_pks(current)[plan.removed]):
             Record.objects.filter(pk__in=some).update(present=False)
     rows = np.flatnonzero(stale)
@@ -146,7 +146,7 @@ def _write_records(datafile: DataFile, current: DataFile | None, plan: Changes, 
         packed = records.pack(plan.data[span].filter(stale[span]))
         digests = records.digests(packed)
         if current:
-            # A new heading or column changes nothing that a clerk saw, so the digest stays.
+            # A new heading, column or spelling of a number changes nothing that a clerk judged.
             same = (plan.earlier[part] != MISSING) & ~plan.changed[part]
             known: dict[int, int] = {}
             for some in _batches(pks[part]):

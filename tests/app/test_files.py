@@ -69,6 +69,7 @@ def test_a_replacement_keeps_records_by_id(project, add):
     [
         "AGE,id,Name\n30,01,Ann\n41,02,Bob\n7,03,Cy\n",
         "id,given,age\n01,Ann,30\n02,Bob,41\n03,Cy,7\n",
+        "id,name,town\n01,Ann,Ayr\n02,Bob,Rye\n03,Cy,Ely\n",
         "id,name,age,sex\n01,Ann,30,F\n02,Bob,41,M\n03,Cy,7,M\n",
     ],
 )
@@ -78,6 +79,22 @@ def test_new_headings_or_columns_change_nobody(project, add, text):
     assert add(text).changes == {"added": 0, "changed": 0, "removed": 0}
     assert set(project.records.values_list("pk", "digest")) == digests
     assert list(stored(project)["01"]) == text.split("\n")[0].split(",")
+
+
+@pytest.mark.parametrize("id_column", ["id", ""])
+def test_saving_in_a_spreadsheet_changes_nobody(project, add, id_column):
+    add(PEOPLE, id_column=id_column)
+    digests = set(project.records.values_list("pk", "digest"))
+    resaved = add("id;name;age\n1;Ann ;30.0\n2;Bob;41.0\n3;Cy;7.0\n", id_column=id_column)
+    assert resaved.changes == {"added": 0, "changed": 0, "removed": 0}
+    assert set(project.records.values_list("pk", "digest")) == digests
+    assert stored(project)["1"] == {"id": "1", "name": "Ann ", "age": "30.0"}
+
+
+def test_ids_that_differ_only_in_zeros_stay_apart(add):
+    first = pks(add("id,name\n01,Ann\n1,Bob\n2,Cy\n"))
+    second = pks(add("id,name\n1,Bob\n01,Ann\n3,Di\n"))
+    assert (second["01"], second["1"]) == (first["01"], first["1"])
 
 
 def test_appending_adds_and_never_overwrites(project, add):
