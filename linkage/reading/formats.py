@@ -40,9 +40,15 @@ WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
 def read_table(
-    path: str | os.PathLike[str], options: ReadOptions = AUTOMATIC, name: str | None = None
+    path: str | os.PathLike[str],
+    options: ReadOptions = AUTOMATIC,
+    name: str | None = None,
+    scratch: Path | None = None,
 ) -> SourceTable:
-    """Read a file of any supported kind. `name` is what messages call it."""
+    """Read a file of any supported kind. `name` is what messages call it.
+
+    A packed file is unpacked for the moment in `scratch`, or in the system's temporary folder.
+    """
     path = Path(path)
     name = name or path.name
     try:
@@ -52,7 +58,7 @@ def read_table(
         kind = _kind(path)
         if kind not in ("gzip", "zip"):
             return _read(path, kind, options, name)
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory(dir=scratch) as folder:
             if kind == "gzip":
                 inner, member, members = packed.unpack_gzip(path, Path(folder), name), None, ()
             else:

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -78,8 +79,9 @@ def _read(job: Job) -> None:
         return
     preview: dict[str, Any] = {}
     try:
-        table = read_table(_original(upload), upload.read_options, upload.name)
-        jobs.progress(job, 0.5)
+        # Whatever a killed worker leaves unpacked is then deleted with the upload.
+        original = _original(upload)
+        table = read_table(original, upload.read_options, upload.name, scratch=original.parent)
         current = files.current_file(job.project, upload.side)
         id_column = upload.id_column
         if id_column is None or (id_column and id_column not in table.data.column_names):
@@ -101,7 +103,7 @@ def _read(job: Job) -> None:
             preview["effects"] = _effects(current, plan)
         preview["table"] = f"{upload.folder}/{job.pk}.arrow"
         storage.save_table(preview["table"], table.data)
-        preview["checksum"] = loading.checksum(_original(upload))
+        preview["checksum"] = loading.checksum(original)
     except SeveralTables as error:
         preview = {"error": str(error), "members": error.members}
     except InputError as error:
@@ -118,9 +120,9 @@ def _effects(current: DataFile, plan: changes.Changes) -> dict[str, Any]:
     examples = []
     for row in changed[:EXAMPLES]:
         for name, old_name in plan.shared.items():
-            before, after = old[old_name][plan.earlier[row]].as_py(), plan.data[name][row].as_py()
-            if before != after:
-                examples.append([plan.ids[row].as_py(), name, before, after])
+            values = [old[old_name][plan.earlier[row]].as_py(), plan.data[name][row].as_py()]
+            if len(changes.plain(pa.array(values)).unique()) > 1:
+                examples.append([plan.ids[row].as_py(), name, *values])
     touched = files.record_pks(current)[np.concatenate([plan.earlier[changed], plan.removed])]
     return {
         "rows": plan.data.num_rows,

@@ -3,7 +3,6 @@ import json
 import os
 import random
 import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -24,6 +23,7 @@ from review.services.archive import contents
 from review.services.archive.restoring import restore
 from review.services.archive.writing import write_archive
 from review.services.exporting.snapshots import snapshot
+from tests.server import HEARTHLINK
 from tests.stored.work import decide, exports, pairs_of, work_on
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -94,12 +94,24 @@ def test_the_stored_archive_restores(project, manager, tmp_path):
     assert decisions(project, tmp_path, release) == (STORED / "release.csv").read_text()
 
 
+def embedded_decisions(folder, *first):
+    """The export of another installation, on SQLite, after it has run one command."""
+    environment = os.environ | {"HEARTHLINK_DATA": str(folder), "DATABASE_URL": ""}
+    for command in (first, ["export", "Stored project", "--out", folder / "out.csv"]):
+        subprocess.run([*HEARTHLINK, *command], env=environment, check=True)
+    return (folder / "out.csv").read_text()
+
+
 def test_the_stored_database_opens(tmp_path):
     zipfile.ZipFile(STORED / "database.zip").extractall(tmp_path)
-    environment = os.environ | {"HEARTHLINK_DATA": str(tmp_path), "DATABASE_URL": ""}
-    for command in (["migrate"], ["export", "Stored project", "--out", tmp_path / "out.csv"]):
-        subprocess.run([sys.executable, "-m", "review", *command], env=environment, check=True)
-    assert (tmp_path / "out.csv").read_text() == (STORED / "decisions.csv").read_text()
+    assert embedded_decisions(tmp_path, "migrate") == (STORED / "decisions.csv").read_text()
+
+
+def test_a_project_moves_to_this_database_and_on_to_a_new_installation(project, manager, tmp_path):
+    restore(project, manager, STORED / "archive.zip", "archive.zip")
+    write_archive(project, tmp_path / "a.zip")
+    moved = embedded_decisions(tmp_path / "new", "restore", tmp_path / "a.zip")
+    assert moved == (STORED / "decisions.csv").read_text()
 
 
 def test_a_namesake_is_not_let_in(project, outsider):
@@ -222,7 +234,7 @@ def test_a_malformed_archive_changes_nothing(project, manager, tmp_path, change,
     assert not Record.objects.exists()
     assert Project.objects.get().name == "Test project"
     assert list(User.objects.all()) == [manager]
-    assert not list(Path(default_storage.path(project.folder)).glob("*"))
+    assert [path.name for path in Path(default_storage.path(project.folder)).rglob("*")] == ["tmp"]
 
 
 def test_damaged_bytes_are_refused_or_harmless(project, manager, tmp_path):

@@ -7,10 +7,12 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings
 from django.test import Client
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 # Playwright runs an event loop in this thread, which Django mistakes for an async server.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+# A page may be waiting for a worker that is still starting.
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")

@@ -33,7 +33,9 @@ def work_on(project, manager, clerk, folder, scratch):
     run = project.adopted_run
     cutoffs.set_cutoffs(run, manager, cutoffs.rounded(run.upper + 1, run.lower))
     project.refresh_from_db()
-    truth.set_truth(project, manager, shutil.copy(folder / "truth.csv", scratch / "t.csv"), "truth.csv")
+    truth.set_truth(
+        project, manager, shutil.copy(folder / "truth.csv", scratch / "t.csv"), "truth.csv"
+    )
     audits.draw(project, manager, 10, 5, seed=1)
     audits.answer(audits.next_item(project, clerk), clerk, "nobody")
     releases.sign_off(snapshot(project), manager, "First <release>")

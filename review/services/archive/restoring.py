@@ -13,7 +13,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -60,9 +59,10 @@ def restore(
     confirm: Callable[[Team], None] = lambda team: None,
 ) -> Team:
     """Fill an empty project, whole or not at all. `confirm` runs last, and may stop it."""
+    _uploaded(project).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (
         opening.opened(path, name) as (archive, manifest),
-        tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch,
+        tempfile.TemporaryDirectory(dir=_uploaded(project).parent) as scratch,
     ):
         tables = {}
         for model in contents.archived_models():

@@ -5,7 +5,6 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
@@ -20,10 +19,6 @@ from review.views.files.receiving import arrived, folder_for, refusal
 def files_page(request: Request, project: Project) -> HttpResponse:
     sides = [_side(project, side) for side in Side.values]
     loaded = all(side["file"] and not side["upload"] for side in sides)
-    if loaded and "continue" in request.GET:
-        if "HX-Request" in request.headers:
-            return HttpResponse(headers={"HX-Redirect": reverse("setup", args=[project.pk])})
-        return redirect("setup", project.pk)
     run = project.adopted_run
     current = [side["file"] and side["file"].pk for side in sides]
     context = {
@@ -33,7 +28,6 @@ def files_page(request: Request, project: Project) -> HttpResponse:
         "busy": any(side["busy"] for side in sides),
         "stale": run and current != [run.census_file_id, run.survey_file_id],
         "workers_alive": jobs.living_workers().exists(),
-        "query": "?continue" * ("continue" in request.GET),
     }
     return render(request, "files/files.html", context)
 
@@ -105,5 +99,4 @@ def accept(request: Request, project: Project) -> HttpResponse:
     for waiting in project.uploads.select_related("job"):
         if str(waiting.job_id) in shown and uploads.is_ready(waiting):
             uploads.accept(waiting, request.user)
-    first_files = not project.runs.exists()
-    return redirect(reverse("files", args=[project.pk]) + "?continue" * first_files)
+    return redirect("files", project.pk)

@@ -26,14 +26,15 @@ async function send(form, file, signal, show) {
   const bytes = crypto.getRandomValues(new Uint8Array(16));
   const token = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
   const headers = { "X-CSRFToken": form.elements.csrfmiddlewaretoken.value };
-  let offset = 0;
-  do {
+  const sendPiece = (offset, length) => {
     show(offset);
     const url = `${form.dataset.pieces}?${new URLSearchParams({ token, size: file.size, offset })}`;
-    const body = file.slice(offset, offset + PIECE, "application/octet-stream");
-    await post(url, { body, headers, signal }, WAITS);
-    offset += PIECE;
-  } while (offset < file.size);
+    const body = file.slice(offset, offset + length, "application/octet-stream");
+    return post(url, { body, headers, signal }, WAITS);
+  };
+  // An empty piece asks whether the file will fit: a full disk could not even buffer a real one.
+  await sendPiece(0, 0);
+  for (let offset = 0; offset < file.size; offset += PIECE) await sendPiece(offset, PIECE);
   show(file.size);
   const fields = { token, size: file.size, name: file.name, mode: form.elements.mode.value };
   return post(form.action, { body: new URLSearchParams(fields), headers, signal }, []);
