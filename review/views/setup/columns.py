@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from msgspec.structs import replace
@@ -18,6 +19,7 @@ from review.views.access import Request, manager_required
 from review.views.setup.frame import ROLE_LABELS, checked, field_label, show
 from review.views.setup.pairing import pairable
 
+COLUMNS_A_PAGE = 60
 DATE_ORDERS = {"dmy": "Day, month, year", "mdy": "Month, day, year", "ymd": "Year, month, day"}
 _GROUPS = {
     "Name": "full_name first_name middle_name last_name suffix",
@@ -35,9 +37,9 @@ ROLE_CHOICES = [
 
 
 class ColumnsForm(forms.Form):
-    """Four inputs for each column, named by its place, since a header can be any text."""
+    """Four inputs for each column on a page, named by its place: a header can be any text."""
 
-    def __init__(self, data: Any, check: specs.Check, side: Side) -> None:
+    def __init__(self, data: Any, check: specs.Check, side: Side, page: str | None) -> None:
         super().__init__(data)
         self.side: Side = side
         self.other: Side = "survey" if side == "census" else "census"
@@ -45,8 +47,9 @@ class ColumnsForm(forms.Form):
         self.held = {s.column: f for f in self.before if (s := getattr(f, side))}
         self.id_column = check.spec.column(Role.ID, side)
         self.columns: tuple[ColumnProfile, ...] = getattr(check.profile, side)
+        self.page = Paginator(list(enumerate(self.columns)), COLUMNS_A_PAGE).get_page(page)
         self.others = [column.name for column in getattr(check.profile, self.other)]
-        for place, column in enumerate(self.columns):
+        for place, column in self.page:
             if column.name != self.id_column:
                 self._add_inputs(place, column.name)
 
@@ -82,7 +85,7 @@ class ColumnsForm(forms.Form):
 
     def rows(self) -> list[dict[str, Any]]:
         rows = []
-        for place, column in enumerate(self.columns):
+        for place, column in self.page:
             row: dict[str, Any] = {"column": column}
             if column.name != self.id_column:
                 row |= {k: self[f"{k}-{place}"] for k in ("role", "partner", "order", "missing")}
@@ -96,10 +99,12 @@ class ColumnsForm(forms.Form):
     def clean(self) -> None:
         if self.errors:
             return
-        gone = [name for name in self.held if name != self.id_column]
+        # Columns on other pages stay as they are; those that the file has lost go.
+        elsewhere = {c.name for c in self.columns} - {column.name for _, column in self.page}
+        gone = [name for name in self.held if name != self.id_column and name not in elsewhere]
         fields = specs.without_columns(self.before, self.side, gone)
-        fields = [f for f in fields if f.role not in REPEATABLE_ROLES]
-        for place, column in enumerate(self.columns):
+        fields = [f for f in fields if f.role not in REPEATABLE_ROLES or getattr(f, self.side)]
+        for place, column in self.page:
             if role := self.cleaned_data.get(f"role-{place}"):
                 self._place(fields, place, Role(role), self._source(place, column.name, Role(role)))
         self.chosen = tuple(sorted(fields, key=lambda field: list(Role).index(field.role)))
@@ -146,7 +151,7 @@ class ColumnsForm(forms.Form):
 @manager_required
 @checked
 def columns(request: Request, project: Project, check: specs.Check, side: Side) -> HttpResponse:
-    form = ColumnsForm(request.POST or None, check, side)
+    form = ColumnsForm(request.POST or None, check, side, request.GET.get("page"))
     if form.is_valid():
         if set(form.chosen) != set(check.spec.fields):
             spec = replace(specs.chosen_spec(project), fields=form.chosen)

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from linkage.keys import describe
 from linkage.profile import ColumnProfile
 from linkage.published.catalogue import DESCRIPTIONS
-from linkage.spec import SIDES, Field, Role
-from linkage.standardise.checks import key_of
+from linkage.roles import is_guess
+from linkage.spec import SIDES, Field, Pass, Role
+from linkage.standardise.checks import FOUND_IN_ADDRESSES, key_of
 from linkage.standardise.reading import ADDRESS_ROLES, DATE_ROLES, NAME_ROLES
 from review.models import Project
 from review.services import runs, specs
@@ -22,7 +23,7 @@ from review.views.setup.frame import checked, field_label, show
 
 _STANDS_IN_FOR = {
     Role.FULL_NAME: {role.value for role in NAME_ROLES},
-    Role.ADDRESS: {"route", "box", *(role.value for role in ADDRESS_ROLES)},
+    Role.ADDRESS: {*FOUND_IN_ADDRESSES, *(role.value for role in ADDRESS_ROLES)},
     **{role: {"birth_date", "age"} for role in DATE_ROLES},
 }
 
@@ -34,13 +35,14 @@ class Row:
     columns: list[ColumnProfile | None]
     used: bool
     coded_differently: bool
+    guessed: bool
 
 
 @manager_required
 @checked
 def summary(request: Request, project: Project, check: specs.Check) -> HttpResponse:
     profiles = {side: {c.name: c for c in getattr(check.profile, side)} for side in SIDES}
-    rows = []
+    rows, proposed = [], not specs.chosen_spec(project).fields
     for field in check.spec.fields:
         sources = {side: getattr(field, side) for side in SIDES}
         columns = [
@@ -49,19 +51,27 @@ def summary(request: Request, project: Project, check: specs.Check) -> HttpRespo
         keys = _STANDS_IN_FOR.get(field.role, {key_of(field)})
         used = bool(check.profile.problem or keys & set(check.profile.compared))
         differently = key_of(field) in check.profile.coded_differently
+        guessed = proposed and any(is_guess(c.name, field.role) for c in columns if c)
         if field.role != Role.ID:
-            rows.append(Row(field, field_label(field), columns, used, differently))
+            rows.append(Row(field, field_label(field), columns, used, differently, guessed))
     return show(
         request,
         "summary",
         check=check,
         rows=rows,
         unused={side: list(left) for side, left in profiles.items() if left},
-        passes=list(zip(map(describe, check.spec.passes), check.counts, strict=False)),
+        passes=_counted(check, leftover=False),
+        leftover_passes=_counted(check, leftover=True),
+        proposed=proposed,
         method=DESCRIPTIONS[check.spec.method],
         date_orders=DATE_ORDERS,
         running=runs.active_run(project),
     )
+
+
+def _counted(check: specs.Check, leftover: bool) -> list[tuple[str, int]]:
+    counted = zip(check.spec.passes, check.counts, strict=False)
+    return [(describe(Pass(one.keys)), n) for one, n in counted if one.leftover == leftover]
 
 
 @manager_required
