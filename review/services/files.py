@@ -1,10 +1,11 @@
 """A project's files, as stored."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import msgspec
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from django.core.files.storage import default_storage
 from numpy.typing import NDArray
 
@@ -33,6 +34,13 @@ def record_pks(datafile: DataFile) -> NDArray[np.int64]:
 def source_ids(datafile: DataFile) -> pa.ChunkedArray:
     """The id of each row, as exports give it."""
     return _records(datafile)["id"]
+
+
+def records_with_ids(datafile: DataFile, ids: Iterable[str]) -> Ints:
+    """A scan takes milliseconds, where an index on ids would double the time that loading takes."""
+    records = _records(datafile)
+    wanted = pc.is_in(records["id"], pa.array(list(ids), pa.string()))
+    return records["record"].filter(wanted).to_numpy()
 
 
 def store(datafile: DataFile, data: pa.Table, ids: pa.Array, pks: Ints) -> None:

@@ -62,6 +62,7 @@ def test_a_replacement_keeps_records_by_id(project, add):
     assert (now["01"] == digests["01"], now["02"] == digests["02"]) == (True, False)
     assert files.source_table(first).data["name"].to_pylist() == ["Ann", "Bob", "Cy"]
     assert pks(add(PEOPLE)) == pks(first)
+    assert files.records_with_ids(first, ["02", "2"]).tolist() == [pks(first)["02"]]
 
 
 @pytest.mark.parametrize(
