@@ -80,17 +80,17 @@ def clerks_work(project: Project) -> list[ClerkWork]:
             last=Max("created"),
         )
     )
-    decisions = Decision.objects.filter(project=project).values("event__clerk")
+    nothing = dict.fromkeys(("matches", "nonmatches", "unsure", "outcomes"), 0)
+    decisions = Decision.objects.filter(project=project).values_list("event__clerk")
     counts = {
-        row.pop("event__clerk"): row
-        for row in decisions.annotate(
+        clerk: dict(zip(nothing, numbers, strict=True))
+        for clerk, *numbers in decisions.annotate(
             matches=Count("pk", filter=Q(label=Label.MATCH)),
             nonmatches=Count("pk", filter=Q(label=Label.NONMATCH)),
             unsure=Count("pk", filter=Q(label=Label.UNSURE)),
             outcomes=Count("pk", filter=Q(kind=Kind.OUTCOME) & ~Q(label=Label.REOPENED)),
         )
     }
-    nothing = dict.fromkeys(("matches", "nonmatches", "unsure", "outcomes"), 0)
     pairs = agreement_by_pair(project)
     return [
         ClerkWork(

@@ -79,7 +79,8 @@ class _Sheet:
         self.problems: dict[int, str] = {}
         self.outcomes = {
             **{_plain(word): (o, "") for o in OUTCOMES for word in (o.code, str(o.label))},
-            **{_plain(code): (Label.TEXT, code) for code in project.outcome_codes},
+            **{_plain(code) or code: (Label.TEXT, code) for code in project.outcome_codes},
+            **{code: (Label.TEXT, code) for code in project.outcome_codes},
         }
         found = {name: self._column(name) for name in (*IDS, *ANSWERS, "decided_by")}
         present = {name for name, column in found.items() if column is not None}
@@ -126,7 +127,8 @@ class _Sheet:
                 for change in self._read(values):
                     check(self.project, self.graph, change)
                     claims = claimed(change.label, change.record, change.other)
-                    for key in (change.subject, *claims):
+                    keys: list[journal.Subject | int] = [change.subject, *claims]
+                    for key in keys:
                         earlier, at = first.setdefault(key, (change, row))
                         if earlier != change:
                             raise InputError(f"it contradicts row {self.table.row_number(at)}.")
@@ -166,7 +168,8 @@ class _Sheet:
             return cells[f"{column}:{side}"]
 
         census, survey = record("census_id", "census"), record("survey_id", "survey")
-        decision, outcome = _plain(cells["decision"]), _plain(cells["outcome"])
+        decision, outcome = _plain(cells["decision"]), cells["outcome"]
+        outcome = outcome if outcome in self.outcomes else _plain(outcome)
         own = survey or census
         if own is None:
             raise InputError("it has neither a survey_id nor a census_id.")

@@ -149,7 +149,9 @@ def _reopen_lapsed(restored: Sequence[DecisionEvent]) -> None:
     """Undo must not bring back voided work, or a decision on values that have since changed."""
     if not restored:
         return
-    originals = DecisionEvent.objects.filter(pk__in=[event.restores_id for event in restored])
+    originals = DecisionEvent.objects.filter(
+        pk__in=[e.restores_id for e in restored if e.restores_id]
+    )
     voided = set(originals.filter(action__undone=True).values_list("id", flat=True))
     digests = _digests([pk for e in restored for pk in (e.record_id, e.other_id) if pk])
     for event in restored:

@@ -30,7 +30,7 @@ def events_about(record: Record, member: Member) -> list[DecisionEvent]:
     related = about.select_related("action__user", "clerk", "record", "other", "run")
     events = list(related.order_by("-id"))
     if member.is_manager:
-        second_review.reveal(member, {e.household for e in events if e.household is not None})
+        second_review.reveal(member, {event.household for event in events})
         return events
     # Read after the events, so that no event is newer than the seals that might cover it.
     sealed = dict(status.seals(member))
@@ -39,8 +39,9 @@ def events_about(record: Record, member: Member) -> list[DecisionEvent]:
 
     def visible(event: DecisionEvent) -> bool:
         action, hidden = event.action, unfinished if event.action.blind else sealed
-        first_hidden = hidden.get(event.household, action.pk + 1)
-        return action.user_id == member.user_id or action.pk < first_hidden
+        if action.user_id == member.user_id or event.household not in hidden:
+            return True
+        return action.pk < hidden[event.household]
 
     return [event for event in events if visible(event)]
 

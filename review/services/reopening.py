@@ -11,6 +11,7 @@ from linkage.arrays import MISSING
 from review.models import Action, DecisionEvent, Project, SecondReview
 from review.models.decisions import Kind, Label
 from review.services import audits, history, journal, status
+from review.services.graph import graph_of
 from review.services.journal import Change
 from review.services.ledger import ledger_of
 
@@ -60,10 +61,33 @@ def void_clerk(project: Project, clerk: User, manager: User) -> int:
                 continue
             review.state, review.second_clerk = State.WAITING, None
             review.save()
+        answered = project.actions.filter(user=clerk, blind=True).values("household")
+        for review in reviews.filter(state=State.WAITING, household__in=answered):
             review.seen_by.add(clerk)
         audits.void_answers(project, clerk)
         history.record(project, manager, "work_voided", clerk=clerk.username, decisions=count)
         return count
+
+
+def end_stranded_reviews(project: Project, user: User | None) -> None:
+    """A newly adopted run may group people otherwise, leaving reviews of households it lacks.
+
+    Nobody could open those. An answer that two clerks disputed is asked again; the rest stand.
+    """
+    with journal.writing(project):
+        reviews = list(project.second_reviews.filter(state__in=[State.WAITING, State.DISPUTED]))
+        for review in reviews:
+            if graph_of(status.adopted_run(project)).homes([review.household])[0] != MISSING:
+                continue
+            if review.state == State.WAITING:
+                review.delete()
+                continue
+            disputed = _in_force(project).filter(
+                household=review.household, action__gte=review.first_action_id, kind__lte=Kind.SEEN
+            )
+            _append(project, user, Action.Cause.CHANGE, [_reopened(e, True) for e in disputed])
+            review.state = State.ADJUDICATED
+            review.save(update_fields=["state"])
 
 
 def _in_force(project: Project) -> QuerySet[DecisionEvent]:

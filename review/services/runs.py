@@ -63,11 +63,14 @@ def active_run(project: Project) -> Run | None:
 @transaction.atomic
 def adopt(run: Run, user: User | None) -> None:
     """Make a run the one that clerks work on. Their decisions are the project's, and stay."""
+    from review.services.reopening import end_stranded_reviews
+
     if not run.finished:
         raise InputError(f"{run} has not finished, so it cannot be adopted.")
     if Project.objects.filter(pk=run.project_id).exclude(adopted_run=run).update(adopted_run=run):
         history.record(run.project, user, "run_adopted", run=run.number)
     run.project.adopted_run = run
+    end_stranded_reviews(run.project, user)
 
 
 def outdated(run: Run) -> bool:

@@ -27,23 +27,21 @@ def draw(action: Action) -> None:
 
     The lot depends only on the household, so more keystrokes do not make a draw likelier.
     """
-    project = action.project
-    seed = f"{project.created.timestamp():.0f} {action.household}".encode()
+    project, clerk, household = action.project, action.user, action.household
+    assert clerk and household is not None
+    seed = f"{project.created.timestamp():.0f} {household}".encode()
     lot = int.from_bytes(hashlib.sha256(seed).digest()[:6]) / 2**48
     if lot < project.second_review_share:
-        review = SecondReview.objects.create(
-            project=project,
-            household=action.household,
-            first_action=action,
-            first_clerk=action.user,
+        review = project.second_reviews.create(
+            household=household, first_action=action, first_clerk=clerk
         )
-        review.seen_by.add(action.user_id)
+        review.seen_by.add(clerk)
 
 
-def reveal(member: Member, households: Iterable[int]) -> None:
+def reveal(member: Member, households: Iterable[int | None]) -> None:
     """Note that a member has been shown sealed answers, and so cannot review them blind."""
     waiting = member.project.second_reviews.filter(state=State.WAITING)
-    for review in waiting.filter(household__in=list(households)):
+    for review in waiting.filter(household__in=[key for key in households if key is not None]):
         review.seen_by.add(member.user_id)
 
 

@@ -37,7 +37,7 @@ def page(request: Request, project: Project, adopted: Run) -> HttpResponse:
     )
     decided = DecisionEvent.objects.select_related("clerk", "action")
     events_by_id = decided.in_bulk([found.event for found in shown])
-    second_review.reveal(request.member, {e.household for e in events_by_id.values()} - {None})
+    second_review.reveal(request.member, {e.household for e in events_by_id.values()})
     graph, rows = standing.graph, []
     for found in shown:
         event = events_by_id[found.event]

@@ -28,6 +28,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
     second = project.second_reviews.filter(state=SecondReview.State.WAITING).count()
     context = {
         "workload": workload,
+        "Reason": {reason.name: reason.value for reason in queue.Reason},
         "progress": lists.progress(),
         "second": second,
         "adjudication": len(lists.whole(List.ADJUDICATION)),

@@ -1,5 +1,7 @@
 """Each file's records without a link, to read down on screen or on paper."""
 
+from typing import Any
+
 import numpy as np
 from django import forms
 from django.core.paginator import Paginator
@@ -30,23 +32,28 @@ class ListForm(forms.Form):
 def page(request: Request, project: Project, run: Run) -> HttpResponse:
     form = ListForm(request.GET)
     form.is_valid()
-    asked = {"side": "survey", "order": "surname", "cluster": ""} | form.cleaned_data
+    asked: dict[str, Any] = {
+        "side": "survey",
+        "order": "surname",
+        "cluster": "",
+    } | form.cleaned_data
     standing, side = status.standing_for(request.member), asked["side"]
     graph, outcomes = standing.graph, standing.outcomes
     nodes = leftovers.leftovers(standing, side, asked["order"], asked["cluster"])
 
-    pages = Paginator(nodes, ON_PAPER if "paper" in asked else ON_SCREEN)  # type: ignore[arg-type]
+    pages = Paginator(range(len(nodes)), ON_PAPER if "paper" in asked else ON_SCREEN)
     number, first = request.GET.get("page"), None
     if "start" in asked and asked["order"] == "surname" and len(nodes) and not number:
         place = min(leftovers.place_of(graph, side, nodes, asked["start"]), len(nodes) - 1)
         number, first = str(place // pages.per_page + 1), nodes[place]
     shown = pages.get_page(number)
+    nodes = nodes[np.array(shown.object_list, int)]
     if "paper" in asked:
         history.record(project, request.user, "leftovers_printed", side=side, records=len(shown))
 
     known = people.facets_of(graph)
     facets = [known[key] for key in FACETS if key in known and known[key].sources[side]]
-    here = np.isin(outcomes.record, shown.object_list)
+    here = np.isin(outcomes.record, nodes)
     events = DecisionEvent.objects.in_bulk(outcomes.entries["id"][here].tolist())
     words = {event.record_id: str(event) for event in events.values()}
     possible = set(getattr(standing.possible, side).tolist())
@@ -58,8 +65,8 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
             "status": words.get(person.pk, "possible link" if node in possible else ""),
             "first": node == first,
         }
-        for node, person in people.load(graph, shown.object_list).items()
+        for node, person in people.load(graph, nodes).items()
     ]
-    context = {"asked": asked, "page": shown, "facets": facets, "rows": rows}
+    context: dict[str, Any] = {"asked": asked, "page": shown, "facets": facets, "rows": rows}
     context |= {"has_clusters": "cluster" in known, "now": timezone.now()}
     return render(request, "progress/leftovers.html", context)

@@ -73,6 +73,17 @@ def test_voiding_the_second_clerk_asks_someone_else(office, clerk, dora, add_cle
     assert office.pairs(add_clerk("eve"))["s6 c6"] == "possible"
 
 
+def test_reviews_of_households_that_a_new_run_lacks_are_not_left_open(office, clerk, dora):
+    for survey, census in (("s6", "c6"), ("s7", "c7"), ("s4", "c4")):
+        office.label(clerk, survey, census, finish=True)
+    office.label(dora, "s7", "c7", Label.NONMATCH, finish=True)
+    for person in office.people["survey"][-2:]:
+        person["household"] = "regrouped"
+    office.run()
+    assert states(office) == ["adjudicated", "waiting"]
+    assert office.pairs() == {"s4 c4": "link", "s6 c6": "link", "s7 c7": "possible"}
+
+
 def test_about_the_share_asked_for_is_drawn(office, clerk):
     office.configure(second_review_share=0.25)
     for household in range(400):
