@@ -15,6 +15,7 @@ from linkage.records import ODD, Records
 from linkage.spec import Pass
 
 OUTSIDE = np.uint64(0)
+LOOK_AHEAD = 256
 MAX_PAIRS = 20_000_000_000
 MAX_PAIRS_PER_RECORD = 2_000
 ALWAYS_ALLOWED = 100_000_000
@@ -62,46 +63,53 @@ def block(
     """The blocks of one pass, among all records or the chosen ones. No keys make one block."""
     everyone = slice(None)
     chosen = (everyone if census is None else census, everyone if survey is None else survey)
-    members, start, size = _group(*block_keys(records, keys, *chosen))
+    members, start, size = _lay_out(*_number_blocks(*block_keys(records, keys, *chosen)))
     return Blocks(members if census is None else census[members].astype(np.int32), start, size)
 
 
 @njit(cache=True, nogil=True)
-def _group(census: Ints, survey: Ints) -> tuple[Ints, Ints, Ints]:
-    """A hash join, with open addressing on the survey's keys."""
+def _number_blocks(census: Ints, survey: Ints) -> tuple[Ints, Ints]:
+    """Each record's block, from 1 in the survey's order, or 0: a hash join with open addressing."""
     slots = 1024
-    while slots < max(1.5 * len(survey), min(8 * len(survey), 1 << 18)):
+    while slots < max(2 * len(survey), min(8 * len(survey), 1 << 18)):
         slots *= 2
-    table = np.zeros(slots, np.uint64)
-    places = np.empty(len(survey) + len(census), np.int32)
-    counts = np.zeros(slots + 1, np.int32)
-    for record in range(len(places)):
-        adding = record < len(survey)
-        key = survey[record] if adding else census[record - len(survey)]
-        slot = np.int64(key & np.uint64(slots - 1))
-        while table[slot] != key and table[slot] != OUTSIDE:
-            slot = (slot + 1) & (slots - 1)
-        if adding and key:
-            table[slot] = key
-        places[record] = slot if key and table[slot] else slots
-        counts[places[record]] += not adding
-    counts[slots] = 0
-    # Blocks are laid out in the survey's order, which keeps later reads close together.
-    cursor = np.full(slots + 1, -1, np.int32)
+    table, mask = np.zeros(slots, np.int32), np.uint64(slots - 1)
+    known, blocks = np.zeros(len(survey) + 1, np.uint64), 0
+    numbers = np.empty(len(census), np.int32), np.empty(len(survey), np.int32)
+    for adding in (True, False):
+        keys, found = (survey, numbers[1]) if adding else (census, numbers[0])
+        for low in range(0, len(keys), LOOK_AHEAD):
+            # With no branch between them, a batch's reads of the table wait for memory together.
+            for record in range(low, min(low + LOOK_AHEAD, len(keys))):
+                found[record] = table[keys[record] & mask]
+            for record in range(low, min(low + LOOK_AHEAD, len(keys))):
+                key, slot = keys[record], keys[record] & mask
+                if known[found[record]] != key:
+                    while table[slot] and known[table[slot]] != key:
+                        slot = (slot + np.uint64(1)) & mask
+                    if adding and key and not table[slot]:
+                        blocks += 1
+                        table[slot], known[blocks] = blocks, key
+                    found[record] = table[slot]
+    return numbers
+
+
+@njit(cache=True, nogil=True)
+def _lay_out(census: Ints, survey: Ints) -> tuple[Ints, Ints, Ints]:
+    """The arrays of `Blocks`, by a counting sort of the census on its block numbers."""
+    cursor = np.zeros(len(survey) + 2, np.int32)
+    for number in census:
+        cursor[number + 1] += number > 0
+    for number in range(len(survey) + 1):
+        cursor[number + 1] += cursor[number]
     start, size = np.empty(len(survey), np.int32), np.empty(len(survey), np.int32)
-    total = 0
-    for record in range(len(survey)):
-        slot = places[record]
-        if cursor[slot] < 0:
-            cursor[slot] = total
-            total += counts[slot]
-        start[record], size[record] = cursor[slot], counts[slot]
-    members = np.empty(total, np.int32)
-    for record in range(len(census)):
-        slot = places[len(survey) + record]
-        if slot != slots:
-            members[cursor[slot]] = record
-            cursor[slot] += 1
+    for record, number in enumerate(survey):
+        start[record], size[record] = cursor[number], cursor[number + 1] - cursor[number]
+    members = np.empty(cursor[-1], np.int32)
+    for record, number in enumerate(census):
+        if number:
+            members[cursor[number]] = record
+            cursor[number] += 1
     return members, start, size
 
 

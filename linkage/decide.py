@@ -26,8 +26,8 @@ class Decision(IntEnum):
 def decide(pairs: pa.Table, cutoffs: Cutoffs) -> Ints:
     """The int8 `Decision` for each row of `Result.pairs`. No cutoff overrides a tie."""
     weight, assigned = pairs["weight"].to_numpy(), pairs["assigned"].to_numpy()
-    decisions = (assigned & (weight >= cutoffs.lower)).astype(np.int8)
-    decisions[assigned & (weight > cutoffs.upper)] = Decision.LINK
+    links = assigned & (weight > cutoffs.upper)
+    decisions = (links | assigned & (weight >= cutoffs.lower)).view(np.int8) + links
     decisions[pairs["needs_review"].to_numpy()] = Decision.POSSIBLE
     return decisions
 

@@ -10,7 +10,7 @@ from linkage.blocking import block
 from linkage.keys import with_keys, years
 from linkage.reading import SourceTable, record_ids
 from linkage.records import Records, arrange
-from linkage.roles import propose_fields
+from linkage.roles import describe_proposal, propose_fields
 from linkage.spec import SIDES, Role, Spec
 from linkage.standardise import standardise
 from linkage.threads import in_threads
@@ -35,14 +35,15 @@ def with_fields_proposed(spec: Spec, census: SourceTable, survey: SourceTable) -
 
 
 def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
-    spec = with_fields_proposed(spec, census, survey)
+    chosen, spec = spec.fields, with_fields_proposed(spec, census, survey)
     tables = dict(zip(SIDES, (census, survey), strict=True))
     standardised = standardise(census, survey, spec.fields)
     ids = in_threads(lambda side: record_ids(tables[side], spec.column(Role.ID, side)), SIDES)
     records = with_keys(arrange(standardised.columns, dict(zip(SIDES, ids, strict=True))))
     records = replace(records, age_gap=_age_gap(records))
 
-    notes = [*census.notes, *survey.notes, *standardised.notes]
+    proposal = () if chosen else describe_proposal(census, survey, spec.fields)
+    notes = [*census.notes, *survey.notes, *proposal, *standardised.notes]
     notes += [
         f"The {side} file has no id column, so its row numbers serve as ids."
         for side in SIDES

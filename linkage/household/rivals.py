@@ -12,7 +12,8 @@ from numba import njit
 from linkage.arrays import Floats, Ints
 from linkage.assign import components
 from linkage.cutoffs import probability_of
-from linkage.pairs import Pairs
+from linkage.pairs import CHUNK, Pairs
+from linkage.threads import in_threads, thread_count
 
 NEGLIGIBLE = -8.0
 """Log odds too low to sway a rival."""
@@ -34,16 +35,22 @@ class Rivalry:
 def weigh_rivals(pairs: Pairs, log_odds: Floats, census_size: int, survey_size: int) -> Rivalry:
     log_odds = log_odds.astype(np.float64)
     live = np.flatnonzero(log_odds > NEGLIGIBLE)
-    live = live[np.argsort(components(pairs.census[live], pairs.survey[live]), kind="stable")]
+    group = components(pairs.census[live], pairs.survey[live])
+    odds, shrink = np.exp(np.minimum(log_odds[live], HIGHEST)), np.ones(len(live))
     census, survey = pairs.census[live], pairs.survey[live]
-    odds = np.exp(np.minimum(log_odds[live], HIGHEST))
-    # `room` is the factor by which a record's other candidates shrink a pair's odds.
-    room = np.ones((2, len(live)))
-    group = components(census, survey)
-    _propagate(group, census, survey, odds, room, max(census_size, survey_size))
-    shrink = room[0] * room[1]
-    _solve_ties(census, survey, odds, room, shrink)
+    contested = np.flatnonzero(np.bincount(group)[group] > 1)
+    shares = min(thread_count(), len(contested) // CHUNK + 1)
 
+    def solve(share: int) -> None:
+        chosen = contested[group[contested] * np.int64(shares) // len(live) == share]
+        chosen = chosen[np.argsort(group[chosen], kind="stable")]
+        arrays = census[chosen], survey[chosen], odds[chosen]
+        # `room` is the factor by which a record's other candidates shrink a pair's odds.
+        room = np.ones((2, len(chosen)))
+        _propagate(group[chosen], *arrays, room, max(census_size, survey_size))
+        shrink[chosen] = _solve_ties(*arrays, room)
+
+    in_threads(solve, range(shares))
     chance = odds * shrink / (1 + odds * shrink)
     census_free = np.clip(1 - np.bincount(census, chance, census_size), 1e-12, 1)
     survey_free = np.clip(1 - np.bincount(survey, chance, survey_size), 1e-12, 1)
@@ -64,7 +71,7 @@ def _propagate(
         end = start + 1
         while end < len(group) and group[end] == group[start]:
             end += 1
-        for _ in range(STEPS if end - start > 1 else 0):
+        for _ in range(STEPS):
             change = 0.0
             for side in range(2):
                 records = survey if side else census
@@ -86,8 +93,9 @@ def _propagate(
         start = end
 
 
-def _solve_ties(census: Ints, survey: Ints, odds: Floats, room: Floats, shrink: Floats) -> None:
-    """Mend `shrink` for small groups of strong pairs that form a loop, such as twins."""
+def _solve_ties(census: Ints, survey: Ints, odds: Floats, room: Floats) -> Floats:
+    """How far rivals shrink each pair's odds: exactly, where strong pairs form a small loop."""
+    shrink = room[0] * room[1]
     strong = np.flatnonzero(odds > 1)
     group = components(census[strong], survey[strong])
     crowded = np.bincount(group)[group] >= 4
@@ -104,6 +112,7 @@ def _solve_ties(census: Ints, survey: Ints, odds: Floats, room: Floats, shrink: 
         places.append(place)
     exact = _exact_odds(starts, places[0], places[1], odds[strong] / price)
     shrink[strong] = np.where(exact > 0, exact / odds[strong], shrink[strong])
+    return shrink
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
