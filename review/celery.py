@@ -11,6 +11,9 @@ app.conf.update(
     task_publish_retry=False,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
+    # No limit on unacknowledged tasks. On Redis, an acknowledgement that fails in an outage would
+    # hold its place for good; the folder's transport idles for two seconds at the limit.
+    worker_prefetch_multiplier=0,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
 )
@@ -18,8 +21,7 @@ if settings.REDIS_URL:
     app.conf.update(
         broker_url=settings.REDIS_URL,
         # A worker takes a step only when it has a thread free, so shards spread evenly.
-        task_acks_late=True,
-        worker_prefetch_multiplier=1,
+        worker_disable_prefetch=True,
         broker_transport_options={
             # A page must not wait on a Redis that is down or hung; the sweep sends the task later.
             "socket_connect_timeout": 2,
@@ -33,8 +35,6 @@ else:
     app.conf.update(
         broker_url="filesystem://localhost",
         broker_transport="review.broker:Transport",
-        # With a limit, this transport idles for two seconds whenever the limit is reached.
-        worker_prefetch_multiplier=0,
         broker_transport_options={
             "data_folder_in": str(_queue),
             "data_folder_out": str(_queue),

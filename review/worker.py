@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from celery import signals
+from celery import bootsteps, signals
 from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import close_old_connections
@@ -33,6 +33,8 @@ def run(until_input_closes: bool) -> None:
     warnings.filterwarnings("ignore", category=SecurityWarning)
     _in_background(_sweep_for_ever)
     _in_background(warm_up)
+    if settings.REDIS_URL:
+        app.steps["consumer"].add(KeepAwake)
     # Threads share compiled kernels and mapped files, and the engine releases the GIL.
     app.Worker(
         pool_cls="threads",
@@ -52,12 +54,18 @@ def _keep_our_logging(**_: Any) -> None:
 
 
 @signals.worker_ready.connect
-def _on_ready(sender: Any, **_: Any) -> None:
+def _take_back_the_signals(**_: Any) -> None:
     _leave_on_signals()
-    if settings.REDIS_URL:
-        # The pool's threads cannot wake the event loop, which would acknowledge a finished
-        # task, and so take the next one, up to a second late.
-        sender.timer.call_repeatedly(0.02, lambda: None)
+
+
+class KeepAwake(bootsteps.StartStopStep):
+    """The pool's threads cannot wake the event loop, which would take the next task a second late.
+
+    A consumer's steps start again on each connection, which drops the timers of the last.
+    """
+
+    def start(self, consumer: Any) -> None:
+        consumer.timer.call_repeatedly(0.02, lambda: None)
 
 
 def _in_background(work: Callable[[], object]) -> threading.Thread:
