@@ -1,9 +1,9 @@
 """What the case screen shows of one household: its rows, and the questions among them."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 import numpy as np
+from django.utils.functional import cached_property
 
 from linkage.arrays import MISSING, Ints
 from review.models.decisions import Kind, Label
@@ -53,7 +53,10 @@ class Board:
             everyone=everyone,
             first=next(iter(shown), MISSING),
         )
-        self.sections += self._duplicates(members)
+        duplicates = self._duplicates(members)
+        self.sections = (
+            self.sections + duplicates if len(self.members) else duplicates + self.sections
+        )
         self.sections += [Section(MISSING, [row]) for row in paired if row.left not in self.members]
         self.rows = [row for section in self.sections for row in section.rows]
         for row in self._weighed(row for row in self.rows if row.state == State.SUGGESTION):
@@ -95,7 +98,14 @@ class Board:
         reopened = (row for row in self.rows if row.nodes[0] in self.reopened)
         unmatched = (row for row in self.rows if row.left in self.unseen)
         decided = (row for row in self.rows if row.state in _STATES.values())
-        return [*showing, *self.questions, *reopened, *unmatched, *decided, *self.rows][0]
+        return [
+            *showing,
+            *sorted(self.questions, key=lambda row: not row.in_sweep),
+            *reopened,
+            *unmatched,
+            *decided,
+            *self.rows,
+        ][0]
 
     @cached_property
     def reason(self) -> Reason | None:

@@ -2,9 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from django.utils.functional import cached_property
 
 from linkage.arrays import MISSING, Ints
 from linkage.names.codes import CODES, suggest_code
@@ -18,6 +18,7 @@ from review.services.people import NAME_PARTS, Facet, Person, facets_of
 from review.services.status import Standing
 
 MOST_RIVALS = 4
+LETTERS_ACROSS = 122
 _TONES = {
     Grade.PROBABLE_MATCH: "good",
     Grade.POSSIBLE_MATCH: "info",
@@ -102,7 +103,7 @@ class Closeup:
         return ",".join(str(person.pk) for person in self.people)
 
     @cached_property
-    def facets(self) -> list[Facet]:
+    def _filled(self) -> list[Facet]:
         facets = facets_of(self.graph)
         in_parts = all(key in facets and facets[key].shared for key in ("first", "last"))
         left_out = {"household", *(["name"] if in_parts else NAME_PARTS)}
@@ -112,13 +113,29 @@ class Closeup:
             if key not in left_out and any(person.texts[key] for person in self.people)
         ]
 
+    @cached_property
+    def facets(self) -> list[Facet]:
+        """As many fields as fit across a laptop's screen, in columns. The rest are `extras`."""
+        widths = [
+            max(0.75 * len(facet.label), *(len(person.texts[facet.key]) for person in self.people))
+            for facet in self._filled
+        ]
+        fitting = np.count_nonzero(np.cumsum(np.add(widths, 2.5)) <= LETTERS_ACROSS)
+        return self._filled[: max(1, fitting)]
+
+    def _cells(self, facets: list[Facet]) -> list[list[Cell]]:
+        others = self.people[::-1] if len(self.people) == 2 else [None]
+        return [cells(facets, *two) for two in zip(self.people, others, strict=True)]
+
     @property
     def lines(self) -> list[tuple[Person, list[Cell]]]:
-        others = self.people[::-1] if len(self.people) == 2 else [None]
-        return [
-            (person, cells(self.facets, person, other))
-            for person, other in zip(self.people, others, strict=True)
-        ]
+        return list(zip(self.people, self._cells(self.facets), strict=True))
+
+    @cached_property
+    def extras(self) -> list[list[Cell]]:
+        """For each further field, its values: only one where they are the same."""
+        fields = zip(*self._cells(self._filled[len(self.facets) :]), strict=True)
+        return [list({cell.text: cell for cell in field}.values()) for field in fields]
 
     @cached_property
     def name_checks(self) -> list[NameCheck]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from linkage.arrays import MISSING
 from linkage.errors import InputError

@@ -1,12 +1,13 @@
 """Marking where two values differ, as HTML in which the values stay text."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 
 from django.utils.safestring import SafeString
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Hamming, Levenshtein
 
 from review.services.people import NAME_PARTS, Facet, Person
 
@@ -37,10 +38,19 @@ def cells(
 
 
 def _differ(facet: Facet, *people: Person) -> bool:
-    """A blank differs from nothing, and M does not differ from Male."""
+    """A blank differs from nothing, nor does a value from itself in the other file's style."""
     mine, theirs = (_folded(facet.meaning(one.side, one.texts[facet.key])) for one in people)
-    length = 1 if facet.key == "sex" else None
-    return bool(mine and theirs) and mine[:length] != theirs[:length]
+    if not mine or not theirs:
+        return False
+    if facet.key == "sex":
+        return mine[0] != theirs[0]
+    if facet.key in ("born", "phone"):
+        ours, others = re.findall(r"\d+", mine), re.findall(r"\d+", theirs)
+        if facet.key == "phone":
+            return "".join(ours) != "".join(others)
+        if len(ours) == len(others) == 3 and (len(ours[0]) == 4) != (len(others[0]) == 4):
+            return {part.lstrip("0") for part in ours} != {part.lstrip("0") for part in others}
+    return mine != theirs
 
 
 def _counterpart(facet: Facet, person: Person, other: Person) -> str:
@@ -86,7 +96,11 @@ def mark(text: str, against: str) -> str:
 
 
 def _letters(word: str, other: str) -> str:
-    edits = Levenshtein.opcodes(_folded(word), other)
+    if len(word) == 1 and other.startswith(_folded(word)):
+        return escape(word)
+    # In dates and numbers of one length, each digit is compared with the one in its place.
+    by_place = len(word) == len(other) and word[0].isdigit()
+    edits = (Hamming if by_place else Levenshtein).opcodes(_folded(word), other)
     pieces = []
     for same, run in groupby(edits, lambda edit: edit.tag == "equal"):
         piece = escape("".join(word[edit.src_start : edit.src_end] for edit in run))

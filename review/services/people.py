@@ -11,7 +11,7 @@ from linkage.spec import SIDES, Role, Side, Source, Spec
 from review.services import files
 from review.services.graph import Graph
 from review.services.records import records_by_pk, values_of
-from review.services.runs import spec_of
+from review.services.runs import report_of
 
 _NAME = (Role.FULL_NAME, Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME, Role.SUFFIX)
 _BIRTH = (Role.BIRTH_DATE, Role.BIRTH_YEAR, Role.BIRTH_MONTH, Role.BIRTH_DAY)
@@ -101,7 +101,7 @@ class Person:
 @lru_cache(maxsize=3)
 def facets_of(graph: Graph) -> dict[str, Facet]:
     """The known facets, then the spec's other fields, then the columns that it leaves out."""
-    spec = spec_of(graph.run)
+    spec = report_of(graph.run).spec
     facets = [
         Facet(key, label, {side: _sources(spec, side, roles) for side in SIDES}, key in _WHOLE)
         for key, (label, roles) in _FACETS.items()

@@ -10,7 +10,7 @@ from linkage.arrays import MISSING, Ints
 from linkage.names.grades import Grade, grade_names
 from review.models import Member, SecondReview
 from review.models.decisions import Kind
-from review.services import leases, people, status
+from review.services import leases, people, status, wider
 from review.services.ledger import NONE
 from review.services.queue import Cases, Reason, queue_of
 
@@ -75,7 +75,10 @@ class Worklists:
             return self._households(Reason.SECOND, self.sealed)
         if name == List.ADJUDICATION:
             return self._for_adjudication()
-        cases = self._decided() if name == List.DECIDED else getattr(self.queue, name)
+        if name == List.WIDER:
+            cases = wider.questions(self.standing)
+        else:
+            cases = self._decided() if name == List.DECIDED else self.queue.open
         return cases[~np.isin(cases.home, self.sealed)] if len(self.sealed) else cases
 
     def progress(self) -> Progress:
@@ -113,7 +116,8 @@ class Worklists:
         """A second clerk gets the wider-search question, where that was all there was to ask."""
         if case.reason[0] != Reason.SECOND or case.home[0] in self.queue.open.home:
             return case
-        question = self.queue.wider[self.queue.wider.home == case.home[0]]
+        questions = wider.questions(self.standing)
+        question = questions[questions.home == case.home[0]]
         return question if len(question) else case
 
     def grades(self, cases: Cases) -> Ints:

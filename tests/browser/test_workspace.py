@@ -181,6 +181,8 @@ def test_two_clerks_get_different_cases_and_cannot_overwrite(town, clerk, add_cl
     press(dora, "n")
     expect(dora.locator("#refusal")).to_contain_text("Not saved: non-match for ANNA RUIZ and ANA")
     press(dora, "Enter")
+    expect(dora.locator("#refusal")).to_be_visible()
+    press(dora, "y")
     expect(dora.locator("tr.match")).to_contain_text("ANNA RUIZ")
     assert by_people(town) == {"s1 c1": "carl"}
 

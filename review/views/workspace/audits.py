@@ -40,7 +40,7 @@ def _graph(request: Request, item_id: int) -> Graph:
 @needs_run("Audit")
 def case(request: Request, project: Project, run: Run, item_id: int | None = None) -> HttpResponse:
     item = audits.next_item(project, request.user) if item_id is None else _item(request, item_id)
-    context = {"audit": True, "left": audits.waiting(project)}
+    context: dict[str, object] = {"audit": True, "left": audits.waiting(project)}
     if item is None:
         return screen(request, "audit_finished", context)
     graph = graph_of(item.audit.run)
@@ -92,6 +92,6 @@ def find(request: Request, project: Project, item_id: int) -> HttpResponse:
 def save(request: Request, project: Project, item_id: int) -> HttpResponse:
     sent = read(request, Verdict)
     item = get_object_or_404(AuditItem, pk=item_id, audit__project=project)
-    census = project.records.filter(pk=sent.census).first()
+    census = project.records.filter(pk=sent.census or 0).first()
     audits.answer(item, request.user, sent.verdict, census)
     return HttpResponse(status=204)

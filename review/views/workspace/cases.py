@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET
 
 from linkage.arrays import MISSING
 from review.models import Project, Run
-from review.services import alignment, audits, leases, status
+from review.services import alignment, audits, leases, status, wider
 from review.services.board import Board
 from review.services.closeup import Closeup
 from review.services.desk import Desk
@@ -25,9 +25,12 @@ from review.views.workspace.screens import (
     from_script,
     nodes_in,
     numbers,
+    record_ids,
     refusing,
     screen,
 )
+
+Query = QueryDict | dict[str, str]
 
 
 def desk_at(request: Request, household: str) -> Desk:
@@ -43,15 +46,20 @@ def question_of(graph: Graph, cases: Cases, place: int) -> dict[str, str]:
     """What a case's address must name: a wider-search pair is not otherwise on its screen."""
     if cases.reason[place] != Reason.WIDER:
         return {}
-    return {"ask": f"{graph.records[cases.record[place]]},{graph.records[cases.other[place]]}"}
+    nodes = (cases.record[place], cases.other[place])
+    return {"ask": record_ids(graph, [node for node in nodes if node != MISSING])}
 
 
-def shown(desk: Desk, query: QueryDict | dict[str, str]) -> dict[str, Any]:
+def shown(desk: Desk, query: Query) -> dict[str, Any]:
     """A case, with what the query adds: a pair to `ask` or to `show`, and `everyone`."""
-    kept = {name: query[name] for name in ("ask", "show", "everyone") if query.get(name)}
+    kept = {name: str(query[name]) for name in ("ask", "show", "everyone") if query.get(name)}
+    asked = nodes_in(desk.graph, kept.get("ask", ""))
+    if len(asked) == 1 and (other := wider.candidate(desk.standing, asked[0])) is not None:
+        asked.append(other)
+        kept["ask"] = record_ids(desk.graph, asked)
     board = Board(
         desk,
-        asked=nodes_in(desk.graph, kept.get("ask", "")),
+        asked=asked,
         shown=nodes_in(desk.graph, kept.get("show", "")),
         everyone="everyone" in kept,
     )
@@ -66,7 +74,7 @@ def shown(desk: Desk, query: QueryDict | dict[str, str]) -> dict[str, Any]:
     }
 
 
-def _opened(request: Request, desk: Desk, query: Any, **more: Any) -> HttpResponse:
+def _opened(request: Request, desk: Desk, query: Query, **more: Any) -> HttpResponse:
     context = shown(desk, query)
     closeup = Closeup(desk.graph, context["board"].focus.nodes, desk.standing)
     return screen(request, "case", context | {"closeup": closeup} | more)
@@ -122,7 +130,7 @@ def record_case(request: Request, project: Project, run: Run, record_id: int) ->
     owner = nodes[0]
     if graph.side(owner) == "census" and standing.partner[owner] != MISSING:
         owner = standing.partner[owner]
-    query = {"show": ",".join(map(str, graph.records[nodes]))}
+    query = {"show": record_ids(graph, nodes)}
     finding = "#find" if "find" in request.GET else ""
     return redirect(case_url(project, int(graph.keys[graph.home[owner]]), query) + finding)
 

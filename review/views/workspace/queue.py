@@ -21,7 +21,7 @@ from review.views.evidence.linked import needs_run
 from review.views.workspace.cases import case_url, question_of
 from review.views.workspace.filters import FilterForm
 
-PAGE = 50
+PAGE = 25
 _TITLES = {
     List.OPEN: "To review",
     List.WIDER: "Wider search",

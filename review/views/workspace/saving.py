@@ -103,6 +103,7 @@ def _described(graph: Graph, conflicts: list[Conflict]) -> list[dict[str, object
 def undo_last(request: Request, project: Project) -> HttpResponse:
     """Answers with the address of the case, and of the people in it, that the undo changed."""
     action = undo.undo(request.member, read(request, Sent).token)
+    assert action.household is not None
     about = action.events.order_by("kind", "-id").values_list("record", "other").first() or ()
     query = {"show": ",".join(str(pk) for pk in about if pk)} if about else {}
     return HttpResponse(cases.case_url(project, action.household, query), content_type="text/plain")

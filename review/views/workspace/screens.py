@@ -76,3 +76,8 @@ def nodes_in(graph: Graph, text: str) -> list[int]:
     if MISSING in nodes:
         raise InputError("That record is not in the adopted run. It may have come in a later file.")
     return nodes
+
+
+def record_ids(graph: Graph, nodes: list[int]) -> str:
+    """The query's value that `nodes_in` reads."""
+    return ",".join(map(str, graph.records[nodes]))

@@ -10,7 +10,7 @@ let side = 0;
 export const screen = () => holder.firstElementChild;
 export const rows = (selector = "") => [...holder.querySelectorAll(`[data-row]${selector}`)];
 export const row = () => rows(".focus")[0];
-export const questions = () => rows(".open");
+export const questions = () => [...rows(".open[data-sweep]"), ...rows(".open:not([data-sweep])")];
 export const people = (of = row()) => [...(of?.querySelectorAll(".person") ?? [])];
 export const person = () => people()[side] ?? people()[0];
 export const keyed = (key) => rows().find((each) => each.dataset.row === key);
@@ -68,7 +68,7 @@ export function mark(answered, state, wording) {
     const shares = (each) => !each.dataset.flagged && each.dataset.row.split(",").some((id) => taken.has(id));
     for (const rival of questions().filter(shares)) rival.classList.remove("open");
   }
-  focus(later.find((each) => each.matches(".open")) ?? questions()[0] ?? row());
+  focus(questions().find((each) => "sweep" in each.dataset && later.includes(each)) ?? questions()[0] ?? row());
 }
 
 function closeup(target) {

@@ -30,9 +30,9 @@ export function open(callbacks) {
   if (waiting.length) sending = flush();
 }
 
-/** `what` says in words what is being saved, and `screen` is the address that it was made at. */
-export function send({ url, body, what, screen }) {
-  keep([...waiting, { url, what, screen, body: { ...body, token: `${pageName}-${++count}` } }]);
+/** A save has a `url`, a `body`, `what` it is in words, the address of its `screen`, and may have a `heading` for its refusal. */
+export function send({ body, ...save }) {
+  keep([...waiting, { ...save, body: { ...body, token: `${pageName}-${++count}` } }]);
   sending ??= flush();
 }
 
@@ -70,7 +70,7 @@ async function refuse(save, code, text) {
   if (code !== 409 || lost.length > 1) {
     const reasons = { 409: "You kept the earlier decision.", 422: text };
     const detail = reasons[code] ?? "The server refused it. The case may no longer be yours to decide.";
-    await ask(fill("refusal", { what: describe(lost), detail }));
+    await ask(fill("refusal", { what: save.heading ?? `Not saved: ${describe(lost)}`, detail }));
   }
   keep(waiting.filter((later) => !lost.includes(later)));
   status.textContent = "Not saved";

@@ -86,7 +86,7 @@ function showProgress({ decided, left }) {
 }
 
 export function undo() {
-  outbox.send({ url: undoUrl, body: {}, what: "undo", screen: board.screen().dataset.url });
+  outbox.send({ url: undoUrl, body: {}, what: "undo", heading: "Nothing was undone", screen: board.screen().dataset.url });
   return outbox.drained();
 }
 
@@ -100,5 +100,5 @@ export const listener = {
       board.redraw(screenOf(text), answered);
     }
   },
-  refused: (save) => visit(save.screen),
+  refused: async (save) => (await visit(save.screen)) || visit(address(nextUrl, filtering)),
 };

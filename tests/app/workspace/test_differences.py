@@ -49,6 +49,9 @@ def test_what_means_the_same_or_is_blank_is_not_marked():
     assert marked("age", "41", "999", whole=True, source=Source("age", missing=("999",))) == "41"
     assert marked("sex", "Male", "M", whole=True) == "Male"
     assert marked("sex", "Male", "F", whole=True) == "<mark>Male</mark>"
+    assert marked("phone", "555-0102", "(555) 0102") == "555-0102"
+    assert marked("born", "1990-03-04", "4/3/1990") == "1990-03-04"
+    assert marked("born", "03/04/1990", "04/03/1990") == "0<mark>3</mark>/0<mark>4</mark>/1990"
 
 
 def test_a_middle_name_that_one_file_left_blank_is_no_difference():

@@ -72,4 +72,12 @@ def test_an_empty_queue_leads_to_the_wider_search(town, carl):
         screen = carl.next(queue="wider")
         assert (screen.questions, screen.data["reason"]) == ([pair], "wider")
         assert carl.label(pair, "nonmatch", finish=True).status_code == 204
-    assert "Nothing is left" in carl.next(queue="wider").text
+
+
+def test_the_wider_search_reaches_people_for_whom_the_run_kept_no_pair(town, carl):
+    town.run("s1 c1 9", "s2 c2 9", "s3 c3 9", "s4 c4 9", "s5 c5 9", "s6 c6 9")
+    asked = []
+    while (screen := carl.next(queue="wider")).focus:
+        asked += screen.questions
+        carl.label(screen.focus, "nonmatch", finish=True)
+    assert (asked[0], sorted(asked)) == ("s7 c7", ["s7 c7", "s7 c8", "s7 c9"])
