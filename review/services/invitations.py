@@ -30,7 +30,8 @@ def first_account_link() -> str | None:
 
 @transaction.atomic
 def join_link(manager: Member, role: str, label: str = "") -> str:
-    history.record(manager.project, manager.user, "invitation_made", role=role, invited=label)
+    named = {"for": label} if label else {}
+    history.record(manager.project, manager.user, "invitation_made", role=role, **named)
     return _issue(Purpose.JOIN, issuer=manager, role=role, label=label)
 
 

@@ -115,6 +115,8 @@ class Overview:
         if working:
             detail = "You can leave this page; the work goes on."
             return NextStep("Linking the files", detail, job=working)
+        if run is None and (demo := project.jobs.filter(kind="demo").exclude(error="").first()):
+            return NextStep("The demo failed", demo.error, "All projects", reverse("projects"))
         if missing := [side for side, file in self.files.items() if file is None]:
             what = "the census and survey files" if len(missing) == 2 else f"the {missing[0]} file"
             detail = "CSV, Excel, Parquet, SPSS, Stata and SAS files can all be read as they are."

@@ -9,13 +9,12 @@ register = template.Library()
 
 @register.filter
 def chance(value: float | None) -> str:
-    """A probability to three significant figures, or as odds where that would be mostly zeros."""
+    """A probability to three decimals, or to two significant figures if it is small."""
     if value is None:
         return "\N{EN DASH}"
-    if 0 < value < 1e-4:
-        odds = 1 / value
-        return f"1 in {round(odds, 1 - int(math.log10(odds))):,.0f}"
-    return f"{value:.3g}" if value < 0.1 else f"{value:.3f}"
+    if value < 1e-6:
+        return "<0.000001"
+    return f"{value:.{max(3, 1 - math.floor(math.log10(value)))}f}"
 
 
 @register.filter

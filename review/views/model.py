@@ -16,7 +16,7 @@ from review.views.access import Request, manager_required
 BAR_REACH = 60
 """Half the width of a weight's bar chart, in its own units."""
 PLOT_LEFT, PLOT_WIDTH, PLOT_HEIGHT = 52, 260, 110
-SMALLEST_CHANGE = 1e-9
+SMALLEST_CHANGE = 1e-6
 
 
 @manager_required
@@ -69,7 +69,7 @@ def _convergence(changes: Sequence[float]) -> dict[str, Any] | None:
             f"{PLOT_LEFT + at * across:.1f},{height(p)}" for at, p in enumerate(powers)
         ),
         "ticks": [
-            {"y": height(power), "label": f"{10.0**power:g}"}
+            {"y": height(power), "label": f"{10.0**power:.{max(0, -power)}f}"}
             for power in range(high, low - 1, -math.ceil((high - low) / 5))
         ],
     }

@@ -46,10 +46,9 @@ document.addEventListener("submit", (event) => {
 
 // htmx ignores a failed request; without this the page would seem to have done what was asked.
 const trouble = document.getElementById("trouble");
-document.addEventListener("htmx:afterRequest", ({ detail: { xhr, successful } }) => {
-  if (!successful && xhr.status === 0) return;
-  const reason = successful ? null : xhr.status === 401 ? "signed-out" : "refused";
-  showTrouble(reason);
+document.addEventListener("htmx:afterRequest", ({ detail: { xhr: { status } } }) => {
+  // By status, as htmx does not call an answer that reloads the page successful.
+  if (status) showTrouble(status < 400 ? null : status === 401 ? "signed-out" : "refused");
 });
 document.addEventListener("htmx:sendError", () => showTrouble("offline"));
 
