@@ -18,7 +18,7 @@ Verdict = tuple[int, bool, tuple[int, int, str] | None]
 
 def open_review(project: Project, household: int) -> SecondReview | None:
     """The case's review, if one is waiting or disputed."""
-    reviews = project.second_reviews.select_related("first_clerk", "second_clerk")
+    reviews = project.second_reviews
     return reviews.filter(household=household, state__in=[State.WAITING, State.DISPUTED]).first()
 
 

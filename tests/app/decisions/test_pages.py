@@ -129,7 +129,8 @@ def test_a_long_list_opens_at_a_surname_and_prints_whole(office, clerk_client, m
 
 def test_queries_do_not_grow_with_the_work(office, add_clerk, manager_client):
     def counts():
-        urls = [*map(office.url, PAGES), office.url("record-history", office.pk("c1"))]
+        urls = [*map(office.url, (*PAGES, "cutoffs-preview"))]
+        urls.append(office.url("record-history", office.pk("c1")))
         for url in urls:
             manager_client.get(url)
             with CaptureQueriesContext(connection) as queries:
