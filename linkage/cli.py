@@ -53,6 +53,7 @@ def parser() -> Parser:
         for option, (kind, text) in READ_OPTIONS.items():
             flag = f"--{side}-{option.replace('_', '-')}"
             reading.add_argument(flag, type=kind, metavar=option.upper(), help=text)
+        reading.add_argument(f"--{side}-codes", action="store_true", help="not their value labels")
     link.set_defaults(run=_link)
 
     compare.add_argument("truth", type=Path, help="the true links: census_id, survey_id")
@@ -105,9 +106,9 @@ def _spare_pandas() -> None:
             if name == "pandas":
                 raise ModuleNotFoundError(name)
 
-    sys.meta_path.insert(0, finder := NoPandas())  # type: ignore[arg-type]
+    sys.meta_path.insert(0, finder := NoPandas())
     pa.array([])
-    sys.meta_path.remove(finder)  # type: ignore[arg-type]
+    sys.meta_path.remove(finder)
 
 
 def _say(message: str) -> None:
@@ -145,6 +146,7 @@ def _link(arguments: argparse.Namespace) -> None:
     tables = []
     for side, file in zip(SIDES, files, strict=True):
         options = {option: getattr(arguments, f"{side}_{option}") for option in READ_OPTIONS}
+        options["value_labels"] = not getattr(arguments, f"{side}_codes")
         tables.append(read_table(file, ReadOptions(**options)))
     labels = None
     if arguments.labels:

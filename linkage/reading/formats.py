@@ -59,6 +59,7 @@ def read_table(
         if kind not in ("gzip", "zip"):
             return _read(path, kind, options, name)
         with tempfile.TemporaryDirectory(dir=scratch) as folder:
+            members: tuple[str, ...]
             if kind == "gzip":
                 inner, member, members = packed.unpack_gzip(path, Path(folder), name), None, ()
             else:

@@ -95,6 +95,15 @@ def test_odd_headings_extras_and_odd_values_travel_to_the_export(tmp_path, frame
     assert (first['survey_Où "né"'], first["survey_cluster"][:3]) == ("NA", "000")
 
 
+def test_codes_can_be_read_in_place_of_their_labels(tmp_path, frames):
+    def save(frame, path):
+        pyreadstat.write_sav(frame, path, variable_value_labels={"sex": {"M": "Man", "F": "Woman"}})
+
+    header, first, *_ = linked(tmp_path, frames, "--with-fields", "--survey-codes", save=save)
+    sexes = first[header.index("census_sex")], first[header.index("survey_sex")]
+    assert sexes in (("Man", "M"), ("Woman", "F"))
+
+
 def test_row_numbers_serve_as_ids(tmp_path, frames, clean, capsys):
     rows = linked(tmp_path, [frame.drop(columns="id") for frame in frames])
     assert links(rows) == {(one.lstrip("C0"), other.lstrip("S0")) for one, other in links(clean)}

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import pyarrow as pa
@@ -42,7 +43,7 @@ def write_archive(
 
 def _fill(archive: zipfile.ZipFile, project: Project, progress: Callable[[float], None]) -> None:
     with _snapshot():
-        roles = dict(project.members.values_list("user", "role"))
+        roles: dict[int, Any] = dict(project.members.values_list("user", "role"))
         mentioned = set(roles)
         tables = {
             model._meta.label_lower: _write_table(archive, model, project, mentioned)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
@@ -34,7 +34,7 @@ def files_page(request: Request, project: Project) -> HttpResponse:
 
 @polled
 @manager_required
-def poll(request: Request, project: Project) -> HttpResponse:
+def poll(request: Request, project: Project) -> HttpResponseBase:
     """The same page, from which a card takes its own part. A reload would stop the other upload."""
     return files_page(request, project.pk)
 
