@@ -18,6 +18,7 @@ from django.db import close_old_connections
 
 from review.celery import app
 from review.services import linking, steps
+from review.services.exporting import downloads
 
 logger = logging.getLogger(__name__)
 
@@ -83,6 +84,7 @@ def _sweep_for_ever() -> None:
                 broker.ensure_connection(max_retries=0)
             steps.sweep()
             linking.discard_abandoned()
+            downloads.discard_expired()
         except Exception as error:
             kind = f"{type(error).__module__}.{type(error).__name__}"
             logger.warning("The database or the broker did not answer (%s); trying again.", kind)

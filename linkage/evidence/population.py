@@ -11,8 +11,9 @@ import numpy as np
 
 from linkage.arrays import MISSING, Flags, Floats, Ints
 
-_STRAY = 0.1
-"""A cluster with under this part of the usual survey records per census record was not sampled."""
+_SURVEYED, _CONFIRMED = 0.5, 0.1
+"""A sampled cluster has the first of these parts of the usual survey records per census record,
+or the second in survey records that are linked within it."""
 _GROUPS = 500
 """Past this many clusters the jackknife leaves them out in groups, which bounds its memory."""
 
@@ -31,7 +32,8 @@ class Survey:
     """One entry for each survey record that is in scope and no duplicate.
 
     `matched` is 1, 0, the probability of an open possible link, or NaN for an unresolved record.
-    `open` marks the last two. The jackknife uses `household` where there are no clusters.
+    `open` marks the last two, and `local` those linked within their own cluster. The jackknife
+    uses `household` where there are no clusters.
     """
 
     stratum: Ints
@@ -40,6 +42,7 @@ class Survey:
     weight: Floats
     matched: Floats
     open: Flags
+    local: Flags
 
 
 class Estimate(msgspec.Struct, frozen=True):
@@ -148,9 +151,10 @@ def _sampled_clusters(census: Census, survey: Survey) -> tuple[Floats, Flags, in
     size = int(max(census.cluster.max(), survey.cluster.max())) + 2
     surveyed = np.bincount(survey.cluster % size, minlength=size)
     surveyed[MISSING] = 0
-    ratio = surveyed / np.maximum(np.bincount(census.cluster % size, minlength=size), 1)
-    usual = np.median(ratio[survey.cluster[survey.cluster != MISSING]])
-    sampled = ratio >= _STRAY * usual
+    confirmed = np.bincount(survey.cluster % size, survey.local, size).clip(max=surveyed)
+    counted = np.maximum(np.bincount(census.cluster % size, minlength=size), 1)
+    usual = counted * np.median((surveyed / counted)[survey.cluster[survey.cluster != MISSING]])
+    sampled = (surveyed >= _SURVEYED * usual) | (confirmed >= _CONFIRMED * usual)
     mean_weight = np.bincount(survey.cluster % size, survey.weight, size) / np.maximum(surveyed, 1)
     return (mean_weight * sampled)[census.cluster], sampled, int(((surveyed > 0) & ~sampled).sum())
 

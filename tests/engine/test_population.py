@@ -32,6 +32,7 @@ def country(seed, clusters=900, every=6):
         weight=np.ones(size),
         matched=counted[asked].astype(float),
         open=np.zeros(size, bool),
+        local=(counted & (placed == cluster))[asked],
     )
     return census, survey, np.bincount(stratum), np.bincount(stratum[sampled])
 
@@ -72,7 +73,13 @@ def small(matched, census_clusters=(0, 0, 0, 0, 1, 1, 1, 1)):
     clusters = np.arange(size) % 2 if census_clusters[0] >= 0 else np.full(size, -1)
     is_open = ~np.isin(matched, (0, 1))
     return census, Survey(
-        np.zeros(size, int), clusters, np.arange(size), np.ones(size), matched, is_open
+        np.zeros(size, int),
+        clusters,
+        np.arange(size),
+        np.ones(size),
+        matched,
+        is_open,
+        matched == 1,
     )
 
 
@@ -85,14 +92,23 @@ def test_a_worked_example_with_open_records():
     assert (total.least, total.most) == pytest.approx((7 * 6 / 5, 7 * 6 / 3))
 
 
-def test_one_mistyped_cluster_does_not_bring_in_a_surrounding_block():
+def test_households_with_a_mistyped_cluster_bring_in_no_surrounding_block():
     census, survey, _, _ = country(1)
     before = estimate_population(census, survey, 2)
-    clusters = survey.cluster.copy()
-    clusters[0] = np.setdiff1d(census.cluster, clusters)[0]
-    after = estimate_population(census, replace(survey, cluster=clusters), 2)
-    assert after.stray_clusters == 1
+    clusters, local = survey.cluster.copy(), survey.local.copy()
+    for slip, block in enumerate(np.setdiff1d(census.cluster, clusters)[:40]):
+        household = slice(100 * slip, 100 * slip + 7)
+        clusters[household], local[household] = block, False
+    after = estimate_population(census, replace(survey, cluster=clusters, local=local), 2)
+    assert after.stray_clusters == 40
     assert after.total.population == pytest.approx(before.total.population)
+
+
+def test_a_large_cluster_of_which_a_fifth_was_surveyed_still_counts():
+    census, survey, _, _ = country(1)
+    kept = (survey.cluster != survey.cluster[0]) | (np.arange(len(survey.cluster)) % 5 == 0)
+    thinned = Survey(*(column[kept] for column in vars(survey).values()))
+    assert estimate_population(census, thinned, 2).stray_clusters == 0
 
 
 def test_without_clusters_the_whole_census_counts():

@@ -48,14 +48,11 @@ def export(
     return notes
 
 
-def new_folder(project: Project) -> str:
-    """A private place for one download. Those past their day are cleared away first."""
-    for job in project.jobs.filter(kind=JOB, created__lt=timezone.now() - KEPT_FOR):
+def discard_expired() -> None:
+    """Prepared files hold personal details, so each worker's sweep removes those past their day."""
+    for job in Job.objects.filter(kind=JOB, created__lt=timezone.now() - KEPT_FOR):
         storage.delete_folder(job.args["folder"])
         job.delete()
-    folder = f"{project.folder}/tmp/export-{uuid.uuid4().hex}"
-    Path(default_storage.path(folder)).mkdir(mode=0o700, parents=True)
-    return folder
 
 
 def submit(snapshot: Snapshot, user: User, kind: str, ending: str, fields: bool) -> Job:
@@ -65,7 +62,7 @@ def submit(snapshot: Snapshot, user: User, kind: str, ending: str, fields: bool)
         JOB,
         export=kind,
         fields=fields,
-        folder=new_folder(snapshot.project),
+        folder=f"{snapshot.project.folder}/tmp/export-{uuid.uuid4().hex}",
         name=snapshot.file_name(kind, ending),
         **snapshot.args,
     )
@@ -83,6 +80,7 @@ def path_of(job: Job) -> Path:
 @jobs.handler(JOB, "Writing the export")
 def _export(job: Job) -> jobs.Outcome:
     args, snapshot = job.args, from_args(job.project, job.args)
+    path_of(job).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     progress = partial(jobs.progress, job)
     notes = export(snapshot, job.user, args["export"], path_of(job), args["fields"], progress)
     return {"notes": notes, "size": path_of(job).stat().st_size}

@@ -74,6 +74,9 @@ def estimate(
     matched = _pooled(survey, surplus)[kept]
     possible = np.asarray(pc.equal(survey["decision"], "possible"))[kept] & ~np.isnan(matched)
     erroneous = ruled_out["census"] | copies
+    linked = np.asarray(pc.equal(survey["decision"], "link"))
+    partners, local = survey["census_row"].filter(linked).to_numpy(), linked.copy()
+    local[linked] = clusters["census"][partners] == clusters["survey"][linked]
     found = estimate_population(
         Census(strata[: len(census)], clusters["census"], erroneous),
         Survey(
@@ -83,6 +86,7 @@ def estimate(
             weight=_weights(snapshot, survey, weight, kept),
             matched=matched,
             open=possible | np.isnan(matched),
+            local=local[kept],
         ),
         len(labels),
     )
@@ -91,13 +95,11 @@ def estimate(
             "No census record lies in a cluster that the survey visited. Check that the two files "
             "code their clusters alike, and that the weights are not all zero."
         )
-    linked = np.asarray(pc.equal(survey["decision"], "link"))
-    partners = survey["census_row"].filter(linked).to_numpy()
     treatment = Treatment(
         clusters=found.clusters,
         stray_clusters=found.stray_clusters,
         surrounding=int(np.sum(~found.counted)),
-        across=int(np.sum(clusters["census"][partners] != clusters["survey"][linked])),
+        across=int(np.sum(linked & ~local)),
         outside=int(np.sum(~found.counted[partners])),
         erroneous=int(np.sum(erroneous & found.counted)),
         unconfirmed_duplicates=int(np.sum(copies & found.counted)),

@@ -89,7 +89,8 @@ def results(request: Request, project: Project, number: int) -> HttpResponse:
         **error_lists(request, now, findings.errors()),
         "spec": findings.spec,
     }
-    if findings.accuracy and (mixture := findings.mixture()):
+    mixture = findings.mixture() if findings.accuracy else None
+    if mixture and mixture.rates.min() <= findings.spec.false_link_rate:
         upper = mixture.cutoff_for(findings.spec.false_link_rate)
         context["mixture"] = {"upper": upper, "rates": mixture.at(upper)}
     return render(request, "evidence/audit.html", context)

@@ -102,16 +102,14 @@ def _trial(request: Request, run: Run, data: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in data.items() if value not in (None, "")}
     upper, lower = given.get("upper", run.upper), given.get("lower", run.lower)
     at, unreachable = given.get("at", "upper"), False
+    standing = _standing(request, upper, lower)
+    risks = cutoffs.risks(standing)
     if "false_links" in given:
-        upper = cutoffs.risks(status.standing_for(request.member)).upper_for(
-            given["false_links"] / 100
-        )
-    if "missed" in given:
-        risks = cutoffs.risks(status.standing_for(request.member))
+        standing = _standing(request, risks.upper_for(given["false_links"] / 100), lower)
+    elif "missed" in given:
         lower, at = risks.lower_for(given["missed"] / 100), "lower"
-        upper = max(upper, lower)
+        standing = _standing(request, max(upper, lower), lower)
         unreachable = risks.beyond > given["missed"] / 100 * risks.matches
-    standing = status.standing_for(request.member, cutoffs.rounded(upper, min(lower, upper)))
     return {
         "run": run,
         "standing": standing,
@@ -121,6 +119,10 @@ def _trial(request: Request, run: Run, data: dict[str, Any]) -> dict[str, Any]:
         "unreachable": unreachable,
         **_ranked(standing, at, given.get("start")),
     }
+
+
+def _standing(request: Request, upper: float, lower: float) -> Standing:
+    return status.standing_for(request.member, cutoffs.rounded(upper, min(lower, upper)))
 
 
 def _ranked(standing: Standing, at: str, start: int | None) -> dict[str, Any]:

@@ -63,14 +63,17 @@ def error_lists(request: Request, standing: Standing, errors: dict[str, Rows]) -
     shown = request.GET.get("errors", "")
     if shown not in errors:
         shown = max(errors, key=lambda name: bool(errors[name]))
-    pairs = errors[shown]
-    page = Paginator(range(len(pairs)), PER_PAGE).get_page(request.GET.get("page"))
-    chosen = np.array(page.object_list, int)
-    survey = pairs.survey[chosen] + standing.graph.census_size
+    graph, census = standing.graph, errors[shown].census
+    survey = errors[shown].survey + graph.census_size
+    stored, weight = graph.pairs_between(survey, census), np.full(len(census), -np.inf)
+    weight[stored != MISSING] = graph.weight[stored[stored != MISSING]]
+    heaviest_first = np.argsort(-weight, kind="stable")
+    page = Paginator(range(len(census)), PER_PAGE).get_page(request.GET.get("page"))
+    chosen = heaviest_first[np.array(page.object_list, int)]
     return {
         "lists": [(name, ERRORS[name][0], len(rows)) for name, rows in errors.items()],
         "shown": shown,
         "meaning": ERRORS[shown][1],
         "page": page,
-        "rows": listed(standing, pairs.census[chosen], survey),
+        "rows": listed(standing, census[chosen], survey[chosen]),
     }

@@ -1,5 +1,8 @@
 import io
+import re
 from collections import Counter
+from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -61,6 +64,15 @@ def test_every_table_comes_in_every_format_with_the_same_rows(study, tmp_path):
     assert spec.passes
     assert {"setting": "fields.1.role", "value": spec.fields[0].role} in study.rows("spec")
     assert b"can be exported as CSV" in study.download("pairs", "json").content
+
+
+def test_the_manual_defines_every_column(study):
+    study.finish_review()
+    manual = (Path(__file__).parents[3] / "docs" / "exports.md").read_text(encoding="utf-8")
+    tables = [study.rows(kind) for kind in KINDS]
+    tables.append(csv_rows(study.client.post(study.url("population")).getvalue()))
+    columns = {re.sub("^weight_.*", "weight_TERM", name) for rows in tables for name in rows[0]}
+    assert {name for name in columns if f"`{name}`" not in manual} == set()
 
 
 def first_sheet(path):
@@ -131,6 +143,13 @@ def test_a_large_export_is_a_job_and_shows_the_moment_it_was_asked_for(
     assert address in study.client.get(study.url("exports")).content.decode()
     assert study.client.get(address).getvalue() == expected
     assert clerk_client.get(address).status_code == 403
+
+    path = downloads.path_of(downloads.recent(study.project).get())
+    downloads.discard_expired()
+    assert path.exists()
+    monkeypatch.setattr(downloads, "KEPT_FOR", timedelta(0))
+    downloads.discard_expired()
+    assert not path.exists()
 
 
 def test_exports_are_in_the_history_and_closed_to_clerks(study, clerk_client):

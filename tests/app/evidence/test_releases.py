@@ -26,6 +26,7 @@ def test_a_release_exports_the_same_bytes_whatever_happens_later(study, link_fil
     cutoffs.set_cutoffs(study.project.adopted_run, study.manager, Cutoffs(20, 10))
     study.manager.username = "renamed"
     study.manager.save()
+    type(study.project).objects.update(name="Renamed")
     simulate(tmp_path, people=300, seed=9)
     runs.adopt(link_files(tmp_path / "census.csv", tmp_path / "survey.csv"), study.manager)
     assert exports() == before
