@@ -54,23 +54,27 @@ def describe_proposal(
     census: SourceTable, survey: SourceTable, fields: Sequence[Field]
 ) -> list[str]:
     """What nobody could tell from the headers: the roles that were guessed, and what is unused."""
-    guessed, unused = {}, {}
+    guessed: list[str] = []
+    unused: list[str] = []
     for side, table in zip(SIDES, (census, survey), strict=True):
         held = {source.column: f.role for f in fields if (source := getattr(f, side))}
         for name in table.data.column_names:
             if name not in held:
-                unused[f"“{name}”"] = None
-            elif held[name] not in REPEATABLE_ROLES and _is_guess(name, held[name]):
-                guessed[f"“{name}” as {in_words(held[name])}"] = None
+                unused.append(f"“{name}”")
+            elif is_guess(name, held[name]):
+                guessed.append(f"“{name}” as {in_words(held[name])}")
     lists = {"Going by their values, these columns are read so": guessed, "Not compared": unused}
     return [
-        f"{lead}: {shorten(', '.join(found), 600, placeholder=' …')}."
+        f"{lead}: {shorten(', '.join(dict.fromkeys(found)), 600, placeholder=' …')}."
         for lead, found in lists.items()
         if found
     ]
 
 
-def _is_guess(name: str, role: Role) -> bool:
+def is_guess(name: str, role: Role) -> bool:
+    """Whether a column has a role that its header does not suggest."""
+    if role in REPEATABLE_ROLES:
+        return False
     meaning, parts = read_header(name).meaning, (Role.FIRST_NAME, Role.LAST_NAME)
     return not meaning or (role in parts and meaning in parts and meaning != role)
 

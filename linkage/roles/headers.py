@@ -18,7 +18,10 @@ _SECOND = frozenset({"segundo", "second", "materno"})
 
 @dataclass(frozen=True)
 class Header:
-    """`key` is the same for two spellings of one header, and empty for one such as V3."""
+    """`key` is the same for two spellings of one header, and empty for one such as V3.
+
+    `topic` tells one area, identifier or category from another, or a mailing address's parts.
+    """
 
     key: str
     meaning: str = ""
@@ -38,6 +41,9 @@ def read_header(name: str) -> Header:
     key = "".join(telling)
     names_an_id = bool(_ID_WORDS.intersection(words)) or bool(re.fullmatch(".{1,3}id", whole))
     meaning, _, topic = _meaning(telling, whole).partition(":")
+    if telling[:1] in (["mail"], ["mailing"]):
+        part = _meaning([word for word in telling[1:] if word != "address"] or ["address"], "")
+        return Header(key, "other", part.partition(":")[0])
     if meaning not in ("relationship", "ignore") and ANOTHER_PERSON & {*words, whole}:
         return Header(key, "other", names_an_id=names_an_id)
     second = bool(_SECOND.intersection(words)) or words[-1:] in (["2"], ["3"])

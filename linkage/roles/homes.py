@@ -7,6 +7,7 @@ from linkage.roles.mapping import FEWEST_ROWS_GROUPED, Mapping
 from linkage.roles.partners import Partners
 from linkage.roles.sample import Sampled, agreement, rows_in_groups
 from linkage.spec import Role
+from linkage.standardise.reading import ADDRESS_ROLES
 
 _HOUSE_NUMBER = r"\d{1,5} ?[A-Z]?"
 _UNIT = r"\d{0,4}[A-Z]?|(APT|APART|UNIT|FLAT|STE|SUITE|#).*"
@@ -26,7 +27,11 @@ def _doubt_groups(mapping: Mapping) -> None:
         column = mapping.roles.get(role)
         if column is None or column.file_rows < FEWEST_ROWS_GROUPED:
             continue
-        odd = column.group_size < 2.5 if role == Role.CLUSTER else len(column.counts) < 8
+        odd = column.group_size < 2.5
+        if role == Role.HOUSEHOLD:
+            # Numbers that start afresh in each place name a household only within a cluster.
+            afresh = column.variety < 0.08 and Role.CLUSTER not in mapping.roles
+            odd = afresh or len(column.counts) < 8
         if odd or mapping.groups_one_person(column):
             del mapping.roles[role]
 
@@ -34,6 +39,10 @@ def _doubt_groups(mapping: Mapping) -> None:
 def _address(mapping: Mapping) -> None:
     """Tell a whole address from a street's name, whatever the header calls it."""
     roles = mapping.roles
+    if not roles.keys() & {Role.STREET, Role.ADDRESS}:
+        for column in mapping.meaning("other"):
+            if column.header.topic in ADDRESS_ROLES:
+                mapping.claim(Role(column.header.topic), column)
     street = roles.get(Role.STREET) or roles.get(Role.ADDRESS)
     if street is None:
         return

@@ -34,11 +34,12 @@ class Mapping:
     def unread(self) -> list[Sampled]:
         """Spare columns whose headers say nothing, or are in a language that is not known.
 
-        Where most headers are understood, one that is not names something else: its dates are
+        Where many headers are understood, one that is not names something else: its dates are
         not births and its numbers not ages.
         """
         unknown = [column for column in self.columns if not column.header.meaning]
-        foreign = len(unknown) > len(self.columns) / 2
+        understood = len(self.columns) - len(unknown)
+        foreign = understood < min(len(unknown), 7)
         return [column for column in self.meaning("") if foreign or not column.header.key]
 
     def groups_one_person(self, column: Sampled) -> bool:

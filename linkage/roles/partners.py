@@ -2,7 +2,7 @@
 
 from linkage.roles import shapes
 from linkage.roles.mapping import Mapping
-from linkage.roles.people import Alike
+from linkage.roles.people import MOST_COLUMNS, Alike
 from linkage.roles.repeats import contains, is_coding_of, is_derived, is_recoding
 from linkage.roles.sample import Sampled
 from linkage.spec import Role
@@ -22,6 +22,8 @@ def pair_spare_columns(census: Mapping, survey: Mapping, alike: Alike | None) ->
         [column for column in mapping.spare if _could_help(column, mapping)]
         for mapping in (census, survey)
     )
+    if alike is None and len(first) * len(second) > MOST_COLUMNS**2:
+        alike = {}  # among so many columns, some would overlap by chance
     scored = [(score, a, b) for a in first for b in second if (score := _likeness(a, b, alike))]
     pairs: list[Partners] = []
     for _, a, b in sorted(scored, key=lambda entry: -entry[0]):
@@ -61,7 +63,8 @@ def _likeness(a: Sampled, b: Sampled, alike: Alike | None) -> float:
     if first.key and first.key == second.key:
         return 3 + a.overlap(b)
     kind = first.meaning, first.topic, first.second
-    if kind == (second.meaning, second.topic, second.second) and (first.topic or first.second):
+    telling = (first.topic or first.second) and first.meaning != "other"
+    if telling and kind == (second.meaning, second.topic, second.second):
         return 2 + a.overlap(b)
     if alike is not None:
         return alike.get((a, b), 0)
@@ -75,7 +78,7 @@ def _likeness(a: Sampled, b: Sampled, alike: Alike | None) -> float:
 
 
 def _role(a: Sampled, b: Sampled) -> Role:
-    meanings = {a.header.meaning, b.header.meaning}
+    meanings = {a.header.meaning, b.header.meaning, a.header.topic, b.header.topic}
     if "identifier" in meanings:
         return Role.IDENTIFIER
     if meanings & {"area", "cluster", "address", "street", "postcode"}:

@@ -29,7 +29,7 @@ def alike_columns(census: Mapping, survey: Mapping) -> Alike | None:
     first, second = _telling(census), _telling(survey)
     overlaps = np.array([[a.overlap(b) for b in second] for a in first])
     keys = [
-        (overlap * a.information, a, b)
+        ((bool(census.role_of(a) or survey.role_of(b)), overlap * a.information), a, b)
         for a, row in zip(first, overlaps, strict=True)
         for b, overlap in zip(second, row, strict=True)
         if overlap > 0.1 and max(a.chance, b.chance) < 0.03

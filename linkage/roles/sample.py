@@ -1,5 +1,6 @@
 """A few thousand rows of a file, chosen by content, and what can be measured on them."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
@@ -97,7 +98,8 @@ class Sampled:
         return found / max(self.filled, 1)
 
     def share_between(self, lowest: int, highest: int) -> float:
-        return sum(lowest <= number <= highest for number in self.numbers) / max(self.filled, 1)
+        found = bisect_right(self.numbers, highest) - bisect_left(self.numbers, lowest)
+        return found / max(self.filled, 1)
 
     def agreement(self, other: "Sampled") -> float | None:
         """How often two rows that agree here agree on another column, if any such rows exist."""

@@ -142,6 +142,12 @@ def test_a_street_with_numbers_is_a_whole_address(census, survey):
     assert [side["street"] for side in roles(census, survey)] == ["street", "address"]
 
 
+def test_a_mailing_address_serves_where_there_is_no_other(census, survey):
+    mailing = {"house_number": "mailing_address_street_number", "street": "mailing_street"}
+    found = roles(census.assign(mailing_street="PO Box 1"), survey.rename(columns=mailing))
+    assert found == [ROLES, {mailing.get(name, name): role for name, role in ROLES.items()}]
+
+
 def test_columns_that_repeat_others_count_once(census, survey):
     for frame in (census, survey):
         frame["code"] = frame.last_name.map(jellyfish.soundex)
@@ -171,6 +177,14 @@ def test_a_cluster_that_labels_each_person_is_no_block(census, survey):
     for frame in (census, survey):
         frame["cluster"] = frame.index.astype(str)
     assert "cluster" not in roles(census, survey)[0]
+
+
+def test_household_numbers_that_start_afresh_need_their_cluster(census, survey):
+    for frame in (census, survey):
+        numbers = frame.groupby("cluster").household_id.rank(method="dense")
+        frame["household_id"] = numbers.astype(int).astype(str)
+    assert roles(census, survey) == [ROLES, ROLES]
+    assert "household_id" not in roles(census.drop(columns="cluster"), survey)[0]
 
 
 def test_a_long_questionnaire_adds_few_fields(census, survey):
