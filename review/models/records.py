@@ -85,7 +85,7 @@ class Record(models.Model):
     present = models.BooleanField(default=True)
 
     class Meta:
-        indexes = [models.Index(fields=["project", "side", "source_id"], name="record_source")]
+        indexes = [models.Index(fields=["project"], name="record_project")]
 
     def __str__(self) -> str:
         return f"{self.side} record {self.pk}"
