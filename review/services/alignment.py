@@ -1,5 +1,6 @@
 """Laying out two households side by side: one row for each pair, or each person on their own."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -16,8 +17,11 @@ from review.services.people import HOME, Facet, Person, facets_of
 
 ALIKE, ALIKE_IN_A_CROWD = 0.52, 0.77
 """The likeness that puts two unmatched people on one row. A crowd has more of it by chance."""
+MOST_REFUSALS = 2
+"""After this many a person gets no more suggestions, which in a dormitory would never end."""
 MOST_ROWS = 10
 """Beyond this many, a household's rows that need no answer are left out until asked for."""
+WIDEST = 104
 _COLUMNS = ("name", "age", "born", "sex", "relationship", "marital")
 
 
@@ -122,6 +126,18 @@ def columns(graph: Graph) -> list[Facet]:
     return [*known, *others[: max(0, 4 - len(known))]]
 
 
+def sized_columns(graph: Graph, people: Iterable[Person]) -> list[tuple[Facet, int | None]]:
+    """The columns with their widths in pixels, the same on both sides. Names take what is left."""
+    everyone = list(people)
+
+    def width(facet: Facet) -> int:
+        texts = {person.texts[facet.key] for person in everyone} if facet.key != "sex" else {""}
+        widest = max(len(text) * (8.6 if text.isupper() else 7.4) for text in texts)
+        return round(14 + min(max(widest, 6.2 * len(facet.heading), 24), WIDEST))
+
+    return [(facet, None if facet.key == "name" else width(facet)) for facet in columns(graph)]
+
+
 def arrange(
     graph: Graph,
     members: Ints,
@@ -145,6 +161,8 @@ def arrange(
     placed = [node for row in rows for node in row.nodes]
     refused = {(row.left, row.right) for row in rejected}
     left, right = (np.setdiff1d(nodes, placed) for nodes in (members, graph.members(order)))
+    refusals = Counter(row.left for row in rejected)
+    left = np.setdiff1d(left, [node for node in refusals if refusals[node] >= MOST_REFUSALS])
     rows += _suggestions(graph, free(left), free(right), refused)
 
     seated = {node for row in rows for node in row.nodes}

@@ -16,6 +16,7 @@ from review.services.queue import Reason, queue_of
 from review.services.status import LINK, POSSIBLE
 
 _STATES = {Label.MATCH: State.MATCH, Label.NONMATCH: State.NONMATCH, Label.UNSURE: State.UNSURE}
+_LEFTOVER = (State.SUGGESTION, State.CANDIDATE)
 
 
 class Board:
@@ -59,8 +60,7 @@ class Board:
         )
         self.sections += [Section(MISSING, [row]) for row in paired if row.left not in self.members]
         self.rows = [row for section in self.sections for row in section.rows]
-        for row in self._weighed(row for row in self.rows if row.state == State.SUGGESTION):
-            row.in_question = row.left in self.unseen
+        self._ask_about_leftovers()
         self.questions = [row for row in self.rows if row.in_question]
         self._choose_sweep()
 
@@ -172,7 +172,10 @@ class Board:
         return rows
 
     def _duplicates(self, members: Ints) -> list[Section]:
-        """Flagged pairs among the people on screen. The copy is the one that has no link."""
+        """Flagged pairs among the people on screen. The copy is the one that has no link.
+
+        The question waits while either is in an open pair, which may show them to be two people.
+        """
         graph, queue, partner = self.graph, self.queue, self.standing.partner
         shown = [node for section in self.sections for row in section.rows for node in row.nodes]
         flagged, original = graph.duplicates
@@ -182,6 +185,8 @@ class Board:
         here |= np.isin(flagged, list(ours))
         outcomes = self.standing.outcomes
         marked = set(outcomes.record[outcomes.label == Label.DUPLICATE].tolist())
+        rows = (row for section in self.sections for row in section.rows if row.in_question)
+        undecided = {node for row in rows for node in row.nodes}
         sections: dict[tuple[int, int], Section] = {}
         pairs = dict(zip(flagged[here].tolist(), original[here].tolist(), strict=True))
         for copy, primary in pairs.items():
@@ -195,18 +200,27 @@ class Board:
                 row.state = State.MATCH
             elif queue.seen[copy]:
                 row.state = State.NONMATCH
-            elif copy not in ours:
+            elif copy not in ours or undecided.intersection(row.nodes):
                 continue
             key = int(graph.home[row.left]), int(graph.home[row.right])
             sections.setdefault(key, Section(key[1], [])).rows.append(row)
         return list(sections.values())
 
-    def _choose_sweep(self) -> None:
-        """What one key accepts: the likeliest question for each person.
+    def _ask_about_leftovers(self) -> None:
+        """Until a case is finished, a row of two linked households' leftovers is a question."""
+        partners = self.standing.partner[self.members]
+        linked_homes = self.graph.home[partners[partners != MISSING]]
+        for row in self._weighed(row for row in self.rows if row.state in _LEFTOVER):
+            at_home = row.left in self.unseen and self.graph.home[row.right] in linked_homes
+            row.in_question = at_home and bool(self.queue.unmatched(np.array(row.nodes)).all())
 
-        Duplicates wait for the pairs, whose answers often show them to be two people.
+    def _choose_sweep(self) -> None:
+        """What one key accepts: the likeliest pair of each person, of one kind at a time.
+
+        The computer's pairs come first, then those that are merely alike, then duplicates.
         """
         pairs = [row for row in self.questions if not row.duplicate]
+        pairs = [row for row in pairs if row.state not in _LEFTOVER] or pairs
         taken: set[int] = set()
         for row in sorted(pairs or self.questions, key=_likeliest_first):
             row.in_sweep = taken.isdisjoint(row.nodes)

@@ -209,4 +209,4 @@ class Closeup:
             tags += self.facts.tags(other.node)
             weight = float(self.graph.weight[pair])
             rivals.append(Rival(other, own, (survey.pk, census.pk), weight, tags))
-        return rivals
+        return sorted(rivals, key=lambda rival: -rival.weight)

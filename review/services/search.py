@@ -20,7 +20,7 @@ from scipy.sparse import csr_array
 from linkage.arrays import MISSING, Floats, Ints
 from linkage.spec import Side
 from linkage.standardise.nicknames import SPANISH_ENGLISH, root_nicknames
-from review.models import Record
+from review.services import files
 from review.services.graph import Graph
 
 COLUMNS = ("first_name", "last_name", "address", "cluster", "age")
@@ -101,10 +101,8 @@ class Index:
 def search(graph: Graph, side: Side, query: str, limit: int = 25) -> Ints:
     """The best nodes first. A query that is a record's id finds that record first."""
     query = query.replace("\0", "").strip()[:200]
-    named = Record.objects.filter(
-        project=graph.run.project_id, side=side, source_id__in={query, query.upper()}
-    )
-    by_id = graph.nodes(list(named.values_list("id", flat=True)))
+    datafile = getattr(graph.run, f"{side}_file")
+    by_id = graph.nodes(files.records_with_ids(datafile, {query, query.upper()}))
     by_id = by_id[by_id != MISSING]
     if len(by_id) and not query.isdigit():
         return by_id

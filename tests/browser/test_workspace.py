@@ -79,7 +79,7 @@ def test_the_whole_queue_by_keyboard_alone(town, clerk, open_page):
     press(page, "Enter")
     expect(page.locator(".note")).to_contain_text("EVE RUIZ Mother says no")
     press(page, "ArrowRight", "o", "f")
-    expect(page.locator("tr.focus")).to_contain_text("EVA MORA awaiting field follow-up")
+    expect(page.locator("tr.focus")).to_contain_text("EVA MORA c3 awaiting field follow-up")
 
     press(page, "Enter", "a", "Enter", "r")
     assert_focus(page, town, "s6 c7")
@@ -110,7 +110,7 @@ def test_the_mouse_does_the_same_and_undo_goes_back_a_case(town, clerk, sit):
 
 def test_the_next_case_needs_no_request(town, clerk, sit):
     page = sit(clerk)
-    press(page, "a")
+    press(page, "a", "a")
     page.route("**/*", lambda route: None)
     page.keyboard.press("Enter")
     assert_focus(page, town, "s5 c5")
@@ -277,7 +277,17 @@ def test_a_family_of_six_fits_the_screen_and_prints(town, clerk, sit):
         assert not page.locator(part).evaluate(scrolls), part
     page.emulate_media(media="print")
     expect(page.locator(".desk-actions")).to_be_hidden()
-    expect(page.locator(".households")).to_be_visible()
+    expect(page.locator(".households")).to_contain_text("sf5", use_inner_text=True)
+
+
+def test_one_key_accepts_only_the_pairs_in_sight(town, clerk, sit):
+    for side in ("census", "survey"):
+        town.add(side, *(f"{side[0]}d{n},DORM,NAME{n},STUDENT,20,1 HALL RD,3" for n in range(40)))
+    town.run(*(f"sd{n} cd{n} 3" for n in range(40)))
+    page = sit(clerk)
+    press(page, "a")
+    assert 10 <= len(by_people(town)) <= 16
+    expect(page.locator("tr.open.focus")).to_be_in_viewport()
 
 
 def test_every_state_is_accessible(town, clerk, sit, assert_accessible):

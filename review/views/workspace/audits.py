@@ -62,7 +62,7 @@ def case(request: Request, project: Project, run: Run, item_id: int | None = Non
         "item": item,
         "person": seated[person],
         "sections": sections,
-        "columns": alignment.columns(graph),
+        "columns": alignment.sized_columns(graph, seated.values()),
         "closeup": Closeup(graph, focus.nodes, None),
     }
     return screen(request, "audit", context)

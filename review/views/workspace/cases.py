@@ -68,7 +68,7 @@ def shown(desk: Desk, query: Query) -> dict[str, Any]:
         "desk": desk,
         "facts": board.facts,
         "sections": board.sections,
-        "columns": alignment.columns(desk.graph),
+        "columns": alignment.sized_columns(desk.graph, board.facts.people.values()),
         "url": case_url(desk.project, desk.household, kept),
         "holder": leases.holder(desk.member, desk.household),
     }
@@ -113,7 +113,9 @@ def _finished(lists: Worklists, filters: Filters) -> dict[str, Any]:
         "progress": lists.progress(),
         "filtered": filters != Filters(),
         "elsewhere": len(lists.cases(filters)),
-        "waiting": {name.value: len(lists.whole(name)) for name in List if name != filters.queue},
+        "waiting": {
+            name.value: len(lists.whole(name)) for name in List if Filters(name) != filters
+        },
         "audit_cases": audits.waiting(lists.member.project),
     }
 

@@ -15,6 +15,15 @@ export const people = (of = row()) => [...(of?.querySelectorAll(".person") ?? []
 export const person = () => people()[side] ?? people()[0];
 export const keyed = (key) => rows().find((each) => each.dataset.row === key);
 
+/** Those of the rows that are not scrolled out of sight. */
+export function inSight(selector) {
+  const frame = holder.querySelector(".board").getBoundingClientRect();
+  return rows(selector).filter((each) => {
+    const { top, bottom } = each.getBoundingClientRect();
+    return top >= frame.top && bottom <= frame.bottom + 1;
+  });
+}
+
 /** Show another case. */
 export function show(next = screen()) {
   holder.replaceChildren(next);

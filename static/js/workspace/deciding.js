@@ -27,6 +27,7 @@ function answersFor(row, label) {
 }
 
 function decide(rows, label) {
+  if (!rows.length) return hint("No question is in sight. Press Enter to go to the next one.");
   if (rows.every((row) => row.matches(`.${label}:not(.open)`))) return hint("That is already the answer.");
   const what = `${WORDING[label].toLowerCase()} for ${rows.length > 1 ? `${rows.length} pairs` : names(rows[0])}`;
   const answers = rows.flatMap((row) => answersFor(row, label));
@@ -68,11 +69,11 @@ export const commands = {
   skip: () => turns.advance(true),
   show: ({ pair }) => showPair(pair),
 
-  acceptAll: () => decide(board.rows(".open[data-sweep]"), "match"),
+  acceptAll: () => decide(board.inSight(".open[data-sweep]"), "match"),
 
   rejectAll() {
-    const pairs = board.rows(".open:not([data-flagged])");
-    return decide(pairs.length ? pairs : board.questions(), "nonmatch");
+    const pairs = board.inSight(".open:not([data-flagged])");
+    return decide(pairs.length ? pairs : board.inSight(".open"), "nonmatch");
   },
 
   async everyone() {

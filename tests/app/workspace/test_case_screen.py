@@ -12,7 +12,7 @@ def test_a_household_is_aligned_eldest_first_with_the_question_in_focus(carl):
         ("s1 c1", "question open"),
         ("s3 c3", "suggestion open"),
     ]
-    assert screen.focus == "s1 c1"
+    assert (screen.focus, screen.sweep) == ("s1 c1", ["s1 c1"])
     assert "EV<mark>E RUIZ</mark>" in screen.html
 
 
@@ -57,9 +57,10 @@ def test_one_key_accepts_only_the_likeliest_pair_of_each_person(town, carl):
 def test_duplicates_are_one_question_and_wait_for_the_pairs(town, carl):
     town.run("s4 c4 3", duplicates={"s4": "s5", "s5": "s4"})
     screen = carl.open("s4")
-    assert (screen.questions, screen.sweep) == (["s4 c4", "s4 s5"], ["s4 c4"])
+    assert screen.questions == ["s4 c4"]
     carl.label("s4 c4")
-    assert "s4 s5" in carl.screen.questions, "The record that has a link is the primary."
+    assert carl.screen.rows["s4 s5"] == "question open", "The one with a link is the primary."
+    assert "s5 s4" not in carl.screen.rows
     carl.answer("outcome", "duplicate", "s5 s4")
     assert not carl.screen.questions
     assert "duplicate of s4" in carl.screen.text

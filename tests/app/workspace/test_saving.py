@@ -89,7 +89,7 @@ def test_outcomes_notes_and_name_codes(town, carl):
     carl.open("s1")
     carl.answer("outcome", "text", "s3", "Deceased")
     carl.answer("note", "text", "c1", "<i>Ask</i> the neighbour")
-    assert "EVE RUIZ Deceased" in carl.screen.text
+    assert "EVE RUIZ s3 Deceased" in carl.screen.text
     assert "<i>Ask</i> the neighbour \N{EN DASH} carl" in carl.screen.text
     assert "Code 32" not in carl.closeup("s1 c1")
     carl.answer("first_name_code", "text", "s1 c1", "32")
