@@ -1,0 +1,34 @@
+"""Every page in Chromium, with markup in all that its users have typed."""
+
+from django.urls import reverse
+
+from tests.pages import MARKUP
+
+
+def test_every_page_is_accessible_and_shows_markup_as_text(
+    transactional_db, addresses, page, assert_accessible
+):
+    seen = set()
+    for name, address in addresses.items():
+        answer = page.request.get(address)
+        if answer.ok and answer.url not in seen and answer.body().startswith(b"<!doctype html>"):
+            seen.add(answer.url)
+            page.goto(address)
+            assert page.locator("x-mark").count() == 0, name
+            assert page.evaluate("document.documentElement.scrollWidth") <= 1366, name
+            assert_accessible(page)
+    assert len(seen) > 30
+    page.goto(addresses["overview"])
+    assert page.locator("h1").inner_text() == f"Town {MARKUP}"
+
+
+def test_the_pages_of_the_signed_out_are_accessible(manager, open_page, assert_accessible):
+    page = open_page(None)
+    page.goto(reverse("invitation", args=["spent"]))
+    assert_accessible(page)
+    page.goto("/")
+    page.get_by_label("Username").fill("maria")
+    page.get_by_label("Password").fill("wrong")
+    page.keyboard.press("Enter")
+    assert "correct username and password" in page.get_by_role("alert").inner_text()
+    assert_accessible(page)
