@@ -13,6 +13,8 @@ from linkage.threads import in_threads
 
 USUAL_MATCHES = 20.0
 """The usual chances of the levels count as this many matches, or pairs of housemates."""
+CROWD_MATCHES = 200.0
+"""A crowd has look-alikes to spare, so its own m takes more matches to establish."""
 MIX_OF_EVERYONE = 2_000.0
 SETTING_PAIRS = 3.0
 MOST_DIFFERING = {
@@ -89,11 +91,16 @@ def _chances(comparison: Comparison, counts: Floats, centre: Floats) -> Chances:
     return Chances(states, centre, match, strangers, housemates)
 
 
+def _by_crowd(comparison: Comparison, family: float, crowd: float) -> Floats:
+    """(states, 1): the odd states are those of a crowd."""
+    return np.resize([family, crowd], (comparison.states, 1))
+
+
 def _matches(comparison: Comparison, seen: Floats, pooled: Floats) -> Floats:
-    match = _blend(seen, pooled, USUAL_MATCHES)
+    match = _blend(seen, pooled, _by_crowd(comparison, USUAL_MATCHES, CROWD_MATCHES))
     if comparison.kind == "category":
-        # Matches have much the same mix of values as everyone, but in a crowd (the odd states).
-        strength = np.tile([[MIX_OF_EVERYONE], [USUAL_MATCHES]], (comparison.states // 2, 1))
+        # Matches have much the same mix of values as everyone, but in a crowd.
+        strength = _by_crowd(comparison, MIX_OF_EVERYONE, USUAL_MATCHES)
         mix = _blend(seen[:, :-1], comparison.usual[:-1], strength)
         match[:, :-1] = (1 - match[:, -1:]) * mix
     differing = comparison.grades[:-1] == Grade.DIFFER
@@ -104,7 +111,7 @@ def _matches(comparison: Comparison, seen: Floats, pooled: Floats) -> Floats:
 
 def _housemates(comparison: Comparison, seen: Floats, match: Floats, strangers: Floats) -> Floats:
     usually = USUALLY_SHARED.get(comparison.name) or USUALLY_SHARED.get(comparison.kind)
-    shared = np.resize(usually or (0.01, 0.01), (comparison.states, 1))
+    shared = _by_crowd(comparison, *usually or (0.01, 0.01))
     alike = comparison.usual * (comparison.grades[:-1] != Grade.DIFFER)
     expected = (1 - shared) * strangers + shared * alike / alike.sum()
     leaning = USUAL_MATCHES * expected.mean(0)

@@ -1,6 +1,7 @@
 """The household method, as the stages see it."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -8,17 +9,17 @@ import numpy as np
 from linkage.arrays import Flags, Floats, Ints
 from linkage.assign import best_first
 from linkage.cutoffs import cutoffs_for_targets, shortfall
-from linkage.duplicates import find_duplicates
+from linkage.household.duplicates import find_duplicates
 from linkage.household.explaining import describe, explain
 from linkage.household.fitting import Fitted, fit
 from linkage.household.scale import HouseholdScale, rivalry
-from linkage.household.support import PERHAPS, Support, fellow_members
-from linkage.household.weights import HIGHEST_HOME_ODDS
+from linkage.household.support import PERHAPS, fellow_members
 from linkage.pairs import Pairs, join
 from linkage.planning import choose_passes
 from linkage.records import Records
 from linkage.results import Cutoffs, Fit
-from linkage.spec import Pass, Spec
+from linkage.spec import SIDES, Pass, Spec
+from linkage.threads import in_threads
 
 NEAR_TIE, CONTESTED = 0.3, 0.65
 
@@ -57,12 +58,10 @@ class HouseholdModel:
         return pairs.having(assigned=best_first(pairs), needs_review=_near_ties(pairs))
 
     def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> tuple[Ints, Ints]:
-        scale = self.fitted.scale
-        prior, shift = scale.parameters.prior, scale.parameters.shift[Support.UNKNOWN, -1]
-        if any(comparison.home for comparison in scale.comparisons.each):
-            # Sharing a home can do no more than narrow a record's duplicate down to its housemates.
-            prior = max(prior, HIGHEST_HOME_ODDS + shift + np.log(2 / len(records.census)))
-        return find_duplicates(records, scale, spec, pairs, prior)
+        census, survey = in_threads(
+            partial(find_duplicates, records, self.fitted.scale, spec, pairs), SIDES
+        )
+        return census, survey
 
     def cutoffs(self, pairs: Pairs, spec: Spec) -> tuple[Cutoffs, tuple[str, ...]]:
         cutoffs = cutoffs_for_targets(pairs, spec)

@@ -83,7 +83,9 @@ def support(records: Records, linked: tuple[Partners, Partners], pairs: Pairs) -
     )  # fmt: skip
     level = np.where(np.minimum(size, census_size) == 1, Support.ALONE, Support.UNLINKED)
     level = level.astype(np.int8)
-    level[np.maximum(away, census_away) > SURE] = Support.ELSEWHERE
+    # In a dormitory, somebody always links elsewhere.
+    away = np.maximum(away * (size <= CROWD), census_away * (census_size <= CROWD))
+    level[away > SURE] = Support.ELSEWHERE
     level[together > PERHAPS] = Support.PERHAPS
     level[together > SURE] = Support.ONE
     level[together > 2 * SURE] = Support.SEVERAL
