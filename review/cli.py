@@ -34,21 +34,33 @@ def main() -> int:
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "review.settings"
     os.umask(0o077)
-    from django.db import OperationalError
+    from django.db import DatabaseError
 
     try:
-        if arguments[0] == "start":
-            from review.start import main as start
-
-            return start(arguments[1:])
-        from django.core.management import execute_from_command_line
-
-        execute_from_command_line(["hearthlink", *arguments])
+        return _run_with_django(*arguments)
     except InputError as error:
-        print(error, file=sys.stderr)
-        return 1
-    except OperationalError as error:
-        reason = str(error).strip().splitlines()[0]
-        print(f"The database cannot be used: {reason}", file=sys.stderr)
-        return 1
+        message = str(error)
+    except DatabaseError as error:
+        message = "The database cannot be used: " + str(error).strip().partition("\n")[0]
+    print(message, file=sys.stderr)
+    return 1
+
+
+def _run_with_django(command: str, *options: str) -> int:
+    import django
+    from django.core.management import execute_from_command_line, get_commands
+
+    if command == "start":
+        from review import start
+
+        return start.main(list(options))
+    if command in ("version", "--version"):
+        from importlib.metadata import version
+
+        print(version("hearthlink"))
+        return 0
+    django.setup()
+    if command not in ("help", *get_commands()):
+        raise InputError(f"There is no command “{command}”. See “hearthlink --help”.")
+    execute_from_command_line(["hearthlink", command, *options])
     return 0

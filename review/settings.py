@@ -1,12 +1,14 @@
 """Settings, all driven by the environment. docs/deployment.md lists the variables."""
 
 from datetime import timedelta
+from math import ceil
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import environ
 from django.contrib.messages import constants as messages
 
+from review import environment
 from review.datafolder import data_folder, secret_key
 
 env = environ.Env()
@@ -19,7 +21,7 @@ _assets = _package.parent if (_package.parent / "manage.py").exists() else _pack
 DEBUG = env.bool("HEARTHLINK_DEBUG", False)
 SECRET_KEY = env.str("HEARTHLINK_SECRET_KEY", "") or secret_key(DATA_DIR)
 ROOT_URLCONF = "review.urls"
-TIME_ZONE = env.str("HEARTHLINK_TIME_ZONE", "") or "UTC"
+TIME_ZONE = environment.time_zone("HEARTHLINK_TIME_ZONE")
 LANGUAGE_CODE = "en"
 USE_I18N = False
 FORMAT_MODULE_PATH = "review.formats"
@@ -85,7 +87,7 @@ FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-if env.str("DATABASE_URL", ""):
+if environment.url("DATABASE_URL", "postgres", "postgresql", "sqlite"):
     _database = env.db_url("DATABASE_URL")
 else:
     _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "hearthlink.sqlite3"}
@@ -102,9 +104,9 @@ DATABASES = {"default": _database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": 
 
 # Jobs.
 
-REDIS_URL = env.str("REDIS_URL", "")
-WORKER_CONCURRENCY = env.int("HEARTHLINK_CONCURRENCY", 2)
-JOB_LEASE = timedelta(seconds=env.float("HEARTHLINK_LEASE_SECONDS", 30))
+REDIS_URL = environment.url("REDIS_URL", "redis", "rediss", "redis+socket")
+WORKER_CONCURRENCY = ceil(environment.positive("HEARTHLINK_CONCURRENCY", 2))
+JOB_LEASE = timedelta(seconds=environment.positive("HEARTHLINK_LEASE_SECONDS", 30))
 
 # Signing in.
 
@@ -112,7 +114,7 @@ LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "projects"
 LOGOUT_REDIRECT_URL = "sign-in"
 SESSION_COOKIE_NAME = "hearthlink"
-SESSION_COOKIE_AGE = 60 * env.int("HEARTHLINK_IDLE_MINUTES", 30)
+SESSION_COOKIE_AGE = ceil(60 * environment.positive("HEARTHLINK_IDLE_MINUTES", 30))
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
     "django.contrib.auth.backends.ModelBackend",
@@ -135,7 +137,7 @@ AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 
 # The address that people type. With https://, a proxy in front ends TLS.
 
-PUBLIC_URL = env.str("HEARTHLINK_URL", "").rstrip("/")
+PUBLIC_URL = environment.url("HEARTHLINK_URL", "https", "http").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")

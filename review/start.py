@@ -1,6 +1,5 @@
 """`hearthlink start`: migrate, then serve the pages and keep a worker running until stopped."""
 
-import argparse
 import errno
 import gc
 import os
@@ -13,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
+from linkage.cli import Parser
 from linkage.errors import InputError
 
 WEB_THREADS = 8
@@ -31,8 +31,8 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def _parser() -> Parser:
+    parser = Parser(
         prog="hearthlink start", description="Run the web server and a worker until Ctrl-C."
     )
     parser.add_argument("--port", type=int, default=8000, metavar="N", help="default: 8000")

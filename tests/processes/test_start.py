@@ -77,6 +77,23 @@ def test_a_port_in_use_gets_a_plain_message(data):
     assert outcome.stderr.count("\n") == 1
 
 
+@pytest.mark.parametrize(
+    ("arguments", "environment", "message"),
+    [
+        ("strat", {}, "There is no command"),
+        ("start --port x", {}, "invalid int value"),
+        ("check", {"DATABASE_URL": "secret@db"}, "DATABASE_URL must be an address"),
+        ("check", {"HEARTHLINK_IDLE_MINUTES": "0"}, "must be a number above 0"),
+        ("check", {"HEARTHLINK_TIME_ZONE": "Mars"}, "must be a time zone"),
+    ],
+)
+def test_a_mistake_gets_one_plain_line(arguments, environment, message):
+    outcome = hearthlink(*arguments.split(), **environment)
+    assert (outcome.returncode, outcome.stderr.count("\n")) == (1, 1)
+    assert message in outcome.stderr
+    assert "secret" not in outcome.stderr
+
+
 def test_the_https_set_up_passes_django_s_deployment_check():
     arguments = ("check", "--deploy", "--fail-level", "WARNING")
     outcome = hearthlink(*arguments, HEARTHLINK_URL="https://hearthlink.example.org")
