@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from rapidfuzz.distance import OSA
 
 from linkage.arrays import Ints
-from linkage.names.spelling import bearers, plain_consonants, plain_sounds
+from linkage.names.spelling import bearers, plain_consonants, plain_sounds, skeleton
 from linkage.names.texts import NamePart, Names, fold_name, fold_names
 from linkage.standardise.names import PARTICLES, SUFFIXES
 from linkage.standardise.nicknames import SPANISH_ENGLISH, root_nicknames
@@ -160,6 +160,8 @@ def _given_name_code(shorter: str, longer: str) -> int:
         return 21
     if either_way & root_nicknames() or _shortened(shorter, longer, both_known):
         return 25
+    if edits > 1 and shorter[:4] == longer[:4] and skeleton(shorter) == skeleton(longer):
+        return 30
     if both_known:
         return 32 if edits == 1 or (edits == 2 and len(shorter) > 3) else DIFFERENT
     if _small_misspelling(shorter, edits):

@@ -42,6 +42,11 @@ def plain_sounds(name: str) -> str:
     return _respell(plain_consonants(name), _VOWELS)
 
 
+def skeleton(name: str) -> str:
+    """The consonant sounds alone, which survive a dropped syllable."""
+    return re.sub("[AEIOU]", "", plain_consonants(name))
+
+
 @cache
 def bearers() -> dict[str, str]:
     """Well-known first names, each with who bears it: `male`, `female` or `either`."""

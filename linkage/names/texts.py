@@ -1,7 +1,7 @@
 """Bringing the names that callers hold into one form."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,7 +11,7 @@ from linkage.standardise.text import fold
 
 NamePart = Literal["first", "last"]
 NAME_PARTS: tuple[NamePart, NamePart] = ("first", "last")
-Names = pa.Array | pa.ChunkedArray | Sequence[str | None]
+Names: TypeAlias = pa.Array | pa.ChunkedArray | Sequence[str | None]
 
 
 def as_strings(names: Names) -> pa.StringArray:

@@ -38,7 +38,8 @@ def _pattern_weights(fields: Iterable[Field]) -> tuple[Floats, Floats, Floats]:
         split = np.hstack([chances * [[m], [u]], chances * [[1 - m], [1 - u]]])
         chances = np.array([np.bincount(merged, row) for row in split])
     weights, merged = np.unique(weights.round(WEIGHT_DECIMALS), return_inverse=True)
-    return weights, np.bincount(merged, chances[0]), np.bincount(merged, chances[1])
+    among_matches, among_nonmatches = np.array([np.bincount(merged, row) for row in chances])
+    return weights, among_matches, among_nonmatches
 
 
 def _rounded(weight: float) -> float:

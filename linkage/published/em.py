@@ -87,7 +87,7 @@ def fit_by_review(patterns: Patterns, chance: Floats, link: Callable[[Floats], F
     for _ in range(MAX_REVIEWS):
         log_odds = estimate.weights(patterns) + logit(estimate.share)
         accepted = np.where(labels == MISSING, link(log_odds[patterns.of_pair]), labels)
-        matches = np.bincount(patterns.of_pair, accepted, len(patterns.counts))
+        matches = np.bincount(patterns.of_pair, accepted, len(patterns.counts)).astype(float)
         m = patterns.rates(matches, prior=0.5) if accepted.any() else estimate.m
         estimate = estimate.step_to(m, chance, float(accepted.sum() / max(len(accepted), 1)))
         if estimate.converged:

@@ -58,7 +58,7 @@ class Comparison(msgspec.Struct, frozen=True):
         )
 
     def __str__(self) -> str:
-        cells = [HEADINGS]
+        cells: list[tuple[str, ...]] = [HEADINGS]
         for row in self.rows:
             method, *counts, linked, load = msgspec.structs.astuple(row)
             cells.append((method, *(f"{n:,}" for n in counts), f"{linked:.1%}", f"{load:.1%}"))

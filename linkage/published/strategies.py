@@ -66,16 +66,19 @@ class StrategyModel:
         assigned = best_assignment(pairs, pairs.weight - self.floor)
         evidence = self.scale.evidence(records, pairs.take(assigned))
         alone = match_probability(records, pairs, assigned, evidence)
-        tied = _ties(pairs, assigned) & (alone > LIKELY)
+        holding = [held(side, assigned, pairs.weight) for side in (pairs.census, pairs.survey)]
+        tied = _ties(pairs, assigned, holding) & (alone > LIKELY)
         sharing = np.maximum(
             *(np.bincount(side, tied)[side] for side in (pairs.census, pairs.survey))
         )
+        # Most pairs are relatives who each have a partner of their own, and no clerk needs them.
+        outdone = (np.minimum(*holding) > 0) & (pairs.weight < 0)
         return pairs.having(
             own_weight=pairs.weight,
             probability=np.where(tied, alone / sharing.clip(min=1), alone * assigned),
             assigned=assigned,
             needs_review=tied,
-        )
+        ).take(~outdone)
 
     def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> tuple[Ints, Ints]:
         """The published methods look for none; exact copies show as ties."""
@@ -91,10 +94,9 @@ class StrategyModel:
         return self.summary
 
 
-def _ties(pairs: Pairs, assigned: Flags) -> Flags:
+def _ties(pairs: Pairs, assigned: Flags, holding: list[Floats]) -> Flags:
     """Unassigned pairs as good as the best that their records hold, and the pairs they equal."""
     weight, sides = pairs.weight, (pairs.census, pairs.survey)
-    holding = [held(side, assigned, weight) for side in sides]
     rival = ~assigned & (np.abs(np.maximum(*holding) - weight) < TIE)
     tied = rival.copy()
     for side, best in zip(sides, holding, strict=True):

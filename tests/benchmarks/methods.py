@@ -30,8 +30,7 @@ PAPER_BLOCKING = PublishedSettings(blocking="1990", later_pass=False)
 READINGS = {
     "defaults": {},
     "frequency constants as printed": {"frequency_form": "printed"},
-    "joint adjustment on": {"joint_adjustment": True},
-    "joint adjustment off": {"joint_adjustment": False},
+    "no joint adjustment": {"joint_adjustment": False},
     "Table 4's prefix boost": {"prefix_boost": "table4"},
     "three-way interactions": {"estimator": "interactions"},
 }

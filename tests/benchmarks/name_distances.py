@@ -3,7 +3,8 @@
     python tests/benchmarks/name_distances.py [--pairs N]
 
 Needs Rscript with stringdist (Debian: r-cran-stringdist). Each side is timed on names already in
-memory, with kernels compiled, and the two sets of answers are checked against each other.
+memory, with kernels compiled, and the answers are checked against each other. stringdist
+gets bigrams and trigrams in small batches, since one long call is many times slower.
 """
 
 import argparse
@@ -30,8 +31,12 @@ pairs <- read.csv(given[1], colClasses = "character", na.strings = character())
 methods <- c("osa", "lv", "dl", "lcs", rep(c("qgram", "cosine", "jaccard", "jw"), each = 3))
 q <- c(rep(1, 4), rep(1:3, 3), rep(1, 3))
 p <- c(rep(0, 14), 0.1, 0.2)
-one <- function(k) stringdist(
-  pairs$a, pairs$b, methods[k], q = q[k], p = p[k], nthread = as.integer(given[3]))
+cores <- as.integer(given[3])
+batches <- split(seq_along(pairs$a), (seq_along(pairs$a) - 1) %/% 200)
+some <- function(rows, k, threads) stringdist(
+  pairs$a[rows], pairs$b[rows], methods[k], q = q[k], p = p[k], nthread = threads)
+one <- function(k) if (q[k] == 1) some(TRUE, k, cores) else unlist(
+  parallel::mclapply(batches, some, k, 1, mc.cores = cores), use.names = FALSE)
 found <- list()
 for (k in 1:16) cat(system.time(found[[k]] <- one(k))[["elapsed"]], "")
 writeBin(unlist(found), given[2])

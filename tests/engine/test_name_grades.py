@@ -80,7 +80,7 @@ def test_suggestions_mostly_agree_with_the_reports_reviewers():
         ("first", "James Jr./James", 22),
         ("first", "Ana Lucia/Ana", 23),
         ("first", "Bill/William, Peggy/Margaret, Miguelito/Miguel", 25),
-        ("first", "Kristopher/Christopher, Bryan/Brien", 30),
+        ("first", "Kristopher/Christopher, Bryan/Brien, Katherine/Kathryn", 30),
         ("first", "Guillermo/William, Pedro/Peter", 31),
         ("first", "Jason/Mason, Jane/June", 32),
         ("first", "Mario/Maria, Daniel/Danielle, Paul/Paula", 33),

@@ -171,6 +171,11 @@ def test_belin_rubin_finds_a_sound_upper_among_real_weights(shared_data, only_th
     false, found = outcome(result, files[2])
     assert false < 0.003 and found > 0.85
 
+    note = result.report.notes[-1]
+    shapes = json.loads(note[note.index("{") : -1])
+    carried = link(*files[:2], spec(cutoff_rule="belin_rubin", shapes=shapes), details=False)
+    assert carried.report.cutoffs.upper == pytest.approx(result.report.cutoffs.upper, abs=1)
+
 
 def test_the_direct_rule_follows_its_error_rate(files):
     strict, lax = (
