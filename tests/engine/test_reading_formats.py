@@ -4,7 +4,6 @@ import gzip
 import random
 import zipfile
 from datetime import date, datetime
-from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -17,7 +16,6 @@ from linkage import limits
 from linkage.errors import InputError
 from linkage.reading import ReadOptions, as_table, read_table
 
-PUBLIC = Path(__file__).parents[3] / "shared" / "data" / "formats"
 TYPED = {
     "id": ["001", "002", "003"],
     "surname": ["Müller", "NA", ""],
@@ -220,15 +218,19 @@ def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_read(path):
         read_table(path)
 
 
-@pytest.mark.skipif(not PUBLIC.is_dir(), reason="The public format samples are not here.")
+@pytest.fixture
+def public(shared_data):
+    return shared_data / "formats"
+
+
 class TestPublicSamples:
     @pytest.mark.parametrize(
         "name", ["sav", "zsav", "por", "dta", "sas7bdat", "xpt", "_bincompressed.sas7bdat"]
     )
-    def test_numbers_dates_and_labels(self, name):
-        found = values(PUBLIC / "pyreadstat" / f"sample{'.' * ('.' not in name)}{name}")
+    def test_numbers_dates_and_labels(self, public, name):
+        found = values(public / "pyreadstat" / f"sample{'.' * ('.' not in name)}{name}")
         found = {heading.lower(): column for heading, column in found.items()}
-        expected = values(PUBLIC / "pyreadstat" / "sample.csv")
+        expected = values(public / "pyreadstat" / "sample.csv")
         for column in ("mychar", "mynum", "mydate"):
             assert found[column] == expected[column]
         assert (found["dtime"][1], found["mytime"][1]) == ("1880-05-06 10:10:10", "23:10:10")
@@ -264,16 +266,16 @@ class TestPublicSamples:
             ("readxl/type-me.xlsx", (10, 2), "description", "empty"),
         ],
     )
-    def test_shapes_and_values(self, name, shape, column, first):
-        data = read_table(PUBLIC / name).data
+    def test_shapes_and_values(self, public, name, shape, column, first):
+        data = read_table(public / name).data
         assert (data.shape, data[column][0].as_py()) == (shape, first)
 
     @pytest.mark.parametrize("ending", ["xls", "xlsx"])
-    def test_a_sheet_with_notes_round_it(self, ending):
-        found = values(PUBLIC / "readxl" / f"deaths.{ending}", sheet="other")
+    def test_a_sheet_with_notes_round_it(self, public, ending):
+        found = values(public / "readxl" / f"deaths.{ending}", sheet="other")
         assert (len(found), len(found["Name"])) == (6, 10)
 
-    def test_a_sas_catalogue_travels_in_a_zip(self, path):
+    def test_a_sas_catalogue_travels_in_a_zip(self, public, path):
         names = ("test_data_linux.sas7bdat", "test_formats_linux.sas7bcat")
-        write_zip(path, {name: (PUBLIC / "pyreadstat" / name).read_bytes() for name in names})
+        write_zip(path, {name: (public / "pyreadstat" / name).read_bytes() for name in names})
         assert values(path)["SEXA"] == ["Male", "Female", "Male"]
