@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numba import njit
 
-from linkage.arrays import Ints
+from linkage.arrays import Flags, Ints
 from linkage.errors import InputError
 from linkage.keys import describe, key_values
 from linkage.pairs import CHUNK, Pairs
@@ -42,7 +42,7 @@ def block_keys(
 ) -> list[Ints]:
     """A uint64 for each chosen record of each file: equal within a block, 0 outside any."""
     chosen = records.census.rows[census], records.survey.rows[survey]
-    states = [np.ones(len(rows), np.uint64) for rows in chosen]
+    states: list[Ints] = [np.ones(len(rows), np.uint64) for rows in chosen]
     for key in keys:
         for state, codes in zip(states, key_values(records, key, census, survey), strict=True):
             _absorb(state, np.require(codes, np.int32, "W"))
@@ -145,8 +145,8 @@ def candidates(passes: Sequence[Blocks], survey: Ints, census_size: int) -> Iter
         cursor = totals[low:high] - totals[low]
         for number, blocks in enumerate(passes):
             part = blocks.part(slice(low, high))
-            arrays = map(_read_only, (part.census, part.start, part.size))
-            _spread(*arrays, number, cursor, census, found_by)
+            members, start, size = map(_read_only, (part.census, part.start, part.size))
+            _spread(members, start, size, number, cursor, census, found_by)
         kept, counts = _drop_repeats(census, found_by, cursor, seen)
         owners = np.repeat(survey[low:high].astype(np.int32), counts)
         yield Pairs(census[:kept], owners, found_by[:kept])
@@ -170,7 +170,7 @@ def _spread(
 
 
 @njit(cache=True, nogil=True)
-def _drop_repeats(census: Ints, found_by: Ints, ends: Ints, seen: Ints) -> tuple[int, Ints]:
+def _drop_repeats(census: Ints, found_by: Ints, ends: Ints, seen: Flags) -> tuple[int, Ints]:
     counts = np.empty(len(ends), np.int64)
     kept = position = 0
     for record in range(len(ends)):

@@ -8,7 +8,7 @@ with a cell for each possible character, and is left zeroed.
 import numpy as np
 from numba import njit
 
-from linkage.arrays import Ints
+from linkage.arrays import Ints, Offset
 
 WORD = 64
 ONE = np.uint64(1)
@@ -23,7 +23,7 @@ def _similarity(common: int, out_of_order: int, length_a: int, length_b: int) ->
 
 
 @njit(cache=True, nogil=True)
-def _jaro_long(chars: Ints, a: int, length_a: int, b: int, length_b: int) -> float:
+def _jaro_long(chars: Ints, a: Offset, length_a: int, b: Offset, length_b: int) -> float:
     reach = max(0, max(length_a, length_b) // 2 - 1)
     used = np.zeros(length_b, np.uint8)
     paired = np.zeros(length_a, np.int64)
@@ -44,7 +44,7 @@ def _jaro_long(chars: Ints, a: int, length_a: int, b: int, length_b: int) -> flo
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def jaro(chars: Ints, a: int, length_a: int, b: int, length_b: int, masks: Ints) -> float:
+def jaro(chars: Ints, a: Offset, length_a: int, b: Offset, length_b: int, masks: Ints) -> float:
     """Jaro similarity of the strings that start at `a` and `b` in `chars`."""
     if length_a == 0 or length_b == 0:
         return 1.0 if length_a == length_b else 0.0
@@ -73,7 +73,7 @@ def jaro(chars: Ints, a: int, length_a: int, b: int, length_b: int, masks: Ints)
 
 
 @njit(cache=True, nogil=True, inline="always")
-def common_prefix(chars: Ints, a: int, length_a: int, b: int, length_b: int) -> int:
+def common_prefix(chars: Ints, a: Offset, length_a: int, b: Offset, length_b: int) -> int:
     """How many of the first four characters agree: the l of Winkler's boost."""
     limit = min(4, length_a, length_b)
     length = 0

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 from numba import njit
 
-from linkage.arrays import Floats, Ints
+from linkage.arrays import Floats, Ints, Offset
 from linkage.jaro import common_prefix, jaro
 
 SPACE = ord(" ")
@@ -42,7 +42,7 @@ def hashes(values: pa.StringArray) -> Ints:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def little_in_common(chars: Ints, a: int, long: int, b: int, short: int) -> bool:
+def little_in_common(chars: Ints, a: Offset, long: int, b: Offset, short: int) -> bool:
     """A quick proof that Jaro similarity is below 0.7: too few of the letters are shared."""
     letters = shared = 0
     for position in range(a, a + long):
@@ -53,7 +53,7 @@ def little_in_common(chars: Ints, a: int, long: int, b: int, short: int) -> bool
 
 
 @njit(cache=True, nogil=True, inline="always")
-def one_edit(chars: Ints, a: int, length_a: int, b: int, length_b: int) -> bool:
+def one_edit(chars: Ints, a: Offset, length_a: int, b: Offset, length_b: int) -> bool:
     """Whether one insertion, deletion, substitution or adjacent swap joins two strings."""
     if abs(length_a - length_b) > 1:
         return False
@@ -70,7 +70,9 @@ def one_edit(chars: Ints, a: int, length_a: int, b: int, length_b: int) -> bool:
 
 
 @njit(cache=True, nogil=True)
-def has_words(chars: Ints, whole: int, whole_length: int, part: int, part_length: int) -> bool:
+def has_words(
+    chars: Ints, whole: Offset, whole_length: int, part: Offset, part_length: int
+) -> bool:
     """Whether the shorter string is the first or the last words of the longer."""
     gap = whole_length - part_length
     for start, border in ((whole, whole + part_length), (whole + gap, whole + gap - 1)):

@@ -5,6 +5,7 @@ import numpy as np
 from linkage.arrays import Floats, Ints
 from linkage.blocking import Blocks, block, candidates
 from linkage.cutoffs import probability_of
+from linkage.household.fitting import FEW_MATCHES
 from linkage.household.scale import HouseholdScale
 from linkage.household.support import Support
 from linkage.household.weights import setting
@@ -17,7 +18,7 @@ PASSES = 2
 PAIRS_PER_RECORD, ALWAYS_AFFORDABLE = 4, 2_000_000
 LEAST_RATE = 0.003
 """Duplicates per record. Real censuses have more, and a flag costs one look."""
-STRONG = 3.0
+STRONG, DOUBT = 3.0, 5.0
 
 
 def find_duplicates(
@@ -33,6 +34,8 @@ def find_duplicates(
     twice = merge(found)
 
     rate, odds = 0.05, _log_odds_per_duplicate(itself, scale, twice)
+    # What housemates are like is learned from linked households, and there may be hardly any.
+    odds -= DOUBT * FEW_MATCHES / (FEW_MATCHES + pairs.facts["probability"].sum())
     for _ in range(10):
         probability = probability_of(odds + np.log(rate))
         rate = max(LEAST_RATE, probability.sum() / size)

@@ -13,6 +13,7 @@ from linkage.threads import in_threads
 
 USUAL_MATCHES = 20.0
 """The usual chances of the levels count as this many matches, or pairs of housemates."""
+LOOKALIKES = 0.015
 CROWD_MATCHES = 200.0
 """A crowd has look-alikes to spare, so its own m takes more matches to establish."""
 MIX_OF_EVERYONE = 2_000.0
@@ -43,16 +44,21 @@ def _tally(levels: Ints, states: Ints, classes: Floats, counts: Floats) -> None:
 
 
 def estimate_chances(
-    each: tuple[Comparison, ...], compared: Compared, classes: Floats
+    each: tuple[Comparison, ...], compared: Compared, classes: Floats, unmatched: float = 0.0
 ) -> tuple[Chances, ...]:
-    """`classes` is (pairs, 5): how many pairs of each class a pair stands for."""
+    """`classes` is (pairs, 5): how many pairs of each class a pair stands for.
+
+    EM could take the chance likenesses of `unmatched` survey records for matches, so the more
+    there are, the more matches it takes to move m from its usual value.
+    """
+    caution = max(USUAL_MATCHES, LOOKALIKES * unmatched)
     likely = np.flatnonzero(classes[:, MATCHES] > 0.5)
 
     def of(row: int) -> Chances:
         counts = np.zeros((each[row].states, len(each[row].steps) + 1, classes.shape[1]))
         _tally(compared.levels[row], compared.states[row], classes, counts)
         centre = _centre(each[row], compared.levels[row, likely], compared.rarities[row, likely])
-        return _chances(each[row], np.moveaxis(counts[:, :-1], 2, 0), centre)
+        return _chances(each[row], np.moveaxis(counts[:, :-1], 2, 0), centre, caution)
 
     return tuple(in_threads(of, range(len(each))))
 
@@ -70,21 +76,21 @@ def _blend(counts: Floats, usual: Floats, strength: float | Floats) -> Floats:
     return blended / blended.sum(axis=-1, keepdims=True)
 
 
-def _chances(comparison: Comparison, counts: Floats, centre: Floats) -> Chances:
+def _chances(comparison: Comparison, counts: Floats, centre: Floats, caution: float) -> Chances:
     """Each state's chances lean on those of all states, and these on the usual ones."""
     states = _blend(counts[MATCHES].sum(1), np.ones(comparison.states), 1e-3)
     by_generation = counts[HOUSEMATES]
     if comparison.generation is not None:
         merged = counts.reshape(len(counts), len(Grade), -1, counts.shape[-1]).sum(1)
         counts = np.tile(merged, (1, len(Grade), 1))
-    pooled = _blend(counts[MATCHES].sum(0), comparison.usual, USUAL_MATCHES)
+    pooled = _blend(counts[MATCHES].sum(0), comparison.usual, caution)
     if comparison.home:
         strangers, moved = _strangers(counts[NONMATCHES], counts[DRAWS]), MOVED.reshape(-1, 1)
-        match = _blend(counts[MATCHES], (1 - moved) * pooled + moved * strangers, USUAL_MATCHES)
+        match = _blend(counts[MATCHES], (1 - moved) * pooled + moved * strangers, caution)
         return Chances(states, centre, match, strangers, strangers)
 
     strangers = _strangers(counts[STRANGERS], counts[DRAWS])
-    match = _matches(comparison, counts[MATCHES], pooled)
+    match = _matches(comparison, counts[MATCHES], pooled, caution)
     housemates = _housemates(comparison, counts[HOUSEMATES], match, strangers)
     if comparison.generation is not None:
         housemates = _blend(by_generation, housemates, USUAL_MATCHES)
@@ -96,8 +102,8 @@ def _by_crowd(comparison: Comparison, family: float, crowd: float) -> Floats:
     return np.resize([family, crowd], (comparison.states, 1))
 
 
-def _matches(comparison: Comparison, seen: Floats, pooled: Floats) -> Floats:
-    match = _blend(seen, pooled, _by_crowd(comparison, USUAL_MATCHES, CROWD_MATCHES))
+def _matches(comparison: Comparison, seen: Floats, pooled: Floats, caution: float) -> Floats:
+    match = _blend(seen, pooled, _by_crowd(comparison, caution, caution + CROWD_MATCHES))
     if comparison.kind == "category":
         # Matches have much the same mix of values as everyone, but in a crowd.
         strength = _by_crowd(comparison, MIX_OF_EVERYONE, USUAL_MATCHES)
@@ -142,7 +148,7 @@ def usual_sharing() -> Floats:
 
 
 def by_setting(where: Setting, amounts: Floats) -> Floats:
-    return np.bincount(where.cell, amounts, len(Support) * BANDS).reshape(-1, BANDS)
+    return np.bincount(where.cell, amounts, len(Support) * BANDS).reshape(-1, BANDS).astype(float)
 
 
 def estimate_shift(alone: Setting, where: Setting, matches: Floats, free: Floats) -> Floats:

@@ -27,7 +27,8 @@ def explain(records: Records, scale: HouseholdScale, pairs: Pairs) -> tuple[Ints
     compared = compare(records, scale.comparisons, pairs)
     housemates = log_odds(parameters, sums, setting(parameters, sums[HOME], support))[1]
     none = np.full(len(pairs), -1, np.int8)
-    levels, parts = [none], [np.full(len(pairs), parameters.prior, np.float32)]
+    levels: list[Ints] = [none]
+    parts: list[Floats] = [np.full(len(pairs), parameters.prior, np.float32)]
     for row, comparison in enumerate(scale.comparisons.each):
         if not comparison.home:
             table = level_weights(comparison, parameters.chances[row])
@@ -59,12 +60,12 @@ def describe(fitted: Fitted) -> Fit:
     settings = (fitted.settings + 0.5)[:, Support.ALONE :]
     if home:
         weights = _setting_weights(fitted)
-        levels = _levels(BAND_LABELS, *settings.sum(1), weights)
+        levels = _levels(BAND_LABELS, settings.sum(1), weights)
         terms.append(Term("home", f"Home ({', '.join(home)})", levels[:BANDS]))
     gains = np.log(settings[0].sum(1) / settings[1].sum(1)) - np.log(
         settings[0].sum() / settings[1].sum()
     )
-    supports = _levels([LABELS[level] for level in Support if level], *settings.sum(2), gains)
+    supports = _levels([LABELS[level] for level in Support if level], settings.sum(2), gains)
     terms += [Term("household", "Household", supports), Term("rivals", "Rival candidates")]
 
     notes = [
@@ -90,8 +91,9 @@ def _setting_weights(fitted: Fitted) -> Floats:
 
 
 def _levels(
-    labels: tuple[str, ...] | list[str], matches: Floats, others: Floats, weights: Floats
+    labels: tuple[str, ...] | list[str], counts: Floats, weights: Floats
 ) -> tuple[Level, ...]:
+    matches, others = counts
     rows = zip(labels, weights, matches / matches.sum(), others / others.sum(), strict=True)
     return tuple(Level(text, float(weight), float(m), float(u)) for text, weight, m, u in rows)
 

@@ -178,7 +178,9 @@ def _step(
     sharers /= np.maximum(1, np.bincount(pairs.survey, sharers) / CROWD)[pairs.survey]
     classes = [matches, strangers, sharers, others, 1 - matches]
     each = scale.comparisons.each
-    chances = estimate.estimate_chances(each, pool.compared, np.column_stack(classes))
+    chances = estimate.estimate_chances(
+        each, pool.compared, np.column_stack(classes), len(survey) - total
+    )
     sharing = estimate.estimate_sharing(wheres, housemates, free)
     unmatched = [
         max(f.sum(), LEAST_UNMATCHED * len(f)) + 1 for f in (census_free, survey_free[survey])
@@ -205,7 +207,9 @@ def _free_in_whole_run(records: Records, free: Floats, survey: Ints, matches: fl
         whole = share > 0.5 * np.bincount(cluster.survey + 1, minlength=len(share))
         inside |= whole[cluster.census + 1]
     elsewhere = matches * (len(records.survey) / len(survey) - 1)
-    return np.where(inside, free, free * max(LEAST_FREE, 1 - elsewhere / max(1, np.sum(~inside))))
+    return np.where(
+        inside, free, free * max(LEAST_FREE, 1 - elsewhere / max(1, int(np.sum(~inside))))
+    )
 
 
 def _change(before: Fitted, after: Fitted) -> float:

@@ -52,8 +52,10 @@ def weigh_rivals(pairs: Pairs, log_odds: Floats, census_size: int, survey_size: 
 
     in_threads(solve, range(shares))
     chance = odds * shrink / (1 + odds * shrink)
-    census_free = np.clip(1 - np.bincount(census, chance, census_size), 1e-12, 1)
-    survey_free = np.clip(1 - np.bincount(survey, chance, survey_size), 1e-12, 1)
+    census_free, survey_free = (
+        np.clip(1.0 - np.bincount(records, chance, size), 1e-12, 1)
+        for records, size in ((census, census_size), (survey, survey_size))
+    )
     factor = census_free[pairs.census] * survey_free[pairs.survey]
     factor[live] = shrink
     final = log_odds + np.log(np.maximum(factor, 1e-300))
