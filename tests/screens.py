@@ -14,6 +14,14 @@ PAIRS = ("s1 c1 4", "s2 c2 9", "s4 c4 9", "s5 c5 3", "s6 c6 2", "s6 c7 1 rival",
 
 
 class Town(Office):
+    @classmethod
+    def of(cls, project):
+        """The same ways of naming things, for a project that already has its files."""
+        town = cls.__new__(cls)
+        town.project = project
+        town.source_ids = dict(project.records.values_list("id", "source_id"))
+        return town
+
     def upload(self, side):
         super().upload(side)
         self.source_ids = dict(self.project.records.values_list("id", "source_id"))

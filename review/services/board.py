@@ -190,7 +190,7 @@ class Board:
         sections: dict[tuple[int, int], Section] = {}
         pairs = dict(zip(flagged[here].tolist(), original[here].tolist(), strict=True))
         for copy, primary in pairs.items():
-            if pairs.get(primary) == copy and primary > copy:
+            if pairs.get(primary) == copy and (primary in ours, primary) > (copy in ours, copy):
                 continue  # Each is flagged as a copy of the other, which is one question.
             row = Row(primary, copy, State.QUESTION, duplicate=True, in_question=copy in ours)
             row.flagged = int(graph.records[copy])

@@ -63,7 +63,10 @@ class Worklists:
         if filters.clerk is not None:
             entries = self.standing.ledger.entries
             theirs = entries["clerk"] == filters.clerk
-            cases = cases[np.isin(cases.home, self._cases_of(entries.compress(theirs)))]
+            held = leases.active(self.member.project).values_list("holder", "household")
+            in_hand = self._homes([key for holder, key in held if holder == filters.clerk])
+            worked = self._cases_of(entries.compress(theirs))
+            cases = cases[np.isin(cases.home, np.concatenate([worked, in_hand]))]
         if filters.cluster:
             cases = cases[self.graph.in_cluster(cases.record, filters.cluster)]
         if filters.grade is not None:

@@ -66,6 +66,11 @@ def test_duplicates_are_one_question_and_wait_for_the_pairs(town, carl):
     assert "duplicate of s4" in carl.screen.text
 
 
+def test_duplicates_flagged_from_both_households_are_asked_in_either(town, carl):
+    town.run("s1 c1 9", duplicates={"s6": "s7", "s7": "s6"})
+    assert (carl.open("s6").questions, carl.open("s7").questions) == (["s7 s6"], ["s6 s7"])
+
+
 def test_any_pair_can_be_shown_with_its_household(town, carl):
     screen = carl.open("s6", show=town.key("s6 c4"))
     assert (screen.focus, screen.rows["s6 c4"]) == ("s6 c4", "candidate")

@@ -29,6 +29,7 @@ def test_the_queue_is_ranked_and_each_filter_narrows_it(town, carl, clerk):
     town.run("s1 c1 4", "s4 c4 9", "s6 c6 2")
     assert listed(carl, grade=Grade.IDENTICAL.value) == [ruiz]
     assert carl.next(cluster="2").focus == "s6 c6"
+    assert listed(carl, clerk=clerk.pk) == [adams]
     carl.label("s6 c6")
     assert listed(carl, queue="decided", clerk=clerk.pk) == [adams]
     assert listed(carl, queue="decided", clerk=town.manager.pk) == []
