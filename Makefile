@@ -12,7 +12,8 @@ test: .venv/.installed
 	$(VENV)/python -m pytest --ignore=tests/browser $(ARGS)
 
 .venv/.installed: requirements.txt pyproject.toml
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Hearthlink needs Python 3.11 or newer.")'
-	test -x $(VENV)/pip || $(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Hearthlink needs Python 3.11 or newer.")'
+	@echo "Installing into .venv. The first time takes a minute or two."
+	@test -x $(VENV)/pip || $(PYTHON) -m venv .venv
 	$(VENV)/python -m pip install --quiet --disable-pip-version-check --editable '.[test]'
-	touch $@
+	@touch $@
