@@ -1,7 +1,6 @@
 """Every URL, and a project with something on every page and markup in all of its users' text."""
 
 import csv
-from urllib.parse import urlencode
 from uuid import uuid4
 
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -78,7 +77,7 @@ def furnish(project, client, clerk, truth, finish_jobs):
     link = invitations.join_link(project.members.get(role="manager"), "clerk", MARKUP)
 
     item = audits.next_item(project, clerk)
-    words = urlencode({"side": "census", "q": pair.census.source_id})
+    words = "side=census&q=x+mark"
     queries = {
         "setup-values": "?field=relationship",
         "search": f"?{words}",

@@ -135,6 +135,7 @@ def test_markup_stays_text_on_every_page(addresses, manager_client):
             assert "<x-mark" not in response.text.lower(), name
             if "x-mark" in "".join(re.findall("<main.*</main>", response.text, re.DOTALL)):
                 shown.add(name)
+    assert "<x-mark" not in manager_client.get(addresses["search"], {"q": pages.MARKUP}).text
     assert shown >= {"files", "setup", "history", "team", "releases", "report", "case", "search"}
 
 
