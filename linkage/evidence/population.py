@@ -136,7 +136,7 @@ def estimate_population(census: Census, survey: Survey, strata: int) -> Populati
             ]
         )
     estimates = [
-        Estimate(*row, borrowed=bool(matched == 0))
+        Estimate(*[*row, bool(matched == 0)])
         for row, matched in zip(table.tolist(), matches[0], strict=True)
     ]
     return Population(tuple(estimates[:-1]), estimates[-1], census_weight > 0, clusters, strays)

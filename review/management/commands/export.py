@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
+from django.db import connection
 
 from linkage.errors import InputError
 from linkage.writing import FORMATS, check_destination
@@ -59,6 +60,11 @@ class Command(BaseCommand):
 
 
 def find_project(wanted: str) -> Project:
+    if Project._meta.db_table not in connection.introspection.table_names():
+        raise InputError(
+            "No Hearthlink data was found. Set HEARTHLINK_DATA to the folder given to "
+            "“hearthlink start --data”, or DATABASE_URL to the server's database."
+        )
     projects = list(Project.objects.order_by("pk"))
     found = [project for project in projects if wanted in (project.name, str(project.pk))]
     if len(found) != 1:

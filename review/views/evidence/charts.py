@@ -52,7 +52,7 @@ def _round_step(rough: float) -> float:
 def histogram(graph: Graph) -> Chart:
     """Heights are logarithmic: the few pairs near the cutoffs matter more than the many above."""
     weights = ranking(graph).weight
-    ends = np.quantile(weights, [0.0005, 0.9995]) if len(weights) else []
+    ends = np.quantile(weights, [0.0005, 0.9995]).tolist() if len(weights) else []
     proposed = graph.run.report["cutoffs"].values()
     low, high = min([*ends, *proposed]) - 1, max([*ends, *proposed]) + 1
     step = _round_step((high - low) / 140)
