@@ -177,8 +177,8 @@ def _link(arguments: argparse.Namespace) -> None:
     _say(
         f"{counts[Decision.LINK]:,} links and {counts[Decision.POSSIBLE]:,} possible links "
         f"(UPPER {report.cutoffs.upper:.2f}, LOWER {report.cutoffs.lower:.2f}) among "
-        f"{len(result.census):,} census and {len(result.survey):,} survey records; "
-        f"about {report.lost_to_blocking:,.0f} matches lie outside the blocking passes."
+        f"{len(result.census):,} census and {len(result.survey):,} survey records. "
+        f"Matches estimated to lie outside the blocking passes: {report.lost_to_blocking:,.0f}."
     )
 
 
