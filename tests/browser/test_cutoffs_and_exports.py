@@ -88,6 +88,8 @@ def test_a_clerk_works_an_audit_blind_and_the_manager_opens_the_error(
     desk = open_page(clerk)
     visit(desk, project, "queue")
     desk.get_by_role("link", name="Audit cases").click()
+    # The address changes once the script has started, and only then do keys work.
+    desk.wait_for_url(re.compile(r"/audit/\d+"))
     for item in items:
         case = desk.locator(f".case[data-person='{item.survey_id}']")
         expect(case).to_be_visible()
