@@ -17,7 +17,7 @@ from linkage.standardise.checks import FOUND_IN_ADDRESSES, check_fields, in_word
 from linkage.standardise.coded import Coded, share, strings
 from linkage.standardise.full_names import with_full_name
 from linkage.standardise.reading import MappedFile
-from linkage.standardise.reconcile import ages_from_births, local_phones, with_centuries
+from linkage.standardise.reconcile import ages_from_births, local_phones, with_centuries, with_epoch
 from linkage.threads import in_threads
 
 NAME_KEYS = ("first_name", "middle_name", "last_name")
@@ -99,7 +99,8 @@ def _cleaned(files: Sequence[MappedFile]) -> list[dict[str, Coded]]:
         census["phone"], survey["phone"] = local_phones(census["phone"], survey["phone"])
     for own, other in (cleaned, cleaned[::-1]):
         if "birth_date" in own:
-            own["birth_date"] = with_centuries(own["birth_date"], other.get("birth_date"))
+            theirs = other.get("birth_date")
+            own["birth_date"] = with_centuries(with_epoch(own["birth_date"], theirs), theirs)
     return cleaned
 
 

@@ -4,13 +4,14 @@ An impossible date keeps its digits: 31 February is still evidence of the year a
 """
 
 import re
-from collections import Counter
-from datetime import date, timedelta
+from dataclasses import dataclass
+from datetime import date
 from typing import Literal
 
 import pyarrow.compute as pc
 
 from linkage.standardise.coded import Coded, first_filled, strings
+from linkage.standardise.day_counts import counted_date, epochs
 from linkage.standardise.numbers import LOOKALIKES
 from linkage.standardise.text import fold, whole_numbers
 
@@ -38,7 +39,13 @@ _MONTHS = {
 _TIME = re.compile(r"(?:[ T:]|(?<=\d{4}), ?)\d{1,2}:\d\d.*")
 _NUMERIC = re.compile(r"([\w?|*]{1,4})[-/. ]+([\w?|*]{1,2})[-/. ]+([\w?|*]{1,4})\.?")
 _UNKNOWN_DATES = frozenset({"????????", "19000101", "18000101", "18991230", "18991231"})
-_EXCEL_EPOCH = date(1899, 12, 30)
+
+
+@dataclass(frozen=True)
+class Dates(Coded):
+    """`rivals` are the column's other readings, if it counts days from an unknown day."""
+
+    rivals: tuple[Coded, ...] = ()
 
 
 class UnknownOrderError(ValueError):
@@ -63,27 +70,26 @@ def is_possible(standard: str) -> bool:
         return False
 
 
-def parse_dates(column: Coded, order: Order | None) -> Coded:
+def parse_dates(column: Coded, order: Order | None) -> Dates:
     """Read a column in one order throughout: the one given, or the one that its values show."""
     texts = [text.strip() for text in fold(whole_numbers(column.values)).to_pylist()]
     counts = column.counts().tolist()
-    digits = Counter[int]()
-    for text, count in zip(texts, counts, strict=True):
-        if text.isdigit():
-            digits[len(text)] += count
-    # Five digits are a spreadsheet's day number, unless they are six that lost a leading zero.
-    serial = digits[5] > digits[6] + digits[8]
-    pieces = [_pieces(text, serial) for text in texts]
-    order = order or _order_shown(pieces, counts, texts)
-    return Coded(strings([_arrange(piece, order) for piece in pieces]), column.codes)
+    readings = []
+    for epoch in epochs(texts, counts) or (None,):
+        pieces = [_pieces(text, epoch) for text in texts]
+        order = order or _order_shown(pieces, counts, texts)
+        readings.append(Coded(strings([_arrange(piece, order) for piece in pieces]), column.codes))
+    return Dates(readings[0].values, column.codes, tuple(readings[1:]))
 
 
-def _pieces(text: str, serial: bool) -> tuple[str, str, str] | str:
+def _pieces(text: str, epoch: date | None) -> tuple[str, str, str] | str:
     """Three numbers whose order is the file's, or a finished date if the text settles it."""
+    if epoch and (counted := counted_date(text, epoch)) is not None:
+        return counted
     if ":" in text:
         text = _TIME.sub("", text)
     if text.isdigit():
-        return _compact(text, serial)
+        return _compact(text)
     if numeric := _NUMERIC.fullmatch(text):
         a, b, c = numeric.groups()
         if not (a + b + c).isdigit():
@@ -94,9 +100,9 @@ def _pieces(text: str, serial: bool) -> tuple[str, str, str] | str:
     return _spelt(text)
 
 
-def _compact(text: str, serial: bool) -> tuple[str, str, str] | str:
-    if serial and len(text) <= 5:
-        return f"{_EXCEL_EPOCH + timedelta(int(text)):%Y%m%d}" if int(text) else ""
+def _compact(text: str) -> tuple[str, str, str] | str:
+    if set(text) == {"9"}:
+        return ""
     if len(text) == 4:
         return _join(text, "", "")
     if len(text) in (5, 6):
@@ -160,7 +166,8 @@ def _order_shown(
 
 
 def _year_last(open_dates: list[tuple[str, tuple[str, str, str], int]]) -> bool:
-    return all(len(piece[2]) == 4 for _, piece, _ in open_dates)
+    """Whether most end in a whole year. The few that were typed short then do so too."""
+    return sum(count if len(piece[2]) == 4 else -count for _, piece, count in open_dates) > 0
 
 
 def _join(year: str, month: str, day: str) -> str:

@@ -61,7 +61,7 @@ def clean_phone(values: pa.StringArray) -> pa.StringArray:
     """Digits alone, without an extension, a leading zero or a run of filler."""
 
     def digits(some: pa.StringArray) -> pa.StringArray:
-        return rewrite(whole_numbers(some), (r"(?i)(x|ext\.?) ?\d{1,5}\s*$", ""), (r"\D+", ""))
+        return rewrite(fold(whole_numbers(some)), (r"(X|EXT\.?) ?\d{1,5}\s*$", ""), (r"\D+", ""))
 
     numbers = only_where(values, pc.invert(pc.ascii_is_decimal(values)), digits)
     return blank_matching(unpadded(numbers), rf"{_FILLER}|\d{{1,3}}")

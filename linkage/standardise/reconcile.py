@@ -10,7 +10,8 @@ from linkage.arrays import MISSING, Ints
 from linkage.columns import Column
 from linkage.spec import Role
 from linkage.standardise.anchors import FEWEST_ANCHORS
-from linkage.standardise.coded import Coded, strings
+from linkage.standardise.coded import Coded, is_filled, strings
+from linkage.standardise.dates import Dates
 from linkage.standardise.numbers import OLDEST
 
 SHORTEST_PHONE = 6
@@ -21,6 +22,19 @@ def leading_numbers(values: pa.StringArray, digits: int) -> Ints:
     starts = pc.utf8_slice_codeunits(values, 0, digits)
     numbers = pc.if_else(pc.ascii_is_decimal(starts), starts, str(MISSING)).cast(pa.int32())
     return np.append(numbers, MISSING)
+
+
+def with_epoch(dates: Coded, other: Coded | None) -> Coded:
+    """Of the ways to read day counts, the one whose births fall most as the other file's do."""
+    if other is None or not (isinstance(dates, Dates) and dates.rivals):
+        return dates
+    births = other.counts() * is_filled(other.values)
+
+    def coincidences(reading: Coded) -> int:
+        places = pc.index_in(other.values, reading.values).fill_null(MISSING).to_numpy()
+        return int(births @ np.append(reading.counts(), 0)[places])
+
+    return max((dates, *dates.rivals), key=coincidences)
 
 
 def with_centuries(dates: Coded, other: Coded | None) -> Coded:

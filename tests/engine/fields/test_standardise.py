@@ -139,6 +139,31 @@ def test_every_form_of_a_date_reads_the_same(form, days):
     assert standard("birth_date", typed) == [f"{day:%Y%m%d}" for day in days]
 
 
+@pytest.mark.parametrize("epoch", [date(1899, 12, 30), date(1960, 1, 1), date(1970, 1, 1)])
+@pytest.mark.parametrize("years", [range(1930, 2020, 3), range(1972, 1985)])
+def test_day_counts_are_read_from_the_day_that_fits_the_other_file(epoch, years):
+    days = [date(year, 1 + year % 12, 1 + year % 28) for year in years]
+    written = table(born=[f"{day:%Y-%m-%d}" for day in days])
+    counted = table(born=[str((day - epoch).days) for day in days])
+    fields = [Field("birth_date", Role.BIRTH_DATE, Source("born"), Source("born"))]
+    for files in ((written, counted), (counted, written)):
+        column = standardise(*files, fields).columns["birth_date"]
+        assert words(column) == words(column, "survey") == [f"{day:%Y%m%d}" for day in days]
+
+
+def test_one_slip_does_not_turn_years_into_day_counts():
+    typed = ["1950", "1984", "25/12/1950", "30/01/1960", "19855", "99999"]
+    assert standard("birth_date", typed)[:3] == ["1950????", "1984????", "19501225"]
+
+
+def test_a_few_short_years_do_not_put_the_order_in_doubt():
+    assert standard("birth_date", ["25/12/1950", "30/01/1960", "05/06/07"])[2] == "20070605"
+
+
+def test_telephone_numbers_are_read_in_any_script_s_digits():
+    assert standard("phone", ["٢٠٣-٤٥٦٧", "२०३४५६८ ext. 9"]) == ["2034567", "2034568"]
+
+
 def test_impossible_and_partial_dates_keep_what_is_there():
     typed = ["25/12/1950", "31/02/1950", "08/1909", "??/08/1909", "1909", "01/01/1900"]
     expected = ["19501225", "19500231", "190908??", "190908??", "1909????", ""]
