@@ -10,8 +10,13 @@ from linkage.arrays import MISSING, Flags, Ints
 from linkage.errors import InputError
 from linkage.reading import SourceTable, record_ids
 from linkage.reading.table import name_rows
+from linkage.standardise.coded import flags
 from review.models import DataFile, Mode
 from review.services import files, records
+from review.services.same_values import comparable, plain, read_otherwise, renamed, same_headings
+
+MOST_CONFUSED = 0.2
+"""Columns in which more of a file's people look alike do not identify even the rest."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,8 @@ class Changes:
     """The rows of the current version that the next leaves out."""
     shared: dict[str, str]
     """The current name of each column that both versions have."""
+    corrections: dict[str, Ints]
+    """The rows that are changed in each column."""
 
 
 def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str) -> Changes:
@@ -38,70 +45,82 @@ def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str
     earlier = np.full(len(ids), MISSING)
     retyped, changed = np.zeros((2, len(ids)), bool)
     if current is None:
-        return Changes(data, ids, earlier, retyped, changed, earlier[:0], {})
+        return Changes(data, ids, earlier, retyped, changed, earlier[:0], {}, {})
     old = files.source_table(current).data
-    shared = _shared_columns(current.columns, data.column_names, mode)
+    shared = same_headings(current.columns, data.column_names)
     if current.id_column and id_column:
         earlier = _places_by_id(ids, files.source_ids(current))
-    elif mode == Mode.REPLACE and shared:
-        earlier = _places(_keys(data.select(list(shared))), _keys(old.select(shared.values())))
+        if mode == Mode.REPLACE:
+            shared |= renamed(old, data, shared, earlier)
+    elif mode == Mode.REPLACE:
+        shared |= renamed(old, data, shared, None)
+        earlier = _places_by_values(old, data, shared)
 
-    kept = np.flatnonzero(earlier != MISSING)
-    for name, old_name in list(shared.items()):
-        now, before = data[name].take(kept), old[old_name].take(earlier[kept])
-        differs = pc.not_equal(now, before)
-        rows = kept[differs.to_numpy().astype(bool)]
-        matters = pc.not_equal(plain(now.filter(differs)), plain(before.filter(differs)))
-        really = rows[matters.to_numpy().astype(bool)]
-        if name.casefold() != old_name.casefold() and len(really) > len(kept) / 2:
-            del shared[name]  # Not a new heading, but another column in the old one's place.
-        else:
-            retyped[rows] = changed[really] = True
+    kept, corrections = np.flatnonzero(earlier != MISSING), {}
+    for name, old_name in shared.items():
+        differs = np.asarray(
+            pc.not_equal(data[name].take(kept), old[old_name].take(earlier[kept])), bool
+        )
+        if len(rows := kept[differs]):
+            now, before = comparable(data[name], old[old_name])
+            corrections[name] = rows[
+                flags(pc.not_equal(now.take(rows), before.take(earlier[rows])))
+            ]
+            retyped[rows] = changed[corrections[name]] = True
+    # Ids often run from 1 in any file: alone they do not show that these are the same people.
+    exchanged = min(old.num_columns, data.num_columns) - len(shared)
+    if mode == Mode.REPLACE and exchanged > len(shared.keys() - {id_column}):
+        retyped[kept] = changed[kept] = True
     left_out = np.ones(current.rows, bool)
     left_out[earlier[kept]] = False
-    replacement = Changes(data, ids, earlier, retyped, changed, np.flatnonzero(left_out), shared)
+    removed = np.flatnonzero(left_out)
+    replacement = Changes(data, ids, earlier, retyped, changed, removed, shared, corrections)
     if mode == Mode.REPLACE:
         return replacement
     _check_appendable(current, table, id_column, replacement)
     return _appended(current, old, replacement)
 
 
-def _shared_columns(old: list[str], new: list[str], mode: str) -> dict[str, str]:
-    """Pair columns by name, in any case; or by place, where only the heading has changed."""
-    by_name = {name.casefold(): name for name in old if name not in new}
-    shared = {name: name if name in old else by_name.pop(name.casefold(), "") for name in new}
-    if len(old) == len(new) and mode == Mode.REPLACE:
-        for name, old_name in zip(new, old, strict=True):
-            if not shared[name] and old_name not in shared.values():
-                shared[name] = old_name
-    return {name: old_name for name, old_name in shared.items() if old_name}
-
-
-def plain(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """Without surrounding spaces, and with 00024 and 24.0 as 24."""
-    return pc.replace_substring_regex(pc.utf8_trim_whitespace(values), r"^0*(\d+)(\.0+)?$", r"\1")
-
-
 def _places_by_id(ids: pa.Array, old_ids: pa.ChunkedArray) -> Ints:
     """Ids that a spreadsheet has stripped of their zeros still count, unless some then coincide."""
     places = _places(ids, old_ids)
     if np.count_nonzero(places != MISSING) < min(len(ids), len(old_ids)):
-        both = plain(ids), plain(old_ids)
+        both = plain(pa.chunked_array([ids])), plain(old_ids)
         if all(len(pc.unique(some)) == len(some) for some in both):
             return _places(*both)
     return places
 
 
-def _places(wanted: pa.Array | pa.ChunkedArray, among: pa.ChunkedArray) -> Ints:
+def _places(wanted: pa.Array | pa.ChunkedArray, among: pa.Array | pa.ChunkedArray) -> Ints:
     places = pc.index_in(wanted, among).fill_null(MISSING)
     return places.to_numpy().astype(np.int64)
 
 
-def _keys(data: pa.Table) -> pa.ChunkedArray:
-    """Each row's values, with a count that tells identical rows apart."""
-    packed = records.pack(pa.table(list(map(plain, data.columns)), data.column_names))
-    copy = pc.subtract(pc.rank(packed, tiebreaker="first"), pc.rank(packed, tiebreaker="min"))
-    return pc.binary_join_element_wise(packed, copy.cast(pa.string()), "#")
+def _places_by_values(old: pa.Table, new: pa.Table, shared: dict[str, str]) -> Ints:
+    """Identical rows pair off in order. Rows that only a lost column told apart pair with none."""
+    nowhere = np.full(len(new), MISSING)
+    if not shared:
+        return nowhere
+    columns = zip(*(comparable(new[name], old[was]) for name, was in shared.items()), strict=True)
+    now, before = (records.pack(pa.table(list(side), list(shared))) for side in columns)
+    copies = _copies(before)
+    places = _places(_numbered(now, _copies(now)), _numbered(before, copies))
+    if len(shared) == old.num_columns:
+        return places
+    confused = np.asarray(pc.is_in(before, before.filter(copies != _copies(records.pack(old)))))
+    if confused.mean() > MOST_CONFUSED:
+        return nowhere
+    return np.where(confused[places], MISSING, places)
+
+
+def _copies(rows: pa.ChunkedArray) -> Ints:
+    """How many earlier rows are the same as each."""
+    first, least = (pc.rank(rows, tiebreaker=rule).to_numpy() for rule in ("first", "min"))
+    return first - least
+
+
+def _numbered(rows: pa.ChunkedArray, copies: Ints) -> pa.ChunkedArray:
+    return pc.binary_join_element_wise(rows, pa.array(copies).cast(pa.string()), "#")
 
 
 def _check_appendable(current: DataFile, table: SourceTable, id_column: str, new: Changes) -> None:
@@ -128,8 +147,14 @@ def _appended(current: DataFile, old: pa.Table, new: Changes) -> Changes:
     fresh = new.data.rename_columns(names).filter(new.earlier == MISSING)
     both = pa.concat_tables([old, fresh], promote_options="default")
     data = pa.table([column.fill_null("") for column in both.columns], both.column_names)
+    for name in current.columns:
+        if read_otherwise(data[name], [old[name], fresh[name]]):
+            raise InputError(
+                f'The file cannot be appended: its dates in "{name}" have the day, month and year '
+                "in another order than the present file's. Write them alike, or as 1909-08-10."
+            )
     ids = record_ids(SourceTable(current.name, data), current.id_column or None)
     earlier = np.concatenate([np.arange(len(old)), np.full(len(fresh), MISSING)])
     shared = {name: name for name in current.columns}
     nobody = np.zeros(len(ids), bool)
-    return Changes(data, ids, earlier, nobody, nobody, earlier[:0], shared)
+    return Changes(data, ids, earlier, nobody, nobody, earlier[:0], shared, {})

@@ -6,7 +6,6 @@ from typing import Any
 
 import msgspec
 import numpy as np
-import pyarrow as pa
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -119,10 +118,15 @@ def _effects(current: DataFile, plan: changes.Changes) -> dict[str, Any]:
     changed = np.flatnonzero(plan.changed)
     examples = []
     for row in changed[:EXAMPLES]:
-        for name, old_name in plan.shared.items():
-            values = [old[old_name][plan.earlier[row]].as_py(), plan.data[name][row].as_py()]
-            if len(changes.plain(pa.array(values)).unique()) > 1:
-                examples.append([plan.ids[row].as_py(), name, *values])
+        for name, rows in plan.corrections.items():
+            if row in rows:
+                cells = (
+                    plan.ids[row],
+                    old[plan.shared[name]][plan.earlier[row]],
+                    plan.data[name][row],
+                )
+                source_id, before, now = (cell.as_py() for cell in cells)
+                examples.append([source_id, name, before, now])
     touched = files.record_pks(current)[np.concatenate([plan.earlier[changed], plan.removed])]
     return {
         "rows": plan.data.num_rows,

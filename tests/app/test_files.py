@@ -92,6 +92,55 @@ def test_saving_in_a_spreadsheet_changes_nobody(project, add, id_column):
     assert stored(project)["1"] == {"id": "1", "name": "Ann ", "age": "30.0"}
 
 
+BORN = "id,name,born\n1,Ann,1950-12-25\n2,Bob,1984-03-04\n3,Cy,2001-07-19\n"
+
+
+@pytest.mark.parametrize("id_column", ["id", ""])
+@pytest.mark.parametrize(
+    "dates",
+    ["25/12/1950 04/03/1984 19/07/2001", "12/25/50 3/4/84 7/19/01", "18622 30745 37091"],
+)
+def test_dates_in_another_form_change_nobody(add, id_column, dates):
+    first = add(BORN, id_column=id_column)
+    resaved = "id,name,born\n1,Ann,{}\n2,Bob,{}\n3,Cy,{}\n".format(*dates.split())
+    second = add(resaved, id_column=id_column)
+    assert (second.changes, pks(second)) == ({"added": 0, "changed": 0, "removed": 0}, pks(first))
+
+
+def test_a_date_corrected_while_its_form_changes_is_a_change(add):
+    add(BORN)
+    second = add("id,name,born\n1,Ann,25/12/1950\n2,Bob,03/04/1984\n3,Cy,19/07/2001\n")
+    assert second.changes["changed"] == 1
+
+
+def test_a_batch_whose_dates_would_be_misread_is_not_appended(add):
+    add("id,born\n1,25/12/1950\n2,19/07/2001\n3,30/01/1960\n")
+    with pytest.raises(InputError, match='dates in "born" have the day, month and year'):
+        add("id,born\n4,12/25/1970\n5,03/04/1984\n", mode="append")
+    assert add("id,born\n4,1970-12-25\n5,1984-03-04\n", mode="append").rows == 5
+
+
+def test_a_correction_is_seen_under_a_new_heading_in_a_new_place(add):
+    add(PEOPLE)
+    second = add("id,sex,age,given\n01,F,30,Ann\n02,M,41,Rob\n03,M,7,Cy\n")
+    assert second.changes["changed"] == 1
+
+
+def test_other_people_under_the_same_ids_and_new_headings_are_changed(add):
+    add(PEOPLE)
+    assert add("id,nom,ans\n01,Di,9\n02,Ed,60\n03,Flo,22\n").changes["changed"] == 3
+
+
+def test_without_ids_the_columns_left_must_tell_people_apart(add):
+    add("name,sex\nAnn,F\nDi,F\nBob,M\n", id_column="")
+    assert add("sex,nom,age\nF,Flo,3\nM,Ed,4\n", id_column="").changes["added"] == 2
+
+
+def test_without_ids_one_column_may_take_another_s_place(add):
+    first = add("name,age,note\nAnn,30,x\nBob,41,y\n", id_column="")
+    assert pks(add("name,age,town\nAnn,30,Ayr\nBob,41,Rye\n", id_column="")) == pks(first)
+
+
 def test_ids_that_differ_only_in_zeros_stay_apart(add):
     first = pks(add("id,name\n01,Ann\n1,Bob\n2,Cy\n"))
     second = pks(add("id,name\n1,Bob\n01,Ann\n3,Di\n"))
