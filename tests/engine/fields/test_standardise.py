@@ -157,7 +157,7 @@ def test_one_slip_does_not_turn_years_into_day_counts():
 
 
 def test_a_few_short_years_do_not_put_the_order_in_doubt():
-    assert standard("birth_date", ["25/12/1950", "30/01/1960", "05/06/07"])[2] == "20070605"
+    assert standard("birth_date", ["25/12/1950", "30/01/1960", "05/06/47"])[2] == "19470605"
 
 
 def test_telephone_numbers_are_read_in_any_script_s_digits():
