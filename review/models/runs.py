@@ -60,7 +60,8 @@ class Pair(models.Model):
 
     The id is the run's id in the high 32 bits and, in the low ones, the pair's row in the
     run's table of pairs, which holds its levels and the parts of its weight. Foreign keys
-    are not checked, as that would triple the time that millions of pairs take to load.
+    are neither checked nor indexed, as each would triple the time that millions of pairs take
+    to load: `runs.pair_ids` finds a record's pairs.
     """
 
     ROW_BITS = 32
@@ -82,12 +83,6 @@ class Pair(models.Model):
     probability = models.FloatField()
     assigned = models.BooleanField()
     needs_review = models.BooleanField()
-
-    class Meta:
-        indexes = [
-            models.Index(fields=["run", "survey"], name="pair_survey"),
-            models.Index(fields=["run", "census"], name="pair_census"),
-        ]
 
     def __str__(self) -> str:
         return f"pair {self.row} of run {self.run_id}"

@@ -10,6 +10,7 @@ from review.models import Action, DecisionEvent, Pair, Project, Run
 from review.models.decisions import CLOSING_OUTCOMES, Label
 from review.services import journal, status
 from review.services.record_history import computer
+from review.services.runs import pair_ids
 from review.services.status import NONLINK, Decided, Standing
 
 
@@ -82,9 +83,10 @@ def _rejected(standing: Standing, suspect: Flags) -> list[Contradiction]:
     runs = Run.objects.in_bulk(np.unique(entries["run"]).tolist())
     put_forward = {
         (pair.run_id, pair.survey_id, pair.census_id)
-        for surveys in journal.batches(entries["record"].tolist())
-        for pair in Pair.objects.filter(run__in=runs, survey__in=surveys)
-        if computer(pair, runs[pair.run_id]) != NONLINK
+        for run in runs.values()
+        for ids in journal.batches(pair_ids(run, "survey", entries["record"].tolist()))
+        for pair in Pair.objects.filter(pk__in=ids)
+        if computer(pair, run) != NONLINK
     }
     return [
         Contradiction(event, survey, census, False, np.nan if at == MISSING else graph.weight[at])

@@ -19,8 +19,8 @@ from review.services import files, jobs, runs, storage
 from review.services.bulk import copy_rows
 
 KIND = "run"
-PAIRS_PER_PART = 200_000
-"""Few enough that clerks' saves wait only a moment for SQLite's one writer."""
+PAIRS_PER_PART = 100_000
+"""Few enough to share evenly, and for clerks to wait only a moment for SQLite's writer."""
 
 
 def _run(job: Job) -> Run:

@@ -8,6 +8,7 @@ from django.db.models import Q
 from linkage.decide import Decision, decide
 from review.models import DecisionEvent, Member, Pair, Record, Run, SecondReview
 from review.services import second_review, status
+from review.services.runs import pair_ids
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,11 @@ def events_about(record: Record, member: Member) -> list[DecisionEvent]:
 def proposals(record: Record) -> list[Proposal]:
     """The newest run first."""
     other = "census" if record.side == "survey" else "survey"
-    runs = list(Run.objects.filter(project=record.project_id, state=Run.State.FINISHED))
-    forward = Pair.objects.filter(Q(assigned=True) | Q(needs_review=True), run__in=runs)
-    pairs = list(forward.filter(**{record.side: record}).select_related(other).order_by("-weight"))
+    finished = Run.objects.filter(project=record.project_id, state=Run.State.FINISHED)
+    runs = list(finished.select_related(f"{record.side}_file"))
+    ids = [pk for run in runs for pk in pair_ids(run, record.side, [record.pk])]
+    forward = Pair.objects.filter(Q(assigned=True) | Q(needs_review=True), pk__in=ids)
+    pairs = list(forward.select_related(other).order_by("-weight"))
     found = []
     for run in sorted(runs, key=lambda run: -run.number):
         own = [pair for pair in pairs if pair.run_id == run.pk]

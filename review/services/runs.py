@@ -1,9 +1,11 @@
 """Starting and adopting runs, and reading what they found. `linking` does the work."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -12,7 +14,7 @@ from django.db.models import Max
 from linkage.errors import InputError
 from linkage.results import Level, Report, Term
 from linkage.spec import SIDES, Spec
-from review.models import Job, Project, Run
+from review.models import Job, Pair, Project, Run
 from review.services import files, history, jobs, storage
 
 TableName = Literal["pairs", "census", "survey"]
@@ -108,6 +110,14 @@ def _run_table(run: Run, created: float, name: TableName) -> pa.Table:
         table = table.append_column(side, records["record"].take(table[f"{side}_row"]))
     households = run_table(run, "survey")["household"]
     return table.append_column("household", households.take(table["survey_row"]))
+
+
+def pair_ids(run: Run, side: str, record_pks: Sequence[int]) -> list[int]:
+    """The ids of the run's Pairs that hold any of these records."""
+    datafile = getattr(run, f"{side}_file")
+    wanted = np.isin(files.record_pks(datafile), record_pks)
+    rows = storage.load_table(f"{run.folder}/pairs.arrow")[f"{side}_row"].to_numpy()
+    return ((run.pk << Pair.ROW_BITS) + np.flatnonzero(wanted[rows])).tolist()
 
 
 def explain(run: Run, row: int) -> list[Part]:

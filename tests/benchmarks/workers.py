@@ -41,6 +41,7 @@ def time_runs(folder, small):
     def linked(project):
         run = runs.start_run(project, user)
         services.wait_until(lambda: not runs.active_run(project), seconds=3600, pause=0.5)
+        services.wait_until(lambda: not jobs.steps_in_hand().exists())
         run.refresh_from_db()
         assert run.finished, run.job.error
         return run
