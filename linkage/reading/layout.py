@@ -36,7 +36,7 @@ def find_header(name: str, rows: Sequence[Row], chosen: int | None) -> tuple[int
     if not any(counts):
         raise InputError(f"{name} is empty.")
     if chosen:
-        if chosen > len(rows) or not counts[chosen - 1]:
+        if not 0 < chosen <= len(rows) or not counts[chosen - 1]:
             raise InputError(f"{name} has nothing in row {chosen}. Choose another header row.")
         return chosen, chosen
     # Titles have one or two cells, and may outnumber the records of a very small file.

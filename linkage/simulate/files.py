@@ -48,13 +48,23 @@ def simulate(
                 for tables in _districts(people, census_people, np.random.default_rng(seed)):
                     for file, table in zip(files, tables, strict=True):
                         if not file.tell():
-                            file.write(",".join(table.column_names).encode() + b"\n")
+                            header = ",".join(table.column_names).encode() + b"\n"
+                            _refuse_to_replace(directory / Path(file.name).name, header)
+                            file.write(header)
                         plain = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
                         pyarrow.csv.write_csv(table, file, plain)
             for name in FILES:
                 Path(drafts, name).replace(directory / name)
     except OSError as error:
         raise InputError(f"{directory} cannot be written to: {error.strerror}.") from error
+
+
+def _refuse_to_replace(path: Path, header: bytes) -> None:
+    """An office's own files may well have these names."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(header)) != header:
+                raise InputError(f"{path} is not a simulated file. Write to another folder.")
 
 
 def _districts(

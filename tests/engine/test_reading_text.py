@@ -142,6 +142,7 @@ def test_each_choice_can_be_made_by_hand(read):
         (CLEAN, {"encoding": "klingon"}, "not the name of a text encoding"),
         (CLEAN, {"separator": "::"}, "one plain character"),
         (CLEAN, {"header_row": 9}, "nothing in row 9"),
+        (CLEAN, {"header_row": -1}, "nothing in row -1"),
     ],
 )
 def test_refusals_name_the_cause(read, content, options, message):

@@ -62,6 +62,13 @@ def test_bad_options_write_nothing(tmp_path, options):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_real_file_is_never_replaced(tmp_path):
+    (tmp_path / "survey.csv").write_text("id,name\n1,Ann\n")
+    with pytest.raises(InputError, match="is not a simulated file"):
+        simulate(tmp_path, people=5)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["id,name\n1,Ann\n"]
+
+
 def test_the_command(tmp_path, capsys):
     assert main(["simulate", str(tmp_path / "new"), "--people", "20", "--census-people", "50"]) == 0
     assert sorted(path.name for path in (tmp_path / "new").iterdir()) == list(files.FILES)
