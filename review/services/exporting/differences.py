@@ -6,10 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from linkage.spec import SIDES
+from review.services import files
 from review.services.exporting.snapshots import Snapshot
 
 STATES = {"link": "Link", "possible": "Possible link", "nonlink": "Non-link", "": "Not in the file"}
-_COMPARED = ("decision", "census_id", "outcome_survey")
+_SHOWN = ("decision", "census_id", "outcome_survey")
 
 
 @dataclass(frozen=True)
@@ -25,31 +27,36 @@ class Differences:
 
 
 def compare(before: Snapshot, after: Snapshot) -> Differences:
-    """Records are matched by id, so the two may rest on different versions of the files."""
-    tables = {"before": before.records("survey"), "after": after.records("survey")}
-    ids = pa.chunked_array([c for t in tables.values() for c in t["survey_id"].chunks]).unique()
-    columns = {"survey_id": ids}
-    for when, table in tables.items():
-        at = pc.index_in(ids, table["survey_id"])
-        for name in _COMPARED:
+    """The two may rest on versions of the files in which row numbers, as ids, have moved."""
+    snapshots = {"before": before, "after": after}
+    pks = {
+        (when, side): pa.array(files.record_pks(getattr(snapshot.run, f"{side}_file")))
+        for when, snapshot in snapshots.items()
+        for side in SIDES
+    }
+    everyone = pa.chunked_array([pks[when, "survey"] for when in snapshots]).unique()
+    columns, ids, partners = {}, [], []
+    for when, snapshot in snapshots.items():
+        table, at = snapshot.records("survey"), pc.index_in(everyone, pks[when, "survey"])
+        ids.append(table["survey_id"].take(at))
+        partners.append(pks[when, "census"].take(table["census_row"].take(at)).fill_null(0))
+        for name in _SHOWN:
             columns[f"{when}_{name}"] = table[name].cast(pa.string()).take(at).fill_null("")
         for name in ("weight", "survey_row", "census_row"):
             columns[f"{when}_{name}"] = table[name].take(at)
 
     was, now = (
         pc.index_in(columns[f"{when}_decision"], pa.array(list(STATES))).to_numpy()
-        for when in tables
+        for when in snapshots
     )
-    differs = {
-        name: np.asarray(pc.not_equal(columns[f"before_{name}"], columns[f"after_{name}"]))
-        for name in _COMPARED
-    }
-    changed = np.flatnonzero(np.any(list(differs.values()), axis=0))
+    relinked = np.asarray(pc.not_equal(*partners))
+    outcomes = (columns[f"{when}_outcome_survey"] for when in snapshots)
+    changed = np.flatnonzero((was != now) | relinked | np.asarray(pc.not_equal(*outcomes)))
     # Links that are lost or changed matter most, so they come first.
     changed = changed[np.lexsort((now[changed], was[changed]))]
     moves = np.bincount(was * len(STATES) + now, minlength=len(STATES) ** 2)
     return Differences(
         moves=moves.reshape(len(STATES), -1).tolist(),
-        relinked=int(np.sum((was == 0) & (now == 0) & differs["census_id"])),
-        changed=pa.table(columns).take(changed),
+        relinked=int(np.sum((was == 0) & (now == 0) & relinked)),
+        changed=pa.table({"survey_id": pc.coalesce(*reversed(ids))} | columns).take(changed),
     )

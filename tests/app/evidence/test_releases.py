@@ -2,9 +2,10 @@ from linkage.results import Cutoffs
 from linkage.simulate import simulate
 from linkage.writing import FORMATS
 from review.models.decisions import Label
-from review.services import cutoffs, runs
+from review.services import cutoffs, runs, status
 from review.services.exporting import downloads
-from review.services.exporting.snapshots import KINDS
+from review.services.exporting.differences import compare
+from review.services.exporting.snapshots import KINDS, Live
 
 
 def sign_off(study, name, **data):
@@ -71,3 +72,16 @@ def test_a_large_release_is_frozen_by_a_job_as_it_was_when_signed(study, monkeyp
     assert not study.project.releases.exists()
     finish_jobs()
     assert study.download(release=1).getvalue() == expected
+
+
+def test_runs_are_compared_by_person_when_row_numbers_move(link_files, simulated_files, tmp_path):
+    def run(order):
+        for side in ("census", "survey"):
+            lines = (simulated_files / f"{side}.csv").read_text().splitlines(keepends=True)
+            header, *rows = (line.partition(",")[2] for line in lines)
+            (tmp_path / f"{side}.csv").write_text("".join([header, *order(dict.fromkeys(rows))]))
+        run = link_files(tmp_path / "census.csv", tmp_path / "survey.csv")
+        return Live(run.project, status.standing(run.project, run=run))
+
+    found = compare(run(list), run(reversed))
+    assert (found.moves[0][0] > 500, found.relinked, len(found.changed)) == (True, 0, 0)
