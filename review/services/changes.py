@@ -1,6 +1,8 @@
 """What a new upload would do to a file: who is added, changed and left out."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +13,7 @@ from linkage.errors import InputError
 from linkage.reading import SourceTable, record_ids
 from linkage.reading.table import name_rows
 from linkage.standardise.coded import flags
-from review.models import DataFile, Mode
+from review.models import DataFile, Mode, Record
 from review.services import files, records
 from review.services.same_values import comparable, plain, read_otherwise, renamed, same_headings
 
@@ -79,6 +81,24 @@ def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str
         return replacement
     _check_appendable(current, table, id_column, replacement)
     return _appended(current, old, replacement)
+
+
+def values_as_in(record: Record, datafile: DataFile) -> dict[str, str]:
+    """A record's latest values, under the headings of another version, such as a run's."""
+    values = records.values_of(record)
+    if values.keys() >= set(datafile.columns):
+        return values
+    headings = _headings(datafile, record.file, datafile.token)
+    return {heading: values[name] for name, heading in headings.items()}
+
+
+@lru_cache(maxsize=8)
+def _headings(earlier: DataFile, later: DataFile, token: UUID) -> dict[str, str]:
+    """`token` tells a file from a deleted one whose id it took."""
+    old, new = (files.source_table(version).data for version in (earlier, later))
+    rows = _places(*(pa.array(files.record_pks(version)) for version in (later, earlier)))
+    shared = same_headings(earlier.columns, later.columns)
+    return shared | renamed(old, new, shared, rows)
 
 
 def _places_by_id(ids: pa.Array, old_ids: pa.ChunkedArray) -> Ints:

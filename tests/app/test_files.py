@@ -18,7 +18,7 @@ from linkage.errors import InputError
 from linkage.reading import as_table
 from review.models import Decision, Record, Upload
 from review.models.decisions import Label
-from review.services import files, jobs, loading, projects, records
+from review.services import changes, files, jobs, loading, projects, records
 from tests.stored.work import decide, pairs_of
 
 PEOPLE = "id,name,age\n01,Ann,30\n02,Bob,41\n03,Cy,7\n"
@@ -121,9 +121,11 @@ def test_a_batch_whose_dates_would_be_misread_is_not_appended(add):
 
 
 def test_a_correction_is_seen_under_a_new_heading_in_a_new_place(add):
-    add(PEOPLE)
-    second = add("id,sex,age,given\n01,F,30,Ann\n02,M,41,Rob\n03,M,7,Cy\n")
+    first = add(PEOPLE)
+    second = add("id,sex,AGE,given\n01,F,30,Ann\n02,M,41,Rob\n03,M,7,Cy\n")
     assert second.changes["changed"] == 1
+    corrected = Record.objects.get(source_id="02")
+    assert changes.values_as_in(corrected, first) == {"id": "02", "name": "Rob", "age": "41"}
 
 
 def test_other_people_under_the_same_ids_and_new_headings_are_changed(add):
