@@ -6,7 +6,6 @@ from django.contrib.auth.models import User
 
 from linkage.errors import InputError
 from linkage.results import Report
-from linkage.spec import SIDES
 from review.models import Project, Run
 from review.models.decisions import Label
 from review.services import files, runs, status_tables
@@ -32,8 +31,7 @@ def label_counts(project: Project) -> tuple[int, int]:
 def start(project: Project, user: User) -> Run:
     """Run again with the same spec, so that whatever changes is due to the labels."""
     adopted = project.adopted_run
-    current = [files.current_file(project, side) for side in SIDES]
-    if adopted is None or current != [adopted.census_file, adopted.survey_file]:
+    if adopted is None or runs.outdated(adopted):
         raise InputError("The files have changed since the adopted run. Link them again first.")
     labels = status_tables.labels_for_fitting(
         project, files.record_pks(adopted.census_file), files.record_pks(adopted.survey_file)

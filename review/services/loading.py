@@ -19,9 +19,8 @@ from linkage.roles import propose_id
 from review.models import DataFile, Mode, Project, Record
 from review.services import bulk, changes, files, history, records, storage
 from review.services.changes import Changes
+from review.services.journal import batches
 from review.services.reopening import reopen_changed
-
-PKS_PER_QUERY = 20_000
 
 
 def add_file(
@@ -137,7 +136,7 @@ def _write_records(datafile: DataFile, current: DataFile | None, plan: Changes, 
             old_ids = files.source_ids(current).take(plan.earlier[kept])
             renumbered = pc.not_equal(plan.ids.take(kept), old_ids).to_numpy().astype(bool)
             stale[kept] = plan.retyped[kept] | renumbered
-        for some in _batches(files.record_pks(current)[plan.removed]):
+        for some in batches(files.record_pks(current)[plan.removed].tolist()):
             Record.objects.filter(pk__in=some).update(present=False)
     rows = np.flatnonzero(stale)
     for start in range(0, len(rows), bulk.BATCH):
@@ -149,7 +148,7 @@ def _write_records(datafile: DataFile, current: DataFile | None, plan: Changes, 
             # A new heading, column or spelling of a number changes nothing that a clerk judged.
             same = (plan.earlier[part] != MISSING) & ~plan.changed[part]
             known: dict[int, int] = {}
-            for some in _batches(pks[part]):
+            for some in batches(pks[part].tolist()):
                 known.update(Record.objects.filter(pk__in=some).values_list("pk", "digest"))
                 Record.objects.filter(pk__in=some).delete()
             digests[same] = [known[pk] for pk in pks[part][same].tolist()]
@@ -164,7 +163,3 @@ def _write_records(datafile: DataFile, current: DataFile | None, plan: Changes, 
             "present": pa.repeat(True, len(part)),
         }
         bulk.copy_rows(Record, pa.table(columns))
-
-
-def _batches(pks: Ints) -> list[list[int]]:
-    return [pks[at : at + PKS_PER_QUERY].tolist() for at in range(0, len(pks), PKS_PER_QUERY)]

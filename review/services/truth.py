@@ -1,6 +1,5 @@
 """A project's truth file, and the exact errors that it shows."""
 
-import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -19,6 +18,7 @@ from review.models import Project, Run, TruthFile
 from review.services import files, history, storage
 from review.services.cutoffs import ranking
 from review.services.graph import Graph
+from review.services.loading import checksum
 from review.services.status import Standing
 
 
@@ -69,9 +69,7 @@ def set_truth(project: Project, user: User, path: Path, name: str) -> Truth:
     table = read_table(path, name=name).data
     run = project.adopted_run
     truth = read_truth(table, files.source_ids(run.census_file), files.source_ids(run.survey_file))
-    with path.open("rb") as file:
-        checksum = hashlib.file_digest(file, "sha256").hexdigest()
-    new = TruthFile(project=project, name=name, checksum=checksum, user=user)
+    new = TruthFile(project=project, name=name, checksum=checksum(path), user=user)
     storage.save_table(new.path, table)
     with transaction.atomic():
         _forget(project, keep=new.path)
