@@ -117,5 +117,8 @@ def _serve(listener: socket.socket) -> None:
     # Import every page now, and spare each later collection a 100 ms walk over those modules.
     reverse("projects")
     gc.freeze()
+    # A save holds its project's lock over a dozen queries, and by default would wait 5 ms after
+    # each for any busy thread to yield, with every other clerk's save queued behind it.
+    sys.setswitchinterval(0.0005)
     print(*lines, "", "Press Ctrl-C to stop.", sep="\n", flush=True)
     server.run()

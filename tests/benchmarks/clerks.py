@@ -99,17 +99,21 @@ def work(clerk, witness, queries, pace, end):
         time.sleep(max(0, min(chance.uniform(0, 2 * share * pace), end - time.monotonic())))
         return time.monotonic() < end
 
+    think(0.5)  # A team is spread over its cases, and does not start each one in step.
     while think(0.2) and (case := clerk.next_case()):
         clerk.open(case.household)
         if chance.random() < 1 / 4 and think(0.2) and case.survey:
             clerk.ask("find", case.household, **{"for": case.survey[0]})
             clerk.ask("search", q=chance.choice(queries))
-        think(0.6)
+        # When time is up a clerk just stops, or all twenty would save in the same instant.
+        if not think(0.6):
+            break
         if labels := [(*pair, chance.choice(["match", "nonmatch"])) for pair in case.questions[:1]]:
             saved = clerk.send(case, clerk.message(case, labels))
             if saved and witness:
                 stale += case.questions[0] in witness.open(case.household).questions
-            think(0.15)
+            if not think(0.15):
+                break
         rest = [(*pair, "nonmatch") for pair in case.questions[1:]]
         clerk.send(case, clerk.message(case, rest, finish=True))
         if chance.random() < 1 / 5:
