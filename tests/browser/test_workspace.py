@@ -108,6 +108,14 @@ def test_the_mouse_does_the_same_and_undo_goes_back_a_case(town, clerk, sit):
     assert (town.pairs()["s2 c2"], by_people(town)) == ("link", {})
 
 
+def test_a_double_click_answers_one_question(town, clerk, sit):
+    page = sit(clerk)
+    page.get_by_role("button", name="Match M", exact=True).dblclick()
+    settle(page)
+    assert_focus(page, town, "s3 c3")
+    assert by_people(town) == {"s1 c1": "carl"}
+
+
 def test_the_next_case_needs_no_request(town, clerk, sit):
     page = sit(clerk)
     press(page, "a", "a")

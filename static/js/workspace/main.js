@@ -55,7 +55,8 @@ workspace.addEventListener("click", ({ target, detail }) => {
   const button = target.closest("button");
   // After a click with the mouse, Enter must still mean the next case.
   if (detail && !button?.closest("dialog")) button?.blur();
-  if (button?.dataset.command) run(button);
+  // The second click of a double-click would answer the next question unseen.
+  if (button?.dataset.command && (detail < 2 || button.dataset.command === "undo")) run(button);
 });
 
 document.addEventListener("keydown", (event) => {
