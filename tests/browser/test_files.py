@@ -67,6 +67,22 @@ def test_refusals_and_an_interrupted_upload(page, project, worker, assert_access
     expect(page.get_by_role("button", name="Use both files")).to_be_enabled()
 
 
+def test_swapped_files_and_one_file_twice_are_pointed_out(page, project, worker):
+    page.goto(reverse("files", args=[project.pk]))
+    choose(page, "Choose the census file", "pes.csv", PEOPLE)
+    for name, content, warning in [
+        ("Census 2030.csv", f"{PEOPLE}03,Cy,7\n", "wrong way round"),
+        ("copy.csv", PEOPLE, "the same file"),
+    ]:
+        choose(page, "Choose the survey file", name, content)
+        expect(page.locator("#mix-up:visible")).to_contain_text(warning)
+        page.locator("#survey").get_by_role("button", name="Discard").click()
+        expect(page.locator("#mix-up")).to_be_hidden()
+    choose(page, "Choose the survey file", "census coverage survey.csv", f"{PEOPLE}03,Cy,7\n")
+    expect(page.get_by_role("button", name="Use both files")).to_be_enabled()
+    expect(page.locator("#mix-up")).to_be_hidden()
+
+
 def test_with_no_worker_the_page_says_so(page, project, assert_accessible):
     page.goto(reverse("files", args=[project.pk]))
     choose(page, "Choose the census file", "census.csv", PEOPLE)

@@ -26,6 +26,7 @@ def files_page(request: Request, project: Project) -> HttpResponse:
         "loaded": loaded,
         "ready": [side["upload"] for side in sides if side["ready"]],
         "busy": any(side["busy"] for side in sides),
+        "mix_up": _mix_up(*sides),
         "stale": run and current != [run.census_file_id, run.survey_file_id],
         "workers_alive": jobs.living_workers().exists(),
     }
@@ -52,6 +53,26 @@ def _side(project: Project, side: str) -> dict[str, Any]:
         "ready": waiting and uploads.is_ready(waiting),
         "busy": waiting and waiting.job and waiting.job.active,
     }
+
+
+def _mix_up(*sides: dict[str, Any]) -> str:
+    """Why the files on screen may not be the two that were meant."""
+    names, checksums = [], []
+    for side in sides:
+        if side["ready"]:
+            names.append(side["upload"].name.lower())
+            checksums.append(side["upload"].preview["checksum"])
+        elif side["file"] and not side["upload"]:
+            names.append(side["file"].name.lower())
+            checksums.append(side["file"].checksum)
+        else:
+            return ""
+    if checksums[0] == checksums[1]:
+        return "The census and the survey are the same file, so everyone would link to themselves."
+    census, survey = ({side for side in Side.values if side in name} for name in names)
+    if census != survey and Side.CENSUS not in census and Side.SURVEY not in survey:
+        return "By their names, the census and the survey may be the wrong way round."
+    return ""
 
 
 def _upload(project: Project, side: str) -> Upload | None:
