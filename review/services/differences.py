@@ -9,6 +9,7 @@ from itertools import groupby
 from django.utils.safestring import SafeString
 from rapidfuzz.distance import Hamming, Levenshtein
 
+from linkage.standardise.address_words import STREET_TYPES
 from review.services.people import NAME_PARTS, Facet, Person
 
 UNRELATED = 0.45
@@ -56,11 +57,24 @@ def _differ(facet: Facet, *people: Person) -> bool:
 def _counterpart(facet: Facet, person: Person, other: Person) -> str:
     """The other person's value. A part of a name that they left blank is no difference."""
     text = other.texts[facet.key]
+    if facet.key == "address":
+        return _street_types_as_in(person.texts["address"], text)
     if facet.key != "name" or not other.texts.get("last"):
         return text
     return " ".join(
         [text, *(person.texts[key] for key in NAME_PARTS if other.texts.get(key) == "")]
     )
+
+
+def _street_types_as_in(address: str, other: str) -> str:
+    """`other`, with Ln for Lane if `address` has it so, as an abbreviation is no difference."""
+    words = other.split()
+    for mine in address.split()[:20]:
+        for place, theirs in enumerate(words):
+            short, full = sorted((word.upper().rstrip(".,") for word in (mine, theirs)), key=len)
+            if {short, full} <= STREET_TYPES and re.match(".*".join(short), full):
+                words[place] = mine
+    return " ".join(words)
 
 
 def mark(text: str, against: str) -> str:

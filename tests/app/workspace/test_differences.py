@@ -48,6 +48,8 @@ def test_what_means_the_same_or_is_blank_is_not_marked():
     assert marked("age", "41", "", whole=True) == "41"
     assert marked("age", "41", "999", whole=True, source=Source("age", missing=("999",))) == "41"
     assert marked("sex", "Male", "M", whole=True) == "Male"
+    assert marked("address", "14 Elm Lane", "17 ELM LN.") == "1<mark>4</mark> Elm Lane"
+    assert marked("address", "14 Elm Rd", "14 Elm Drive") == "14 Elm <mark>Rd</mark>"
     assert marked("sex", "Male", "F", whole=True) == "<mark>Male</mark>"
     assert marked("phone", "555-0102", "(555) 0102") == "555-0102"
     assert marked("born", "1990-03-04", "4/3/1990") == "1990-03-04"
