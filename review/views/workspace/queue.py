@@ -51,6 +51,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
         "tabs": [(name, _TITLES[name], count) for name, count in counts.items()],
         "progress": lists.progress(),
         "audit_cases": audits.waiting(project),
+        "facets": people.facets_of(lists.graph),
         "page": listed,
         "lines": _lines(lists, cases[np.array(listed.object_list, int)], form.query),
     }
