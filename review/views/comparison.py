@@ -32,6 +32,7 @@ def page(request: Request, project: Project) -> HttpResponse:
         table = comparison.comparison_of(done)
         most = max(row.true_links for row in table.rows)
         context["table"] = table
+        context["some_link_none"] = not all(row.true_links for row in table.rows)
         context["rows"] = [
             {
                 "row": row,

@@ -28,7 +28,10 @@ class MarginForm(forms.Form):
 class DrawForm(forms.Form):
     links = forms.IntegerField(label="Links to check", min_value=0, max_value=audits.LARGEST)
     unmatched = forms.IntegerField(
-        label="Unmatched records to search for", min_value=0, max_value=audits.LARGEST
+        label="Unmatched records to search for",
+        help_text="Very small samples are raised to two records from each band of weight.",
+        min_value=0,
+        max_value=audits.LARGEST,
     )
 
 
