@@ -125,6 +125,13 @@ def _spec(arguments: argparse.Namespace) -> Spec:
     return Spec.from_json(arguments.spec.read_bytes()) if arguments.spec else Spec()
 
 
+def _refuse_to_overwrite(destination: Path, *others: Path | None) -> None:
+    for other in filter(None, others):
+        both_exist = destination.exists() and other.exists()
+        if destination.samefile(other) if both_exist else destination.resolve() == other.resolve():
+            raise InputError(f"{destination} is another of this command's files. Write elsewhere.")
+
+
 def _link(arguments: argparse.Namespace) -> None:
     import msgspec
     import numpy as np
@@ -133,15 +140,22 @@ def _link(arguments: argparse.Namespace) -> None:
     from linkage.pipeline import link
     from linkage.prepare import with_fields_proposed
     from linkage.reading import ReadOptions, read_table, record_ids
-    from linkage.writing import check_destination, with_fields, write_bytes, write_table
+    from linkage.writing import (
+        check_destination,
+        check_place,
+        with_fields,
+        write_bytes,
+        write_table,
+    )
 
     spec, files = _spec(arguments), [arguments.census, arguments.survey]
     if arguments.method:
         spec = msgspec.structs.replace(spec, method=arguments.method)
     check_destination(arguments.out)
-    for destination in filter(None, (arguments.out, arguments.save_spec)):
-        if destination.exists() and any(map(destination.samefile, files)):
-            raise InputError(f"{destination} is one of the files to link. Write to another.")
+    _refuse_to_overwrite(arguments.out, *files, arguments.labels, arguments.spec)
+    if arguments.save_spec:
+        check_place(arguments.save_spec)
+        _refuse_to_overwrite(arguments.save_spec, *files, arguments.labels, arguments.out)
     _show_progress("Reading", 0, 1)
     tables = []
     for side, file in zip(SIDES, files, strict=True):

@@ -176,7 +176,7 @@ STAGES = (
     Stage("fit", "Estimating the model", _fit),
     Stage("score", "Scoring pairs", _score, _shard_count),
     Stage("sift", "Finding the leftover records", _sift),
-    Stage("widen", "Searching wider for them", _widen, _shard_count),
+    Stage("widen", "Searching wider for the leftovers", _widen, _shard_count),
     Stage("resolve", "Weighing rivals and households", _resolve),
     Stage("explain", "Explaining the weights", _explain, _explained_parts),
 )

@@ -41,11 +41,15 @@ def check_destination(path: Path | str) -> str:
     if suffix in _UNWRITTEN:
         endings = ", ".join(f".{ending}" for ending in FORMATS)
         raise InputError(f"Cannot write a .{suffix} file. End the name with one of {endings}.")
+    check_place(path)
+    return suffix if suffix in FORMATS or suffix == "tsv" else "csv"
+
+
+def check_place(path: Path) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file to write.")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-    return suffix if suffix in FORMATS or suffix == "tsv" else "csv"
 
 
 def write_table(

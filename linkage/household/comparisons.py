@@ -201,7 +201,7 @@ def _category_scale(column: Column) -> tuple[tuple[Step, ...], Ints]:
     values = {code: column.values[code].as_py() for code in np.flatnonzero(shares > 0.01).tolist()}
     named = sorted(values, key=lambda code: (-counts[code], values[code]))[:NAMED_CATEGORIES]
     steps = [Step(f"both {values[code]}", Grade.AGREE, 0.93 * shares[code]) for code in named]
-    steps.append(Step("the same", Grade.AGREE, 0.93 * (1.001 - shares[named].sum()), 1))
+    steps.append(Step("both a rare value", Grade.AGREE, 0.93 * (1.001 - shares[named].sum()), 1))
     table = np.full(len(counts) + 1, len(named), np.int8)
     table[named] = range(len(named))
     return (*steps, Step("different", Grade.DIFFER, 0.07)), table
