@@ -77,8 +77,8 @@ def parse_dates(column: Coded, order: Order | None) -> Dates:
     readings = []
     for epoch in epochs(texts, counts) or (None,):
         pieces = [_pieces(text, epoch) for text in texts]
-        order = order or _order_shown(pieces, counts, texts)
-        readings.append(Coded(strings([_arrange(piece, order) for piece in pieces]), column.codes))
+        shown = order or _order_shown(pieces, counts, texts)
+        readings.append(Coded(strings([_arrange(piece, shown) for piece in pieces]), column.codes))
     return Dates(readings[0].values, column.codes, tuple(readings[1:]))
 
 
@@ -138,19 +138,26 @@ def _ordered(piece: tuple[str, str, str], order: Order) -> tuple[str, str, str]:
     return (c, a, b) if order == "mdy" else (c, b, a)
 
 
-def _arrange(piece: tuple[str, str, str] | str, order: Order) -> str:
-    return piece if isinstance(piece, str) else _join(*_ordered(piece, order))
+def _arrange(piece: tuple[str, str, str] | str, order: Order | None) -> str:
+    if isinstance(piece, str):
+        return piece
+    return _join(*_ordered(piece, order)) if order else ""
 
 
 def _order_shown(
     pieces: list[tuple[str, str, str] | str], counts: list[int], texts: list[str]
-) -> Order:
-    """The order under which clearly the fewest dates are impossible."""
+) -> Order | None:
+    """The order under which clearly the fewest dates are impossible.
+
+    None if that cannot be told, and only a few slips among settled dates depend on it.
+    """
     open_dates = sorted(
         (text[::-1], piece, count)
         for text, piece, count in zip(texts, pieces, counts, strict=True)
         if not isinstance(piece, str)
     )
+    dated = sum(count for piece, count in zip(pieces, counts, strict=True) if piece)
+    only_slips = sum(count for _, _, count in open_dates) <= 0.01 * dated
     open_dates = open_dates[:: len(open_dates) // 400 + 1]
     orders: tuple[Order, ...] = ("dmy", "mdy", "ymd")
     readings = {order: [_arrange(piece, order) for _, piece, _ in open_dates] for order in orders}
@@ -160,6 +167,8 @@ def _order_shown(
         if readings[rival] == readings[best] or (rival == "ymd" and _year_last(open_dates)):
             continue
         if fits[rival].count(False) <= 1.5 * fits[best].count(False):
+            if only_slips:
+                return None
             differing = zip(open_dates, readings[best], readings[rival], strict=True)
             raise UnknownOrderError(next(row[0][::-1] for row, a, b in differing if a != b))
     return best

@@ -93,7 +93,7 @@ def _dates(*versions: pa.ChunkedArray) -> list[pa.Array]:
 def _holds_dates(column: pa.ChunkedArray) -> bool:
     sample = column.take(_spread(np.flatnonzero(pc.not_equal(column, ""))))
     dated = pc.match_substring_regex(sample, rf"^\s*({DATE})\s*$", ignore_case=True)
-    return np.count_nonzero(dated) > 0.8 * len(sample)
+    return int(np.count_nonzero(dated)) > 0.8 * len(sample)
 
 
 def _cells(column: pa.ChunkedArray) -> set[tuple[int, str]]:

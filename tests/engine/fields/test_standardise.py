@@ -151,6 +151,14 @@ def test_day_counts_are_read_from_the_day_that_fits_the_other_file(epoch, years)
         assert words(column) == words(column, "survey") == [f"{day:%Y%m%d}" for day in days]
 
 
+def test_day_counts_may_hold_a_time_of_day_or_a_mistyped_year():
+    assert standard("birth_date", ["18622.5", "30745", "1480180"])[:2] == ["19501225", "19840304"]
+
+
+def test_a_slip_among_settled_dates_is_missing_and_stops_nothing():
+    assert standard("birth_date", ["948-01-21", *["1950-12-25"] * 150])[:2] == ["", "19501225"]
+
+
 def test_one_slip_does_not_turn_years_into_day_counts():
     typed = ["1950", "1984", "25/12/1950", "30/01/1960", "19855", "99999"]
     assert standard("birth_date", typed)[:3] == ["1950????", "1984????", "19501225"]
