@@ -20,10 +20,12 @@ function copy(button) {
   navigator.clipboard?.writeText(input.value).then(() => (button.textContent = "Copied"));
 }
 
-document.addEventListener("click", ({ target }) => {
-  closeMenus(target);
-  const button = target.closest("button");
+document.addEventListener("click", (event) => {
+  closeMenus(event.target);
+  const button = event.target.closest("button");
   if (!button) return;
+  // A double-click would send the form twice.
+  if (event.detail > 1 && button.form) event.preventDefault();
   if ("open" in button.dataset) document.getElementById(button.dataset.open)?.showModal();
   if ("close" in button.dataset) button.closest("dialog").close();
   if ("print" in button.dataset) print();

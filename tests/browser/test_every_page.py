@@ -22,6 +22,17 @@ def test_every_page_is_accessible_and_shows_markup_as_text(
     assert page.locator("h1").inner_text() == f"Town {MARKUP}"
 
 
+def test_a_double_click_sends_a_form_once(page, project):
+    page.goto(reverse("projects"))
+    sent = []
+    # An empty answer leaves the page in place for the second click, as a slow server would.
+    page.route("**/*", lambda route: (sent.append(route.request.method), route.fulfill(status=204)))
+    page.get_by_label("Project name").fill("Town")
+    page.get_by_role("button", name="Create project").dblclick(delay=100)
+    page.wait_for_timeout(100)
+    assert sent.count("POST") == 1
+
+
 def test_the_pages_of_the_signed_out_are_accessible(manager, open_page, assert_accessible):
     page = open_page(None)
     page.goto(reverse("invitation", args=["spent"]))
