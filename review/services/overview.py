@@ -8,6 +8,7 @@ from django.urls import reverse
 from linkage.spec import SIDES
 from review.models import Audit, Job, Member, Release, SecondReview
 from review.services import audits, files, queue, runs, status
+from review.templatetags.figures import weight
 
 
 class Milestone(NamedTuple):
@@ -90,7 +91,7 @@ class Overview:
     def _cutoffs(self) -> str:
         if self.run is None:
             return "Which pairs are links, and which go to clerks"
-        return f"Links above {self.run.upper:.2f}, non-links below {self.run.lower:.2f}"
+        return f"Links above {weight(self.run.upper)}, non-links below {weight(self.run.lower)}"
 
     def _work_left(self) -> str:
         if self.cases is None:
@@ -131,7 +132,7 @@ class Overview:
                 "Roles for the columns and blocking passes are proposed. Look them over, then run."
             )
             return NextStep("Check the set-up", detail, "Check the set-up", self._url("setup"))
-        if latest and latest.finished and latest != run and not self._was_adopted(latest.number):
+        if latest and latest.finished and latest != run and not self._was_judged(latest.number):
             detail = f"Clerks work on run {run.number} until you adopt it. See what would change."
             return NextStep(f"{latest} is ready", detail, "Look at it", latest.get_absolute_url())
         if runs.outdated(run):
@@ -169,11 +170,13 @@ class Overview:
         reviews = SecondReview.objects.filter(project=self.project, state__in=unsettled)
         if (self.counts and self.counts.unsure) or reviews.exists():
             detail = "Some were left unsure, await a second reviewer, or divided two clerks."
-            return NextStep("Settle the last cases", detail, "Open the queue", self._url("queue"))
+            url = f"{self._url('queue')}?queue=adjudication"
+            return NextStep("Settle the last cases", detail, "Open the queue", url)
         return None
 
-    def _was_adopted(self, number: int) -> bool:
-        return self.project.events.filter(kind="run_adopted", data__run=number).exists()
+    def _was_judged(self, number: int) -> bool:
+        verdicts = self.project.events.filter(kind__in=("run_adopted", "run_declined"))
+        return verdicts.filter(data__run=number).exists()
 
     def _url(self, page: str) -> str:
         return reverse(page, args=[self.project.pk])

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from linkage.errors import InputError
 from linkage.spec import SIDES
 from review.models import Project, Run
-from review.services import files, linking, runs, status
+from review.services import files, history, linking, runs, status
 from review.services.contradictions import contradictions
 from review.views.access import Request, manager_required
 
@@ -57,6 +57,10 @@ def detail(request: Request, project: Project, number: int) -> HttpResponse:
 @require_POST
 def adopt(request: Request, project: Project, number: int) -> HttpResponse:
     run = get_object_or_404(project.runs, number=number, state=Run.State.FINISHED)
+    if "decline" in request.POST:
+        history.record(project, request.user, "run_declined", run=run.number)
+        messages.success(request, f"Nothing has changed. {run} can still be adopted later.")
+        return redirect(project)
     runs.adopt(run, request.user)
     messages.success(request, f"{run} is adopted. Every decision that a person made still stands.")
     return redirect(run)

@@ -49,6 +49,10 @@ def test_a_later_run_waits_to_be_adopted(linked_project, manager_client, finish_
     assert "Candidate" in manager_client.get(page).text
     assert "Run 2 is ready" in manager_client.get(project.get_absolute_url()).text
 
+    kept = manager_client.post(reverse("adopt-run", args=[project.pk, 2]), {"decline": ""})
+    assert "Run 1 is adopted" in (overview := manager_client.get(kept.url).text)
+    assert "Run 2 is ready" not in overview
+
     manager_client.post(reverse("adopt-run", args=[project.pk, 2]))
     project.refresh_from_db()
     assert project.adopted_run.number == 2
