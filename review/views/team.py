@@ -69,7 +69,9 @@ def _page(
     context = {
         "form": form,
         "link": link and request.build_absolute_uri(settings.PUBLIC_URL + link),
+        "public": bool(settings.PUBLIC_URL),
         "resets": resets,
+        "managers": project.members.filter(role=Member.Role.MANAGER).count(),
         "members": project.members.select_related("user").order_by("-role", "user__username"),
         "invitations": invitations.unused(project).select_related("issuer__user").order_by("-pk"),
     }
