@@ -201,8 +201,8 @@ def seat(graph: Graph, sections: Sequence[Section], people: dict[int, Person]) -
         for row in section.rows:
             left, right = people.get(row.left), people.get(row.right)
             row.seats = (
-                left and Seat(left, cells(shown, left, right, brief=True)),
-                right and Seat(right, cells(shown, right, left, brief=True)),
+                Seat(left, cells(shown, left, right, brief=True)) if left else None,
+                Seat(right, cells(shown, right, left, brief=True)) if right else None,
             )
         guest = next((people[row.right] for row in section.rows if row.right != MISSING), None)
         host = next((people[row.left] for row in section.rows if row.left != MISSING), None)
@@ -229,7 +229,7 @@ def _suggestions(graph: Graph, left: Ints, right: Ints, refused: set[tuple[int, 
         return []
     alike = likeness(graph, left[:500], right[:500])
     places = np.argwhere(alike >= (ALIKE if alike.size <= 25 else ALIKE_IN_A_CROWD))
-    rows, taken = [], set()
+    rows, taken = [], set[int]()
     for i, j in places[np.argsort(-alike[tuple(places.T)], kind="stable")].tolist():
         pair = int(left[i]), int(right[j])
         if pair not in refused and taken.isdisjoint(pair):

@@ -94,7 +94,7 @@ class Closeup:
         self.stored = int(graph.pairs_between(nodes[:1], nodes[1:])[0]) if self.is_pair else MISSING
         self._rivals = self._rival_pairs()
         ends = [*graph.survey[self._rivals].tolist(), *graph.census[self._rivals].tolist()]
-        self.facts = standing and Facts(standing, {*nodes, *ends})
+        self.facts = Facts(standing, {*nodes, *ends}) if standing else None
         found = self.facts.people if self.facts else people.load(graph, nodes)
         self.people = [found[node] for node in nodes]
 
@@ -121,7 +121,7 @@ class Closeup:
             for facet in self._filled
         ]
         fitting = np.count_nonzero(np.cumsum(np.add(widths, 2.5)) <= LETTERS_ACROSS)
-        return self._filled[: max(1, fitting)]
+        return self._filled[: max(1, int(fitting))]
 
     def _cells(self, facets: list[Facet]) -> list[list[Cell]]:
         others = self.people[::-1] if len(self.people) == 2 else [None]

@@ -46,7 +46,7 @@ def release_ahead(member: Member) -> bool:
     others = active(member.project).exclude(holder=member.user_id).values("holder")
     ahead = others.annotate(held=Count("id"), last=Max("id")).filter(held__gt=1)
     latest = ahead.order_by("last").values_list("last", flat=True).first()
-    return bool(Lease.objects.filter(pk=latest).delete()[0])
+    return latest is not None and bool(Lease.objects.filter(pk=latest).delete()[0])
 
 
 def renew(member: Member, household: int) -> bool:

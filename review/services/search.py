@@ -53,7 +53,8 @@ class Index:
         self.lengths = pc.binary_length(self.vocabulary).to_numpy().astype(np.int16)
         self.letters = _letter_sets(self.words)
         word_values = _marks(encoded.indices, np.concatenate(values), len(self.words), offset)
-        value_rows = _marks(*map(np.concatenate, zip(*rows, strict=True)), offset, len(table))
+        held, holders = map(np.concatenate, zip(*rows, strict=True))
+        value_rows = _marks(held, holders, offset, len(table))
         self.postings, self.size = word_values @ value_rows, len(table)
 
     def scores(self, words: list[str]) -> tuple[Floats, float]:

@@ -34,6 +34,7 @@ def undo(member: Member, token: str) -> Action:
         if not together or (last.household, last.blind) != (before.household, before.blind):
             actions = [last]
 
+        assert last.household is not None
         desk = Desk(member, last.household)
         if last.blind != desk.blind or not desk.may_decide:
             raise InputError("That case has had its second review, so it cannot be undone.")

@@ -8,6 +8,7 @@ import numpy as np
 
 from linkage.arrays import MISSING, Ints
 from linkage.names.grades import Grade, grade_names
+from linkage.names.texts import NAME_PARTS
 from review.models import Member, SecondReview
 from review.models.decisions import Kind
 from review.services import leases, people, status, wider
@@ -128,7 +129,7 @@ class Worklists:
         middle = self.graph.census_size
         paired = (cases.record >= middle) & (cases.other != MISSING) & (cases.other < middle)
         grades = np.full((2, len(cases)), MISSING)
-        for row, part in enumerate(("first", "last") if paired.any() else ()):
+        for row, part in enumerate(NAME_PARTS if paired.any() else ()):
             survey = people.names(self.graph, "survey", part, cases.record[paired])
             census = people.names(self.graph, "census", part, cases.other[paired])
             grades[row, paired] = grade_names(survey, census, part).grades
