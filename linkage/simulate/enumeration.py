@@ -40,7 +40,7 @@ def counted(rng: np.random.Generator, people: pa.Table, homes: float, members: f
 def with_duplicates(rng: np.random.Generator, people: pa.Table) -> pa.Table:
     """Some households return a second form. Its records are nobody's true match."""
     home = people["home"].to_numpy()
-    copies = columns_of(people.filter((rng.random(home[-1] + 1) < 0.006)[home]))
+    copies = columns_of(people.filter((rng.random(home[-1] + 1) < 0.0015)[home]))
     copies["person"] = pa.array(np.full(len(copies["home"]), -1))
     copies["home"] = pc.add(copies["home"], home[-1] + 1)
     return pa.concat_tables([people, pa.table(copies)])
