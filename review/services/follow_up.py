@@ -10,7 +10,7 @@ from linkage.writing import Rows, with_fields
 from review.models import DecisionEvent
 from review.models.decisions import Kind, Label
 from review.services import files
-from review.services.importing import ANSWERS
+from review.services.importing import ANSWERS, row_numbering
 from review.services.status import Standing
 
 
@@ -50,5 +50,7 @@ def follow_up_list(standing: Standing, unmatched_too: bool = False) -> Rows:
         "clerk_note": pa.array(map(notes.get, graph.records[nodes].tolist()), pa.string()),
         **{f"{side}_row": rows[side] for side in SIDES},
     }
+    if numbering := row_numbering(graph.run):
+        table["numbering"] = pa.repeat(numbering, len(nodes))
     sources = (files.source_table(getattr(graph.run, f"{side}_file")).data for side in SIDES)
     return with_fields(pa.table(table), *sources)

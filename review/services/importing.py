@@ -13,7 +13,7 @@ from django.contrib.auth.models import User
 from linkage.errors import InputError
 from linkage.reading import SourceTable
 from linkage.spec import SIDES, Side
-from review.models import Action, DecisionEvent, Project
+from review.models import Action, DecisionEvent, Mode, Project, Run
 from review.models.decisions import OUTCOMES, Kind, Label
 from review.services import history, journal, status
 from review.services.conflicts import check, claimed, find_conflicts, outdated_outcomes
@@ -47,6 +47,16 @@ class Imported:
     changes: int
     unchanged: int
     skipped: int
+
+
+def row_numbering(run: Run) -> str:
+    """The file versions that ids follow, where they are row numbers that a replacement changed."""
+    versions = []
+    for file in (run.census_file, run.survey_file):
+        earlier = run.project.files.filter(side=file.side, version__range=(2, file.version))
+        if not file.id_column and (last := earlier.filter(mode=Mode.REPLACE).last()):
+            versions.append(f"{file.side} {last.version}")
+    return " and ".join(versions)
 
 
 def import_decisions(project: Project, user: User, table: SourceTable, replace: bool) -> Imported:
@@ -96,6 +106,14 @@ class _Sheet:
         if len(self.rows) > MOST_ROWS:
             raise InputError(f"{table.name} has over {MOST_ROWS:,} answers. Import it in parts.")
         self.cells = cells.take(self.rows)
+        if numbering := row_numbering(self.graph.run):
+            given = self._column("numbering")
+            if given is None or {*given.take(self.rows).to_pylist()} - {numbering}:
+                raise InputError(
+                    "Ids here are row numbers, and a file has been replaced, so an older list "
+                    f"would name other people. Export a new list, or if {table.name} follows "
+                    f"today's rows, give it a numbering column that says “{numbering}”."
+                )
 
     def _column(self, name: str) -> pa.ChunkedArray | None:
         """The reader numbers a heading that is repeated, as in "outcome 2"."""

@@ -109,6 +109,15 @@ def test_a_file_that_cannot_be_used_says_why(upload, monkeypatch, content, probl
     assert problem in upload(content).context["form"].errors["file"][0]
 
 
+def test_an_old_list_is_refused_once_row_numbers_have_changed(office, manager_client, upload):
+    office.upload("survey")
+    office.project.files.filter(side="survey").update(id_column="")
+    office.run()
+    assert "an older list" in upload(f"{HEADER},s7,,no_match,,\n").text
+    assert b"survey 2" in listed(office, manager_client, unmatched_too="on")
+    assert "1 answer imported" in upload("survey_id,outcome,numbering\ns7,no_match,survey 2\n").text
+
+
 def test_a_clerks_decision_gives_way_only_when_the_manager_says_so(office, clerk, upload):
     office.label(clerk, "s6", "c6")
     office.label(clerk, "s7", "c7", Label.NONMATCH)
