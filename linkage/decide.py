@@ -1,10 +1,12 @@
 """The UPPER/LOWER rule, and the decisions file."""
 
+from collections.abc import Mapping
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from linkage.arrays import Ints
 from linkage.results import Cutoffs, Result
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 PROBABILITY_DECIMALS = 6
+DECISIVE = ("weight", "assigned", "needs_review")
 ROW_COLUMNS = ["census_row", "survey_row"]
 
 
@@ -23,12 +26,12 @@ class Decision(IntEnum):
     LINK = 2
 
 
-def decide(pairs: pa.Table, cutoffs: Cutoffs) -> Ints:
+def decide(pairs: pa.Table | Mapping[str, ArrayLike], cutoffs: Cutoffs) -> Ints:
     """The int8 `Decision` for each row of `Result.pairs`. No cutoff overrides a tie."""
-    weight, assigned = pairs["weight"].to_numpy(), pairs["assigned"].to_numpy()
+    weight, assigned, tied = (np.asarray(pairs[name]) for name in DECISIVE)
     links = assigned & (weight > cutoffs.upper)
     decisions = (links | assigned & (weight >= cutoffs.lower)).view(np.int8) + links
-    decisions[pairs["needs_review"].to_numpy()] = Decision.POSSIBLE
+    decisions[np.flatnonzero(tied)] = Decision.POSSIBLE
     return decisions
 
 

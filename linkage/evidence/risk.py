@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkage.arrays import Floats
+from linkage.arrays import Floats, Ints
 from linkage.cutoffs import STEP
 from linkage.results import WEIGHT_DECIMALS, Cutoffs
 
@@ -50,23 +50,31 @@ class Figures:
 
 
 class Risks:
-    """The pairs that cutoffs decide, by ascending weight, and the matches outside their reach.
+    """The pairs that cutoffs decide, and the matches outside their reach.
 
+    For each `weight`, ascending, `pairs` counts the pairs and `chances` sums their probabilities.
     `clerk_links` are taken as right. `reviewed` expected matches go to clerks whatever the
     cutoffs, and `beyond` are missed whatever the cutoffs, as those that blocking lost are.
     """
 
     def __init__(
-        self, weight: Floats, probability: Floats, clerk_links: int, reviewed: float, beyond: float
+        self,
+        weight: Floats,
+        pairs: Ints,
+        chances: Floats,
+        clerk_links: int,
+        reviewed: float,
+        beyond: float,
     ) -> None:
         self.weight, self.clerk_links, self.beyond = weight, clerk_links, beyond
-        self._below = np.append(0, probability.cumsum())
+        self._from = np.append(pairs[::-1].cumsum()[::-1], 0)
+        self._below = np.append(0, chances.cumsum())
         self.matches = float(self._below[-1] + clerk_links + reviewed + beyond)
 
     def at(self, cutoffs: Cutoffs) -> Expected:
         first_link = int(np.searchsorted(self.weight, cutoffs.upper, side="right"))
         first_kept = np.searchsorted(self.weight, cutoffs.lower)
-        links = len(self.weight) - first_link
+        links = int(self._from[first_link])
         return Expected(
             links=links + self.clerk_links,
             matches=self.matches,
@@ -76,7 +84,7 @@ class Risks:
 
     def upper_for(self, false_link_rate: float) -> float:
         """The lowest UPPER that holds false links to this share of all links."""
-        links = np.arange(len(self.weight), 0, -1)
+        links = self._from[:-1]
         false = links - (self._below[-1] - self._below[:-1])
         too_many = false > false_link_rate * (links + self.clerk_links)
         return _rounded(self.weight[too_many].max(initial=self.weight.min(initial=0) - STEP))

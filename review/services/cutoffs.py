@@ -39,13 +39,16 @@ class Ranking:
     """The pairs that a run puts forward, assigned or tied, by descending weight.
 
     `rivals` has, for each survey row, the chance that a pair which lost its assignment is right.
+    `distinct` has each weight once, ascending; `counts` and `chances` total its untied pairs.
     """
 
     pairs: Ints
     weight: Floats
-    probability: Floats
     tied: Ints
     rivals: Floats
+    distinct: Floats
+    counts: Ints
+    chances: Floats
 
     def above(self, cutoffs: Cutoffs) -> tuple[int, int]:
         """How many pairs stand above the UPPER line, and above the LOWER line."""
@@ -63,14 +66,24 @@ def ranking(graph: Graph) -> Ranking:
     pairs = pairs[np.argsort(-graph.weight[pairs], kind="stable")]
     rows, size = graph.survey - graph.census_size, graph.size - graph.census_size
     taken, rivals = (np.bincount(rows, graph.probability * on, size) for on in (forward, ~forward))
+    distinct = np.unique(graph.weight[pairs])
+    counts, chances = _totals(graph, distinct, pairs[~graph.needs_review[pairs]])
     return Ranking(
         pairs,
         weight=np.ascontiguousarray(graph.weight[pairs][::-1])[::-1],
-        probability=graph.probability[pairs],
-        tied=np.flatnonzero(graph.needs_review[pairs]),
+        tied=np.flatnonzero(graph.needs_review),
         # The published methods weigh each pair alone, so a record's chances can exceed one.
         rivals=np.minimum(rivals, (1 - taken).clip(0)),
+        distinct=distinct,
+        counts=counts,
+        chances=chances,
     )
+
+
+def _totals(graph: Graph, distinct: Floats, pairs: Ints) -> tuple[Ints, Floats]:
+    place = np.searchsorted(distinct, graph.weight[pairs])
+    chances = np.bincount(place, graph.probability[pairs], len(distinct))
+    return np.bincount(place, minlength=len(distinct)), chances.astype(float)
 
 
 @lru_cache(maxsize=2)
@@ -80,9 +93,10 @@ def risks(standing: Standing) -> Risks:
     settled = np.flatnonzero(standing.settled)
     ruled = standing.pairs_decided.copy()
     ruled[graph.pairs_of(settled)] = True
-    governed = ~ruled[ranked.pairs]
-    reviewed = ranked.probability[ranked.tied][governed[ranked.tied]].sum()
-    governed[ranked.tied] = False
+    reviewed = graph.probability[ranked.tied][~ruled[ranked.tied]].sum()
+    ruled[ranked.tied] = False
+    counts, chances = _totals(graph, ranked.distinct, np.flatnonzero(ruled & graph.assigned))
+    left = ranked.counts > counts
 
     matched = standing.labels.label == Label.MATCH
     lost = runs.report_of(graph.run).lost_to_blocking - np.sum(standing.stored[matched] == MISSING)
@@ -90,8 +104,9 @@ def risks(standing: Standing) -> Risks:
         ranked.rivals.sum() - ranked.rivals[graph.rows(settled[settled >= graph.census_size])].sum()
     )
     return Risks(
-        ranked.weight[::-1][governed[::-1]],
-        ranked.probability[::-1][governed[::-1]],
+        ranked.distinct[left],
+        (ranked.counts - counts)[left],
+        (ranked.chances - chances)[left],
         clerk_links=int(matched.sum()),
         reviewed=float(reviewed),
         beyond=float(max(lost, 0) + max(rivals, 0)),

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-import pyarrow as pa
 from django.db.models import Q
 
-from linkage.decide import Decision, decide
+from linkage.decide import DECISIVE, Decision, decide
 from review.models import DecisionEvent, Member, Pair, Record, Run, SecondReview
 from review.services import second_review, status
 from review.services.runs import pair_ids
@@ -67,5 +66,4 @@ def proposals(record: Record) -> list[Proposal]:
 
 def computer(pair: Pair, run: Run) -> Decision:
     """What a run's cutoffs make of one of its stored pairs."""
-    facts = {name: [getattr(pair, name)] for name in ("weight", "assigned", "needs_review")}
-    return Decision(decide(pa.table(facts), run.cutoffs)[0])
+    return Decision(decide({name: [getattr(pair, name)] for name in DECISIVE}, run.cutoffs)[0])

@@ -17,7 +17,7 @@ import numpy as np
 from django.utils.functional import cached_property
 
 from linkage.arrays import MISSING, Flags, Floats, Ints
-from linkage.decide import Decision, decide
+from linkage.decide import DECISIVE, Decision, decide
 from linkage.errors import InputError
 from linkage.results import Cutoffs
 from review.models import Member, Project, Run, SecondReview
@@ -174,7 +174,8 @@ class Pairs:
 @lru_cache(maxsize=4)
 def _computer(graph: Graph, cutoffs: Cutoffs) -> tuple[Ints, Ints]:
     """Each stored pair's status and each node's partner, before any person's decision."""
-    statuses, partner = decide(graph.pairs, cutoffs), graph.assigned_partner.copy()
+    statuses = decide({name: getattr(graph, name) for name in DECISIVE}, cutoffs)
+    partner = graph.assigned_partner.copy()
     short = np.flatnonzero(graph.assigned & (statuses != LINK))
     partner[graph.census[short]] = partner[graph.survey[short]] = MISSING
     return statuses, partner

@@ -12,7 +12,8 @@ hundredths = st.integers(-1500, 1500).map(lambda value: value / 100)
 
 def risks_of(weights):
     weight = np.sort(np.array(weights, float))
-    return weight, Risks(weight, expit(weight), clerk_links=2, reviewed=1.5, beyond=0.25)
+    each, pairs = np.unique(weight, return_counts=True)
+    return weight, Risks(each, pairs, pairs * expit(each), clerk_links=2, reviewed=1.5, beyond=0.25)
 
 
 @settings(derandomize=True, max_examples=80, deadline=None)

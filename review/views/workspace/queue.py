@@ -39,7 +39,9 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
     filters = form.filters
     cases = lists.cases(filters)
     listed = Paginator(range(len(cases)), PAGE).get_page(request.GET.get("page"))
-    counts = {name: len(lists.whole(name)) for name in List}
+    # The wider search and the decided cases are long to work out, and are nobody's backlog.
+    counted = {filters.queue, List.OPEN, List.SECOND, List.ADJUDICATION}
+    counts = {name: len(lists.whole(name)) if name in counted else None for name in List}
     if not request.member.is_manager:
         del counts[List.ADJUDICATION]
     if not (project.second_review_share or counts[List.SECOND]):
