@@ -1,4 +1,5 @@
 import csv
+from collections import Counter
 import hashlib
 
 import numpy as np
@@ -36,8 +37,9 @@ def test_an_office_can_repeat_the_estimate_from_the_per_record_exports(study):
     study.outcome("survey", alone[-1]["survey_id"], Label.OUT_OF_SCOPE)
     study.outcome("survey", alone[-2]["survey_id"], Label.UNRESOLVED)
     survey = [row for row in study.rows("survey") if row["outcome_survey"] != "out_of_scope"]
-    clusters = {row["cluster"] for row in survey}
-    census = [row for row in study.rows("census") if row["cluster"] in clusters]
+    census = study.rows("census")
+    surveyed, counted = (Counter(row["cluster"] for row in rows) for rows in (survey, census))
+    census = [row for row in census if surveyed[row["cluster"]] >= counted[row["cluster"]] / 2]
     correct = sum(not row["outcome_census"] for row in census)
     rate = np.mean([float(row["matched"]) for row in survey if row["matched"]])
     found = estimates(study)

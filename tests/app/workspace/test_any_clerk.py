@@ -10,7 +10,7 @@ from tests.screens import Tab, Town
 
 def test_the_screens_and_the_queue_agree_to_the_end(linked_project, manager, clerk_client):
     run, chance = linked_project.adopted_run, random.Random(1)
-    cutoffs.set_cutoffs(run, manager, Cutoffs(run.upper + 3, run.lower - 5))
+    cutoffs.set_cutoffs(run, manager, Cutoffs(run.upper + 7, run.lower - 5))
     town = Town.of(linked_project)
     tab, cases = Tab(town, clerk_client), 0
     while (screen := tab.next()).focus:
