@@ -9,8 +9,9 @@ import pyarrow as pa
 from linkage.arrays import Ints
 from linkage.spec import SIDES, Role, Side, Source, Spec
 from review.services import files
+from review.services.changes import values_as_in
 from review.services.graph import Graph
-from review.services.records import records_by_pk, values_of
+from review.services.records import records_by_pk
 from review.services.runs import report_of
 
 _NAME = (Role.FULL_NAME, Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME, Role.SUFFIX)
@@ -126,9 +127,10 @@ def load(graph: Graph, nodes: Iterable[int]) -> dict[int, Person]:
     people = {}
     for node, pk in pks.items():
         record, side = records[pk], graph.side(node)
-        values = values_of(record)
+        datafile = getattr(graph.run, f"{side}_file")
+        values = values_as_in(record, datafile)
         texts = {facet.key: facet.text(side, values) for facet in facets}
-        corrected = record.file_id > getattr(graph.run, f"{side}_file_id") or not record.present
+        corrected = record.file_id > datafile.pk or not record.present
         people[node] = Person(node, pk, side, record.source_id, texts, corrected)
     return people
 

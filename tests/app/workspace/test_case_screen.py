@@ -1,7 +1,10 @@
+import re
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from review.services.loading import add_file
 from tests.screens import PAIRS, words
 
 
@@ -21,6 +24,13 @@ def test_unmatched_members_who_are_not_alike_stand_alone(town, carl):
     town.run(*PAIRS)
     rows = carl.open("s1").rows
     assert (rows["s3"], rows["c3"]) == ("alone", "alone")
+
+
+def test_a_field_is_still_shown_after_its_heading_is_changed(town, carl):
+    path = town.folder / "census.csv"
+    path.write_text(path.read_text().replace("first_name", "given").replace("LUIS", "LUCAS"))
+    add_file(town.project, town.manager, "census", path)
+    assert "LUCAS" in re.sub("</?mark>", "", carl.open("s1").html)
 
 
 def test_the_closeup_grades_names_explains_the_weight_and_lists_rivals(carl):
