@@ -23,6 +23,10 @@ class Project(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("overview", args=[self.pk])
 
+    def lock(self) -> "Project":
+        """Make other writers wait until this transaction ends. Returns the project as it is now."""
+        return Project.objects.select_for_update(no_key=True).get(pk=self.pk)
+
     @property
     def folder(self) -> str:
         """Where all of the project's files are in storage, so that deleting it finds them."""

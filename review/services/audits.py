@@ -85,7 +85,7 @@ def draw(
     inclusion = np.array(sampled) / [stratum.size for stratum in frame.strata]
     items = _items(standing, eligible.rows[drawn], frame.stratum[drawn], inclusion, seed)
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        project.lock()
         if running := open_audit(project):
             raise InputError(f"{running} is still open. Finish or close it before drawing another.")
         audit = Audit.objects.create(

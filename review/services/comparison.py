@@ -42,7 +42,7 @@ def basis(project: Project) -> Basis:
 
 @transaction.atomic
 def start(project: Project, user: User, paper_blocking: bool) -> Job:
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    project.lock()
     run = status.adopted_run(project)
     if not basis(project).enough:
         raise InputError(f"Upload a truth file, or label at least {FEWEST_LABELS} pairs, first.")

@@ -57,7 +57,7 @@ def in_force(ledger: Ledger, records: Sequence[int]) -> dict[Subject, np.void]:
 def writing(project: Project) -> Iterator[None]:
     """One writer at a time, so that events commit in the order of their ids."""
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).only("id").get(pk=project.pk)
+        project.lock()
         yield
 
 

@@ -14,7 +14,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Count, Max, Min
 
 from linkage import stages
-from review.models import Job, Pair, Project, Run, Step
+from review.models import Job, Pair, Run, Step
 from review.services import files, jobs, runs, storage
 from review.services.bulk import copy_rows
 
@@ -90,7 +90,7 @@ def _store_part(run: Run, part: int) -> None:
 
 @transaction.atomic
 def _publish(job: Job, part: int) -> None:
-    project = Project.objects.select_for_update(no_key=True).get(pk=job.project_id)
+    project = job.project.lock()
     # Ending the job in this transaction settles a race with Cancel one way or the other.
     if not jobs.end(job, Job.State.DONE, progress=1):
         return

@@ -87,7 +87,7 @@ def add_table(
             confirm()
             if current:
                 # Clerks' saves take this lock too, so none can slip between values and reopening.
-                Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+                project.lock()
             if files.current_file(project, side) != current:
                 raise InputError(f"The {side} file was changed meanwhile. Check the preview again.")
             datafile.save()

@@ -50,7 +50,7 @@ def delete(project: Project, user: User) -> None:
 @transaction.atomic
 def set_role(member: Member, role: str | None, by: User) -> None:
     """Change a member's role, or with None remove them. Their decisions stay."""
-    project = Project.objects.select_for_update(no_key=True).get(pk=member.project_id)
+    project = member.project.lock()
     other_managers = project.members.filter(role=Member.Role.MANAGER).exclude(pk=member.pk)
     if role != Member.Role.MANAGER and not other_managers.exists():
         raise InputError("A project needs a manager. Make someone else one first.")

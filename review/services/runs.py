@@ -35,7 +35,7 @@ def start_run(
     """Link the current files. `labels` has census_row, survey_row and match, in those files."""
     from review.services import linking, specs
 
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    project.lock()
     if running := active_run(project):
         raise InputError(f"{running} is still going. Wait for it to finish, or cancel it.")
     census, survey = (files.current_file(project, side) for side in SIDES)

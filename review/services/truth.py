@@ -85,7 +85,7 @@ def remove_truth(project: Project, user: User) -> None:
 
 
 def _forget(project: Project, keep: str = "") -> TruthFile | None:
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    project.lock()
     if old := TruthFile.objects.filter(project=project).first():
         old.delete()
         if old.path != keep:

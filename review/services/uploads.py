@@ -23,7 +23,7 @@ EXAMPLES = 8
 @transaction.atomic
 def begin(project: Project, user: User, side: str, path: Path, name: str, mode: str) -> Upload:
     """Take over a file that has arrived, in place of any that was waiting on that side."""
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    project.lock()
     for waiting in project.uploads.filter(side=side):
         discard(waiting)
     upload = Upload.objects.create(project=project, side=side, name=name, mode=mode)

@@ -78,7 +78,7 @@ def restore(
         for file in manifest.files:
             opening.unpack(archive, contents.FILES + file, draft / file)
         with transaction.atomic():
-            Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+            project.lock()
             if project.files.exists():
                 raise InputError(f"“{project}” has files already, so it cannot be restored into.")
             try:

@@ -42,7 +42,7 @@ def sign_off(
             progress(done / len(KINDS))
             write_table(snapshot.rows(kind)[0], draft / f"{kind}.parquet")
         with transaction.atomic():
-            Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+            project.lock()
             check_name(project, name)
             release = Release.objects.create(
                 project=project,
