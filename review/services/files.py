@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from linkage.arrays import Ints
 from linkage.reading import ReadOptions, SourceTable
-from review.models import DataFile, Project
+from review.models import DataFile, Project, Run
+from review.models.records import Mode
 from review.services import storage
 
 
@@ -61,3 +62,13 @@ def renumber(datafile: DataFile, new_pks: Callable[[Ints], Ints]) -> None:
 
 def _records(datafile: DataFile) -> pa.Table:
     return storage.load_table(f"{datafile.folder}/records.arrow")
+
+
+def row_numbering(run: Run) -> str:
+    """The file versions that ids follow, where they are row numbers that a replacement changed."""
+    versions = []
+    for file in (run.census_file, run.survey_file):
+        earlier = run.project.files.filter(side=file.side, version__range=(2, file.version))
+        if not file.id_column and (last := earlier.filter(mode=Mode.REPLACE).last()):
+            versions.append(f"{file.side} {last.version}")
+    return " and ".join(versions)

@@ -10,7 +10,8 @@ from linkage.writing import Rows, with_fields
 from review.models import DecisionEvent
 from review.models.decisions import Kind, Label
 from review.services import files
-from review.services.importing import ANSWERS, row_numbering
+from review.services.files import row_numbering
+from review.services.importing import ANSWERS
 from review.services.status import Standing
 
 

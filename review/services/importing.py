@@ -13,10 +13,11 @@ from django.contrib.auth.models import User
 from linkage.errors import InputError
 from linkage.reading import SourceTable
 from linkage.spec import SIDES, Side
-from review.models import Action, DecisionEvent, Mode, Project, Run
+from review.models import Action, DecisionEvent, Project
 from review.models.decisions import OUTCOMES, Kind, Label
 from review.services import history, journal, status
 from review.services.conflicts import check, claimed, find_conflicts, outdated_outcomes
+from review.services.files import row_numbering
 from review.services.journal import Change
 from review.services.status import Standing
 from review.services.status_tables import COMPUTER
@@ -47,16 +48,6 @@ class Imported:
     changes: int
     unchanged: int
     skipped: int
-
-
-def row_numbering(run: Run) -> str:
-    """The file versions that ids follow, where they are row numbers that a replacement changed."""
-    versions = []
-    for file in (run.census_file, run.survey_file):
-        earlier = run.project.files.filter(side=file.side, version__range=(2, file.version))
-        if not file.id_column and (last := earlier.filter(mode=Mode.REPLACE).last()):
-            versions.append(f"{file.side} {last.version}")
-    return " and ".join(versions)
 
 
 def import_decisions(project: Project, user: User, table: SourceTable, replace: bool) -> Imported:

@@ -70,7 +70,7 @@ def set_truth(project: Project, user: User, path: Path, name: str) -> Truth:
     run = project.adopted_run
     truth = read_truth(table, files.source_ids(run.census_file), files.source_ids(run.survey_file))
     new = TruthFile(project=project, name=name, checksum=checksum(path), user=user)
-    storage.save_table(new.path, table)
+    storage.save_table(new.path, table.replace_schema_metadata(_numbering(run)))
     with transaction.atomic():
         _forget(project, keep=new.path)
         new.save()
@@ -96,16 +96,24 @@ def _forget(project: Project, keep: str = "") -> TruthFile | None:
 def truth_for(run: Run) -> Truth | None:
     """The true pairs as rows of this run's files, if there is a truth file that names any."""
     truth_file = TruthFile.objects.filter(project=run.project_id).first()
-    return _read(run, run.created, truth_file.path) if truth_file else None
+    return _read(run, run.created, truth_file.path, truth_file.created) if truth_file else None
 
 
 @lru_cache(maxsize=3)
-def _read(run: Run, created: datetime, path: str) -> Truth | None:
+def _read(run: Run, created: datetime, path: str, uploaded: datetime) -> Truth | None:
+    table = storage.load_table(path)
+    if table.schema.metadata != _numbering(run):
+        return None
     ids = files.source_ids(run.census_file), files.source_ids(run.survey_file)
     try:
-        return read_truth(storage.load_table(path), *ids)
+        return read_truth(table, *ids)
     except InputError:
         return None
+
+
+def _numbering(run: Run) -> dict[bytes, bytes]:
+    """Row numbers, as ids, name other people once a file has been replaced."""
+    return {b"numbering": files.row_numbering(run).encode()}
 
 
 @lru_cache(maxsize=2)

@@ -8,7 +8,7 @@ from linkage.errors import InputError
 from linkage.results import Cutoffs
 from review.models import AuditItem
 from review.models.decisions import Label
-from review.services import audits, cutoffs, learning
+from review.services import audits, cutoffs, learning, loading, projects, runs, truth
 from review.services.audit_results import Findings
 
 
@@ -68,6 +68,26 @@ def test_a_foreign_truth_file_is_refused_and_the_old_one_kept(study):
     assert study.client.get(study.url("accuracy")).context["summary"].exact
     study.client.post(study.url("remove-truth"))
     assert study.client.get(study.url("accuracy")).context["summary"].exact is None
+
+
+def test_a_truth_file_of_row_numbers_does_not_outlast_a_replacement(study, tmp_path, finish_jobs):
+    def link_without_ids(step):
+        for side in ("census", "survey"):
+            header, *rows = (study.folder / f"{side}.csv").read_text().splitlines()
+            lines = [line.partition(",")[2] for line in (header, *rows[::step])]
+            (tmp_path / "file.csv").write_text("\n".join(lines))
+            loading.add_file(project, study.manager, side, tmp_path / "file.csv")
+        run = runs.start_run(project, study.manager)
+        finish_jobs()
+        project.refresh_from_db()
+        return project.runs.get(pk=run.pk)
+
+    project = projects.create("No ids", study.manager)
+    first = link_without_ids(1)
+    (tmp_path / "truth.csv").write_text("census_id,survey_id\n1,2\n")
+    truth.set_truth(project, study.manager, tmp_path / "truth.csv", "truth.csv")
+    assert truth.truth_for(link_without_ids(-1)) is None
+    assert len(truth.truth_for(first)) == 1
 
 
 def test_auditing_everyone_gives_the_truth_files_figures(study, clerk):

@@ -1,6 +1,6 @@
 import csv
-from collections import Counter
 import hashlib
+from collections import Counter
 
 import numpy as np
 import pytest
