@@ -7,7 +7,7 @@ YARDSTICK = 0.002
 
 
 def pairs_in(path):
-    return pd.read_csv(path, dtype=dict.fromkeys(KEYS, str)).dropna(subset=KEYS)
+    return pd.read_csv(path, dtype=dict.fromkeys(KEYS, str), low_memory=False).dropna(subset=KEYS)
 
 
 def score(decisions_path, truth_path):

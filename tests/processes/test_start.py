@@ -96,7 +96,10 @@ def test_a_mistake_gets_one_plain_line(arguments, environment, message):
 
 def test_the_https_set_up_passes_django_s_deployment_check():
     arguments = ("check", "--deploy", "--fail-level", "WARNING")
-    outcome = hearthlink(*arguments, HEARTHLINK_URL="https://hearthlink.example.org")
+    # The browser's tests set the second variable for the whole process.
+    outcome = hearthlink(
+        *arguments, HEARTHLINK_URL="https://hearthlink.example.org", DJANGO_ALLOW_ASYNC_UNSAFE=""
+    )
     assert outcome.returncode == 0, outcome.stderr
 
 
