@@ -187,7 +187,7 @@ def main():
     parser.add_argument("--files", type=Path)
     parser.add_argument("--people", type=int, default=1_000_000)
     parser.add_argument("--clerks", type=int, default=20)
-    parser.add_argument("--pace", type=float, default=10)
+    parser.add_argument("--pace", type=float, default=20)
     parser.add_argument("--seconds", type=float, default=90)
     parser.add_argument("--servers", type=int, default=1)
     options = parser.parse_args()

@@ -29,6 +29,7 @@ def time_runs(folder, small):
     """The stages' timings with one worker and with two, the census's size, and peak gigabytes."""
     from django.contrib.auth.models import User
     from django.core.management import call_command
+    from django.db import connection
 
     from review.services import jobs, linking, loading, projects, runs
 
@@ -57,6 +58,10 @@ def time_runs(folder, small):
             )
             services.wait_until(lambda count=count: jobs.living_workers().count() == count)
             linked(warming)
+            # Otherwise PostgreSQL tidies up after one run during the next, on the same cores.
+            with connection.cursor() as cursor:
+                cursor.execute("VACUUM ANALYZE")
+                cursor.execute("CHECKPOINT")
             finished.append(linked(project))
             if count == 1:
                 status = Path(f"/proc/{worker.pid}/status").read_text()
