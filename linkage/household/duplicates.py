@@ -1,5 +1,7 @@
 """Likely duplicates within one file, judged by the model that links the two."""
 
+from functools import partial
+
 import numpy as np
 
 from linkage.arrays import Floats, Ints
@@ -11,20 +13,41 @@ from linkage.household.support import Support
 from linkage.household.weights import setting
 from linkage.pairs import Pairs, merge
 from linkage.records import Records
-from linkage.spec import Role, Side, Spec
+from linkage.spec import SIDES, Role, Side, Spec
+from linkage.threads import in_threads
 
 PERSONAL = {Role.FIRST_NAME, Role.BIRTH_DATE, Role.IDENTIFIER}
 PASSES = 2
 PAIRS_PER_RECORD, ALWAYS_AFFORDABLE = 4, 2_000_000
 LEAST_RATE = 0.003
 """Duplicates per record. Real censuses have more, and a flag costs one look."""
-STRONG, DOUBT = 3.0, 5.0
+STRONG, DOUBT, TOLD_APART = 3.0, 5.0, 0.999
 
 
 def find_duplicates(
-    records: Records, scale: HouseholdScale, spec: Spec, pairs: Pairs, side: Side
-) -> Ints:
-    """For each record of one file, its likeliest duplicate or -1."""
+    records: Records, scale: HouseholdScale, spec: Spec, pairs: Pairs
+) -> tuple[Ints, Ints]:
+    """For each census record and each survey record, its likeliest duplicate or -1."""
+    census, survey = in_threads(partial(_in_one, records, scale, spec, pairs), SIDES)
+    sure = pairs.take(pairs.facts["probability"] > TOLD_APART)
+    return (
+        _unless_told_apart(census, survey, sure.census, sure.survey),
+        _unless_told_apart(survey, census, sure.survey, sure.census),
+    )
+
+
+def _unless_told_apart(duplicate: Ints, theirs: Ints, own: Ints, other: Ints) -> Ints:
+    """Two records that link to two different people of the other file are two people."""
+    partner = np.full(len(duplicate), -1, np.int32)
+    partner[own] = other
+    flagged = np.flatnonzero(duplicate >= 0)
+    first, second = partner[flagged], partner[duplicate[flagged]]
+    kept = duplicate.copy()
+    kept[flagged[(first >= 0) & (second >= 0) & (theirs[first] != second)]] = -1
+    return kept
+
+
+def _in_one(records: Records, scale: HouseholdScale, spec: Spec, pairs: Pairs, side: Side) -> Ints:
     itself = records.against_itself(side)
     size = len(itself.census)
     found = [scale.weigh(itself, _sharing_a_candidate(pairs, side))]

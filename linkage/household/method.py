@@ -1,7 +1,6 @@
 """The household method, as the stages see it."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -18,8 +17,7 @@ from linkage.pairs import Pairs, join
 from linkage.planning import choose_passes
 from linkage.records import Records
 from linkage.results import Cutoffs, Fit
-from linkage.spec import SIDES, Pass, Spec
-from linkage.threads import in_threads
+from linkage.spec import Pass, Spec
 
 NEAR_TIE, CONTESTED = 0.3, 0.65
 
@@ -58,10 +56,7 @@ class HouseholdModel:
         return pairs.having(assigned=best_first(pairs), needs_review=_near_ties(pairs))
 
     def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> tuple[Ints, Ints]:
-        census, survey = in_threads(
-            partial(find_duplicates, records, self.fitted.scale, spec, pairs), SIDES
-        )
-        return census, survey
+        return find_duplicates(records, self.fitted.scale, spec, pairs)
 
     def cutoffs(self, pairs: Pairs, spec: Spec) -> tuple[Cutoffs, tuple[str, ...]]:
         cutoffs = cutoffs_for_targets(pairs, spec)

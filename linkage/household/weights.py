@@ -51,6 +51,20 @@ class Parameters:
     sharing: Floats
 
 
+def _inherited(comparison: Comparison, chances: Chances) -> Floats:
+    """(states, levels) the share of housemates' agreement that is not chance, whatever the value.
+
+    Near agreement gets at least the share of exact agreement, or a rare name would weigh more
+    misspelt than spelt right.
+    """
+    share = np.clip(1 - chances.strangers / chances.housemates, comparison.kind == "category", 1)
+    share = np.maximum(share, share[:, :1])
+    if comparison.parents:
+        by_parent = share.reshape(-1, len(Grade), 2, share.shape[1])
+        by_parent[:, Grade.NEAR] = by_parent[:, [Grade.AGREE, Grade.NEAR]].max(axis=1)
+    return share
+
+
 def level_weights(comparison: Comparison, chances: Chances) -> Floats:
     """(states, levels + 1, 4): a weight and its gain for rarity, as MATCH and as SHARED.
 
@@ -60,7 +74,7 @@ def level_weights(comparison: Comparison, chances: Chances) -> Floats:
     rarity = np.array([step.rarity for step in comparison.steps])
     # As far as a parent already predicts agreement, a rare value is no surprise.
     rarity = rarity * strangers[:, comparison.grades[:-1] != Grade.AGREE].sum(axis=1, keepdims=True)
-    inherited = np.clip(1 - strangers / chances.housemates, comparison.kind == "category", 1)
+    inherited = _inherited(comparison, chances)
     weights = np.log(chances.match / strangers), np.log(chances.housemates / strangers)
     table = np.stack([weights[0], rarity, weights[1], rarity * inherited], axis=2)
     table[..., ::2] -= table[..., 1::2] * chances.centre[:, None]

@@ -220,3 +220,13 @@ def test_a_missed_match_target_that_cannot_be_met_is_stated(town):
     columns = ["id", "first_name", "last_name", "sex"]
     report = linkage.link(town[0][columns], town[1][columns], details=False).report
     assert any("expected among the non-links" in note for note in report.notes)
+
+
+def test_lookalikes_who_link_to_different_people_are_not_duplicates(town):
+    one = MOTHER | {"middle_initial": "Q", "marital_status": "Widowed"}
+    other = one | {"age": "42", "first_name": "Beatrix"}
+    told_apart = other | {"relationship": "Not related", "last_name": "Zielinski", "age": "44"}
+    alone = with_family(town, [one, other], [one])
+    assert (alone.duplicate_of_census_id != "").all()
+    frame = with_family(town, [one, other], [one, told_apart | {"marital_status": "Divorced"}])
+    assert pairs(frame, "link") == {("X0", "Y0"), ("X1", "Y1")}
