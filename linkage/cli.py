@@ -125,13 +125,6 @@ def _spec(arguments: argparse.Namespace) -> Spec:
     return Spec.from_json(arguments.spec.read_bytes()) if arguments.spec else Spec()
 
 
-def _refuse_to_overwrite(destination: Path, *others: Path | None) -> None:
-    for other in filter(None, others):
-        both_exist = destination.exists() and other.exists()
-        if destination.samefile(other) if both_exist else destination.resolve() == other.resolve():
-            raise InputError(f"{destination} is another of this command's files. Write elsewhere.")
-
-
 def _link(arguments: argparse.Namespace) -> None:
     import msgspec
     import numpy as np
@@ -143,6 +136,7 @@ def _link(arguments: argparse.Namespace) -> None:
     from linkage.writing import (
         check_destination,
         check_place,
+        refuse_to_overwrite,
         with_fields,
         write_bytes,
         write_table,
@@ -152,10 +146,10 @@ def _link(arguments: argparse.Namespace) -> None:
     if arguments.method:
         spec = msgspec.structs.replace(spec, method=arguments.method)
     check_destination(arguments.out)
-    _refuse_to_overwrite(arguments.out, *files, arguments.labels, arguments.spec)
+    refuse_to_overwrite(arguments.out, *files, arguments.labels, arguments.spec)
     if arguments.save_spec:
         check_place(arguments.save_spec)
-        _refuse_to_overwrite(arguments.save_spec, *files, arguments.labels, arguments.out)
+        refuse_to_overwrite(arguments.save_spec, *files, arguments.labels, arguments.out)
     _show_progress("Reading", 0, 1)
     tables = []
     for side, file in zip(SIDES, files, strict=True):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from linkage.arrays import Floats
+from linkage.decide import Decision, decide
 from linkage.pairs import Pairs
 from linkage.results import WEIGHT_DECIMALS, Cutoffs
 from linkage.spec import Spec
@@ -41,9 +42,8 @@ def cutoffs_for_targets(pairs: Pairs, spec: Spec) -> Cutoffs:
 
 def shortfall(pairs: Pairs, spec: Spec, cutoffs: Cutoffs) -> tuple[str, ...]:
     """A note, if more matches than the target allows are expected among the non-links."""
-    facts, probability = pairs.facts, pairs.facts["probability"]
-    offered = facts["needs_review"] | facts["assigned"] & (pairs.weight >= cutoffs.lower)
-    missed, matches = probability[~offered].sum(), probability.sum()
+    probability, decisions = pairs.facts["probability"], decide(pairs.facts, cutoffs)
+    missed, matches = probability[decisions == Decision.NONLINK].sum(), probability.sum()
     if missed < max(FEW, 1.2 * spec.missed_match_rate * matches):
         return ()
     return (

@@ -52,6 +52,13 @@ def check_place(path: Path) -> None:
         raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
 
 
+def refuse_to_overwrite(destination: Path, *others: Path | None) -> None:
+    for other in filter(None, others):
+        both_exist = destination.exists() and other.exists()
+        if destination.samefile(other) if both_exist else destination.resolve() == other.resolve():
+            raise InputError(f"{destination} is another of this command's files. Write elsewhere.")
+
+
 def write_table(
     rows: Rows, path: Path | str, about: Sequence[str] = (), keys: Collection[str] = ()
 ) -> tuple[str, ...]:

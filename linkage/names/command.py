@@ -10,7 +10,7 @@ from linkage.names.grades import grade_names
 from linkage.names.texts import NAME_PARTS, NamePart, Names, as_strings
 from linkage.reading import ReadOptions, SourceTable, read_table
 from linkage.standardise.soundex import soundex
-from linkage.writing import check_destination, write_table
+from linkage.writing import check_destination, refuse_to_overwrite, write_table
 
 
 def compare_names(a: Names, b: Names, part: NamePart | None = None) -> pa.Table:
@@ -33,8 +33,7 @@ def write_distances(
 ) -> tuple[str, ...]:
     """Write `compare_names` of two columns of a file, row for row. Returns notes for the user."""
     check_destination(out)
-    if out.exists() and pairs.exists() and out.samefile(pairs):
-        raise InputError(f"{out} is the file of pairs. Write to another.")
+    refuse_to_overwrite(out, pairs)
     table = read_table(pairs, ReadOptions(keep_blank_rows=True))
     a, b = (_column(table, name) for name in columns)
     return table.notes + write_table(compare_names(a, b, part), out, keys=("a", "b"))

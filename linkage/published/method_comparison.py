@@ -9,10 +9,10 @@ import pyarrow as pa
 from linkage.arrays import Flags, Ints
 from linkage.evidence.truth import Truth, precision_recall, read_truth
 from linkage.pipeline import Progress, link
+from linkage.prepare import with_fields_proposed
 from linkage.published.catalogue import DESCRIPTIONS, STRATEGIES
 from linkage.reading import Readable, SourceTable, as_table, record_ids
 from linkage.results import Result
-from linkage.roles import propose_fields
 from linkage.spec import MethodName, Role, Spec
 
 FALSE_LINK_RATE = 0.002
@@ -93,8 +93,7 @@ def compare_methods(
     not counted. As in the paper, param and param2 take m from the true matches.
     """
     census, survey = as_table(census, "census"), as_table(survey, "survey")
-    spec = spec or Spec()
-    spec = msgspec.structs.replace(spec, fields=spec.fields or propose_fields(census, survey))
+    spec = with_fields_proposed(spec or Spec(), census, survey)
     if not isinstance(truth, Truth):
         truth = _read_truth(census, survey, as_table(truth, "truth"), spec)
     matches = np.ones(len(truth), bool)

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from linkage.arrays import MISSING, Flags, Ints
+from linkage.arrays import MISSING, Flags, Floats, Ints
 from linkage.spec import SIDES, Side
 from review.models import Run
 from review.services.runs import run_table
@@ -78,6 +78,13 @@ class Graph:
         if not np.size(survey):
             return np.empty(0, np.int32)
         return self._pair_after[np.asarray(survey), np.asarray(census)] - 1
+
+    def weights_between(self, survey: ArrayLike, census: ArrayLike) -> Floats:
+        """The weight of each survey node with its census node, or NaN if the run stored none."""
+        stored = self.pairs_between(survey, census)
+        weights = np.full(len(stored), np.nan)
+        weights[stored != MISSING] = self.weight[stored[stored != MISSING]]
+        return weights
 
     @cached_property
     def assigned_partner(self) -> Ints:

@@ -102,9 +102,8 @@ class Queue:
         """Questions about these nodes, each in the case of its record unless `home` says."""
         graph = self.graph
         weight = np.full(len(record), np.nan)
-        paired = np.flatnonzero(other != MISSING)
-        stored = graph.pairs_between(record[paired], other[paired])
-        weight[paired[stored != MISSING]] = graph.weight[stored[stored != MISSING]]
+        paired = other != MISSING
+        weight[paired] = graph.weights_between(record[paired], other[paired])
         home = graph.home[record] if home is None else home
         return Cases(home, np.broadcast_to(reason, len(record)), record, other, weight)
 
@@ -121,7 +120,7 @@ class Queue:
     @cached_property
     def unsure(self) -> Cases:
         pairs = self.standing.possible
-        chosen = (pairs.label == Label.UNSURE) & self._asked
+        chosen = (pairs.label == Label.UNSURE) & self.asked
         return self.cases(Reason.UNSURE, pairs.survey[chosen], pairs.census[chosen]).ranked()
 
     @cached_property
@@ -180,14 +179,14 @@ class Queue:
         return flags
 
     @cached_property
-    def _asked(self) -> Flags:
+    def asked(self) -> Flags:
         """The possible links that wait for an answer and not, say, for field follow-up."""
         pairs = self.standing.possible
         return ~self.set_aside[pairs.survey] & ~self.set_aside[pairs.census]
 
     def _possible(self) -> Cases:
         pairs = self.standing.possible
-        chosen = (pairs.label != Label.UNSURE) & self._asked
+        chosen = (pairs.label != Label.UNSURE) & self.asked
         reason = np.where(pairs.label[chosen] == Label.REOPENED, Reason.REOPENED, Reason.POSSIBLE)
         survey, weight = pairs.survey[chosen], pairs.scores(self.graph.weight)[chosen]
         return Cases(self.graph.home[survey], reason, survey, pairs.census[chosen], weight)

@@ -44,8 +44,7 @@ def work_left(project: Project, standing: Standing) -> tuple[str, ...]:
     run, outcomes = standing.graph.run, standing.outcomes.label
     second = SecondReview.objects.filter(project=project, state__in=("waiting", "disputed"))
     # “Unresolved” is an answer: that record's possible links wait for nobody.
-    aside, possible = queue.queue_of(standing).set_aside, standing.possible
-    undecided = ~aside[possible.survey] & ~aside[possible.census]
+    undecided = queue.queue_of(standing).asked
     left = {
         "possible link{s} undecided": int(undecided.sum()),
         "case{s} open": queue.workload(standing).total,

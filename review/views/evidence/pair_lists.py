@@ -65,9 +65,7 @@ def error_lists(request: Request, standing: Standing, errors: dict[str, Rows]) -
         shown = max(errors, key=lambda name: bool(errors[name]))
     graph, census = standing.graph, errors[shown].census
     survey = errors[shown].survey + graph.census_size
-    stored, weight = graph.pairs_between(survey, census), np.full(len(census), -np.inf)
-    weight[stored != MISSING] = graph.weight[stored[stored != MISSING]]
-    heaviest_first = np.argsort(-weight, kind="stable")
+    heaviest_first = np.argsort(-graph.weights_between(survey, census), kind="stable")
     page = Paginator(range(len(census)), PER_PAGE).get_page(request.GET.get("page"))
     chosen = heaviest_first[np.array(page.object_list, int)]
     return {
