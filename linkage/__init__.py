@@ -8,14 +8,14 @@ from typing import Any
 
 _HOMES = {
     "pipeline": ("link", "preview_blocking"),
-    "decide": ("decisions",),
+    "deciding.rule": ("decisions",),
     "reading": ("read_table", "ReadOptions"),
-    "writing": ("write_table",),
+    "writing.formats": ("write_table",),
     "spec": ("Spec", "Field", "Source", "Role", "Pass"),
     "results": ("Result", "Cutoffs"),
     "errors": ("InputError",),
-    "published.method_comparison": ("compare_methods",),
-    "published.settings": ("PublishedSettings",),
+    "methods.compare": ("compare_methods",),
+    "methods.published.settings": ("PublishedSettings",),
     "names.command": ("compare_names",),
 }
 __all__ = [name for names in _HOMES.values() for name in names]

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn, get_args
 
+from linkage.core.sides import SIDES
 from linkage.errors import InputError
-from linkage.spec import SIDES, MethodName, Role, Spec
+from linkage.spec import MethodName, Role, Spec
 
 COMMANDS = {
     "link": "Link a survey file to a census file and write the decisions.",
@@ -129,11 +130,11 @@ def _link(arguments: argparse.Namespace) -> None:
     import msgspec
     import numpy as np
 
-    from linkage.decide import ROW_COLUMNS, Decision, decisions_table
+    from linkage.deciding.rule import ROW_COLUMNS, Status, decisions_table
     from linkage.pipeline import link
     from linkage.prepare import with_fields_proposed
     from linkage.reading import ReadOptions, read_table, record_ids
-    from linkage.writing import (
+    from linkage.writing.formats import (
         check_destination,
         check_place,
         refuse_to_overwrite,
@@ -158,7 +159,7 @@ def _link(arguments: argparse.Namespace) -> None:
         tables.append(read_table(file, ReadOptions(**options)))
     labels = None
     if arguments.labels:
-        from linkage.published.labels import read_labels
+        from linkage.methods.labels import read_labels
 
         spec = with_fields_proposed(spec, *tables)
         ids = (
@@ -181,9 +182,9 @@ def _link(arguments: argparse.Namespace) -> None:
         _say(f"Note: {note}")
     for warning in report.warnings:
         _say(f"Warning: {warning}")
-    counts = np.bincount(table["decision"].combine_chunks().indices, minlength=len(Decision))
+    counts = np.bincount(table["decision"].combine_chunks().indices, minlength=len(Status))
     _say(
-        f"{counts[Decision.LINK]:,} links and {counts[Decision.POSSIBLE]:,} possible links "
+        f"{counts[Status.LINK]:,} links and {counts[Status.POSSIBLE]:,} possible links "
         f"(UPPER {report.cutoffs.upper:.2f}, LOWER {report.cutoffs.lower:.2f}) among "
         f"{len(result.census):,} census and {len(result.survey):,} survey records. "
         f"Matches estimated to lie outside the blocking passes: {report.lost_to_blocking:,.0f}."
@@ -191,7 +192,7 @@ def _link(arguments: argparse.Namespace) -> None:
 
 
 def _compare(arguments: argparse.Namespace) -> None:
-    from linkage.published.method_comparison import compare_methods
+    from linkage.methods.compare import compare_methods
 
     files = arguments.census, arguments.survey, arguments.truth
     comparison = compare_methods(*files, _spec(arguments), progress=_show_progress)

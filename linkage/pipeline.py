@@ -19,14 +19,15 @@ from typing import TYPE_CHECKING, Union
 
 import pyarrow as pa
 
-from linkage import keys, stages
-from linkage.blocking import block, refuse_if_too_many
+from linkage import stages
+from linkage.blocking import keys
+from linkage.blocking.blocks import block, refuse_if_too_many
+from linkage.core.store import MemoryStore
+from linkage.core.threads import in_threads
 from linkage.prepare import prepare
 from linkage.reading import SourceTable, as_table
 from linkage.results import Result
 from linkage.spec import Pass, Spec
-from linkage.store import MemoryStore
-from linkage.threads import in_threads
 
 if TYPE_CHECKING:
     import pandas as pd

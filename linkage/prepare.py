@@ -6,14 +6,15 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from linkage.blocking import block
-from linkage.keys import with_keys, years
+from linkage.blocking.blocks import block
+from linkage.blocking.keys import with_keys, years
+from linkage.core.records import Records, arrange
+from linkage.core.sides import SIDES
+from linkage.core.threads import in_threads
 from linkage.reading import SourceTable, record_ids
-from linkage.records import Records, arrange
 from linkage.roles import describe_proposal, propose_fields
-from linkage.spec import SIDES, Role, Spec
+from linkage.spec import Role, Spec
 from linkage.standardise import standardise
-from linkage.threads import in_threads
 
 AGE_SAMPLE = 5_000
 FEWEST_AGED_PAIRS = 10

@@ -7,18 +7,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.columns import Column
+from linkage.core.columns import Column
+from linkage.core.sides import SIDES, Side, Sided
+from linkage.core.threads import in_threads
 from linkage.errors import InputError
 from linkage.reading import SourceTable
 from linkage.roles.missing import suggest_missing
 from linkage.roles.sample import Sampled, sample_columns
-from linkage.spec import SIDES, Field, Role, Side
+from linkage.spec import Field, Role
 from linkage.standardise import Standardised, codings, require_evidence, standard_columns
 from linkage.standardise.checks import FOUND_IN_ADDRESSES, key_of
 from linkage.standardise.coded import Coded, is_filled
 from linkage.standardise.dates import is_possible
 from linkage.standardise.reading import DATE_ROLES, DateOrderError
-from linkage.threads import in_threads
 
 COMMONEST = 5
 LONGEST_SHOWN = 200
@@ -63,7 +64,7 @@ class DateQuestion(msgspec.Struct, frozen=True):
     example: str
 
 
-class Profile(msgspec.Struct, frozen=True, kw_only=True):
+class Profile(msgspec.Struct, Sided[tuple[ColumnProfile, ...]], frozen=True, kw_only=True):
     """`problem` says why the files cannot be linked with these fields, if they cannot."""
 
     census: tuple[ColumnProfile, ...]
@@ -88,7 +89,7 @@ def profile(census: SourceTable, survey: SourceTable, fields: Sequence[Field]) -
     columns = standardised.columns | standardised.left_out
 
     def describe(side: Side, table: SourceTable) -> tuple[ColumnProfile, ...]:
-        held = {source.column: field for field in fields if (source := getattr(field, side))}
+        held = {source.column: field for field in fields if (source := field[side])}
         sample = sample_columns(table.data)
         return tuple(
             in_threads(
@@ -139,7 +140,7 @@ def _describe(
     shown = pc.select_k_unstable(ranking, distinct if listed else min(distinct, COMMONEST), order)
 
     keys = _PARTS.get(field.role, (key_of(field),)) if field else ()
-    parts = [(columns[key].values, getattr(columns[key], side)) for key in keys if key in columns]
+    parts = [(columns[key].values, columns[key][side]) for key in keys if key in columns]
 
     def value(code: int) -> Value:
         row = int(np.argmax(typed.codes == code))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import msgspec
 import pyarrow as pa
 
+from linkage.core.sides import Sided
 from linkage.spec import Spec
 
 WEIGHT_DECIMALS = 2
@@ -69,7 +70,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Sided[pa.Table]):
     """A finished run.
 
     `pairs` has the pairs worth looking at:

@@ -5,11 +5,10 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from linkage.core.sides import Side, Sided
 from linkage.errors import InputError
-from linkage.published.settings import PublishedSettings
+from linkage.methods.published.settings import PublishedSettings
 
-Side = Literal["census", "survey"]
-SIDES: tuple[Side, Side] = ("census", "survey")
 MethodName = Literal["household", "freq", "em2", "em", "param2", "param", "crude", "cascade"]
 Rate = Annotated[float, msgspec.Meta(gt=0, lt=1)]
 
@@ -54,7 +53,13 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
 
 
-class Field(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class Field(
+    msgspec.Struct,
+    Sided[Source | None],
+    frozen=True,
+    forbid_unknown_fields=True,
+    omit_defaults=True,
+):
     """One fact about a person, and the column that holds it in each file.
 
     A side may be absent: a full name in one file is compared with its parts in the other.
@@ -90,7 +95,7 @@ class Spec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
 
     def column(self, role: Role, side: Side) -> str | None:
         """The column that plays a role in one file."""
-        sources = (getattr(field, side) for field in self.fields if field.role == role)
+        sources = (field[side] for field in self.fields if field.role == role)
         return next((source.column for source in sources if source), None)
 
     def to_json(self) -> bytes:

@@ -11,17 +11,18 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from linkage import planning, reporting
-from linkage.arrays import Floats, Ints
-from linkage.blocking import Blocks, block, refuse_if_too_many
-from linkage.methods import Model, model_class
-from linkage.pairs import Pairs, merge
+from linkage.blocking import planning
+from linkage.blocking.blocks import Blocks, block, refuse_if_too_many
+from linkage.blocking.weighing import Found, Search, leftover_search, weigh_candidates
+from linkage.core.arrays import Floats, Ints
+from linkage.core.pairs import Pairs, merge
+from linkage.core.store import Store, fetch, keep
+from linkage.deciding import reporting
+from linkage.methods.model import Model, model_class
 from linkage.prepare import Prepared, prepare
 from linkage.reading import SourceTable
 from linkage.results import Report, Result
-from linkage.search import Found, Search, leftover_search, weigh_candidates
 from linkage.spec import Spec
-from linkage.store import Store, fetch, keep
 
 __all__ = ["STAGES", "Stage", "Store", "begin", "result"]
 

@@ -1,3 +1,3 @@
-from review.cli import main
+from review.server.cli import main
 
 raise SystemExit(main())

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 import environ
 from django.contrib.messages import constants as messages
 
-from review import environment
-from review.datafolder import data_folder, secret_key
+from review.server import environment
+from review.server.datafolder import data_folder, secret_key
 
 env = environ.Env()
 DATA_DIR = data_folder()
@@ -150,7 +150,7 @@ if PUBLIC_URL.startswith("https://"):
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"private": {"()": "review.logs.PrivateFormatter"}},
+    "formatters": {"private": {"()": "review.server.logs.PrivateFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "private"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {

@@ -1,7 +1,7 @@
 """The one Celery task. It carries an id; the database says what to do."""
 
-from review.celery import app
-from review.services import steps
+from review.server.celery import app
+from review.services.jobs import steps
 
 
 @app.task(name="hearthlink.run_step")

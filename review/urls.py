@@ -3,7 +3,7 @@ from django.urls import include, path
 # Each of these modules has the `urlpatterns` of one part of a project's pages.
 AREAS = [
     "comparison",
-    "evidence",
+    "accuracy",
     "exports",
     "files",
     "setup",
@@ -13,7 +13,7 @@ AREAS = [
     "runs",
     "model",
     "team",
-    "workspace",
+    "cases",
 ]
 
 handler500 = "review.views.errors.server_error"

@@ -13,7 +13,9 @@ from django.db import connection
 from django.test import Client
 
 from review.models import Job, Member, Step
-from review.services import projects, steps, storage
+from review.services.jobs import steps
+from review.services.projects import projects
+from review.services.storage import tables
 from tests.server import HEARTHLINK
 
 PASSWORD = "correct horse battery"
@@ -49,7 +51,7 @@ def manager(db):
 def project(manager):
     """An empty project, which `manager` manages."""
     yield projects.create("Test project", manager)
-    storage.delete_folder("projects")
+    tables.delete_folder("projects")
 
 
 @pytest.fixture
@@ -106,7 +108,7 @@ def simulated_files(tmp_path_factory):
 @pytest.fixture
 def load_files(project, manager):
     """Call with the paths of a census file and a survey file to put them into the project."""
-    from review.services.loading import add_file
+    from review.services.workflow.loading import add_file
 
     def load(census, survey):
         add_file(project, manager, "census", census)
@@ -118,11 +120,11 @@ def load_files(project, manager):
 @pytest.fixture
 def link_files(project, manager, load_files, finish_jobs):
     """Call with two paths to load and link them. Returns the run, which is adopted if first."""
-    from review.services import runs
+    from review.services.runs import results
 
     def link(census, survey, spec=None):
         load_files(census, survey)
-        run = runs.start_run(project, manager, spec)
+        run = results.start_run(project, manager, spec)
         finish_jobs()
         run.refresh_from_db()
         assert run.finished, run.job.error
@@ -143,11 +145,12 @@ def linked_project(project, link_files, simulated_files):
 def worked_project(linked_project, clerk):
     """`linked_project`, in which `clerk` has matched the heaviest pair."""
     from review.models.decisions import Kind, Label
-    from review.services import desk, journal
+    from review.services.cases import saving
+    from review.services.decisions import write
 
     pair = linked_project.adopted_run.pairs.order_by("weight", "id").last()
-    change = journal.Change(Kind.PAIR, pair.survey_id, pair.census_id, Label.MATCH)
-    desk.save(clerk.memberships.get(), pair.household, [change], token="0" * 32, resolve=True)
+    change = write.Change(Kind.PAIR, pair.survey_id, pair.census_id, Label.MATCH)
+    saving.save(clerk.memberships.get(), pair.household, [change], token="0" * 32, resolve=True)
     return linked_project
 
 

@@ -8,9 +8,11 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from review.models import Invitation
 from review.models.decisions import Kind, Label
-from review.services import audits, desk, invitations
-from review.services.exporting import downloads, snapshots
-from review.services.journal import Change
+from review.services.accuracy import audits
+from review.services.cases import saving
+from review.services.decisions.write import Change
+from review.services.exports import downloads, snapshots
+from review.services.projects import invitations
 
 MARKUP = "\"'><x-mark>"
 MARKED_COLUMNS = ("id", "first_name", "last_name", "street", "cluster", "relationship")
@@ -66,7 +68,7 @@ def furnish(project, client, clerk, truth, finish_jobs):
         Change(Kind.NOTE, pair.survey_id, None, Label.TEXT, NOTE),
     ]
     member = clerk.memberships.get()
-    desk.save(member, pair.household, changes, token=uuid4().hex, resolve=True, finish=True)
+    saving.save(member, pair.household, changes, token=uuid4().hex, resolve=True, finish=True)
     post("truth", file=SimpleUploadedFile(truth.name, truth.read_bytes()))
     post("audits", links=10, unmatched=10)
     post("releases", name=MARKUP, note=MARKUP, provisional="on")

@@ -8,7 +8,7 @@ import pytest
 
 import linkage
 from linkage import cli
-from review.cli import COMMANDS
+from review.server.cli import COMMANDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from rapidfuzz.distance import OSA
 
-from linkage.arrays import Ints
+from linkage.core.arrays import Ints
 from linkage.names.spelling import bearers, plain_consonants, plain_sounds, skeleton
 from linkage.names.texts import NamePart, Names, fold_name, fold_names
 from linkage.standardise.names import PARTICLES, SUFFIXES

@@ -5,12 +5,12 @@ from pathlib import Path
 import pyarrow as pa
 
 from linkage.errors import InputError
-from linkage.names.distances import distances
 from linkage.names.grades import grade_names
 from linkage.names.texts import NAME_PARTS, NamePart, Names, as_strings
 from linkage.reading import ReadOptions, SourceTable, read_table
-from linkage.standardise.soundex import soundex
-from linkage.writing import check_destination, refuse_to_overwrite, write_table
+from linkage.strings.distances import distances
+from linkage.strings.soundex import soundex
+from linkage.writing.formats import check_destination, refuse_to_overwrite, write_table
 
 
 def compare_names(a: Names, b: Names, part: NamePart | None = None) -> pa.Table:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.arrays import Flags, Ints
+from linkage.core.arrays import Flags, Ints
 from linkage.names.texts import NamePart, Names, fold_name, fold_names
 
 MEASURES = {
@@ -107,7 +107,7 @@ def grade_name(a: str | None, b: str | None, part: NamePart) -> NameGrade:
 
 def grade_names(a: Names, b: Names, part: NamePart) -> NameGrades:
     """Grade pairs of first or last names, row for row."""
-    from linkage.names.distances import in_chunks
+    from linkage.strings.distances import in_chunks
 
     chunks = in_chunks(lambda a, b: _grade(a, b, part), fold_names(a), fold_names(b))
     return NameGrades(
@@ -147,7 +147,7 @@ def _grade_different(a: pa.StringArray, b: pa.StringArray, part: NamePart) -> Na
 def _measures(a: pa.StringArray, b: pa.StringArray, part: NamePart) -> Flags:
     """Which of the MEASURES fire, as an (8, n) array. The report rounds before it tests."""
     # Pages import the grades for their labels alone, and should not wait for numba.
-    from linkage.names.distances import DISTANCES, measure
+    from linkage.strings.distances import DISTANCES, measure
 
     rounded = measure(a, b).round(3)
     distance = dict(zip(DISTANCES, rounded, strict=True))

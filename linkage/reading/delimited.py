@@ -13,9 +13,8 @@ import msgspec
 import pyarrow as pa
 import pyarrow.csv
 
-from linkage import limits
 from linkage.errors import InputError
-from linkage.reading import layout
+from linkage.reading import layout, limits
 from linkage.reading.parsing import HEAD, SEPARATORS, blocks, parse
 from linkage.reading.table import ReadOptions, SourceTable
 

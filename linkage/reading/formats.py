@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING, TypeAlias
 import msgspec
 import pyarrow as pa
 
-from linkage import limits
 from linkage.errors import InputError
-from linkage.reading import packed, typed
+from linkage.reading import limits, packed, typed
 from linkage.reading.delimited import read_delimited
 from linkage.reading.table import AUTOMATIC, ReadOptions, SourceTable
 

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage import limits
-from linkage.arrays import Ints
+from linkage.core.arrays import Ints
 from linkage.errors import InputError
+from linkage.reading import limits
 from linkage.reading.table import SourceTable, name_rows
 
 Row = Sequence[str]

@@ -5,8 +5,8 @@ import shutil
 import zipfile
 from pathlib import Path, PurePosixPath
 
-from linkage import limits
 from linkage.errors import InputError
+from linkage.reading import limits
 
 BLOCK = 1 << 20
 TABLES = {

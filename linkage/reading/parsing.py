@@ -12,9 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from linkage import limits
 from linkage.errors import InputError
-from linkage.reading import layout
+from linkage.reading import layout, limits
 from linkage.reading.table import SourceTable, list_rows
 
 SEPARATORS = ",;\t|"

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.arrays import Ints
+from linkage.core.arrays import Ints
 from linkage.errors import InputError
 
 EXAMPLES = 5

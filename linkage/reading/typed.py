@@ -8,9 +8,8 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage import limits
 from linkage.errors import InputError
-from linkage.reading import layout
+from linkage.reading import layout, limits
 from linkage.reading.cells import cell_text
 from linkage.reading.table import AUTOMATIC, ReadOptions, SourceTable
 

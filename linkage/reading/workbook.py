@@ -17,10 +17,9 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from linkage import limits
-from linkage.arrays import Ints
+from linkage.core.arrays import Ints
 from linkage.errors import InputError
-from linkage.reading import layout
+from linkage.reading import layout, limits
 from linkage.reading.cells import cell_text
 from linkage.reading.table import ReadOptions, SourceTable
 from linkage.reading.typed import damaged

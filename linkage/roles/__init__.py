@@ -6,6 +6,8 @@ from textwrap import shorten
 
 from anyascii import anyascii
 
+from linkage.core.sides import SIDES
+from linkage.core.threads import in_threads
 from linkage.reading import SourceTable
 from linkage.roles.headers import read_header
 from linkage.roles.homes import map_shared_homes
@@ -14,9 +16,8 @@ from linkage.roles.one_file import id_column, map_file
 from linkage.roles.partners import pair_spare_columns
 from linkage.roles.sample import Sampled, sample_columns
 from linkage.roles.two_files import fit_together
-from linkage.spec import SIDES, Field, Role, Source
+from linkage.spec import Field, Role, Source
 from linkage.standardise.checks import REPEATABLE_ROLES, RESERVED_NAMES, in_words
-from linkage.threads import in_threads
 
 
 def propose_id(table: SourceTable) -> str | None:
@@ -57,7 +58,7 @@ def describe_proposal(
     guessed: list[str] = []
     unused: list[str] = []
     for side, table in zip(SIDES, (census, survey), strict=True):
-        held = {source.column: f.role for f in fields if (source := getattr(f, side))}
+        held = {source.column: f.role for f in fields if (source := f[side])}
         for name in table.data.column_names:
             if name not in held:
                 unused.append(f"“{name}”")

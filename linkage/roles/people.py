@@ -6,7 +6,7 @@ This needs no roles, so it pairs columns whatever their headers say.
 import numpy as np
 import pyarrow as pa
 
-from linkage.arrays import Ints
+from linkage.core.arrays import Ints
 from linkage.roles.mapping import Mapping
 from linkage.roles.sample import Sampled, rows_in_groups
 from linkage.spec import Role

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.arrays import Flags
+from linkage.core.arrays import Flags
 from linkage.simulate import names, population
 
 ADDRESS = ("cluster", "house_number", "street", "unit", "phone")

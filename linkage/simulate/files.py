@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from linkage import limits
 from linkage.errors import InputError
+from linkage.reading import limits
 from linkage.simulate import enumeration, population
 
 DISTRICT = 250_000

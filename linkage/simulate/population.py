@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.arrays import Flags, Ints
+from linkage.core.arrays import Flags, Ints
 from linkage.simulate.names import name_list
 
 HOMES_PER_CLUSTER = 36

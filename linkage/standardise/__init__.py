@@ -6,11 +6,13 @@ from functools import cache
 
 import numpy as np
 
-from linkage.arrays import MISSING, Ints
-from linkage.columns import Column
+from linkage.core.arrays import MISSING, Ints
+from linkage.core.columns import Column
+from linkage.core.sides import SIDES
+from linkage.core.threads import in_threads
 from linkage.errors import InputError
 from linkage.reading import SourceTable
-from linkage.spec import SIDES, Field, Role
+from linkage.spec import Field, Role
 from linkage.standardise import codings
 from linkage.standardise.anchors import find_anchors
 from linkage.standardise.checks import FOUND_IN_ADDRESSES, check_fields, in_words, key_of
@@ -18,7 +20,6 @@ from linkage.standardise.coded import Coded, share, strings
 from linkage.standardise.full_names import with_full_name
 from linkage.standardise.reading import MappedFile
 from linkage.standardise.reconcile import ages_from_births, local_phones, with_centuries, with_epoch
-from linkage.threads import in_threads
 
 NAME_KEYS = ("first_name", "middle_name", "last_name")
 FEWEST_ROWS_JUDGED = 20

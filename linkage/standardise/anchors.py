@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from linkage.arrays import Ints
-from linkage.columns import Column
+from linkage.core.arrays import Ints
+from linkage.core.columns import Column
 from linkage.spec import Role
 
 FEWEST_ANCHORS = 12
@@ -30,7 +30,7 @@ def find_anchors(columns: dict[str, Column]) -> tuple[Ints, Ints]:
 
 
 def _unique_agreements(columns: list[Column]) -> tuple[Ints, Ints]:
-    from linkage.strings import hashes
+    from linkage.strings.packed import hashes
 
     # Both files keep the same values of one column, and so both records of the same people.
     varied = max(columns, key=lambda column: len(column.values))
@@ -38,8 +38,8 @@ def _unique_agreements(columns: list[Column]) -> tuple[Ints, Ints]:
     drawn = np.append(hashes(varied.values) % step == 0, False)
     singles = []
     for side in ("census", "survey"):
-        codes = [getattr(column, side) for column in columns]
-        rows = np.flatnonzero(drawn[getattr(varied, side)])
+        codes = [column[side] for column in columns]
+        rows = np.flatnonzero(drawn[varied[side]])
         rows = rows[np.all([side_codes[rows] >= 0 for side_codes in codes], axis=0)]
         keys = np.zeros(len(rows), np.uint64)
         for column, side_codes in zip(columns, codes, strict=True):

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from linkage.core.sides import Side
 from linkage.errors import InputError
 from linkage.reading import SourceTable
-from linkage.spec import Field, Role, Side
+from linkage.spec import Field, Role
 
 REPEATABLE_ROLES = (Role.AREA, Role.IDENTIFIER, Role.CATEGORY, Role.TEXT)
 FOUND_IN_ADDRESSES = {"route": Role.ADDRESS, "box": Role.ADDRESS, "town_in_address": Role.AREA}
@@ -24,7 +25,7 @@ def in_words(key: str) -> str:
 
 
 def check_fields(fields: Sequence[Field], side: Side, table: SourceTable) -> None:
-    given = [(field, source) for field in fields if (source := getattr(field, side))]
+    given = [(field, source) for field in fields if (source := field[side])]
     for field, source in given:
         if source.column not in table.data.column_names:
             raise InputError(

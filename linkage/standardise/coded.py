@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.arrays import MISSING, Flags, Ints
+from linkage.core.arrays import MISSING, Flags, Ints
 
 Cleaner = Callable[[pa.StringArray], pa.StringArray]
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from linkage.arrays import MISSING, Ints
-from linkage.columns import Column
+from linkage.core.arrays import MISSING, Ints
+from linkage.core.columns import Column
 from linkage.spec import Role
 from linkage.standardise.anchors import FEWEST_ANCHORS
 

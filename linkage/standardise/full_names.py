@@ -49,7 +49,7 @@ def _named(parts: Parts) -> bool:
 
 def _layout(full: Coded, known: Parts) -> Layout:
     """The layout that gives clearly the most known people, or else well-known first names."""
-    from linkage.strings import hashes
+    from linkage.strings.packed import hashes
 
     drawn = hashes(full.values) % np.uint64(len(full.values) // NAMES_TRIED + 1) == 0
     tried = Coded(full.values.filter(drawn), np.arange(drawn.sum()))

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.arrays import MISSING, Ints
+from linkage.core.arrays import MISSING, Ints
 from linkage.standardise.coded import strings
 
 _SPANISH_ENGLISH = """

@@ -7,9 +7,10 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from linkage.core.sides import Side
 from linkage.errors import InputError
 from linkage.reading import SourceTable
-from linkage.spec import Field, Role, Side, Source
+from linkage.spec import Field, Role, Source
 from linkage.standardise.addresses import standard_addresses
 from linkage.standardise.checks import key_of
 from linkage.standardise.coded import Cleaner, Coded, strings
@@ -60,11 +61,7 @@ class MappedFile:
     def tasks(self) -> list[Task]:
         """Independent pieces of work, the slowest first. Each gives some standard columns."""
         grouped = (Role.ID, *NAME_ROLES, *DATE_ROLES, *ADDRESS_ROLES)
-        singles = [
-            field
-            for field in self.fields
-            if field.role not in grouped and getattr(field, self.side)
-        ]
+        singles = [field for field in self.fields if field.role not in grouped and field[self.side]]
         return [
             lambda: standard_addresses(self._given(ADDRESS_ROLES)),
             lambda: standard_names(self._given(NAME_ROLES)),
@@ -73,7 +70,9 @@ class MappedFile:
         ]
 
     def _single(self, field: Field) -> dict[str, Coded | None]:
-        column = self._read(getattr(field, self.side))
+        source = field[self.side]
+        assert source
+        column = self._read(source)
         if field.role == Role.SEX:
             return {"sex": clean_sex(column)}
         return {key_of(field): column.map(_CLEANERS.get(field.role, clean_text))}
@@ -88,7 +87,7 @@ class MappedFile:
         return {"birth_date": dates}
 
     def _sources(self, roles: Sequence[Role]) -> dict[Role, Source]:
-        sources = ((field.role, getattr(field, self.side)) for field in self.fields)
+        sources = ((field.role, field[self.side]) for field in self.fields)
         return {role: source for role, source in sources if source and role in roles}
 
     def _given(self, roles: Sequence[Role]) -> dict[str, Coded]:

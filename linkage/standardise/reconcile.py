@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.arrays import MISSING, Ints
-from linkage.columns import Column
+from linkage.core.arrays import MISSING, Ints
+from linkage.core.columns import Column
 from linkage.spec import Role
 from linkage.standardise.anchors import FEWEST_ANCHORS
 from linkage.standardise.coded import Coded, is_filled, strings

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.arrays import Ints
+from linkage.core.arrays import Ints
 from linkage.standardise.coded import Coded, strings
 
 Lexicon = Callable[[str], tuple[str, str]]

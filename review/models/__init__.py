@@ -1,6 +1,6 @@
+from review.models.accuracy import Audit, AuditItem, CutoffChange, TruthFile
 from review.models.cases import Lease, SecondReview
 from review.models.decisions import Action, Decision, DecisionEvent
-from review.models.evidence import Audit, AuditItem, CutoffChange, TruthFile
 from review.models.jobs import Job, Step, Worker
 from review.models.projects import Event, Invitation, Member, Project
 from review.models.records import DataFile, Mode, Record, Side, Upload

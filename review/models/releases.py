@@ -3,7 +3,7 @@
 from django.db import models
 from django.urls import reverse
 
-from review.models.evidence import Moment
+from review.models.accuracy import Moment
 
 
 class Release(Moment):

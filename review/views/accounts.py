@@ -14,7 +14,7 @@ from django.urls import path, reverse_lazy
 
 from linkage.errors import InputError
 from review.models import Invitation
-from review.services import invitations
+from review.services.projects import invitations
 
 PASSWORD_HINT = "At least 10 characters. A few unrelated words make a good one."
 

@@ -6,9 +6,9 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from linkage.errors import InputError
-from linkage.published.catalogue import DESCRIPTIONS
+from linkage.methods.published.catalogue import DESCRIPTIONS
 from review.models import Job, Project
-from review.services import comparison
+from review.services.workflow import compare_methods
 from review.views.access import Request, manager_required
 
 
@@ -16,20 +16,20 @@ from review.views.access import Request, manager_required
 def page(request: Request, project: Project) -> HttpResponse:
     if request.method == "POST":
         try:
-            comparison.start(project, request.user, request.POST.get("blocking") == "paper")
+            compare_methods.start(project, request.user, request.POST.get("blocking") == "paper")
         except InputError as error:
             messages.error(request, str(error))
         return redirect("compare-methods", project.pk)
 
-    done = comparison.latest(project, state=Job.State.DONE)
+    done = compare_methods.latest(project, state=Job.State.DONE)
     context: dict[str, object] = {
-        "basis": comparison.basis(project),
-        "fewest_labels": comparison.FEWEST_LABELS,
-        "job": comparison.latest(project),
+        "basis": compare_methods.basis(project),
+        "fewest_labels": compare_methods.FEWEST_LABELS,
+        "job": compare_methods.latest(project),
         "done": done,
     }
     if done:
-        table = comparison.comparison_of(done)
+        table = compare_methods.comparison_of(done)
         most = max(row.true_links for row in table.rows)
         context["table"] = table
         context["some_link_none"] = not all(row.true_links for row in table.rows)

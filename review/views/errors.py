@@ -5,7 +5,7 @@ import sys
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
-from review.services.faults import database_is_away, disk_is_full
+from review.services.jobs.faults import database_is_away, disk_is_full
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

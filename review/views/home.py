@@ -9,7 +9,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from review.models import Event, Project
-from review.services import projects
+from review.services.projects import projects
 from review.views.access import Request
 
 
@@ -43,7 +43,7 @@ def home(request: Request) -> HttpResponse:
 
 @require_POST
 def create_demo(request: Request) -> HttpResponse:
-    from review.services import demo
+    from review.services.projects import demo
 
     if not projects.may_create(request.user):
         raise PermissionDenied

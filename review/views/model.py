@@ -10,7 +10,7 @@ from django.urls import path
 
 from linkage.results import Term
 from review.models import Project, Run
-from review.services import runs
+from review.services.runs import results
 from review.views.access import Request, manager_required
 
 BAR_REACH = 60
@@ -26,7 +26,7 @@ def model(request: Request, project: Project, number: int | None = None) -> Http
         run = get_object_or_404(project.runs, number=number, state=Run.State.FINISHED)
     if run is None:
         return render(request, "runs/model.html")
-    report = runs.report_of(run)
+    report = results.report_of(run)
     context = {
         "run": run,
         "report": report,

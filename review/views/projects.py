@@ -12,8 +12,8 @@ from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
 from review.models import Project
-from review.services import projects
-from review.services.overview import Overview
+from review.screens.overview import Overview
+from review.services.projects import projects
 from review.views.access import Request, manager_required, member_required
 
 EVENTS_PER_PAGE = 100

@@ -8,11 +8,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
+from linkage.core.sides import SIDES
 from linkage.errors import InputError
-from linkage.spec import SIDES
 from review.models import Project, Run
-from review.services import files, history, linking, runs, status
-from review.services.contradictions import contradictions
+from review.services.decisions import status
+from review.services.decisions.contradictions import contradictions
+from review.services.files import versions
+from review.services.runs import results
+from review.services.storage import activity
+from review.services.workflow import run_job
 from review.views.access import Request, manager_required
 
 
@@ -21,8 +25,8 @@ def run_list(request: Request, project: Project) -> HttpResponse:
     listed = project.runs.select_related("job", "user", "census_file", "survey_file")
     context = {
         "runs": listed.order_by("-number"),
-        "active": runs.active_run(project),
-        "has_files": all(files.current_file(project, side) for side in SIDES),
+        "active": results.active_run(project),
+        "has_files": all(versions.current_file(project, side) for side in SIDES),
     }
     return render(request, "runs/list.html", context)
 
@@ -31,7 +35,7 @@ def run_list(request: Request, project: Project) -> HttpResponse:
 @require_POST
 def start(request: Request, project: Project) -> HttpResponse:
     try:
-        return redirect(runs.start_run(project, request.user))
+        return redirect(results.start_run(project, request.user))
     except InputError as error:
         messages.error(request, str(error))
         return redirect("runs", project.pk)
@@ -40,15 +44,15 @@ def start(request: Request, project: Project) -> HttpResponse:
 @manager_required
 def detail(request: Request, project: Project, number: int) -> HttpResponse:
     run = get_object_or_404(project.runs.select_related("job", "user"), number=number)
-    context: dict[str, Any] = {"run": run, "timings": linking.timings(run)}
+    context: dict[str, Any] = {"run": run, "timings": run_job.timings(run)}
     if run.finished:
         context |= {
-            "report": runs.report_of(run),
+            "report": results.report_of(run),
             "counts": status.standing(project, run=run).counts,
-            "pairs": len(runs.run_table(run, "pairs")),
+            "pairs": len(results.run_table(run, "pairs")),
             "contradicted": len(contradictions(project, run)),
             "adopted": run == project.adopted_run,
-            "outdated": runs.outdated(run),
+            "outdated": results.outdated(run),
         }
     return render(request, "runs/run.html", context)
 
@@ -58,10 +62,10 @@ def detail(request: Request, project: Project, number: int) -> HttpResponse:
 def adopt(request: Request, project: Project, number: int) -> HttpResponse:
     run = get_object_or_404(project.runs, number=number, state=Run.State.FINISHED)
     if "decline" in request.POST:
-        history.record(project, request.user, "run_declined", run=run.number)
+        activity.record(project, request.user, "run_declined", run=run.number)
         messages.success(request, f"Nothing has changed. {run} can still be adopted later.")
         return redirect(project)
-    runs.adopt(run, request.user)
+    results.adopt(run, request.user)
     messages.success(request, f"{run} is adopted. Every decision that a person made still stands.")
     return redirect(run)
 

@@ -9,7 +9,8 @@ from django.test import Client
 
 from review.middleware import CONTENT_SECURITY_POLICY
 from review.models import Event, Invitation, Job, Member
-from review.services import loading, runs
+from review.services.runs import results
+from review.services.workflow import loading
 from tests import pages
 
 RULES = {
@@ -91,7 +92,7 @@ def test_one_project_s_address_opens_nothing_of_another_s(
     own = outsider.memberships.get().project
     for side in ("census", "survey"):
         loading.add_file(own, outsider, side, simulated_files / f"{side}.csv")
-    runs.start_run(own, outsider)
+    results.start_run(own, outsider)
     finish_jobs()
 
     def state():

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from linkage.errors import InputError
 from review.models import Invitation
-from review.services import invitations, projects
+from review.services.projects import invitations, projects
 
 PASSWORD, NEW = "correct horse battery", "plum trombone harbour"
 

@@ -18,11 +18,13 @@ from django.urls import reverse
 
 from linkage.errors import InputError
 from review.models import Job, Pair, Project, Record
-from review.services import audits, files, projects, records
-from review.services.archive import contents
-from review.services.archive.restoring import restore
-from review.services.archive.writing import write_archive
-from review.services.exporting.snapshots import snapshot
+from review.services.accuracy import audits
+from review.services.exports.snapshots import snapshot
+from review.services.files import records, versions
+from review.services.projects import projects
+from review.services.projects.archive import contents
+from review.services.projects.archive.restoring import restore
+from review.services.projects.archive.writing import write_archive
 from tests.server import HEARTHLINK
 from tests.stored.work import decide, exports, pairs_of, work_on
 
@@ -77,8 +79,8 @@ def test_a_project_restores_whole_beside_itself(
 
     projects.delete(original, manager)
     assert exports(copy, tmp_path) == before
-    survey = files.current_file(copy, "survey")
-    last = records.records_by_pk(files.record_pks(survey)[-1:]).popitem()[1]
+    survey = versions.current_file(copy, "survey")
+    last = records.records_by_pk(versions.record_pks(survey)[-1:]).popitem()[1]
     assert (last.project, last.source_id) == (copy, "L1")
     assert audits.next_item(copy, manager).survey.project == copy
     decide(copy, manager, pairs_of(copy)[50])
@@ -260,4 +262,4 @@ def test_only_an_empty_project_is_restored_into(project, manager):
     restore(project, manager, STORED / "archive.zip", "a.zip")
     with pytest.raises(InputError, match="has files already"):
         restore(project, manager, STORED / "archive.zip", "a.zip")
-    assert files.source_table(files.current_file(project, "census")).data.num_rows
+    assert versions.source_table(versions.current_file(project, "census")).data.num_rows

@@ -7,9 +7,12 @@ import pytest
 from django.db import OperationalError, connection, transaction
 from django.urls import reverse
 
-from review.logs import PrivateFormatter
 from review.models import Event
-from review.services import faults, invitations, runs, storage
+from review.server.logs import PrivateFormatter
+from review.services.jobs import faults
+from review.services.projects import invitations
+from review.services.runs import results
+from review.services.storage import tables
 
 NAME = "Dolores Quimby"
 
@@ -43,8 +46,8 @@ def test_a_failed_page_is_logged_without_its_address_or_values(
 
 
 def test_a_failed_job_is_logged_without_values(linked_project, finish_jobs, monkeypatch, log):
-    monkeypatch.setattr(storage, "save_table", failing(ValueError(NAME)))
-    runs.start_run(linked_project, None)
+    monkeypatch.setattr(tables, "save_table", failing(ValueError(NAME)))
+    results.start_run(linked_project, None)
     finish_jobs()
     assert "ValueError" in log.text
     assert "Quimby" not in log.text

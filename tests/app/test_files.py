@@ -18,7 +18,10 @@ from linkage.errors import InputError
 from linkage.reading import as_table
 from review.models import Decision, Record, Upload
 from review.models.decisions import Label
-from review.services import changes, files, jobs, loading, projects, records
+from review.services.files import records, version_diff, versions
+from review.services.jobs import submit
+from review.services.projects import projects
+from review.services.workflow import loading
 from tests.stored.work import decide, pairs_of
 
 PEOPLE = "id,name,age\n01,Ann,30\n02,Bob,41\n03,Cy,7\n"
@@ -35,8 +38,8 @@ def add(project, manager, tmp_path):
 
 
 def pks(datafile):
-    ids = files.source_ids(datafile).to_pylist()
-    return dict(zip(ids, files.record_pks(datafile).tolist(), strict=True))
+    ids = versions.source_ids(datafile).to_pylist()
+    return dict(zip(ids, versions.record_pks(datafile).tolist(), strict=True))
 
 
 def stored(project):
@@ -60,9 +63,9 @@ def test_a_replacement_keeps_records_by_id(project, add):
     assert sorted(stored(project)) == ["01", "02", "04"]
     now = dict(project.records.values_list("source_id", "digest"))
     assert (now["01"] == digests["01"], now["02"] == digests["02"]) == (True, False)
-    assert files.source_table(first).data["name"].to_pylist() == ["Ann", "Bob", "Cy"]
+    assert versions.source_table(first).data["name"].to_pylist() == ["Ann", "Bob", "Cy"]
     assert pks(add(PEOPLE)) == pks(first)
-    assert files.records_with_ids(first, ["02", "2"]).tolist() == [pks(first)["02"]]
+    assert versions.records_with_ids(first, ["02", "2"]).tolist() == [pks(first)["02"]]
 
 
 @pytest.mark.parametrize(
@@ -125,7 +128,7 @@ def test_a_correction_is_seen_under_a_new_heading_in_a_new_place(add):
     second = add("id,sex,AGE,given\n01,F,30,Ann\n02,M,41,Rob\n03,M,7,Cy\n")
     assert second.changes["changed"] == 1
     corrected = Record.objects.get(source_id="02")
-    assert changes.values_as_in(corrected, first) == {"id": "02", "name": "Rob", "age": "41"}
+    assert version_diff.values_as_in(corrected, first) == {"id": "02", "name": "Rob", "age": "41"}
 
 
 def test_other_people_under_the_same_ids_and_new_headings_are_changed(add):
@@ -153,7 +156,7 @@ def test_appending_adds_and_never_overwrites(project, add):
     first = add(PEOPLE)
     second = add("age,ID,name,sex\n9,04,Di,F\n41,02,Bob,\n", mode="append", id_column="ID")
     assert second.changes == {"added": 1, "changed": 0, "removed": 0}
-    assert files.source_table(second).data.to_pydict() == {
+    assert versions.source_table(second).data.to_pydict() == {
         "id": ["01", "02", "03", "04"],
         "name": ["Ann", "Bob", "Cy", "Di"],
         "age": ["30", "41", "7", "9"],
@@ -206,7 +209,7 @@ def test_any_series_of_uploads_leaves_the_right_records(project, manager, series
         table = as_table(pa.table({"id": list(people), "name": list(people.values())}), "t")
         datafile = loading.add_table(project, manager, "census", table, "", "id", mode)
         expected = expected | people if mode == "append" else people
-        assert files.source_table(datafile).data["name"].to_pylist() == list(expected.values())
+        assert versions.source_table(datafile).data["name"].to_pylist() == list(expected.values())
         shown = str.maketrans("\0\x1f", "\ufffd\ufffd")
         assert {key: row["name"] for key, row in stored(project).items()} == {
             key: name.translate(shown) for key, name in expected.items()
@@ -252,7 +255,7 @@ def test_nothing_is_loaded_until_the_preview_is_accepted(page, project):
     assert "<td>Bob</td>" in page.upload(gzip.compress(PEOPLE.encode()), "people.csv.gz")
     assert not Record.objects.exists()
     assert "In use" in page.accept()
-    assert files.current_file(project, "survey").id_column == "id"
+    assert versions.current_file(project, "survey").id_column == "id"
     assert len(stored(project)) == 3
     assert not Upload.objects.exists()
 
@@ -336,7 +339,7 @@ def test_a_full_disk_harms_nothing(page, project, add, monkeypatch):
 
     page.upload("id,name,age\n09,Zoe,1\n")
     with monkeypatch.context() as patch:
-        patch.setattr("review.services.bulk.copy_rows", full)
+        patch.setattr("review.services.storage.bulk.copy_rows", full)
         assert "disk is full" in page.accept()
     assert sorted(stored(project)) == ["01", "02", "03"]
     assert len(list(Path(default_storage.path(project.folder), "files").iterdir())) == 1
@@ -348,7 +351,7 @@ def test_a_load_that_runs_twice_loads_once(page, project):
     page.upload(PEOPLE)
     page.accept()
     job = project.jobs.get(kind="load_upload")
-    jobs.KINDS["load_upload"][0].run(job, 0)
+    submit.KINDS["load_upload"][0].run(job, 0)
     assert (project.files.count(), project.records.count()) == (1, 3)
 
 

@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from linkage.errors import InputError
 from review.models import Job, Step
-from review.services import jobs, steps
+from review.services.jobs import steps
+from review.services.jobs import submit as jobs
 
 
 @pytest.fixture

@@ -6,10 +6,14 @@ from uuid import uuid4
 import pytest
 from django.urls import reverse
 
-from linkage.published.catalogue import DESCRIPTIONS
+from linkage.methods.published.catalogue import DESCRIPTIONS
 from review.models import Job
 from review.models.decisions import Kind, Label
-from review.services import comparison, desk, journal, runs, truth
+from review.services.accuracy import truth
+from review.services.cases import saving
+from review.services.decisions import write
+from review.services.runs import results
+from review.services.workflow import compare_methods
 
 
 @pytest.fixture
@@ -48,8 +52,8 @@ def label_lightest(project, manager, simulated_files):
         for pair in project.adopted_run.pairs.filter(assigned=True).order_by("weight")[:count]:
             match = (pair.census.source_id, pair.survey.source_id) in true
             answer = Label.MATCH if match else Label.NONMATCH
-            change = journal.Change(Kind.PAIR, pair.survey_id, pair.census_id, answer)
-            desk.save(member, pair.household, [change], token=uuid4().hex, resolve=True)
+            change = write.Change(Kind.PAIR, pair.survey_id, pair.census_id, answer)
+            saving.save(member, pair.household, [change], token=uuid4().hex, resolve=True)
 
     return label
 
@@ -57,7 +61,7 @@ def label_lightest(project, manager, simulated_files):
 @pytest.mark.parametrize("method", sorted(DESCRIPTIONS.keys() - {"household"}))
 def test_each_method_can_be_chosen_run_and_reviewed(choose_and_run, manager_client, url, method):
     run = choose_and_run(method)
-    assert run.finished and runs.report_of(run).spec.method == method
+    assert run.finished and results.report_of(run).spec.method == method
     for page in ("model", "cutoffs", "accuracy", "queue"):
         assert manager_client.get(url(page)).status_code == 200
     case = manager_client.get(url("next-case"), follow=True)
@@ -66,14 +70,14 @@ def test_each_method_can_be_chosen_run_and_reviewed(choose_and_run, manager_clie
 
 def test_the_cascade_runs_the_passes_that_the_manager_edits(choose_and_run):
     run = choose_and_run("cascade", {"key-0-0": "last_name", "key-0-1": "age"})
-    assert [each.keys for each in runs.report_of(run).spec.passes] == [("last_name", "age")]
+    assert [each.keys for each in results.report_of(run).spec.passes] == [("last_name", "age")]
 
 
 def test_clerks_labels_feed_the_statistics_canada_iteration(
     choose_and_run, label_lightest, project, manager_client, url, finish_jobs
 ):
     def m(run):
-        return [term.levels[0].m for term in runs.report_of(run).fit.terms]
+        return [term.levels[0].m for term in results.report_of(run).fit.terms]
 
     first = choose_and_run("param")
     label_lightest(40)
@@ -81,7 +85,7 @@ def test_clerks_labels_feed_the_statistics_canada_iteration(
     finish_jobs()
     second = project.runs.latest("number")
     assert second.labels_used == 40 and m(second) != m(first)
-    assert any("Labels settled" in note for note in runs.report_of(second).notes)
+    assert any("Labels settled" in note for note in results.report_of(second).notes)
 
 
 def test_the_comparison_needs_a_run_and_then_something_to_judge_by(
@@ -92,7 +96,7 @@ def test_the_comparison_needs_a_run_and_then_something_to_judge_by(
     )
     link_files(simulated_files / "census.csv", simulated_files / "survey.csv")
     assert b"nothing to judge" in manager_client.post(url("compare-methods"), follow=True).content
-    assert comparison.latest(project) is None
+    assert compare_methods.latest(project) is None
 
 
 def test_comparing_against_a_truth_file_changes_no_run(
@@ -102,9 +106,9 @@ def test_comparing_against_a_truth_file_changes_no_run(
     for _ in range(2):
         manager_client.post(url("compare-methods"), {"blocking": "paper"})
     finish_jobs()
-    job = linked_project.jobs.get(kind=comparison.KIND)
+    job = linked_project.jobs.get(kind=compare_methods.KIND)
     assert job.state == Job.State.DONE, job.error
-    table = comparison.comparison_of(job)
+    table = compare_methods.comparison_of(job)
     assert [row.method for row in table.rows] == list(DESCRIPTIONS)
     assert {row.true_links + row.true_clerical + row.missed for row in table.rows} == {len(true)}
     page = manager_client.get(url("compare-methods")).content.decode()
@@ -115,7 +119,7 @@ def test_comparing_against_a_truth_file_changes_no_run(
 def test_comparing_by_labels_says_whom_it_favours(
     linked_project, label_lightest, manager_client, url, finish_jobs
 ):
-    label_lightest(comparison.FEWEST_LABELS)
+    label_lightest(compare_methods.FEWEST_LABELS)
     manager_client.post(url("compare-methods"))
     finish_jobs()
     assert b"which favours household" in manager_client.get(url("compare-methods")).content

@@ -6,7 +6,9 @@ from django.core.files.storage import default_storage
 from django.urls import reverse
 
 from review.models import Event, Project
-from review.services import projects, runs, steps
+from review.services.jobs import steps
+from review.services.projects import projects
+from review.services.runs import results
 
 
 def test_managers_create_projects_and_clerks_do_not(manager_client, clerk_client, manager):
@@ -25,7 +27,7 @@ def test_the_overview_leads_from_the_files_to_the_review(
 
     load_files(simulated_files / "census.csv", simulated_files / "survey.csv")
     assert next_step(manager_client) == "Check the set-up"
-    runs.start_run(project, manager)
+    results.start_run(project, manager)
     assert next_step(manager_client) == "Linking the files"
     assert next_step(clerk_client) == "There is nothing to review yet"
     finish_jobs()
@@ -80,7 +82,7 @@ def test_deleting_waits_for_a_busy_worker(
     project, manager, manager_client, load_files, simulated_files
 ):
     load_files(simulated_files / "census.csv", simulated_files / "survey.csv")
-    step = steps._claim(runs.start_run(project, manager).job.steps.get().pk)
+    step = steps._claim(results.start_run(project, manager).job.steps.get().pk)
     url, form = reverse("delete-project", args=[project.pk]), {"name": project.name}
     assert "still busy" in manager_client.post(url, form, follow=True).text
     steps._finish(step, {})

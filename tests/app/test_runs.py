@@ -5,7 +5,9 @@ from django.urls import reverse
 from linkage.errors import InputError
 from linkage.pipeline import link
 from review.models import Pair, Step
-from review.services import jobs, linking, runs, steps
+from review.services.jobs import steps, submit
+from review.services.runs import results
+from review.services.workflow import run_job
 
 
 @pytest.fixture
@@ -36,7 +38,7 @@ def test_a_run_stores_the_pairs_that_the_library_finds(linked_project, simulated
 def test_a_stored_pair_is_explained_by_its_parts(linked_project):
     run = linked_project.adopted_run
     for pair in run.pairs.order_by("weight")[::100]:
-        total = sum(part.weight for part in runs.explain(run, pair.row))
+        total = sum(part.weight for part in results.explain(run, pair.row))
         assert total == pytest.approx(pair.weight, abs=0.02)
 
 
@@ -61,23 +63,23 @@ def test_a_later_run_waits_to_be_adopted(linked_project, manager_client, finish_
 
 def test_a_run_needs_both_files_and_no_other_going(project, manager, load_files, simulated_files):
     with pytest.raises(InputError, match="Upload both"):
-        runs.start_run(project, manager)
+        results.start_run(project, manager)
     load_files(simulated_files / "census.csv", simulated_files / "survey.csv")
-    runs.start_run(project, manager)
+    results.start_run(project, manager)
     with pytest.raises(InputError, match="Run 1 is still going"):
-        runs.start_run(project, manager)
+        results.start_run(project, manager)
 
 
 def test_a_run_cancelled_at_the_last_moment_leaves_nothing(loaded, manager, manager_client):
-    run = runs.start_run(loaded, manager)
+    run = results.start_run(loaded, manager)
     run_until(run.job, "Finishing")
     assert Pair.objects.exists()
     assert manager_client.get(reverse("run-model", args=[loaded.pk, 1])).status_code == 404
     assert manager_client.post(reverse("adopt-run", args=[loaded.pk, 1])).status_code == 404
 
-    jobs.cancel(run.job)
-    jobs.KINDS[linking.KIND][-1].run(run.job, 0)
-    linking.discard_abandoned()
+    submit.cancel(run.job)
+    submit.KINDS[run_job.KIND][-1].run(run.job, 0)
+    run_job.discard_abandoned()
     loaded.refresh_from_db()
     assert loaded.adopted_run is None
     assert not Pair.objects.exists()
@@ -88,7 +90,7 @@ def test_a_run_cancelled_at_the_last_moment_leaves_nothing(loaded, manager, mana
 
 def test_storing_the_pairs_again_adds_none(linked_project):
     count = Pair.objects.count()
-    linking.store_pairs(linked_project.adopted_run)
+    run_job.store_pairs(linked_project.adopted_run)
     assert Pair.objects.count() == count > 0
 
 
@@ -105,7 +107,7 @@ def test_a_failed_run_says_why_and_keeps_the_files(
 
 
 def test_the_model_page_shows_every_level_and_pass(linked_project, manager_client):
-    report = runs.report_of(linked_project.adopted_run)
+    report = results.report_of(linked_project.adopted_run)
     page = manager_client.get(reverse("model", args=[linked_project.pk]))
     levels = [level for term in report.fit.terms for level in term.levels]
     assert page.text.count('<td class="scale">') == len(levels) > 10
@@ -114,7 +116,7 @@ def test_the_model_page_shows_every_level_and_pass(linked_project, manager_clien
 
 
 def test_the_demo_ends_linked(manager_client, manager, project, finish_jobs, monkeypatch):
-    monkeypatch.setattr("review.services.demo.PEOPLE", 400)
+    monkeypatch.setattr("review.services.projects.demo.PEOPLE", 400)
     overview = manager_client.post(reverse("create-demo")).url
     assert "Inventing a town" in manager_client.get(overview).text
     finish_jobs()

@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from linkage.spec import MethodName, Pass, Role, Spec
-from review.services import specs
+from review.services.workflow import setup
 from review.views.setup.columns import COLUMNS_A_PAGE
 
 
@@ -70,14 +70,14 @@ def test_roles_and_counted_passes_are_shown_before_anything_runs(load, visit, pr
     assert all(f"{count:,}" in page.text for _, count in page.context["passes"])
     assert "&lt;b&gt;x" in page.text
     assert not project.runs.exists()
-    assert specs.spec_for_run(project) == page.context["check"].spec
+    assert setup.spec_for_run(project) == page.context["check"].spec
 
 
 def test_saving_an_unchanged_page_changes_nothing(load, submit, project):
     load()
     for name in ("setup-census", "setup-survey", "setup-blocking", "setup-method"):
         assert submit(name, {}).status_code == 302
-    assert specs.chosen_spec(project) == Spec()
+    assert setup.chosen_spec(project) == Spec()
 
 
 def test_a_role_and_missing_codes_are_changed(load, visit, submit, project):
@@ -94,7 +94,7 @@ def test_one_role_for_two_columns_is_refused(load, visit, submit, project):
     assert (
         "has that role too" in submit("setup-survey", {f"role-{place(visit, 'unit')}": "age"}).text
     )
-    assert specs.chosen_spec(project) == Spec()
+    assert setup.chosen_spec(project) == Spec()
 
 
 def test_any_two_columns_can_be_compared_as_text(load, visit, submit):
@@ -118,7 +118,7 @@ def test_a_wide_file_is_changed_a_page_at_a_time(load, visit, submit):
 def test_a_form_from_before_a_change_saves_nothing(load, submit, project):
     load()
     submit("setup-survey", {"role-1": "", "check": "0"})
-    assert specs.chosen_spec(project) == Spec()
+    assert setup.chosen_spec(project) == Spec()
 
 
 def test_an_unknown_date_order_is_asked_for(load, visit, manager_client, project):
@@ -155,7 +155,7 @@ def test_passes_are_added_counted_removed_and_proposed_again(load, visit, submit
 
 def test_a_pass_whose_key_is_gone_can_be_mended(load, visit, project, manager):
     load()
-    specs.save_spec(project, manager, Spec(passes=(Pass(("postcode",)),)), "passes")
+    setup.save_spec(project, manager, Spec(passes=(Pass(("postcode",)),)), "passes")
     assert "A blocking pass cannot run" in visit("setup").text
     assert "postcode (not usable)" in visit("setup-blocking").text
 
@@ -185,9 +185,9 @@ def test_the_spec_is_saved_loaded_and_forgotten(load, visit, manager_client, pro
     assert "has no column “years”" in upload(
         saved.replace(b'"column": "age"', b'"column": "years"')
     )
-    assert specs.chosen_spec(project) == Spec()
+    assert setup.chosen_spec(project) == Spec()
     upload(saved)
-    assert specs.chosen_spec(project) == shown
+    assert setup.chosen_spec(project) == shown
     manager_client.post(reverse("setup-reset", args=[project.pk]))
     project.refresh_from_db()
-    assert specs.chosen_spec(project) == Spec()
+    assert setup.chosen_spec(project) == Spec()

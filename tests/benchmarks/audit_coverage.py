@@ -16,10 +16,10 @@ import numpy as np
 from scipy.special import expit
 
 import linkage as engine
-from linkage.decide import Decision, decide
-from linkage.evidence.audit import Basis, allocate, size_for, stratify
-from linkage.evidence.intervals import Tally, estimate_accuracy
-from linkage.evidence.truth import read_truth
+from linkage.accuracy.audit import Basis, allocate, size_for, stratify
+from linkage.accuracy.intervals import Tally, estimate_accuracy
+from linkage.accuracy.truth import read_truth
+from linkage.deciding.rule import Status, decide
 from linkage.simulate import simulate
 
 
@@ -81,9 +81,9 @@ def from_files(folder):
         for name in ("census_row", "survey_row", "weight", "probability")
     )
     decisions, size = decide(result.pairs, result.report.cutoffs), len(result.survey)
-    links = decisions == Decision.LINK
+    links = decisions == Status.LINK
     basis = np.full(size, Basis.UNMATCHED)
-    basis[survey[decisions == Decision.POSSIBLE]] = Basis.POSSIBLE
+    basis[survey[decisions == Status.POSSIBLE]] = Basis.POSSIBLE
     basis[survey[links]] = Basis.COMPUTER_LINK
     weight, probability = np.full(size, np.nan), np.zeros(size)
     np.fmax.at(weight, survey, weights)

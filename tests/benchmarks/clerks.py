@@ -41,8 +41,10 @@ def linked_project(files, people):
 
     from linkage.simulate import simulate
     from review.models import Project, Step
-    from review.services import projects, runs, steps
-    from review.services.loading import add_file
+    from review.services.jobs import steps
+    from review.services.projects import projects
+    from review.services.runs import results
+    from review.services.workflow.loading import add_file
 
     call_command("migrate", verbosity=0)
     manager = User.objects.get_or_create(username="benchmark")[0]
@@ -54,7 +56,7 @@ def linked_project(files, people):
                 simulate(files := Path(folder), people=people, seed=5)
             for side in ("census", "survey"):
                 add_file(project, manager, side, files / f"{side}.csv")
-        runs.start_run(project, manager)
+        results.start_run(project, manager)
         while step := Step.objects.filter(state=Step.State.QUEUED).order_by("pk").first():
             steps.run(step.pk)
     linked.update(second_review_share=0.1)
@@ -65,7 +67,8 @@ def decide_half(project, manager):
     """Answer every other case, and as many questions of the wider search."""
     from review.models import Action
     from review.models.decisions import Kind, Label
-    from review.services import journal, queue, status
+    from review.services.cases import queue
+    from review.services.decisions import status, write
 
     standing = status.standing(project)
     graph, work = standing.graph, queue.queue_of(standing)
@@ -80,15 +83,15 @@ def decide_half(project, manager):
         strict=False,
     )
     changes = [
-        journal.Change(Kind.PAIR, survey, census, Label.MATCH if match else Label.NONMATCH)
+        write.Change(Kind.PAIR, survey, census, Label.MATCH if match else Label.NONMATCH)
         for survey, census, match in pairs
     ] + [
-        journal.Change(Kind.SEEN, record, None, Label.SEEN)
+        write.Change(Kind.SEEN, record, None, Label.SEEN)
         for record in graph.records[members[work.unmatched(members)]].tolist()
     ]
-    with journal.writing(project):
-        action = journal.new_action(project, manager, Action.Cause.IMPORT)
-        journal.append(action, standing.ledger, changes)
+    with write.writing(project):
+        action = write.new_action(project, manager, Action.Cause.IMPORT)
+        write.append(action, standing.ledger, changes)
 
 
 def work(clerk, witness, queries, pace, end):
@@ -131,9 +134,9 @@ def try_cutoffs(manager, run, end):
 
 def typed_queries(run):
     """Names with a slip in them, and an age."""
-    from review.services import runs
+    from review.services.runs import results
 
-    survey = runs.run_table(run, "survey").select(["first_name", "last_name", "age"])
+    survey = results.run_table(run, "survey").select(["first_name", "last_name", "age"])
     rows = np.random.default_rng(1).integers(len(survey), size=200)
     people = survey.take(rows).drop_null().to_pylist()
     return [

@@ -28,8 +28,10 @@ def prepare(people):
 
     from linkage.simulate import simulate
     from review.models import Project, Step
-    from review.services import projects, runs, steps
-    from review.services.loading import add_file
+    from review.services.jobs import steps
+    from review.services.projects import projects
+    from review.services.runs import results
+    from review.services.workflow.loading import add_file
 
     call_command("migrate", verbosity=0)
     if project := Project.objects.filter(name=NAME).exclude(adopted_run=None).first():
@@ -40,7 +42,7 @@ def prepare(people):
         simulate(Path(folder), people=people, seed=5)
         for side in ("census", "survey"):
             add_file(project, user, side, Path(folder) / f"{side}.csv")
-    runs.start_run(project, user)
+    results.start_run(project, user)
     while step := Step.objects.filter(state=Step.State.QUEUED).order_by("pk").first():
         steps.run(step.pk)
     return Project.objects.get(pk=project.pk)

@@ -17,9 +17,8 @@ import pyarrow as pa
 import pyarrow.parquet
 import pyreadstat
 
-from linkage import limits
 from linkage.errors import InputError
-from linkage.reading import read_table
+from linkage.reading import limits, read_table
 from linkage.simulate import simulate
 
 

@@ -20,9 +20,9 @@ import pyarrow.csv
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
-from linkage.names.distances import DISTANCES, distances
+from linkage.core.threads import thread_count
 from linkage.names.spelling import bearers
-from linkage.threads import thread_count
+from linkage.strings.distances import DISTANCES, distances
 
 R = """
 suppressMessages(library(stringdist))

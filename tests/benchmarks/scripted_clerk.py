@@ -145,14 +145,17 @@ def prepare(folder):
     from django.test import Client
 
     from review.models import Step
-    from review.services import loading, projects, runs, steps
+    from review.services.jobs import steps
+    from review.services.projects import projects
+    from review.services.runs import results
+    from review.services.workflow import loading
 
     call_command("migrate", verbosity=0)
     user = User.objects.create_user("clerk")
     project = projects.create(folder.name, user)
     for side in ("census", "survey"):
         loading.add_file(project, user, side, folder / f"{side}.csv")
-    runs.start_run(project, user)
+    results.start_run(project, user)
     while step := Step.objects.filter(state=Step.State.QUEUED).order_by("pk").first():
         steps.run(step.pk)
     client = Client()
@@ -165,7 +168,7 @@ def prepare(folder):
 
 
 def report(stage, clerk, project):
-    from review.services import status
+    from review.services.decisions import status
 
     project.refresh_from_db()
     standing = status.standing(project)

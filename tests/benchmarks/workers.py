@@ -31,7 +31,10 @@ def time_runs(folder, small):
     from django.core.management import call_command
     from django.db import connection
 
-    from review.services import jobs, linking, loading, projects, runs
+    from review.services.jobs import submit
+    from review.services.projects import projects
+    from review.services.runs import results
+    from review.services.workflow import loading, run_job
 
     def loaded(files):
         project = projects.create("Benchmark", user)
@@ -40,9 +43,9 @@ def time_runs(folder, small):
         return project
 
     def linked(project):
-        run = runs.start_run(project, user)
-        services.wait_until(lambda: not runs.active_run(project), seconds=3600, pause=0.5)
-        services.wait_until(lambda: not jobs.steps_in_hand().exists())
+        run = results.start_run(project, user)
+        services.wait_until(lambda: not results.active_run(project), seconds=3600, pause=0.5)
+        services.wait_until(lambda: not submit.steps_in_hand().exists())
         run.refresh_from_db()
         assert run.finished, run.job.error
         return run
@@ -56,7 +59,7 @@ def time_runs(folder, small):
             worker = workers.enter_context(
                 subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | ONE_THREAD)
             )
-            services.wait_until(lambda count=count: jobs.living_workers().count() == count)
+            services.wait_until(lambda count=count: submit.living_workers().count() == count)
             linked(warming)
             # Otherwise PostgreSQL tidies up after one run during the next, on the same cores.
             with connection.cursor() as cursor:
@@ -66,8 +69,8 @@ def time_runs(folder, small):
             if count == 1:
                 status = Path(f"/proc/{worker.pid}/status").read_text()
                 peak = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 2**20
-    assert runs.run_table(finished[0], "pairs") == runs.run_table(finished[1], "pairs")
-    stages = list(zip(*map(linking.timings, finished), strict=True))
+    assert results.run_table(finished[0], "pairs") == results.run_table(finished[1], "pairs")
+    stages = list(zip(*map(run_job.timings, finished), strict=True))
     return stages, finished[0].census_file.rows, peak
 
 

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from review.services import truth
+from review.services.accuracy import truth
 
 
 def test_a_manager_compares_the_methods(

@@ -4,7 +4,9 @@ import re
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from review.services import audits, runs, status
+from review.services.accuracy import audits
+from review.services.decisions import status
+from review.services.runs import results
 from tests.services import wait_until
 
 
@@ -123,7 +125,7 @@ def test_every_evidence_page_is_accessible(
     audits.draw(project, manager, 12, 8)
     while item := audits.next_item(project, manager):
         audits.answer(item, manager, "nobody")
-    runs.start_run(project, manager)
+    results.start_run(project, manager)
     finish_jobs()
     for name in ("cutoffs", "accuracy", "audits", "learn", "exports", "releases", "report"):
         visit(page, project, name)

@@ -6,7 +6,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from review.models import Decision, Project
-from review.services import files
+from review.services.files import versions
 from tests.journey import click
 
 PEOPLE = "id,name,age\n01,Ann,30\n02,Bob,41\n"
@@ -45,7 +45,7 @@ def test_upload_preview_change_a_choice_and_accept(
     assert_accessible(page)
     click(page, "Use both files")
     expect(page.get_by_role("link", name="Continue to set-up")).to_be_visible()
-    assert files.current_file(project, "survey").rows == 600
+    assert versions.current_file(project, "survey").rows == 600
 
 
 def test_refusals_and_an_interrupted_upload(page, project, worker, assert_accessible):

@@ -5,7 +5,7 @@ import csv
 from playwright.sync_api import expect
 
 from linkage.simulate import simulate
-from review.services import invitations
+from review.services.projects import invitations
 from tests import journey
 
 

@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from linkage.evidence.audit import FEWEST, Stratum, allocate, draw, forecast, size_for
-from linkage.evidence.calibration import calibrate
-from linkage.evidence.intervals import Interval, Tally, estimate_accuracy
+from linkage.accuracy.audit import FEWEST, Stratum, allocate, draw, forecast, size_for
+from linkage.accuracy.calibration import calibrate
+from linkage.accuracy.intervals import Interval, Tally, estimate_accuracy
 from tests.benchmarks.audit_coverage import SCENARIOS, Linkage, invent, measure
 
 

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from linkage import blocking
-from linkage.blocking import block, candidates, random_pairs
-from linkage.columns import Column
+from linkage.blocking import blocks as blocking
+from linkage.blocking.blocks import block, candidates, random_pairs
+from linkage.blocking.keys import with_keys
+from linkage.core.columns import Column
+from linkage.core.pairs import join
+from linkage.core.records import arrange
 from linkage.errors import InputError
-from linkage.keys import with_keys
-from linkage.pairs import join
-from linkage.records import arrange
 from linkage.spec import Pass, Role
 
 NAMES = pa.array(["SMITH", "SMYTH", "SAMSON", "42"])

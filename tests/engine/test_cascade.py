@@ -1,7 +1,7 @@
 import pyarrow as pa
 import pytest
 
-from linkage.decide import decisions_table
+from linkage.deciding.rule import decisions_table
 from linkage.pipeline import link
 from linkage.spec import Field, Pass, Role, Source, Spec
 

@@ -107,7 +107,7 @@ def test_the_engine_imports_neither_django_nor_celery():
 import importlib, pkgutil, sys, linkage
 for module in pkgutil.walk_packages(linkage.__path__, "linkage."):
     importlib.import_module(module.name)
-assert "linkage.household.method" in sys.modules
+assert "linkage.methods.household.method" in sys.modules
 assert not {"django", "celery", "review"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -7,9 +7,9 @@ import pytest
 
 import linkage
 from linkage import stages
+from linkage.core.store import MemoryStore
 from linkage.reading import as_table
 from linkage.simulate import simulate
-from linkage.store import MemoryStore
 
 
 def invent(folder, seed):

@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA, DamerauLevenshtein, Indel, Levenshtein
 
 from linkage.errors import InputError
 from linkage.names.command import write_distances
-from linkage.names.distances import CHUNK, DISTANCES, distances
+from linkage.strings.distances import CHUNK, DISTANCES, distances
 
 VECTORS = Path(__file__).parent / "vectors" / "stringdist.csv"
 

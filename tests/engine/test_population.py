@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from linkage.evidence.population import Census, Survey, estimate_population
+from linkage.coverage.population import Census, Survey, estimate_population
 
 CENSUS_RATES, SURVEY_RATES = np.array([0.95, 0.75]), np.array([0.9, 0.6])
 

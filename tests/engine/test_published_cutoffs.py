@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.special import inv_boxcox
 
 from linkage.errors import InputError
-from linkage.published.belin_rubin import belin_rubin
-from linkage.published.direct_rule import direct_cutoffs
+from linkage.methods.published.belin_rubin import belin_rubin
+from linkage.methods.published.direct_rule import direct_cutoffs
 
 field = st.tuples(st.floats(0.6, 0.99), st.floats(0.01, 0.5))
 rate = st.floats(0.0001, 0.3)

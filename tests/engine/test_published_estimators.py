@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from linkage.published import em, partial
-from linkage.published.dependence import fit_interactions, joint_corrections
-from linkage.published.frequency import frequency_ratios, frequency_weights
-from linkage.published.patterns import tally
-from linkage.published.settings import Piecewise
-from linkage.strings import similarities
+from linkage.methods.published import em, partial
+from linkage.methods.published.dependence import fit_interactions, joint_corrections
+from linkage.methods.published.frequency import frequency_ratios, frequency_weights
+from linkage.methods.published.patterns import tally
+from linkage.methods.published.settings import Piecewise
+from linkage.strings.packed import similarities
 
 M = np.array([0.95, 0.9, 0.85, 0.8, 0.97, 0.9])
 U = np.array([0.02, 0.1, 0.05, 0.3, 0.5, 0.01])

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from linkage.decide import Decision, decide, decisions_table
+from linkage.accuracy.truth import read_truth
+from linkage.deciding.rule import Status, decide, decisions_table
 from linkage.errors import InputError
-from linkage.evidence.truth import read_truth
+from linkage.methods.compare import compare_methods
+from linkage.methods.labels import read_labels
+from linkage.methods.published.catalogue import STRATEGIES
 from linkage.pipeline import link
-from linkage.published.catalogue import STRATEGIES
-from linkage.published.labels import read_labels
-from linkage.published.method_comparison import compare_methods
 from linkage.reading import as_table, read_table
 from linkage.simulate import simulate
 from linkage.spec import Spec
@@ -226,7 +226,7 @@ def test_passes_that_give_no_pairs_are_a_result():
     census = pa.table({"first_name": ["Ann", "Bob"], "last_name": ["Ames", "Best"]})
     survey = pa.table({"first_name": ["Cy", "Di"], "last_name": ["Cole", "Dunn"]})
     result = link(census, survey, spec(blocking="1988"))
-    assert not np.any(decide(result.pairs, result.report.cutoffs) != Decision.NONLINK)
+    assert not np.any(decide(result.pairs, result.report.cutoffs) != Status.NONLINK)
     assert any("No pair of records agrees" in warning for warning in result.report.warnings)
 
 

@@ -12,9 +12,8 @@ import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 
-from linkage import limits
 from linkage.errors import InputError
-from linkage.reading import ReadOptions, as_table, read_table
+from linkage.reading import ReadOptions, as_table, limits, read_table
 
 TYPED = {
     "id": ["001", "002", "003"],

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from linkage.evidence.risk import Risks
+from linkage.accuracy.risk import Risks
 from linkage.results import Cutoffs
 
 hundredths = st.integers(-1500, 1500).map(lambda value: value / 100)

@@ -1,9 +1,8 @@
 import pytest
 
-from linkage import limits
 from linkage.cli import main
 from linkage.errors import InputError
-from linkage.reading import read_table, record_ids
+from linkage.reading import limits, read_table, record_ids
 from linkage.simulate import files, simulate
 
 

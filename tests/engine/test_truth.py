@@ -2,8 +2,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from linkage.accuracy.truth import precision_recall, read_truth
 from linkage.errors import InputError
-from linkage.evidence.truth import precision_recall, read_truth
 
 CENSUS, SURVEY = pa.array(["01", "02", "03"]), pa.array(["a", "b", "c"])
 

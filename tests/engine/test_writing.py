@@ -9,9 +9,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
-from linkage import excel
 from linkage.errors import InputError
-from linkage.writing import FORMATS, with_fields, write_table
+from linkage.writing import excel
+from linkage.writing.formats import FORMATS, with_fields, write_table
 
 AWKWARD = ["00024", "NA", "Muñoz", 'say "hi", twice', "two\nlines", "李", "-3.5", "<r>x</r>"]
 FORMULAS = ["=1+1", "+cmd|' /C calc'!A0", "-2+3", "@SUM(A1)", "\t=A1"]

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from linkage.pipeline import link
-from review.services import runs
+from review.services.runs import results
 from tests.services import FOLDER
 
 # These need servers of their own, and Linux: `python -m tests.services pytest tests/processes`.
@@ -18,7 +18,7 @@ def start_run(transactional_db, project, manager, load_files):
     def start(folder=None):
         if folder:
             load_files(folder / "census.csv", folder / "survey.csv")
-        return runs.start_run(project, manager)
+        return results.start_run(project, manager)
 
     return start
 
@@ -31,7 +31,7 @@ def assert_as_library():
         run.refresh_from_db()
         assert run.finished, run.job.error
         expected = link(folder / "census.csv", folder / "survey.csv")
-        assert runs.run_table(run, "pairs").select(expected.pairs.column_names) == expected.pairs
+        assert results.run_table(run, "pairs").select(expected.pairs.column_names) == expected.pairs
         assert run.cutoffs == expected.report.cutoffs
         stored = run.pairs.order_by("id").values_list("weight", flat=True)
         assert list(stored) == expected.pairs["weight"].to_pylist()

@@ -28,12 +28,12 @@ def mortal(number, stage):
 
 def main():
     django.setup()
-    from review import worker
-    from review.services import jobs
+    from review.server import worker
+    from review.services.jobs import submit
 
     worker.warm_up()
     worker.warm_up = lambda: None
-    jobs.KINDS["run"] = [mortal(*each) for each in enumerate(jobs.KINDS["run"])]
+    submit.KINDS["run"] = [mortal(*each) for each in enumerate(submit.KINDS["run"])]
     while os.fork():
         if os.wait()[1] != signal.SIGKILL:
             return

@@ -105,7 +105,7 @@ def test_the_https_set_up_passes_django_s_deployment_check():
 
 def test_the_engine_s_commands_do_not_import_django(tmp_path):
     script = (
-        "import sys; from review.cli import main; assert main() == 0;"
+        "import sys; from review.server.cli import main; assert main() == 0;"
         "assert not {'django', 'celery'} & set(sys.modules)"
     )
     subprocess.run(

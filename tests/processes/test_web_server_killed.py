@@ -9,8 +9,9 @@ from django.conf import settings
 
 from review.models import Decision, DecisionEvent
 from review.models.decisions import Label
-from review.services import ledger, status
-from review.services.status_tables import pairs_table
+from review.services.decisions import in_force as ledger
+from review.services.decisions import status
+from review.services.decisions.status_tables import pairs_table
 from tests.clerk_over_http import Clerk
 from tests.server import started
 from tests.services import wait_until

@@ -4,11 +4,14 @@ import shutil
 from uuid import uuid4
 
 from review.models.decisions import Kind, Label
-from review.services import audits, cutoffs, desk, loading, status, status_tables, truth, undo
-from review.services.exporting import releases
-from review.services.exporting.snapshots import KINDS, snapshot
-from review.services.graph import graph_of
-from review.services.journal import Change
+from review.services.accuracy import audits, cutoffs, truth
+from review.services.cases import saving, undo
+from review.services.decisions import status, status_tables
+from review.services.decisions.write import Change
+from review.services.exports import releases
+from review.services.exports.snapshots import KINDS, snapshot
+from review.services.runs.index import graph_of
+from review.services.workflow import loading
 
 
 def decide(project, user, pair, label=Label.MATCH):
@@ -16,7 +19,7 @@ def decide(project, user, pair, label=Label.MATCH):
     graph, token = graph_of(project.adopted_run), uuid4().hex
     household = int(graph.keys[graph.home[graph.node(pair["survey"])]])
     change = Change(Kind.PAIR, pair["survey"], pair["census"], label)
-    desk.save(project.members.get(user=user), household, [change], token=token, resolve=True)
+    saving.save(project.members.get(user=user), household, [change], token=token, resolve=True)
     return token
 
 

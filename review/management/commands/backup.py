@@ -9,8 +9,8 @@ from django.core.management.base import BaseCommand, CommandError
 
 from linkage.errors import InputError
 from review.management.commands.export import find_project
-from review.services import history
-from review.services.archive.writing import write_archive
+from review.services.projects.archive.writing import write_archive
+from review.services.storage import activity
 
 
 class Command(BaseCommand):
@@ -32,5 +32,5 @@ class Command(BaseCommand):
             raise CommandError(error) from error
         except OSError as error:
             raise CommandError(f"{path} cannot be written: {error.strerror or error}.") from error
-        history.record(project, None, "archive_made", command_line=getpass.getuser())
+        activity.record(project, None, "archive_made", command_line=getpass.getuser())
         self.stdout.write(f"Wrote “{project}” to {path}.")

@@ -9,10 +9,10 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 
 from linkage.errors import InputError
-from linkage.writing import FORMATS, check_destination
+from linkage.writing.formats import FORMATS, check_destination
 from review.models import Project
-from review.services.exporting import downloads
-from review.services.exporting.snapshots import KINDS, snapshot
+from review.services.exports import downloads
+from review.services.exports.snapshots import KINDS, snapshot
 
 
 class Command(BaseCommand):

@@ -10,8 +10,8 @@ from django.core.management.base import BaseCommand, CommandError
 
 from linkage.errors import InputError
 from review.models import Member, Project
-from review.services import storage
-from review.services.archive.restoring import Team, restore
+from review.services.projects.archive.restoring import Team, restore
+from review.services.storage import tables
 
 
 class Command(BaseCommand):
@@ -64,6 +64,6 @@ def _restore(path: Path, manager: User | None) -> tuple[Project, Team]:
             project.members.create(user=manager, role=Member.Role.MANAGER)
         return project, restore(project, manager, path, path.name, require_manager)
     except BaseException:
-        storage.delete_folder(project.folder)
+        tables.delete_folder(project.folder)
         Project.objects.filter(pk=project.pk).delete()
         raise

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from review.services import jobs
+from review.services.jobs import submit
 
 
 class Command(BaseCommand):
@@ -20,8 +20,10 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if not options["check"]:
-            from review import worker
+            from review.server import worker
 
             worker.run(options["until_input_closes"])
-        elif not jobs.living_workers().filter(name__startswith=f"{socket.gethostname()}:").exists():
+        elif (
+            not submit.living_workers().filter(name__startswith=f"{socket.gethostname()}:").exists()
+        ):
             raise CommandError("No worker is running on this machine.")

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from django.core.paginator import Paginator
 
-from review.services import people
-from review.services.exporting.differences import STATES, compare
-from review.services.exporting.snapshots import Snapshot
-from review.services.graph import graph_of
+from review.services.exports.differences import STATES, compare
+from review.services.exports.snapshots import Snapshot
+from review.services.runs import people
+from review.services.runs.index import graph_of
 from review.views.access import Request
 
 PER_PAGE = 25

@@ -8,13 +8,13 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from linkage.errors import InputError
-from linkage.writing import FORMATS
+from linkage.writing.formats import FORMATS
 from review.models import Job, Project, Run
-from review.services import history
-from review.services.exporting import downloads
-from review.services.exporting.snapshots import ABOUT_THE_RUN, KINDS
+from review.services.exports import downloads
+from review.services.exports.snapshots import ABOUT_THE_RUN, KINDS
+from review.services.storage import activity
 from review.views.access import Request, manager_required
-from review.views.evidence.linked import needs_run
+from review.views.accuracy.linked import needs_run
 from review.views.exports import sources
 from review.views.exports.sending import send
 
@@ -67,5 +67,5 @@ def download(request: Request, project: Project, job_id: int) -> FileResponse:
     path = downloads.path_of(job)
     if not path.is_file():
         raise Http404
-    history.record(project, request.user, "export_downloaded", file=path.name)
+    activity.record(project, request.user, "export_downloaded", file=path.name)
     return FileResponse(path.open("rb"), as_attachment=True)

@@ -8,12 +8,12 @@ from django.shortcuts import redirect, render
 
 from linkage.errors import InputError
 from review.models import Job, Project, Run
-from review.services import jobs
-from review.services.exporting import differences as comparison
-from review.services.exporting import downloads, releases
-from review.services.exporting.snapshots import Frozen, snapshot
+from review.services.exports import differences as comparison
+from review.services.exports import downloads, releases
+from review.services.exports.snapshots import Frozen, snapshot
+from review.services.jobs import submit
 from review.views.access import Request, manager_required
-from review.views.evidence.linked import needs_run
+from review.views.accuracy.linked import needs_run
 from review.views.exports import sources
 from review.views.exports.differences import differences
 from review.views.exports.sending import send_table
@@ -45,7 +45,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
                 releases.sign_off(source, request.user, name, note)
                 messages.success(request, f"“{name}” is signed off.")
             else:
-                jobs.submit(
+                submit.submit(
                     project, request.user, releases.JOB, name=name, note=note, **source.args
                 )
             return redirect("releases", project.pk)

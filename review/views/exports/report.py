@@ -4,14 +4,15 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from linkage.published.catalogue import DESCRIPTIONS
-from linkage.spec import SIDES, Role, Side
+from linkage.core.sides import SIDES, Side
+from linkage.methods.published.catalogue import DESCRIPTIONS
+from linkage.spec import Role
 from review.models import DataFile, Mode, Project, Run
-from review.services import runs
-from review.services.exporting.strata import match_rates
-from review.services.graph import graph_of
+from review.services.exports.strata import match_rates
+from review.services.runs import results
+from review.services.runs.index import graph_of
 from review.views.access import Request, manager_required
-from review.views.evidence.linked import needs_run
+from review.views.accuracy.linked import needs_run
 from review.views.exports import sources
 
 
@@ -19,7 +20,7 @@ from review.views.exports import sources
 @needs_run("Exports")
 def page(request: Request, project: Project, run: Run) -> HttpResponse:
     source = sources.chosen(request)
-    report, used = runs.report_of(source.run), (source.run.census_file, source.run.survey_file)
+    report, used = results.report_of(source.run), (source.run.census_file, source.run.survey_file)
     columns: dict[str, tuple[Side, str]] = {
         f"{side}:{column}": (side, column)
         for side, datafile in reversed(list(zip(SIDES, used, strict=True)))

@@ -10,8 +10,8 @@ from django.conf import settings
 from django.http import FileResponse
 from django.utils.text import slugify
 
-from linkage.writing import write_table
-from review.services import history
+from linkage.writing.formats import write_table
+from review.services.storage import activity
 from review.views.access import Request
 
 
@@ -29,5 +29,5 @@ def send(name: str, write: Callable[[Path], object]) -> FileResponse:
 def send_table(request: Request, table: pa.Table, what: str) -> FileResponse:
     """Send a page's own table as CSV, and note it in the history."""
     response = send(f"{slugify(what)[:120]}.csv", lambda path: write_table(table, path))
-    history.record(request.member.project, request.user, "exported", what=what, format="csv")
+    activity.record(request.member.project, request.user, "exported", what=what, format="csv")
     return response

@@ -5,7 +5,7 @@ from typing import Any
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from review.services.exporting.snapshots import Snapshot, snapshot
+from review.services.exports.snapshots import Snapshot, snapshot
 from review.views.access import Request
 
 

@@ -10,8 +10,10 @@ from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
 from review.models import Job, Project
-from review.services import history, jobs, projects
-from review.services.archive import restoring, writing
+from review.services.jobs import submit
+from review.services.projects import projects
+from review.services.projects.archive import restoring, writing
+from review.services.storage import activity
 from review.views.access import Request, manager_required
 from review.views.files import receiving
 
@@ -21,7 +23,7 @@ def archive(request: Request, project: Project) -> HttpResponse:
     made = project.jobs.filter(kind=writing.KIND).order_by("pk").last()
     if request.method == "POST":
         if not (made and made.active):
-            jobs.submit(project, request.user, writing.KIND)
+            submit.submit(project, request.user, writing.KIND)
         return redirect("archive", project.pk)
     ready = made and made.state == Job.State.DONE and writing.path_of(made).is_file()
     return render(request, "files/archive.html", {"job": made, "ready": ready})
@@ -34,7 +36,7 @@ def download(request: Request, project: Project, job_id: int) -> FileResponse:
         file = writing.path_of(job).open("rb")
     except FileNotFoundError as error:
         raise Http404 from error
-    history.record(project, request.user, "archive_downloaded")
+    activity.record(project, request.user, "archive_downloaded")
     name = f"{slugify(project.name) or 'project'}-{job.created:%Y-%m-%d}.hearthlink.zip"
     return FileResponse(file, as_attachment=True, filename=name)
 

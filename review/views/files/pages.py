@@ -9,7 +9,10 @@ from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
 from review.models import Mode, Project, Side, Upload
-from review.services import files, jobs, records, uploads
+from review.services.files import records
+from review.services.files import versions as files
+from review.services.jobs import submit
+from review.services.workflow import uploads
 from review.views.access import Request, manager_required, polled
 from review.views.files.forms import OptionsForm
 from review.views.files.receiving import arrived, folder_for, refusal
@@ -28,7 +31,7 @@ def files_page(request: Request, project: Project) -> HttpResponse:
         "busy": any(side["busy"] for side in sides),
         "mix_up": _mix_up(*sides),
         "stale": run and current != [run.census_file_id, run.survey_file_id],
-        "workers_alive": jobs.living_workers().exists(),
+        "workers_alive": submit.living_workers().exists(),
     }
     return render(request, "files/files.html", context)
 

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
 from review.models import Project
-from review.services import arrivals
+from review.services.files import chunks
 from review.views.access import Request, manager_required
 
 NAME_LENGTH = 200
@@ -42,7 +42,7 @@ def take_piece(request: Request, folder: str) -> HttpResponse:
     blocks: Iterator[bytes] = iter(partial(request.read, 1 << 20), b"")
     try:
         form = _valid(ArrivalForm(request.GET))
-        arrivals.receive(folder, form["token"], form["size"], form["offset"] or 0, blocks)
+        chunks.receive(folder, form["token"], form["size"], form["offset"] or 0, blocks)
     except InputError as error:
         return refusal(error)
     return HttpResponse(status=204)
@@ -53,14 +53,14 @@ def arrived(request: Request, folder: str) -> Iterator[tuple[Path, str]]:
     """The file that a form sent or finished sending, and its name. Move it, or it is removed."""
     if file := request.FILES.get("file"):
         token, size, name = uuid4(), file.size or 0, file.name or ""
-        arrivals.receive(folder, token, size, 0, file.chunks())
+        chunks.receive(folder, token, size, 0, file.chunks())
     elif "token" in request.POST:
         form = _valid(ArrivalForm(request.POST))
         token, size, name = form["token"], form["size"], request.POST.get("name", "")
     else:
         raise InputError("Choose a file first.")
     name = "".join(filter(str.isprintable, name))[-NAME_LENGTH:].strip()
-    path = arrivals.whole(folder, token, size)
+    path = chunks.whole(folder, token, size)
     try:
         yield path, name or "The file"
     finally:
@@ -69,5 +69,5 @@ def arrived(request: Request, folder: str) -> Iterator[tuple[Path, str]]:
 
 def _valid(form: ArrivalForm) -> dict:
     if not form.is_valid():
-        raise InputError(arrivals.INTERRUPTED)
+        raise InputError(chunks.INTERRUPTED)
     return form.cleaned_data

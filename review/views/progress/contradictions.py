@@ -8,9 +8,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 
 from review.models import DecisionEvent, Project, Run
-from review.services import contradictions, people, second_review, status
+from review.services.cases import second_review
+from review.services.decisions import contradictions, status
+from review.services.runs import people
 from review.views.access import Request, manager_required
-from review.views.evidence.linked import needs_run
+from review.views.accuracy.linked import needs_run
 
 PER_PAGE = 50
 

@@ -11,11 +11,13 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from review.models import Project, Run, SecondReview
-from review.services import dashboard, follow_up, queue, reopening
-from review.services.contradictions import contradicted
-from review.services.worklists import List, Worklists
+from review.services.cases import follow_up, queue
+from review.services.cases import pace as dashboard
+from review.services.cases.worklists import List, Worklists
+from review.services.decisions.contradictions import contradicted
+from review.services.workflow import reopening
 from review.views.access import Request, manager_required
-from review.views.evidence.linked import needs_run
+from review.views.accuracy.linked import needs_run
 
 BAR_STEP, BAR_BASE, BAR_HEIGHT = 48, 112, 94
 

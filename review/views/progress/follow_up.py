@@ -12,12 +12,14 @@ from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
 from linkage.reading import read_table
-from linkage.writing import FORMATS, write_table
+from linkage.writing.formats import FORMATS, write_table
 from review.models import Project, Run
 from review.models.decisions import OUTCOMES
-from review.services import follow_up, history, importing, status
+from review.services.cases import follow_up
+from review.services.decisions import importing, status
+from review.services.storage import activity
 from review.views.access import Request, manager_required
-from review.views.evidence.linked import needs_run
+from review.views.accuracy.linked import needs_run
 from review.views.exports.sending import send
 from review.views.files import receiving
 
@@ -90,7 +92,7 @@ def send_list(request: Request, project: Project, run: Run) -> HttpResponseBase:
     except InputError as error:
         messages.error(request, str(error))
         return redirect("follow-up", project.pk)
-    history.record(project, request.user, "exported", what="follow-up list", format=ending)
+    activity.record(project, request.user, "exported", what="follow-up list", format=ending)
     return response
 
 

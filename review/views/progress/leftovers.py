@@ -9,11 +9,14 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from linkage.spec import SIDES
+from linkage.core.sides import SIDES
 from review.models import DecisionEvent, Project, Run
-from review.services import history, leftovers, people, status
+from review.services.cases import leftovers
+from review.services.decisions import status
+from review.services.runs import people
+from review.services.storage import activity
 from review.views.access import Request, member_required
-from review.views.evidence.linked import needs_run
+from review.views.accuracy.linked import needs_run
 
 ON_SCREEN, ON_PAPER = 100, 2_000
 FACETS = ("age", "born", "sex", "relationship", "address", "cluster")
@@ -49,14 +52,14 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
     shown = pages.get_page(number)
     nodes = nodes[np.array(shown.object_list, int)]
     if "paper" in asked:
-        history.record(project, request.user, "leftovers_printed", side=side, records=len(shown))
+        activity.record(project, request.user, "leftovers_printed", side=side, records=len(shown))
 
     known = people.facets_of(graph)
     facets = [known[key] for key in FACETS if key in known and known[key].sources[side]]
     here = np.isin(outcomes.record, nodes)
     events = DecisionEvent.objects.in_bulk(outcomes.entries["id"][here].tolist())
     words = {event.record_id: str(event) for event in events.values()}
-    possible = set(getattr(standing.possible, side).tolist())
+    possible = set(standing.possible[side].tolist())
     rows = [
         {
             "person": person,

@@ -5,11 +5,13 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from linkage.arrays import MISSING
+from linkage.core.arrays import MISSING
 from review.models import Member, Project, Record
 from review.models.decisions import Kind
-from review.services import people, record_history, status
-from review.services.records import values_of
+from review.services.decisions import history as record_history
+from review.services.decisions import status
+from review.services.files.records import values_of
+from review.services.runs import people
 from review.views.access import Request, member_required
 
 

@@ -9,12 +9,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from msgspec.structs import replace
 
+from linkage.core.sides import Side
 from linkage.profile import ColumnProfile
 from linkage.roles import field_name
-from linkage.spec import Field, Role, Side, Source
+from linkage.spec import Field, Role, Source
 from linkage.standardise.checks import REPEATABLE_ROLES
 from review.models import Project
-from review.services import specs
+from review.services.workflow import setup
 from review.views.access import Request, manager_required
 from review.views.setup.frame import ROLE_LABELS, checked, field_label, show
 from review.views.setup.pairing import pairable
@@ -39,14 +40,14 @@ ROLE_CHOICES = [
 class ColumnsForm(forms.Form):
     """Four inputs for each column on a page, named by its place: a header can be any text."""
 
-    def __init__(self, data: Any, check: specs.Check, side: Side, page: str | None) -> None:
+    def __init__(self, data: Any, check: setup.Check, side: Side, page: str | None) -> None:
         super().__init__(data)
         self.side: Side = side
         self.other: Side = "survey" if side == "census" else "census"
         self.check, self.before = check, check.spec.fields
-        self.held = {s.column: f for f in self.before if (s := getattr(f, side))}
+        self.held = {s.column: f for f in self.before if (s := f[side])}
         self.id_column = check.spec.column(Role.ID, side)
-        self.columns: tuple[ColumnProfile, ...] = getattr(check.profile, side)
+        self.columns: tuple[ColumnProfile, ...] = check.profile[side]
         self.page = Paginator(list(enumerate(self.columns)), COLUMNS_A_PAGE).get_page(page)
         self.others = [column.name for column in getattr(check.profile, self.other)]
         for place, column in self.page:
@@ -102,7 +103,7 @@ class ColumnsForm(forms.Form):
         # Columns on other pages stay as they are; those that the file has lost go.
         elsewhere = {c.name for c in self.columns} - {column.name for _, column in self.page}
         gone = [name for name in self.held if name != self.id_column and name not in elsewhere]
-        fields = specs.without_columns(self.before, self.side, gone)
+        fields = setup.without_columns(self.before, self.side, gone)
         fields = [f for f in fields if f.role not in REPEATABLE_ROLES or getattr(f, self.side)]
         for place, column in self.page:
             if role := self.cleaned_data.get(f"role-{place}"):
@@ -150,12 +151,12 @@ class ColumnsForm(forms.Form):
 
 @manager_required
 @checked
-def columns(request: Request, project: Project, check: specs.Check, side: Side) -> HttpResponse:
+def columns(request: Request, project: Project, check: setup.Check, side: Side) -> HttpResponse:
     form = ColumnsForm(request.POST or None, check, side, request.GET.get("page"))
     if form.is_valid():
         if set(form.chosen) != set(check.spec.fields):
-            spec = replace(specs.chosen_spec(project), fields=form.chosen)
-            specs.save_spec(project, request.user, spec, f"the {side}'s columns")
+            spec = replace(setup.chosen_spec(project), fields=form.chosen)
+            setup.save_spec(project, request.user, spec, f"the {side}'s columns")
             messages.success(request, f"The {side}'s columns are saved.")
         return redirect("setup", project.pk)
     return show(request, "columns", form=form, side=side, check=check)

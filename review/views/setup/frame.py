@@ -11,7 +11,7 @@ from django.shortcuts import redirect, render
 from linkage.spec import Field, Role
 from linkage.standardise.checks import REPEATABLE_ROLES, in_words
 from review.models import Job, Project
-from review.services import specs
+from review.services.workflow import setup
 from review.views.access import Request
 
 View = Callable[..., HttpResponse]
@@ -46,10 +46,10 @@ def checked(view: View) -> View:
 
     @wraps(view)
     def waiting(request: Request, project: Project, **kwargs: Any) -> HttpResponse:
-        datafiles = specs.current_files(project)
+        datafiles = setup.current_files(project)
         if datafiles is None:
             return show(request, "no_files")
-        job = specs.checking(project, request.user, datafiles)
+        job = setup.checking(project, request.user, datafiles)
         # A form's rows are those of the check that it was drawn from.
         if request.method == "POST" and request.POST.get("check") != str(job.pk):
             messages.warning(
@@ -59,6 +59,6 @@ def checked(view: View) -> View:
         if job.state != Job.State.DONE:
             return show(request, "waiting", job=job)
         request.check_id = job.pk  # type: ignore[attr-defined]
-        return view(request, project, specs.check_of(job), **kwargs)
+        return view(request, project, setup.check_of(job), **kwargs)
 
     return waiting

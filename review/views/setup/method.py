@@ -9,12 +9,14 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 from msgspec.structs import replace
 
+from linkage.core.sides import SIDES
 from linkage.errors import InputError
-from linkage.published.catalogue import DESCRIPTIONS
-from linkage.spec import SIDES, Role, Spec
+from linkage.methods.published.catalogue import DESCRIPTIONS
+from linkage.spec import Role, Spec
 from linkage.standardise.checks import check_fields
 from review.models import Project
-from review.services import files, specs
+from review.services.files import versions
+from review.services.workflow import setup
 from review.views.access import Request, manager_required
 from review.views.setup.frame import show
 
@@ -40,7 +42,7 @@ class MethodForm(forms.Form):
 
 @manager_required
 def method(request: Request, project: Project) -> HttpResponse:
-    spec = specs.chosen_spec(project)
+    spec = setup.chosen_spec(project)
     initial = {name: f"{getattr(spec, name) * 100:.10g}" for name in _RATES}
     form = MethodForm(request.POST or None, initial=initial | {"method": spec.method})
     if form.is_valid():
@@ -49,7 +51,7 @@ def method(request: Request, project: Project) -> HttpResponse:
         # Each method has passes of its own; the cascade is little else.
         passes = spec.passes if name == spec.method else ()
         chosen = replace(spec, method=name, passes=passes, **rates)
-        specs.save_spec(project, request.user, chosen, "the method and error targets")
+        setup.save_spec(project, request.user, chosen, "the method and error targets")
         return redirect("setup", project.pk)
     default = Spec().method
     return show(
@@ -65,7 +67,7 @@ def method(request: Request, project: Project) -> HttpResponse:
 @manager_required
 def download_spec(request: Request, project: Project) -> HttpResponse:
     spec = (
-        specs.spec_for_run(project) if specs.current_files(project) else specs.chosen_spec(project)
+        setup.spec_for_run(project) if setup.current_files(project) else setup.chosen_spec(project)
     )
     disposition = {"Content-Disposition": 'attachment; filename="spec.json"'}
     return HttpResponse(spec.to_json(), content_type="application/json", headers=disposition)
@@ -82,12 +84,12 @@ def load_spec(request: Request, project: Project) -> HttpResponse:
         # The ids are the ones confirmed at upload, whatever the spec says.
         fields = [field for field in spec.fields if field.role != Role.ID]
         for side in SIDES:
-            if datafile := files.current_file(project, side):
-                check_fields(fields, side, files.source_table(datafile))
+            if datafile := versions.current_file(project, side):
+                check_fields(fields, side, versions.source_table(datafile))
     except InputError as error:
         messages.error(request, f"{error} Nothing was changed.")
         return redirect("setup-method", project.pk)
-    specs.save_spec(project, request.user, spec, "a spec was loaded")
+    setup.save_spec(project, request.user, spec, "a spec was loaded")
     messages.success(request, "The spec is loaded.")
     return redirect("setup", project.pk)
 
@@ -95,5 +97,5 @@ def load_spec(request: Request, project: Project) -> HttpResponse:
 @manager_required
 @require_POST
 def reset(request: Request, project: Project) -> HttpResponse:
-    specs.save_spec(project, request.user, Spec(), "everything proposed again")
+    setup.save_spec(project, request.user, Spec(), "everything proposed again")
     return redirect("setup", project.pk)

@@ -8,11 +8,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from msgspec.structs import replace
 
+from linkage.core.sides import SIDES
 from linkage.profile import ColumnProfile
-from linkage.spec import SIDES, Field
+from linkage.spec import Field
 from linkage.standardise.codings import CODED_ROLES, MOST_PAIRED
 from review.models import Project
-from review.services import specs
+from review.services.workflow import setup
 from review.views.access import Request, manager_required
 from review.views.setup.frame import checked, field_label, show
 
@@ -41,7 +42,7 @@ class PairingForm(forms.Form):
         return tuple((value.typed, self.census[int(to)].typed) for value, to in pairs if to)
 
 
-def pairable(field: Field, check: specs.Check) -> list[ColumnProfile]:
+def pairable(field: Field, check: setup.Check) -> list[ColumnProfile]:
     """The field's census and survey columns, if both hold a short list of codes."""
     columns = [
         column
@@ -55,7 +56,7 @@ def pairable(field: Field, check: specs.Check) -> list[ColumnProfile]:
 
 @manager_required
 @checked
-def pairing(request: Request, project: Project, check: specs.Check) -> HttpResponse:
+def pairing(request: Request, project: Project, check: setup.Check) -> HttpResponse:
     name = request.GET.get("field")
     field = next((field for field in check.spec.fields if field.name == name), None)
     columns = pairable(field, check) if field else []
@@ -65,8 +66,8 @@ def pairing(request: Request, project: Project, check: specs.Check) -> HttpRespo
     if form.is_valid():
         paired = replace(field, survey=replace(field.survey, recode=form.recode()))
         fields = tuple(paired if other is field else other for other in check.spec.fields)
-        spec = replace(specs.chosen_spec(project), fields=fields)
-        specs.save_spec(project, request.user, spec, f"the values of {label}")
+        spec = replace(setup.chosen_spec(project), fields=fields)
+        setup.save_spec(project, request.user, spec, f"the values of {label}")
         messages.success(request, f"The values of {label} are paired.")
         return redirect("setup", project.pk)
     rows = zip(form.survey, form, strict=True)

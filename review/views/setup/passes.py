@@ -7,10 +7,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from msgspec.structs import replace
 
-from linkage.keys import label
+from linkage.blocking.keys import label
 from linkage.spec import Pass
 from review.models import Project
-from review.services import specs
+from review.services.workflow import setup
 from review.views.access import Request, manager_required
 from review.views.setup.frame import checked, show
 
@@ -21,7 +21,7 @@ MOST_PASSES = 30
 class PassesForm(forms.Form):
     """A row for each pass and a blank one to add another. A row with no keys is no pass."""
 
-    def __init__(self, data: Any, check: specs.Check) -> None:
+    def __init__(self, data: Any, check: setup.Check) -> None:
         super().__init__(data)
         self.passes: list[Pass | None] = [*check.spec.passes, None][:MOST_PASSES]
         self.counts = check.counts
@@ -68,12 +68,12 @@ class PassesForm(forms.Form):
 
 @manager_required
 @checked
-def passes(request: Request, project: Project, check: specs.Check) -> HttpResponse:
-    spec, form = specs.chosen_spec(project), PassesForm(request.POST or None, check)
+def passes(request: Request, project: Project, check: setup.Check) -> HttpResponse:
+    spec, form = setup.chosen_spec(project), PassesForm(request.POST or None, check)
     proposing = "propose" in request.POST
     if proposing or form.is_valid():
         chosen = () if proposing else form.chosen
         if chosen != check.spec.passes:
-            specs.save_spec(project, request.user, replace(spec, passes=chosen), "blocking passes")
+            setup.save_spec(project, request.user, replace(spec, passes=chosen), "blocking passes")
         return redirect("setup-blocking", project.pk)
     return show(request, "passes", form=form, check=check, edited=bool(spec.passes))

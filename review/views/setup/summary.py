@@ -8,15 +8,17 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 from msgspec.structs import replace
 
-from linkage.keys import describe
+from linkage.blocking.keys import describe
+from linkage.core.sides import SIDES
+from linkage.methods.published.catalogue import DESCRIPTIONS
 from linkage.profile import ColumnProfile
-from linkage.published.catalogue import DESCRIPTIONS
 from linkage.roles import is_guess
-from linkage.spec import SIDES, Field, Pass, Role
+from linkage.spec import Field, Pass, Role
 from linkage.standardise.checks import FOUND_IN_ADDRESSES, key_of
 from linkage.standardise.reading import ADDRESS_ROLES, DATE_ROLES, NAME_ROLES
 from review.models import Project
-from review.services import runs, specs
+from review.services.runs import results
+from review.services.workflow import setup
 from review.views.access import Request, manager_required
 from review.views.setup.columns import DATE_ORDERS
 from review.views.setup.frame import checked, field_label, show
@@ -40,13 +42,14 @@ class Row:
 
 @manager_required
 @checked
-def summary(request: Request, project: Project, check: specs.Check) -> HttpResponse:
-    profiles = {side: {c.name: c for c in getattr(check.profile, side)} for side in SIDES}
-    rows, proposed = [], not specs.chosen_spec(project).fields
+def summary(request: Request, project: Project, check: setup.Check) -> HttpResponse:
+    profiles = {side: {c.name: c for c in check.profile[side]} for side in SIDES}
+    rows, proposed = [], not setup.chosen_spec(project).fields
     for field in check.spec.fields:
-        sources = {side: getattr(field, side) for side in SIDES}
+        sources = {side: field[side] for side in SIDES}
         columns = [
-            source and profiles[side].pop(source.column, None) for side, source in sources.items()
+            profiles[side].pop(source.column, None) if source else None
+            for side, source in sources.items()
         ]
         keys = _STANDS_IN_FOR.get(field.role, {key_of(field)})
         used = bool(check.profile.problem or keys & set(check.profile.compared))
@@ -65,11 +68,11 @@ def summary(request: Request, project: Project, check: specs.Check) -> HttpRespo
         proposed=proposed,
         method=DESCRIPTIONS[check.spec.method],
         date_orders=DATE_ORDERS,
-        running=runs.active_run(project),
+        running=results.active_run(project),
     )
 
 
-def _counted(check: specs.Check, leftover: bool) -> list[tuple[str, int]]:
+def _counted(check: setup.Check, leftover: bool) -> list[tuple[str, int]]:
     counted = zip(check.spec.passes, check.counts, strict=False)
     return [(describe(Pass(one.keys)), n) for one, n in counted if one.leftover == leftover]
 
@@ -77,8 +80,8 @@ def _counted(check: specs.Check, leftover: bool) -> list[tuple[str, int]]:
 @manager_required
 @require_POST
 def check_again(request: Request, project: Project) -> HttpResponse:
-    if datafiles := specs.current_files(project):
-        specs.checking(project, request.user, datafiles, again=True)
+    if datafiles := setup.current_files(project):
+        setup.checking(project, request.user, datafiles, again=True)
     return redirect("setup", project.pk)
 
 
@@ -86,15 +89,15 @@ def check_again(request: Request, project: Project) -> HttpResponse:
 @require_POST
 def answer_date_order(request: Request, project: Project) -> HttpResponse:
     side, order = request.POST.get("side"), request.POST.get("order")
-    if side not in SIDES or order not in DATE_ORDERS or not specs.current_files(project):
+    if side not in SIDES or order not in DATE_ORDERS or not setup.current_files(project):
         messages.error(request, "Choose the order of the dates.")
         return redirect("setup", project.pk)
     fields = tuple(
         replace(field, **{side: replace(source, date_order=order)})
-        if field.role == Role.BIRTH_DATE and (source := getattr(field, side))
+        if field.role == Role.BIRTH_DATE and (source := field[side])
         else field
-        for field in specs.spec_for_run(project).fields
+        for field in setup.spec_for_run(project).fields
     )
-    spec = replace(specs.chosen_spec(project), fields=fields)
-    specs.save_spec(project, request.user, spec, f"the {side}'s date order")
+    spec = replace(setup.chosen_spec(project), fields=fields)
+    setup.save_spec(project, request.user, spec, f"the {side}'s date order")
     return redirect("setup", project.pk)

@@ -9,14 +9,21 @@ import pyarrow as pa
 import pytest
 from django.urls import reverse
 
+from linkage.core.sides import SIDES
 from linkage.results import Cutoffs, Fit, Report, Term
-from linkage.spec import SIDES, Field, Role, Source, Spec
+from linkage.spec import Field, Role, Source, Spec
 from review.models import Run
 from review.models.decisions import Kind, Label
-from review.services import cutoffs, desk, files, linking, queue, runs, status, storage, undo
-from review.services.journal import Change
-from review.services.loading import add_file
-from review.services.status_tables import pairs_table, records_table
+from review.services.accuracy import cutoffs
+from review.services.cases import queue, saving, undo
+from review.services.decisions import status
+from review.services.decisions.status_tables import pairs_table, records_table
+from review.services.decisions.write import Change
+from review.services.files import versions
+from review.services.runs import results
+from review.services.storage import tables
+from review.services.workflow import run_job
+from review.services.workflow.loading import add_file
 
 COLUMNS = ("id", "household", "first_name", "last_name", "age", "address", "cluster")
 PEOPLE = {
@@ -73,7 +80,7 @@ class Office:
 
     def run(self, *pairs, adopt=True, duplicates=None):
         """Each pair is "s1 c1 9": assigned, unless "rival" or "tie" follows."""
-        current = {f"{side}_file": files.current_file(self.project, side) for side in SIDES}
+        current = {f"{side}_file": versions.current_file(self.project, side) for side in SIDES}
         run = self.project.runs.create(
             number=self.project.runs.count() + 1,
             spec=msgspec.to_builtins(SPEC),
@@ -94,7 +101,7 @@ class Office:
                 name: pa.array([person[name] or None for person in people]).dictionary_encode()
                 for name in COLUMNS[2:]
             }
-            storage.save_table(f"{run.folder}/{side}.arrow", pa.table(table))
+            tables.save_table(f"{run.folder}/{side}.arrow", pa.table(table))
         words = [pair.split() for pair in pairs]
         weights = pa.array([float(pair[2]) for pair in words], pa.float64())
         table = {
@@ -108,14 +115,14 @@ class Office:
             "assigned": pa.array(["rival" not in pair for pair in words], pa.bool_()),
             "needs_review": pa.array(["tie" in pair for pair in words], pa.bool_()),
         }
-        storage.save_table(f"{run.folder}/pairs.arrow", pa.table(table))
-        linking.store_pairs(run)
+        tables.save_table(f"{run.folder}/pairs.arrow", pa.table(table))
+        run_job.store_pairs(run)
         if adopt:
             self.adopt(run)
         return run
 
     def adopt(self, run):
-        runs.adopt(run, self.manager)
+        results.adopt(run, self.manager)
         self.project.refresh_from_db()
 
     def set_cutoffs(self, upper, lower):
@@ -144,7 +151,7 @@ class Office:
 
     def save(self, user, record, changes, **options):
         options = {"token": uuid4().hex, "resolve": True} | options
-        desk.save(self.member(user), self.household(record), changes, **options)
+        saving.save(self.member(user), self.household(record), changes, **options)
 
     def label(self, user, survey, census, label=Label.MATCH, **options):
         self.save(

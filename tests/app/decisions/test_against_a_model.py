@@ -19,10 +19,10 @@ from hypothesis.stateful import (
 from linkage.errors import InputError
 from review.models import Decision
 from review.models.decisions import Label
-from review.services import ledger
-from review.services.graph import Graph
-from review.services.queue import Queue
-from review.services.status import Standing
+from review.services.cases.queue import Queue
+from review.services.decisions import in_force
+from review.services.decisions.status import Standing
+from review.services.runs.index import Graph
 
 HOMES = {"s1": "A", "s2": "A", "s4": "B", "s5": "B", "s6": "C"}
 CENSUS = {"c1": "X", "c2": "X", "c4": "Y", "c5": "Y", "c6": "Z"}
@@ -242,9 +242,9 @@ class Work(RuleBasedStateMachine):
     @invariant()
     def the_ledger_is_the_table_of_decisions_and_the_history_replayed(self):
         project = self.office.project
-        held = sorted(ledger.ledger_of(project).entries["id"].tolist())
+        held = sorted(in_force.ledger_of(project).entries["id"].tolist())
         assert held == sorted(Decision.objects.values_list("pk", flat=True))
-        replayed = ledger.EMPTY.after(project.decisionevent_set.filter(action__blind=False))
+        replayed = in_force.EMPTY.after(project.decisionevent_set.filter(action__blind=False))
         assert held == sorted(replayed["id"].tolist())
 
 

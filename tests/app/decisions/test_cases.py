@@ -1,7 +1,7 @@
 """Which households are cases, and in what order."""
 
 from review.models.decisions import Label
-from review.services import queue
+from review.services.cases import queue
 
 
 def test_a_case_is_a_household_and_ranks_by_its_highest_open_pair(office, clerk):

@@ -8,7 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from review.models.decisions import Label
-from review.services import importing
+from review.services.decisions import importing
 
 HEADER = "census_id,survey_id,decision,outcome,primary_id,note\n"
 

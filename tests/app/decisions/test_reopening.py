@@ -4,7 +4,8 @@ import pytest
 
 from linkage.errors import InputError
 from review.models.decisions import Label
-from review.services import contradictions, reopening
+from review.services.decisions import contradictions
+from review.services.workflow import reopening
 
 
 def test_decisions_follow_ids_not_rows_and_reopen_only_where_values_changed(office, clerk):

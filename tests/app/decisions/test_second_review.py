@@ -4,7 +4,8 @@ import pytest
 
 from review.models import Action
 from review.models.decisions import Label
-from review.services import dashboard, reopening, second_review
+from review.services.cases import pace, second_review
+from review.services.workflow import reopening
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def test_a_disagreement_changes_nothing_until_a_manager_rules(office, clerk, dor
     assert (states(office), office.pairs()["s6 c6"]) == (["disputed"], "link")
     office.label(office.manager, "s6", "c6", Label.NONMATCH, finish=True)
     assert (states(office), "s6 c6" in office.pairs()) == (["adjudicated"], False)
-    assert dashboard.agreement_by_pair(office.project) == {("carl", "dora"): dashboard.Agreement(1)}
+    assert pace.agreement_by_pair(office.project) == {("carl", "dora"): pace.Agreement(1)}
 
 
 @pytest.mark.parametrize(("code", "state"), [("Moved", "agreed"), ("Died", "disputed")])

@@ -7,8 +7,8 @@ from django.test.utils import CaptureQueriesContext
 from linkage.errors import InputError
 from review.models import Decision, DecisionEvent
 from review.models.decisions import Kind, Label
-from review.services import status
-from review.services.history_table import decision_history
+from review.services.decisions import status
+from review.services.decisions.history_table import decision_history
 
 
 def test_the_cutoffs_decide_what_nobody_has(office):

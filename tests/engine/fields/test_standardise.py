@@ -16,7 +16,7 @@ from linkage.roles import propose_fields
 from linkage.spec import Field, Role, Source
 from linkage.standardise import standard_columns, standardise
 from linkage.standardise.reading import DateOrderError
-from linkage.standardise.soundex import soundex
+from linkage.strings.soundex import soundex
 
 seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 

@@ -1,0 +1,120 @@
+"""Exact error rates, from a file of the true matches."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.core.arrays import MISSING, Flags, Floats, Ints
+from linkage.core.sides import SIDES, Side
+from linkage.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """The distinct true pairs, as rows of the two files.
+
+    `unknown` counts the pairs left out because an id is in neither file: nothing could link them.
+    """
+
+    census: Ints
+    survey: Ints
+    unknown: int = 0
+
+    def __len__(self) -> int:
+        return len(self.census)
+
+    @cached_property
+    def one_to_one(self) -> bool:
+        return bool(max(np.bincount(rows).max() for rows in (self.census, self.survey)) == 1)
+
+    def holds(self, census: Ints, survey: Ints) -> Flags:
+        """Whether each of the given pairs is true."""
+        return np.isin(pair_keys(census, survey), pair_keys(self.census, self.survey))
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The result of linking every pair at or above each distinct weight, in descending order.
+
+    `matches` counts every true match, so those that blocking lost lower the recall.
+    """
+
+    weights: Floats
+    true: Ints
+    false: Ints
+    matches: int
+
+    @property
+    def precision(self) -> Floats:
+        return self.true / (self.true + self.false)
+
+    @property
+    def recall(self) -> Floats:
+        return self.true / max(self.matches, 1)
+
+    def lowest_within(self, false_link_rate: float) -> int | None:
+        """The index of the lowest weight that holds false links to a share of all links."""
+        within = np.flatnonzero(self.false <= false_link_rate * (self.true + self.false))
+        return int(within[-1]) if len(within) else None
+
+
+def pair_keys(census: Ints, survey: Ints) -> Ints:
+    return (census.astype(np.int64) << 32) | survey.astype(np.int64)
+
+
+def precision_recall(weights: Floats, true: Flags, matches: int) -> Curve:
+    """The curve of pairs with these weights, of which those marked `true` are matches."""
+    distinct, index = np.unique(weights, return_inverse=True)
+    pairs = np.bincount(index, minlength=len(distinct))[::-1].cumsum()
+    hits = np.bincount(index[true], minlength=len(distinct))[::-1].cumsum()
+    return Curve(distinct[::-1], hits, pairs - hits, matches)
+
+
+def read_truth(table: pa.Table, census_ids: pa.Array, survey_ids: pa.Array) -> Truth:
+    """Find the true pairs in a table of strings. A row that lacks either id names no pair.
+
+    A `decision` column is honoured, so a finished decisions file can serve as the truth.
+    """
+    if "decision" in table.column_names:
+        table = table.filter(pc.equal(table["decision"], "link"))
+    ids = dict(zip(SIDES, (census_ids, survey_ids), strict=True))
+    columns = {side: _id_column(table, side, ids[side]) for side in SIDES}
+    if columns["census"] == columns["survey"]:
+        raise InputError(
+            "The truth file needs two columns that can be told apart: census_id and survey_id."
+        )
+    typed = [pc.utf8_trim_whitespace(table[columns[side]]) for side in SIDES]
+    named = pc.and_(pc.not_equal(typed[0], ""), pc.not_equal(typed[1], ""))
+    census, survey = (
+        _rows(values.filter(named), ids[side]) for side, values in zip(SIDES, typed, strict=True)
+    )
+    known = (census != MISSING) & (survey != MISSING)
+    if not known.any():
+        raise InputError(
+            "No row of the truth file names both a census record and a survey record. Check that "
+            "it belongs to these files, and that its ids have kept their leading zeros."
+        )
+    keys = np.unique(pair_keys(census[known], survey[known]))
+    return Truth(keys >> 32, keys & 0xFFFFFFFF, unknown=int((~known).sum()))
+
+
+def _rows(values: pa.ChunkedArray, ids: pa.Array) -> Ints:
+    return pc.index_in(values, pc.utf8_trim_whitespace(ids)).fill_null(MISSING).to_numpy()
+
+
+def _id_column(table: pa.Table, side: Side, ids: pa.Array) -> str:
+    """The column named for this file or, failing that, the only one that holds its ids."""
+    if f"{side}_id" in table.column_names:
+        return f"{side}_id"
+    names = [name for name in table.column_names if side in name.lower()] or table.column_names
+    if len(names) > 1:
+        start = table.slice(0, 1000)
+        names = [name for name in names if 2 * (_rows(start[name], ids) >= 0).sum() > len(start)]
+    if len(names) != 1:
+        raise InputError(
+            f"Cannot tell which column of the truth file holds the {side} ids. Name it {side}_id."
+        )
+    return names[0]

@@ -1,0 +1,121 @@
+"""Blocking keys: a column's name, alone or with a form, as in `last_name:soundex`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.core.arrays import MISSING, Ints
+from linkage.core.records import Records
+from linkage.core.threads import in_threads
+from linkage.errors import InputError
+from linkage.spec import Pass, Role
+from linkage.strings.soundex import soundex
+
+EITHER_ORDER = "names:either_order"
+"""The Soundex codes of the first and last name, whichever column each is in."""
+
+AGE_BAND = 5
+
+
+def _part(start: int, stop: int | None = None) -> Callable[[pa.Array], pa.Array]:
+    return lambda values: pc.utf8_slice_codeunits(values, start, stop)
+
+
+FORMS: dict[str, tuple[str, Callable[[pa.Array], pa.Array]]] = {
+    "soundex": ("Soundex", soundex),
+    "initial": ("initial", _part(0, 1)),
+    "year": ("year", _part(0, 4)),
+    "month_day": ("month and day", _part(4, 8)),
+    "start": ("first three characters", _part(0, 3)),
+    "last4": ("last four characters", _part(-4)),
+}
+ROLE_FORMS = {
+    Role.FIRST_NAME: ("soundex", "initial"),
+    Role.LAST_NAME: ("soundex", "initial"),
+    Role.STREET: ("soundex",),
+    Role.BIRTH_DATE: ("year", "month_day"),
+    Role.POSTCODE: ("start",),
+    Role.IDENTIFIER: ("last4",),
+}
+
+
+def with_keys(records: Records) -> Records:
+    """Work out every derived key, once for each set of distinct values."""
+    wanted = {
+        f"{name}:{form}": (form, column.values)
+        for name, column in records.columns.items()
+        for form in ROLE_FORMS.get(column.role, ())
+    }
+    distinct = {(form, id(values)): (form, values) for form, values in wanted.values()}
+    codes = dict(zip(distinct, in_threads(_derive, distinct.values()), strict=True))
+    key_codes = {key: codes[form, id(values)] for key, (form, values) in wanted.items()}
+    return replace(records, key_codes=key_codes)
+
+
+def _derive(job: tuple[str, pa.Array]) -> Ints:
+    form, values = job
+    derived = FORMS[form][1](values)
+    known = pc.and_(pc.not_equal(derived, ""), pc.invert(pc.match_substring(derived, "?")))
+    codes = pc.dictionary_encode(pc.if_else(known, derived, None)).indices
+    return np.append(codes.fill_null(MISSING), MISSING).astype(np.int32)
+
+
+def available(records: Records) -> list[str]:
+    keys = [*records.columns, *records.key_codes]
+    if "age" in keys:
+        keys.append("age:band")
+    if "first_name" in keys and "last_name" in keys:
+        keys.append(EITHER_ORDER)
+    return sorted(keys)
+
+
+def years(records: Records) -> Ints:
+    """The number that each value of the age column stands for, and last MISSING."""
+    return np.append(records.columns["age"].values.cast(pa.int32()), MISSING).astype(np.int32)
+
+
+def key_values(
+    records: Records, key: str, census: Ints | slice, survey: Ints | slice
+) -> list[Ints]:
+    """A key's int32 code, or MISSING, for the chosen census records and survey records."""
+    if key not in available(records):
+        raise InputError(
+            f"The blocking key “{key}” cannot be made from these files. "
+            f"Choose from: {', '.join(available(records))}."
+        )
+    if key == EITHER_ORDER:
+        first = key_values(records, "first_name:soundex", census, survey)
+        last = key_values(records, "last_name:soundex", census, survey)
+        return [
+            np.where((a < 0) | (b < 0), MISSING, np.minimum(a, b) << 15 | np.maximum(a, b))
+            for a, b in zip(first, last, strict=True)
+        ]
+    name = key if key in records.columns else key.rpartition(":")[0]
+    column = records.columns[name]
+    codes = [column.census[census], column.survey[survey]]
+    if name == "age":
+        ages, width = years(records), 1 if key == name else AGE_BAND
+        aged = [ages + max(records.age_gap, 0), ages + max(-records.age_gap, 0)]
+        return [
+            np.where(ages < 0, MISSING, a // width)[c] for a, c in zip(aged, codes, strict=True)
+        ]
+    return codes if key == name else [records.key_codes[key][side] for side in codes]
+
+
+def label(key: str) -> str:
+    """A key or a column in words."""
+    if key == EITHER_ORDER:
+        return "both names' Soundex, in either order"
+    name, _, form = key.rpartition(":")
+    if form == "band":
+        return f"age in {AGE_BAND}-year bands"
+    words = f"{name} {FORMS[form][0]}" if name and form in FORMS else key
+    return words.replace("_", " ")
+
+
+def describe(blocking_pass: Pass) -> str:
+    words = " + ".join(map(label, blocking_pass.keys))
+    return f"{words} (leftover records)" if blocking_pass.leftover else words

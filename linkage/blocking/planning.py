@@ -1,0 +1,240 @@
+"""Choosing blocking passes that reach the most matches within a budget of pairs.
+
+A pair's *pattern* has one bit for each key that it agrees on. A pass is a pattern too, and
+reaches the pairs that have all its bits. Random pairs say what each pass costs, and a few
+thousand likely matches say what it gains.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+from numba import njit
+
+from linkage.blocking.blocks import block, candidates
+from linkage.blocking.keys import EITHER_ORDER, available, key_values
+from linkage.core.arrays import Floats, Ints
+from linkage.core.pairs import Pairs, join
+from linkage.core.records import ADDRESS, Records
+from linkage.spec import Pass, Role
+
+MOST_KEYS, MOST_KEYS_IN_A_PASS = 15, 4
+SEED_RECORDS = 2_500
+UNSEEN_MOVERS = 0.004
+PREFERRED = (
+    *("cluster", "first_name:soundex", "first_name:initial", "last_name:soundex"),
+    *("last_name:initial", "birth_date", "birth_date:year", "birth_date:month_day"),
+    *("house_number", "street:soundex", "box", "phone", "postcode", "age"),
+)
+PLACES = {Role.CLUSTER, Role.AREA, Role.POSTCODE, Role.PHONE}
+
+
+def choose_passes(records: Records) -> tuple[Pass, ...]:
+    keys = _planning_keys(records)
+    size = len(records.census) + len(records.survey)
+    cost = _random_patterns(records, keys)
+    budget = max(2.5 * size, 100_000)
+
+    def passes(patterns: list[int], leftover: bool = False) -> list[Pass]:
+        named = (tuple(key for bit, key in enumerate(keys) if p >> bit & 1) for p in patterns)
+        return [Pass(each, leftover) for each in named]
+
+    guess = _likely_patterns(records, keys, np.empty(0, int))
+    trial = passes(_cover(guess, cost.copy(), budget, 6, 0.002))
+    seeds = _seeds(records, keys, trial, cost)
+    matches = _likely_patterns(records, keys, seeds)
+    ordinary = _cover(matches, cost, budget, 5, 0.004)
+    # The fewer records are left over, the wider their passes can be.
+    matched = 0.95 * len(seeds) * max(1, len(records.survey) / SEED_RECORDS)
+    left = np.prod(
+        [max(0.05, 1 - matched / len(side)) for side in (records.census, records.survey)]
+    )
+    wider = _cover(matches, cost, max(1.5 * size, 250_000) / left, 5, 0.00002)
+    if not ordinary + wider:
+        return (Pass(tuple(keys)),)
+    return (*passes(ordinary), *passes(wider, leftover=bool(ordinary)))
+
+
+def _planning_keys(records: Records) -> list[str]:
+    """The most useful keys; those of one column stand together, and EITHER_ORDER last."""
+    offered = available(records)
+    first = [key for key in PREFERRED if key in offered]
+    taken = {key.partition(":")[0] for key in first}
+    others = sorted(
+        records.columns.keys() - taken - {"suffix", "unit", "route"}
+        or records.columns.keys() - taken,
+        key=lambda name: (name != "sex", -_variety(records.columns[name].survey), name),
+    )
+    banded = ["age:band"] if "age" in offered and "birth_date" not in offered else []
+    keys = (first + banded + others)[:MOST_KEYS]
+    return keys + [EITHER_ORDER] * (EITHER_ORDER in offered)
+
+
+def _variety(codes: Ints) -> int:
+    return len(np.unique(codes[:: len(codes) // SEED_RECORDS + 1]))
+
+
+def _spread_over(size: int, count: int) -> Ints:
+    return np.linspace(0, size - 1, min(size, count)).astype(np.int32)
+
+
+def _random_patterns(records: Records, keys: list[str]) -> Floats:
+    """(patterns,) about how many of all possible pairs have each pattern."""
+    sizes = len(records.census), len(records.survey)
+    count = int(np.clip(max(sizes) / 100, 1_500, 6_000))
+    census, survey = (_spread_over(size, count) for size in sizes)
+    codes = zip(*(key_values(records, key, census, survey) for key in keys), strict=True)
+    counts = _count_patterns(*(np.array(side, np.int32) for side in codes))
+    return counts * (sizes[0] / len(census) * sizes[1] / len(survey))
+
+
+@njit(cache=True, nogil=True)
+def _count_patterns(census: Ints, survey: Ints) -> Floats:
+    counts = np.zeros(1 << len(census))
+    for record in range(survey.shape[1]):
+        patterns = np.zeros(census.shape[1], np.int32)
+        for bit in range(len(census)):
+            code, flag, codes = survey[bit, record], np.int32(1 << bit), census[bit]
+            if code >= 0:
+                for other in range(len(patterns)):
+                    patterns[other] |= flag if codes[other] == code else np.int32(0)
+        for pattern in patterns:
+            counts[pattern] += 1
+    return counts
+
+
+def _agreement(records: Records, key: str, pairs: Pairs) -> np.ndarray:
+    census, survey = key_values(records, key, pairs.census, pairs.survey)
+    return (census == survey) & (census >= 0)
+
+
+def _column(key: str) -> str:
+    return key.partition(":")[0]
+
+
+def _fact(records: Records, key: str) -> str:
+    """What a key tells of. The parts of a home agree together, and so do those of a birth."""
+    name = key if key in records.columns else _column(key)
+    if name in ADDRESS or (name in records.columns and records.columns[name].role in PLACES):
+        return "home"
+    return {"age": "birth_date"}.get(name, name)
+
+
+def _seeds(records: Records, keys: list[str], passes: list[Pass], cost: Floats) -> Ints:
+    """The patterns of some likely matches, judged roughly by the rarity of what they agree on."""
+    survey = _spread_over(len(records.survey), SEED_RECORDS)
+    blocks = [block(records, each.keys, survey=survey) for each in passes]
+    pairs = join(list(candidates(blocks, survey, len(records.census))))
+    patterns, score = np.zeros(len(pairs), np.int32), np.zeros(len(pairs))
+    chance = (_reach(cost) + 1) / (cost.sum() + 1)
+    facts = [_fact(records, key) for key in keys]
+    for fact in dict.fromkeys(facts):
+        best = np.full(len(pairs), -1.0)
+        for bit in np.flatnonzero(np.array(facts) == fact).tolist():
+            agrees = _agreement(records, keys[bit], pairs)
+            patterns |= agrees.astype(np.int32) << bit
+            worth = 1.0 if keys[bit] == EITHER_ORDER else -np.log(chance[1 << bit])
+            best = np.where(agrees, np.maximum(best, worth), best)
+        score += best
+    order = np.lexsort((-score, pairs.survey))
+    best_pairs = order[np.diff(pairs.survey[order], prepend=-1) != 0]
+    return patterns[best_pairs[score[best_pairs] > np.log(len(records.census))]]
+
+
+def _likely_patterns(records: Records, keys: list[str], seeds: Ints) -> Floats:
+    """(patterns,) each pattern's share of the matches.
+
+    Half comes from the seeds as they are. Half treats columns as independent and a little
+    worse, and has some people move, to stand for the matches that no trial pass reached.
+    """
+    shares, low = np.ones(1), 0
+    sample = (_spread_over(len(side), SEED_RECORDS) for side in (records.census, records.survey))
+    census, survey = sample
+    for _, group in groupby(keys, _column):
+        together = list(group)
+        if together == [EITHER_ORDER]:
+            both = sum(1 << keys.index(f"{part}_name:soundex") for part in ("first", "last"))
+            implied = np.arange(len(shares)) & both == both
+            shares = np.append(shares * ~implied * 0.99, shares * np.where(implied, 1, 0.01))
+            continue
+        filled = np.prod(
+            [np.mean(c >= 0) for c in key_values(records, together[0], census, survey)]
+        )
+        usual = np.zeros(1 << len(together))
+        np.add.at(usual, [0, len(usual) // 2, -1], [1 - 0.8 * filled, 0.1 * filled, 0.7 * filled])
+        seen = np.bincount(seeds >> low & len(usual) - 1, minlength=len(usual))
+        share = 0.85 * (seen + 20 * usual) / (len(seeds) + 20) + 0.15 * usual
+        shares, low = np.outer(share, shares).ravel(), low + len(together)
+    home = sum(1 << bit for bit, key in enumerate(keys) if _fact(records, key) == "home")
+    movers = np.bincount(np.arange(len(shares)) & ~home, shares, len(shares))
+    shares += (movers - shares) * (UNSEEN_MOVERS if len(seeds) else 0.3)
+    return (shares * (len(seeds) + 20) + np.bincount(seeds, minlength=len(shares))) / (
+        2 * len(seeds) + 20
+    )
+
+
+def _reach(amounts: Floats) -> Floats:
+    """For each pass, the total over the patterns that it reaches."""
+    totals = amounts.copy()
+    _add_supersets(totals)
+    return totals
+
+
+@njit(cache=True, nogil=True)
+def _add_supersets(totals: Floats) -> None:
+    bit = 1
+    while bit < len(totals):
+        for base in range(0, len(totals), 2 * bit):
+            for pattern in range(base, base + bit):
+                totals[pattern] += totals[pattern + bit]
+        bit *= 2
+
+
+def _cover(matches: Floats, cost: Floats, budget: float, most: int, least: float) -> list[int]:
+    """Take passes by gain for cost, and strike what they reach from `matches` and `cost`."""
+    patterns = np.arange(len(cost))
+    allowed = (np.bitwise_count(patterns) <= MOST_KEYS_IN_A_PASS) & (patterns > 0)
+    plainness = 1 - 0.001 * np.bitwise_count(patterns)
+    chosen: list[int] = []
+    for still in range(most, 0, -1):
+        gain, price = _reach(matches), _reach(cost)
+        # Each pass also uses up one of a few turns, which is worth its share of the budget.
+        worth = np.where(allowed & (price <= budget) & (gain > least), gain, 0) / (
+            price + 2 * budget / still + 1
+        )
+        best = int((worth * plainness).argmax())
+        if not worth[best]:
+            break
+        chosen.append(best)
+        budget -= price[best]
+        matches[patterns & best == best] = cost[patterns & best == best] = 0
+    return chosen
+
+
+def lost_to_blocking(records: Records, passes: Sequence[Pass], pairs: Pairs) -> float:
+    """Estimate how many matches no pass reaches.
+
+    The name, birth, home and other fields of the matches that were found are recombined at
+    random; the share of recombinations that no pass reaches stands for the share lost.
+    """
+    probability = pairs.facts["probability"]
+    likely = np.flatnonzero(pairs.facts["assigned"] & (probability > 0.5))
+    if not len(likely):
+        return 0.0
+    found = pairs.take(likely[_spread_over(len(likely), 20_000)])
+    random, draws = np.random.default_rng(0), dict[str, Ints]()
+
+    def recombined(key: str) -> np.ndarray:
+        group = _fact(records, key)
+        if group not in draws:
+            draws[group] = random.integers(len(found), size=100_000)
+        if key == EITHER_ORDER:
+            plain = [f"{part}_name:soundex" for part in ("first", "last")]
+            exchanged = _agreement(records, key, found) & ~_agreement(records, plain[0], found)
+            return exchanged[draws[group]] | (recombined(plain[0]) & recombined(plain[1]))
+        return _agreement(records, key, found)[draws[group]]
+
+    agrees = {key: recombined(key) for key in sorted({key for each in passes for key in each.keys})}
+    reached = np.any([np.all([agrees[key] for key in each.keys], 0) for each in passes], 0).mean()
+    blocked = probability[pairs.found_by >= 0].sum()
+    return float(max(0.0, blocked / max(reached, 0.01) - probability.sum()))

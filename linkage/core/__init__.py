@@ -1,0 +1,1 @@
+"""The arrays, records and pairs that every stage works on, and the store between stages."""

@@ -1,0 +1,31 @@
+"""Names for the array types that the stages pass to each other.
+
+Records are numbered in four ways: `Rows` and `Positions` here, and `RecordIds` and `Nodes` in the
+application. Each takes plain integers, but mypy refuses one numbering where another is expected.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+Offset = int | np.int64
+
+if TYPE_CHECKING:
+
+    class _Row(np.integer[Any]): ...
+
+    class _Position(np.integer[Any]): ...
+
+    Rows = NDArray[_Row | np.signedinteger[Any]]
+    """Records by their row in the file as it was read."""
+    Positions = NDArray[_Position | np.signedinteger[Any]]
+    """Records by their place in the canonical order of `Records`."""
+else:
+    Rows = Positions = Ints
+
+MISSING = -1
+"""The code of a blank value, and the level of a comparison that involves one."""

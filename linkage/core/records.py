@@ -1,0 +1,164 @@
+"""Both files in a canonical order, so that no result depends on the order of their rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.core.arrays import Ints
+from linkage.core.columns import Column
+from linkage.core.sides import SIDES, Side, Sided
+from linkage.core.threads import in_threads
+from linkage.strings.packed import hashes, scramble
+
+ADDRESS = ("house_number", "street", "unit", "route", "box")
+ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One file's order: clusters stand together, and within them households.
+
+    rows       (records,) the input row of each record
+    household  (records,) its household, counted from 0
+    starts     (households + 1,) each household's first record
+    keys       (households,) int64, the same for the same household in every run
+    contents   (households,) uint64 hash of the members' values, for drawing samples
+    """
+
+    rows: Ints
+    household: Ints
+    starts: Ints
+    keys: Ints
+    contents: Ints
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def positions(self) -> Ints:
+        """The record that each input row became."""
+        positions = np.empty_like(self.rows)
+        positions[self.rows] = np.arange(len(self))
+        return positions
+
+
+@dataclass(frozen=True)
+class Records(Sided[Layout]):
+    """Standardised columns in canonical order. Clusters are coded in their natural order.
+
+    `key_codes` maps a column's values to the codes of each derived blocking key, and `age_gap`
+    is how many years older people are in the survey than in the census.
+    """
+
+    columns: dict[str, Column]
+    census: Layout
+    survey: Layout
+    key_codes: dict[str, Ints]
+    age_gap: int = 0
+
+    def against_itself(self, side: Side) -> "Records":
+        """One file on both sides, for finding its duplicates."""
+        columns = {
+            name: replace(column, census=column[side], survey=column[side])
+            for name, column in self.columns.items()
+        }
+        return Records(columns, self[side], self[side], self.key_codes)
+
+    def sample(self, size: int) -> Ints:
+        """About `size` survey records: whole clusters or households, chosen by content."""
+        survey = self.survey
+        if len(survey) <= size * 1.25:
+            return np.arange(len(survey), dtype=np.int32)
+        draws = survey.contents[survey.household]
+        if cluster := self.columns.get("cluster"):
+            sizes = np.bincount(cluster.survey + 1)
+            whole = (cluster.survey >= 0) & (sizes[cluster.survey + 1] <= size / 20)
+            draws = np.where(whole, hashes(cluster.values)[cluster.survey], draws)
+        return np.flatnonzero(draws <= np.partition(draws, size)[size]).astype(np.int32)
+
+
+def arrange(columns: dict[str, Column], ids: dict[Side, pa.StringArray]) -> Records:
+    """Group each file into households and sort it by content."""
+    columns = dict(columns)
+    if "cluster" in columns:
+        columns["cluster"] = _in_natural_order(columns["cluster"])
+    value_hashes = {
+        name: np.append(hashes(column.values), np.uint64(0)) for name, column in columns.items()
+    }
+    census, survey = in_threads(lambda side: _layout(columns, value_hashes, side, ids[side]), SIDES)
+    columns.pop("household", None)
+
+    def reorder(column: Column) -> Column:
+        return replace(column, census=column.census[census.rows], survey=column.survey[survey.rows])
+
+    ordered = dict(zip(columns, in_threads(reorder, columns.values()), strict=True))
+    return Records(ordered, census, survey, {})
+
+
+def _in_natural_order(column: Column) -> Column:
+    """Recode so that 9 stands beside 10: neighbouring blocks mostly have neighbouring codes."""
+    by = pa.table({"length": pc.binary_length(column.values), "value": column.values})
+    order = pc.sort_indices(by, [("length", "ascending"), ("value", "ascending")]).to_numpy()
+    rank = np.append(np.argsort(order), -1).astype(np.int32)
+    return Column(column.role, column.values.take(order), rank[column.census], rank[column.survey])
+
+
+def _layout(
+    columns: dict[str, Column], value_hashes: dict[str, Ints], side: Side, ids: pa.StringArray
+) -> Layout:
+    def digest(names: list[str]) -> Ints:
+        state = np.zeros(len(ids), np.uint64)
+        for name in names:
+            state *= ODD
+            state += value_hashes[name][columns[name][side]]
+        return scramble(state)
+
+    def filled(name: str) -> np.ndarray:
+        return columns[name][side] >= 0 if name in columns else np.zeros(len(ids), bool)
+
+    own = hashes(ids)
+    content = digest(sorted(columns.keys() - {"household"}, key=lambda n: (columns[n].role, n)))
+    if filled("household").any():
+        # Households are often numbered afresh in each cluster.
+        names, housed = ["cluster", "household"], filled("household")
+        if _mostly_one_cluster(columns, side):
+            names = ["household"]
+    else:
+        names = ["cluster", "postcode", *ADDRESS]
+        numbered = (
+            pc.match_substring_regex(columns["street"].values, r"^\d+ ")
+            if ("street" in columns and "house_number" not in columns)
+            else None
+        )
+        housed = filled("house_number") & filled("street") | filled("box")
+        if numbered is not None:
+            housed |= np.append(numbered, False)[columns["street"][side]]
+    keys = np.where(housed, digest([name for name in names if name in columns]), own)
+    encoded = pc.dictionary_encode(pa.array(keys))
+    household, keys = encoded.indices.to_numpy(), encoded.dictionary.to_numpy()
+
+    contents = np.zeros(len(keys), np.uint64)
+    np.add.at(contents, household, content)
+    cluster = np.zeros(len(keys), np.int32)
+    if "cluster" in columns:
+        np.maximum.at(cluster, household, columns["cluster"][side])
+    # Ids only order households and records whose values are all the same.
+    by_content = np.argsort(contents >> np.uint64(16) << np.uint64(16) | keys >> np.uint64(48))
+    order = by_content[np.argsort(cluster[by_content], kind="stable")]
+    rank = np.empty(len(keys), np.uint64)
+    rank[order] = np.arange(len(keys))
+    within = content >> np.uint64(42) << np.uint64(14) | own >> np.uint64(50)
+    rows = np.argsort(rank[household] << np.uint64(36) | within).astype(np.int32)
+    household = rank[household[rows]].astype(np.int32)
+    starts = np.append(0, np.cumsum(np.bincount(household))).astype(np.int32)
+    return Layout(rows, household, starts, keys[order].view(np.int64), scramble(contents[order]))
+
+
+def _mostly_one_cluster(columns: dict[str, Column], side: Side) -> bool:
+    if "cluster" not in columns:
+        return True
+    household, cluster = columns["household"][side], columns["cluster"][side]
+    highest = np.full(len(columns["household"].values) + 1, -1, np.int32)
+    np.maximum.at(highest, household, cluster)
+    return bool(np.mean((highest[household] == cluster)[household >= 0]) > 0.7)

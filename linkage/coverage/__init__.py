@@ -1,0 +1,1 @@
+"""Estimates of a census's coverage."""

@@ -1,0 +1,1 @@
+"""From weights to links, possible links and non-links."""

@@ -1,0 +1,84 @@
+"""One-to-one assignment over sparse pairs."""
+
+import numpy as np
+from numba import njit
+
+from linkage.core.arrays import Flags, Floats, Ints
+from linkage.core.pairs import Pairs
+
+BATCH = 2_000
+PRECISION = 10_000
+
+
+@njit(cache=True, nogil=True)
+def components(census: Ints, survey: Ints) -> Ints:
+    """For (pairs,) records, the first pair of the connected group that each pair is in."""
+    group = np.arange(len(census)).astype(np.int32)
+    for records in (census, survey):
+        size = 0
+        for record in records:
+            size = max(size, record + 1)
+        first = np.full(size, -1, np.int32)
+        for pair in range(len(records)):
+            a, b = np.int32(pair), first[records[pair]]
+            if b < 0:
+                first[records[pair]] = pair
+                continue
+            while group[a] != a:
+                group[a] = group[group[a]]
+                a = group[a]
+            while group[b] != b:
+                group[b] = group[group[b]]
+                b = group[b]
+            group[max(a, b)] = min(a, b)
+    for pair in range(len(group)):
+        group[pair] = group[group[pair]]
+    return group
+
+
+def best_assignment(pairs: Pairs, gain: Floats) -> Flags:
+    """The pairs that maximise the total gain, none with a gain of 0 or less, no record twice."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    chosen = np.zeros(len(pairs), bool)
+    useful = np.flatnonzero(gain > 0)
+    group = components(pairs.census[useful], pairs.survey[useful])
+    alone = np.bincount(group)[group] == 1
+    chosen[useful[alone]] = True
+    order = np.argsort(group[~alone], kind="stable")
+    contested, group = useful[~alone][order], group[~alone][order]
+    # The solver slows with size, so it gets a few whole groups at a time.
+    for batch in np.split(contested, np.unique(np.searchsorted(group, group[::BATCH])))[1:]:
+        row = np.unique(pairs.survey[batch], return_inverse=True)[1]
+        column = np.unique(pairs.census[batch], return_inverse=True)[1]
+        rows, columns = row.max() + 1, column.max() + 1
+        # Each row has a spare column that means "unassigned". Whole numbers keep the solver exact.
+        spare = np.arange(rows)
+        gains = np.append(np.round(gain[batch] * PRECISION), np.zeros(rows)) + 1
+        graph = csr_array((gains, (np.append(row, spare), np.append(column, columns + spare))))
+        partner = min_weight_full_bipartite_matching(graph, maximize=True)[1]
+        chosen[batch] = partner[row] == column
+    return chosen
+
+
+def best_first(pairs: Pairs) -> Flags:
+    """The pairs chosen by taking the highest weights first, no record twice."""
+    # Sorting 16-bit numbers is linear, and a hundredth is as fine as weights are reported.
+    order = np.argsort(
+        np.clip(pairs.weight * -100, -32_000, 32_000).astype(np.int16), kind="stable"
+    )
+    return _take_in_order(order, pairs.census, pairs.survey)
+
+
+@njit(cache=True, nogil=True)
+def _take_in_order(order: Ints, census: Ints, survey: Ints) -> Flags:
+    chosen = np.zeros(len(order), np.bool_)
+    size = 0
+    for pair in order:
+        size = max(size, census[pair] + 1, survey[pair] + 1)
+    taken = np.zeros((2, size), np.bool_)
+    for pair in order:
+        if not (taken[0, census[pair]] or taken[1, survey[pair]]):
+            chosen[pair] = taken[0, census[pair]] = taken[1, survey[pair]] = True
+    return chosen

@@ -1,0 +1,140 @@
+"""From resolved pairs to the tables and the report of a `Result`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.blocking.keys import describe
+from linkage.core.arrays import Floats, Ints
+from linkage.core.columns import Column
+from linkage.core.pairs import Pairs
+from linkage.core.records import ADDRESS, Records
+from linkage.core.sides import SIDES, Side
+from linkage.methods.model import Model
+from linkage.prepare import Prepared
+from linkage.results import WEIGHT_DECIMALS, Cutoffs, PassYield, Report
+
+FACTS = ("weight", "own_weight", "probability", "assigned", "needs_review")
+SHOWN = ("cluster", "first_name", "last_name", "age")
+LIKELY = 0.5
+
+
+def finalise(pairs: Pairs, duplicates: tuple[Ints, Ints]) -> Pairs:
+    """Round the weights, and send a likely match with either of two duplicates to a clerk."""
+    assigned, review = pairs.facts["assigned"], pairs.facts["needs_review"].copy()
+    likely = assigned & (pairs.facts["probability"] > LIKELY)
+    sides = (pairs.census, pairs.survey), (pairs.survey, pairs.census)
+    for duplicate, (own, other) in zip(duplicates, sides, strict=True):
+        involved = np.flatnonzero(duplicate[own] >= 0)
+        chosen = involved[likely[involved]]
+        copies = duplicate[own[chosen]].astype(np.int64) << 32 | other[chosen]
+        review[chosen] = True
+        review[involved] |= np.isin(own[involved].astype(np.int64) << 32 | other[involved], copies)
+    rounded = {
+        name: pairs.facts[name].astype(np.float64).round(WEIGHT_DECIMALS) + 0.0
+        for name in ("weight", "own_weight")
+    }
+    return pairs.having(needs_review=review, **rounded)
+
+
+def report(
+    prepared: Prepared, model: Model, pairs: Pairs, compared: Sequence[int], lost: float
+) -> Report:
+    spec, fit, probability = prepared.spec, model.describe(), pairs.facts["probability"]
+    *matches, others = np.roll(np.bincount(pairs.found_by + 1, probability, len(compared) + 1), -1)
+    yields = [
+        PassYield(describe(blocking_pass), count, round(float(found), 1))
+        for blocking_pass, count, found in zip(spec.passes, compared, matches, strict=True)
+    ]
+    if added := int(np.sum(pairs.found_by < 0)):
+        yields.append(
+            PassYield("other members of linked households", added, round(float(others), 1))
+        )
+    proposed, cutoff_notes = model.cutoffs(pairs, spec)
+    upper, lower = (round(float(c), WEIGHT_DECIMALS) for c in (proposed.upper, proposed.lower))
+    expected = float(probability.sum())
+
+    warnings = list(fit.warnings)
+    if not sum(compared):
+        warnings.append("No pair of records agrees on the keys of any blocking pass: no links.")
+    elif not np.any(
+        pairs.facts["assigned"] & ~pairs.facts["needs_review"] & (pairs.weight > upper)
+    ):
+        warnings.append(
+            "No pair is sure enough to link without a clerk. The files may share nobody, or "
+            "have too few records or fields to tell people apart."
+        )
+    if lost > max(1, 0.01 * expected):
+        warnings.append(
+            f"About {lost:,.0f} matches may lie outside every blocking pass. "
+            "Add a pass on other fields to reach them."
+        )
+    return Report(
+        spec=spec,
+        fit=fit,
+        cutoffs=Cutoffs(upper, lower),
+        passes=tuple(yields),
+        pairs_compared=sum(compared) + added,
+        expected_matches=expected,
+        lost_to_blocking=lost,
+        warnings=tuple(warnings),
+        notes=prepared.notes + fit.notes + cutoff_notes,
+    )
+
+
+def pair_table(records: Records, pairs: Pairs, explained: list[tuple[Ints, Floats]]) -> pa.Table:
+    columns = {
+        "census_row": records.census.rows[pairs.census],
+        "survey_row": records.survey.rows[pairs.survey],
+        **{name: pairs.facts[name] for name in FACTS},
+    }
+    table = pa.table(columns)
+    for place, (name, kind) in enumerate(
+        [("levels", np.int16), ("parts", np.float32)] * bool(explained)
+    ):
+        matrices = [part[place] for part in explained]
+        lists = [
+            pa.FixedSizeListArray.from_arrays(
+                matrix.astype(kind, copy=False).ravel(), matrix.shape[1]
+            )
+            for matrix in matrices
+        ]
+        table = table.append_column(name, pa.chunked_array(lists))
+    return table
+
+
+def record_tables(
+    prepared: Prepared, duplicates: tuple[Ints, Ints], details: bool
+) -> list[pa.Table]:
+    tables = []
+    for side, ids, duplicate in zip(SIDES, prepared.ids, duplicates, strict=True):
+        layout = prepared.records[side]
+        at = layout.positions()
+        columns = {"id": ids, "duplicate_of": np.append(layout.rows, np.int32(-1))[duplicate[at]]}
+        if details:
+            known = prepared.records.columns
+            columns["household"] = layout.keys[layout.household[at]]
+            columns |= {name: _decoded(known.get(name), side, at) for name in SHOWN}
+            columns["address"] = _address(known, side, at)
+        tables.append(pa.table(columns))
+    return tables
+
+
+def _decoded(column: Column | None, side: Side, at: Ints) -> pa.DictionaryArray:
+    if column is None:
+        return pa.nulls(len(at), pa.dictionary(pa.int32(), pa.string()))
+    codes = column[side][at]
+    return pa.DictionaryArray.from_arrays(codes, column.values, mask=codes < 0)
+
+
+def _address(columns: dict[str, Column], side: Side, at: Ints) -> pa.DictionaryArray:
+    """The parts of the address in one line, as in 12 OAK ST 4 or RR 2 BOX 17."""
+    line = pa.repeat("", len(at))
+    for name in ADDRESS:
+        if name in columns:
+            lead = {"route": " RR ", "box": " BOX "}.get(name, " ")
+            part = _decoded(columns[name], side, at).dictionary_decode()
+            line = pc.coalesce(pc.binary_join_element_wise(line, part, lead), line)
+    return pc.if_else(pc.equal(line, ""), None, pc.ascii_ltrim(line, " ")).dictionary_encode()

@@ -1,0 +1,1 @@
+"""The linkage methods, which give each pair a weight."""

@@ -1,0 +1,272 @@
+"""Which comparisons the files allow, what each depends on, and making them for pairs."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numba import njit
+
+from linkage.blocking.keys import years
+from linkage.core.arrays import MISSING, Flags, Floats, Ints
+from linkage.core.columns import Column
+from linkage.core.pairs import Pairs
+from linkage.core.records import ADDRESS, Records
+from linkage.core.threads import in_threads
+from linkage.methods.household import levels as scales
+from linkage.methods.household.levels import Grade, Step
+from linkage.methods.household.support import in_crowd
+from linkage.spec import Role
+from linkage.standardise.nicknames import nickname_pairs
+from linkage.strings.packed import packed
+
+Kind = Literal["words", "code", "date", "age", "category", "cluster"]
+NAMES = ("first_name", "middle_name", "last_name")
+PERSON_ORDER = ("birth_date", "age", "sex", *NAMES, "suffix", "relationship", "marital_status")
+HOME_ORDER = ("postcode", "street", "house_number", "unit", "route", "box", "phone")
+KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("sex", "suffix", "relationship", "marital_status", "category"), "category"),
+    **dict.fromkeys(("house_number", "unit", "route", "box", "postcode", "phone"), "code"),
+    **{"identifier": "code", "birth_date": "date", "age": "age", "cluster": "cluster"},
+}
+NAMED_CATEGORIES = 8
+DEPENDENCE_SAMPLE = 10_000
+LEAST_DEPENDENCE = 0.12
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One column's comparison. The arrays have a cell for each value, and last one for a blank.
+
+    homes       how many households have each value
+    rarity      ln(average frequency / the value's frequency)
+    table       what the kind needs: ages, a date's digits, or a category's level of agreement
+    parents     the comparisons whose grades its m and u depend on
+    generation  the comparison of age that housemates' u depends on: a son may have his
+                father's name, but not his twin's
+    """
+
+    name: str
+    kind: Kind
+    home: bool
+    steps: tuple[Step, ...]
+    homes: Ints
+    rarity: Floats
+    table: Ints
+    parents: tuple[int, ...] = ()
+    generation: int | None = None
+
+    @property
+    def states(self) -> int:
+        """A home's parts depend on the last two that were not blank; a person's field on
+        its parent and generation, and on whether the pair is from a crowd."""
+        return (
+            len(Grade) ** 2
+            if self.home
+            else 2 * len(Grade) ** (len(self.parents) + (self.generation is not None))
+        )
+
+    @property
+    def usual(self) -> Floats:
+        return np.array([step.usual for step in self.steps])
+
+    @property
+    def grades(self) -> Ints:
+        return np.array([*(step.grade for step in self.steps), Grade.UNKNOWN], np.int8)
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    """All comparisons, the person's before the home's, and the nicknames of each name."""
+
+    each: tuple[Comparison, ...]
+    nickname_starts: Ints
+    nicknames: Ints
+
+
+@dataclass(frozen=True)
+class Compared:
+    """(comparisons, pairs) arrays: int8 levels and parents' states, float32 rarities."""
+
+    levels: Ints
+    states: Ints
+    rarities: Floats
+
+    def followed_by(self, others: "Compared", chosen: Ints) -> "Compared":
+        both = zip(vars(self).values(), vars(others).values(), strict=True)
+        return Compared(*(np.hstack([own, more.take(chosen, axis=1)]) for own, more in both))
+
+
+def choose_comparisons(records: Records) -> Comparisons:
+    columns = records.columns
+
+    def by_variety(roles: set[Role]) -> list[str]:
+        names = [name for name, column in columns.items() if column.role in roles]
+        return sorted(names, key=lambda name: (len(np.unique(_sample(records, name))), name))
+
+    others = by_variety({Role.IDENTIFIER, Role.CATEGORY, Role.TEXT})[::-1]
+    person = [name for name in (*PERSON_ORDER, *others) if name in columns]
+    home = [name for name in (*by_variety({Role.AREA}), "cluster", *HOME_ORDER) if name in columns]
+    each = in_threads(lambda name: _comparison(records, name, name in home), person + home)
+    for number, name in enumerate(person):
+        each[number] = replace(each[number], parents=_parent(records, name, person[:number]))
+    if "first_name" in person and person[0] in ("birth_date", "age"):
+        row = person.index("first_name")
+        each[row] = replace(each[row], generation=person.index("age") if "age" in person else 0)
+    names = nicknames = np.empty(0, np.int32)
+    if first_name := columns.get("first_name"):
+        one, other = nickname_pairs(first_name.values)
+        names, nicknames = np.append(one, other), np.append(other, one).astype(np.int32)
+    counts = np.bincount(names, minlength=len(first_name.values) if first_name else 0)
+    return Comparisons(tuple(each), np.append(0, np.cumsum(counts)), nicknames[np.argsort(names)])
+
+
+def _sample(records: Records, name: str) -> Ints:
+    """A column's codes for one census record from each of some households."""
+    starts = records.census.starts
+    chosen = np.arange(0, len(starts) - 1, len(starts) // DEPENDENCE_SAMPLE + 1)
+    return records.columns[name].census[starts[chosen] + chosen % np.diff(starts)[chosen]]
+
+
+def _parent(records: Records, name: str, earlier: list[str]) -> tuple[int, ...]:
+    """The earlier field whose agreement makes strangers likeliest to agree on this one too."""
+    known = {"age": "birth_date", "first_name": "sex", "middle_name": "first_name"}.get(name)
+    if known in earlier:
+        return (earlier.index(known),)
+
+    def agreeing(codes: Ints) -> float:
+        counts = np.unique(codes, return_counts=True)[1]
+        return float(counts @ (counts - 1)) / 2
+
+    own, lifts = _sample(records, name), [LEAST_DEPENDENCE]
+    for other in earlier:
+        theirs = _sample(records, other)
+        filled = (own >= 0) & (theirs >= 0)
+        a, b = own[filled].astype(np.int64), theirs[filled]
+        by_chance = agreeing(a) * agreeing(b) / max(1, agreeing(0 * a))
+        # A few duplicates in a file must not pass for dependence.
+        lifts.append(
+            np.log((agreeing(a << 32 | b) + len(a) / 10 + 1) / (by_chance + len(a) / 10 + 1))
+        )
+    best = int(np.argmax(lifts))
+    return (best - 1,) if best else ()
+
+
+def _comparison(records: Records, name: str, home: bool) -> Comparison:
+    column = records.columns[name]
+    kind = KINDS.get(name if name in HOME_ORDER else column.role, "words")
+    homes = np.zeros(len(column.values) + 1, np.int32)
+    _count_homes(column.census, records.census.household, homes)
+    _count_homes(column.survey, records.survey.household, homes)
+    homes[MISSING] = 0
+    steps, table = _scale(records, name, kind)
+    # A category's common values have levels of their own, so rarity is among the rest.
+    counted = homes * (table == table[MISSING]) if kind == "category" else homes
+    # A pair that agrees has two of a value's households; one of them says nothing about chance.
+    others = np.maximum(homes - 1, 1)
+    rarity = np.log(max(1, counted @ others.astype(float)) / max(1, counted.sum()) / others)
+    # Where there are addresses, the address says how small a place is.
+    if home and records.columns.keys() & set(ADDRESS) - {"street"}:
+        rarity[:] = 0
+    return Comparison(name, kind, home, steps, homes, rarity.astype(np.float32), table)
+
+
+@njit(cache=True, nogil=True)
+def _count_homes(codes: Ints, household: Ints, homes: Ints) -> None:
+    last = np.full(len(homes), -1, np.int32)
+    for record in range(len(codes)):
+        homes[codes[record]] += last[codes[record]] != household[record]
+        last[codes[record]] = household[record]
+
+
+def _scale(records: Records, name: str, kind: Kind) -> tuple[tuple[Step, ...], Ints]:
+    column, nothing = records.columns[name], np.empty(0, np.int8)
+    match kind:
+        case "words":
+            return scales.FIRST_NAMES if name == "first_name" else scales.WORDS, nothing
+        case "code":
+            return scales.CODES, nothing
+        case "cluster":
+            return scales.CLUSTERS, nothing
+        case "date":
+            return scales.DATES, scales.date_digits(*packed(column.values))
+        case "age":
+            return scales.AGES, years(records)
+    return _category_scale(column)
+
+
+def _category_scale(column: Column) -> tuple[tuple[Step, ...], Ints]:
+    """Each common value has its own level, since relatives share some far more than others."""
+    counts = np.bincount(column.survey + 1, minlength=len(column.values) + 1)[1:]
+    shares = counts / max(1, counts.sum())
+    values = {code: column.values[code].as_py() for code in np.flatnonzero(shares > 0.01).tolist()}
+    named = sorted(values, key=lambda code: (-counts[code], values[code]))[:NAMED_CATEGORIES]
+    steps = [Step(f"both {values[code]}", Grade.AGREE, 0.93 * shares[code]) for code in named]
+    steps.append(Step("both a rare value", Grade.AGREE, 0.93 * (1.001 - shares[named].sum()), 1))
+    table = np.full(len(counts) + 1, len(named), np.int8)
+    table[named] = range(len(named))
+    return (*steps, Step("different", Grade.DIFFER, 0.07)), table
+
+
+def compare(records: Records, comparisons: Comparisons, pairs: Pairs) -> Compared:
+    shape = len(comparisons.each), len(pairs)
+    levels, rarities = np.empty(shape, np.int8), np.empty(shape, np.float32)
+    names = np.full((len(NAMES), 2, len(pairs)), MISSING, np.int32)
+    name_rows = {}
+    census, survey = pairs.census.astype(np.intp), pairs.survey.astype(np.intp)
+    for row, comparison in enumerate(comparisons.each):
+        column = records.columns[comparison.name]
+        first, second = column.census.take(census), column.survey.take(survey)
+        levels[row] = _levels(records, comparison, first, second)
+        _lesser_rarity(comparison.rarity, first, second, rarities[row])
+        if comparison.name in NAMES:
+            name_rows[NAMES.index(comparison.name)] = row
+            names[NAMES.index(comparison.name)] = first, second
+    if 0 in name_rows:
+        name_levels = np.full((len(NAMES), len(pairs)), MISSING, np.int8)
+        name_levels[list(name_rows)] = levels[list(name_rows.values())]
+        text = packed(records.columns["first_name"].values)
+        scales.refine_first_names(
+            name_levels, names, *text, comparisons.nickname_starts, comparisons.nicknames
+        )
+        levels[list(name_rows.values())] = name_levels[list(name_rows)]
+    return Compared(levels, _states(comparisons.each, levels, in_crowd(records, pairs)), rarities)
+
+
+def _levels(records: Records, comparison: Comparison, first: Ints, second: Ints) -> Ints:
+    text, table = packed(records.columns[comparison.name].values), comparison.table
+    match comparison.kind:
+        case "words":
+            return scales.word_levels(*text, comparison.homes, first, second)
+        case "code":
+            return scales.code_levels(*text, first, second)
+        case "date":
+            return scales.date_levels(table, first, second)
+        case "age":
+            gap = table.take(second) - table.take(first) - records.age_gap
+            levels = scales.AGE_LEVELS.take(gap + len(scales.AGE_LEVELS) // 2, mode="clip")
+        case "cluster":
+            levels = (first != second).view(np.int8) + (abs(first - second) > scales.NEIGHBOURS)
+        case "category":
+            levels = np.where(first == second, table.take(first), len(comparison.steps) - 1)
+    return np.where((first | second) < 0, MISSING, levels)
+
+
+@njit(cache=True, nogil=True)
+def _lesser_rarity(rarity: Floats, first: Ints, second: Ints, lesser: Floats) -> None:
+    for pair in range(len(first)):
+        lesser[pair] = min(rarity[first[pair]], rarity[second[pair]])
+
+
+def _states(each: tuple[Comparison, ...], levels: Ints, crowd: Flags) -> Ints:
+    states = np.zeros_like(levels)
+    recent = np.zeros(levels.shape[1], np.int8)
+    for row, comparison in enumerate(each):
+        states[row] = crowd
+        for parent in comparison.parents:
+            states[row] += 2 * each[parent].grades.take(levels[parent])
+        if (other := comparison.generation) is not None:
+            states[row] += comparison.states // len(Grade) * each[other].grades.take(levels[other])
+        if comparison.home:
+            states[row], grade = recent, comparison.grades.take(levels[row])
+            recent = np.where(grade > 0, (recent & 3) << 2 | grade, recent)
+    return states

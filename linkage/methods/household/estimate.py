@@ -1,0 +1,176 @@
+"""The M-step: parameters from pairs whose chances of being matches are taken as known."""
+
+import numpy as np
+from numba import njit
+
+from linkage.core.arrays import Floats, Ints
+from linkage.core.threads import in_threads
+from linkage.deciding.cutoffs import probability_of
+from linkage.methods.household.comparisons import Compared, Comparison
+from linkage.methods.household.levels import Grade
+from linkage.methods.household.support import Support
+from linkage.methods.household.weights import BAND_EDGES, BANDS, Chances, Setting
+
+USUAL_MATCHES = 20.0
+"""The usual chances of the levels count as this many matches, or pairs of housemates."""
+LOOKALIKES = 0.015
+CROWD_MATCHES = 200.0
+"""A crowd has look-alikes to spare, so its own m takes more matches to establish."""
+MIX_OF_EVERYONE = 2_000.0
+SETTING_PAIRS = 3.0
+MOST_DIFFERING = {
+    "first_name": 0.25,
+    "birth_date": 0.25,
+    "age": 0.25,
+    "last_name": 0.4,
+    "sex": 0.15,
+}
+"""The match class must agree on the person. Left free, EM can settle on any look-alike group."""
+PUSH_BACK = 3
+"""The further a share of differing values passes its most, the lower it is set."""
+MOVED = np.array([[0, 0, 0.1, 0.4], [0, 0, 0, 0.1], [0, 0, 0.1, 0.5], [0, 0.1, 0.5, 0.8]])
+"""The usual chance that a match has moved house, by the grades of the home's last two parts."""
+USUALLY_SHARED = {"last_name": (0.7, 0.05), "first_name": (0.02, 0.02), "category": (0.01, 0.5)}
+"""How often housemates have a value from one source: in a family, and in a crowd."""
+MATCHES, STRANGERS, HOUSEMATES, NONMATCHES, DRAWS = range(5)
+
+
+@njit(cache=True, nogil=True)
+def _tally(levels: Ints, states: Ints, classes: Floats, counts: Floats) -> None:
+    for pair in range(len(levels)):
+        state, level = states[pair], levels[pair]
+        for kind in range(DRAWS + 1):
+            counts[state, level, kind] += classes[pair, kind]
+
+
+def estimate_chances(
+    each: tuple[Comparison, ...], compared: Compared, classes: Floats, unmatched: float = 0.0
+) -> tuple[Chances, ...]:
+    """`classes` is (pairs, 5): how many pairs of each class a pair stands for.
+
+    EM could take the chance likenesses of `unmatched` survey records for matches, so the more
+    there are, the more matches it takes to move m from its usual value.
+    """
+    caution = max(USUAL_MATCHES, LOOKALIKES * unmatched)
+    likely = np.flatnonzero(classes[:, MATCHES] > 0.5)
+
+    def of(row: int) -> Chances:
+        counts = np.zeros((each[row].states, len(each[row].steps) + 1, classes.shape[1]))
+        _tally(compared.levels[row], compared.states[row], classes, counts)
+        centre = _centre(each[row], compared.levels[row, likely], compared.rarities[row, likely])
+        return _chances(each[row], np.moveaxis(counts[:, :-1], 2, 0), centre, caution)
+
+    return tuple(in_threads(of, range(len(each))))
+
+
+def _centre(comparison: Comparison, levels: Ints, rarities: Floats) -> Floats:
+    """The rarity at which each level has its plain weight, so that u still sums to one."""
+    power = np.array([step.rarity or 1 for step in comparison.steps])
+    levels, rarities = levels[levels >= 0], rarities[levels >= 0]
+    total = np.bincount(levels, np.exp(-power[levels] * rarities), len(power)) + USUAL_MATCHES
+    return np.log((np.bincount(levels, minlength=len(power)) + USUAL_MATCHES) / total) / power
+
+
+def _blend(counts: Floats, usual: Floats, strength: float | Floats) -> Floats:
+    blended = counts + strength * usual / usual.sum(axis=-1, keepdims=True)
+    return blended / blended.sum(axis=-1, keepdims=True)
+
+
+def _chances(comparison: Comparison, counts: Floats, centre: Floats, caution: float) -> Chances:
+    """Each state's chances lean on those of all states, and these on the usual ones."""
+    states = _blend(counts[MATCHES].sum(1), np.ones(comparison.states), 1e-3)
+    by_generation = counts[HOUSEMATES]
+    if comparison.generation is not None:
+        merged = counts.reshape(len(counts), len(Grade), -1, counts.shape[-1]).sum(1)
+        counts = np.tile(merged, (1, len(Grade), 1))
+    pooled = _blend(counts[MATCHES].sum(0), comparison.usual, caution)
+    if comparison.home:
+        strangers, moved = _strangers(counts[NONMATCHES], counts[DRAWS]), MOVED.reshape(-1, 1)
+        match = _blend(counts[MATCHES], (1 - moved) * pooled + moved * strangers, caution)
+        return Chances(states, centre, match, strangers, strangers)
+
+    strangers = _strangers(counts[STRANGERS], counts[DRAWS])
+    match = _matches(comparison, counts[MATCHES], pooled, caution)
+    housemates = _housemates(comparison, counts[HOUSEMATES], match, strangers)
+    if comparison.generation is not None:
+        housemates = _blend(by_generation, housemates, USUAL_MATCHES)
+    return Chances(states, centre, match, strangers, housemates)
+
+
+def _by_crowd(comparison: Comparison, family: float, crowd: float) -> Floats:
+    """(states, 1): the odd states are those of a crowd."""
+    return np.resize([family, crowd], (comparison.states, 1))
+
+
+def _matches(comparison: Comparison, seen: Floats, pooled: Floats, caution: float) -> Floats:
+    match = _blend(seen, pooled, _by_crowd(comparison, caution, caution + CROWD_MATCHES))
+    if comparison.kind == "category":
+        # Matches have much the same mix of values as everyone, but in a crowd.
+        strength = _by_crowd(comparison, MIX_OF_EVERYONE, USUAL_MATCHES)
+        mix = _blend(seen[:, :-1], comparison.usual[:-1], strength)
+        match[:, :-1] = (1 - match[:, -1:]) * mix
+    differing = comparison.grades[:-1] == Grade.DIFFER
+    share = match[:, differing].sum(axis=1, keepdims=True)
+    held = share * np.minimum(1, MOST_DIFFERING.get(comparison.name, 1.0) / share) ** PUSH_BACK
+    return match * np.where(differing, held / share, (1 - held) / (1 - share))
+
+
+def _housemates(comparison: Comparison, seen: Floats, match: Floats, strangers: Floats) -> Floats:
+    usually = USUALLY_SHARED.get(comparison.name) or USUALLY_SHARED.get(comparison.kind)
+    shared = _by_crowd(comparison, *usually or (0.01, 0.01))
+    alike = comparison.usual * (comparison.grades[:-1] != Grade.DIFFER)
+    expected = (1 - shared) * strangers + shared * alike / alike.sum()
+    leaning = USUAL_MATCHES * expected.mean(0)
+    lift = (seen.sum(0) + leaning) / (seen.sum(1) @ expected + leaning)
+    housemates = _blend(seen, expected * lift, USUAL_MATCHES)
+    if comparison.kind == "category":
+        # A value too rare to learn about is shared as often as the others are.
+        ratio = (1 - housemates[:, -1]) / (1 - match[:, -1])
+        housemates[:, -2] = np.maximum(housemates[:, -2], match[:, -2] * ratio)
+    return housemates
+
+
+def _strangers(seen: Floats, draws: Floats) -> Floats:
+    per_draw = (seen.sum(1, keepdims=True) + 1) / (draws.sum(1, keepdims=True) + 1)
+    # Exact agreement has its own draws. Any other level may just have been missed by them.
+    unseen = np.full(seen.shape[1], max(1, seen.sum() / (draws.sum() + 1)))
+    unseen[0] = 1
+    overall = _blend(seen.sum(0), unseen, 0.5 * unseen.sum())
+    return np.maximum(_blend(seen, overall, 3 * np.maximum(per_draw, 1)), 0.05 * overall)
+
+
+def usual_sharing() -> Floats:
+    """(supports, bands) the share of housemates among non-matches, before fitting."""
+    by_band = np.clip(probability_of(np.append(BAND_EDGES, 1.0) + 1.5), 0, 0.9)
+    sharing = np.tile(by_band, (len(Support), 1))
+    sharing[Support.PERHAPS :] = 0.9
+    return sharing
+
+
+def by_setting(where: Setting, amounts: Floats) -> Floats:
+    return np.bincount(where.cell, amounts, len(Support) * BANDS).reshape(-1, BANDS).astype(float)
+
+
+def estimate_shift(alone: Setting, where: Setting, matches: Floats, free: Floats) -> Floats:
+    """Each setting's odds are its matches over its pairs of unmatched records.
+
+    `alone` is the setting without support. Thin settings lean on their band and their support.
+    """
+
+    def correction(observed: Floats, expected: Floats) -> Floats:
+        return np.log((observed + SETTING_PAIRS) / (expected + SETTING_PAIRS))
+
+    by_band = correction(by_setting(alone, matches), by_setting(alone, free * np.exp(alone.base)))
+    shift = np.zeros((len(Support), BANDS))
+    shift[: Support.PERHAPS] = by_band[Support.UNKNOWN]
+    observed, expected = by_setting(where, matches), by_setting(where, free * np.exp(where.base))
+    shift += correction(observed.sum(1), (expected * np.exp(shift)).sum(1))[:, None]
+    return shift + correction(observed, expected * np.exp(shift))
+
+
+def estimate_sharing(wheres: list[Setting], housemates: list[Floats], free: Floats) -> Floats:
+    shared = sum(by_setting(w, free * h) for w, h in zip(wheres, housemates, strict=True))
+    total = sum(by_setting(where, free) for where in wheres)
+    return np.clip(
+        (shared + SETTING_PAIRS * usual_sharing()) / (total + SETTING_PAIRS), 1e-9, 0.995
+    )

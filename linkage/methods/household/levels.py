@@ -1,0 +1,241 @@
+"""Graded comparisons: how closely two values agree, as a level of a scale.
+
+Kernels take (pairs,) int32 codes and give (pairs,) int8 levels, MISSING for a blank.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from linkage.core.arrays import MISSING, Ints
+from linkage.strings.jaro import common_prefix, jaro
+from linkage.strings.packed import has_words, little_in_common, one_edit
+
+
+class Grade(IntEnum):
+    """A level in brief, for the comparisons that depend on it."""
+
+    UNKNOWN = 0
+    AGREE = 1
+    NEAR = 2
+    DIFFER = 3
+
+
+class Step(NamedTuple):
+    """A level: its share of matches before fitting, and how far a value's rarity counts."""
+
+    label: str
+    grade: Grade
+    usual: float
+    rarity: float = 0.0
+
+
+A, N, D = Grade.AGREE, Grade.NEAR, Grade.DIFFER
+
+WORDS = (
+    Step("the same", A, 0.75, 1),
+    Step("one slip apart", A, 0.08, 0.8),
+    Step("one letter apart, and both are usual", N, 0.01, 0.5),
+    Step("one has an extra word", A, 0.015, 0.8),
+    Step("the same initial", N, 0.008),
+    Step("one begins the other", N, 0.01, 0.5),
+    Step("very alike", N, 0.02, 0.7),
+    Step("alike", N, 0.012, 0.4),
+    Step("alike, and both are usual", D, 0.004),
+    Step("a little alike", D, 0.008),
+    Step("different", D, 0.04),
+    Step("different, and one is unusual", D, 0.02),
+    Step("faintly alike, and one is unusual", D, 0.005),
+)
+SAME, SLIP, TWO_NAMES, EXTRA_WORD, INITIAL, BEGINS, VERY_ALIKE, ALIKE = range(8)
+LOOKALIKE, FAINT, DIFFERENT, ODD, TRACE = range(8, 13)
+FIRST_NAMES = (
+    *WORDS,
+    Step("a nickname or translation", N, 0.03, 0.4),
+    Step("exchanged with the last name", N, 0.005, 0.8),
+    Step("one name is in the other's place", N, 0.002, 0.8),
+    Step("exchanged with the middle name", N, 0.005),
+    Step("fits the other's middle name", D, 0.004),
+)
+NICKNAME, EXCHANGED, MISPLACED, MIDDLE_EXCHANGED, MIDDLE_FITS = range(13, 18)
+CODES = (
+    Step("the same", A, 0.88, 1),
+    Step("one slip apart", N, 0.05),
+    Step("the same first half", D, 0.01),
+    Step("different", D, 0.06),
+)
+DATES = (
+    Step("the same", A, 0.85, 1),
+    Step("the same as far as known", A, 0.02),
+    Step("one slip apart", N, 0.05, 0.5),
+    Step("two slips apart", N, 0.02),
+    Step("the same year", D, 0.01),
+    Step("within three years", D, 0.01),
+    Step("different", D, 0.04),
+)
+AGES = (
+    Step("the same", A, 0.7, 1),
+    Step("a year older in the survey", A, 0.11, 1),
+    Step("a year younger in the survey", A, 0.11, 1),
+    Step("2 years apart", N, 0.025, 1),
+    Step("3 to 5 years apart", N, 0.025),
+    Step("6 to 10 years apart", N, 0.015),
+    Step("11 to 15 years apart", D, 0.005),
+    Step("over 15 years apart", D, 0.01),
+)
+AGE_LEVELS = np.array(
+    [7, *[6] * 5, *[5] * 5, 4, 4, 4, 3, 2, 0, 1, 3, 4, 4, 4, *[5] * 5, *[6] * 5, 7]
+)
+CLUSTERS = (Step("the same", A, 0.93), Step("neighbouring", N, 0.04), Step("different", D, 0.03))
+NEIGHBOURS = 2
+UNKNOWN_DIGIT = ord("?")
+
+
+@njit(cache=True, nogil=True)
+def word_levels(chars: Ints, starts: Ints, homes: Ints, first: Ints, second: Ints) -> Ints:
+    """Levels of WORDS. `homes` counts the households that have each value.
+
+    Two usual names, like MARIA and MARIO, are far less often one name mistyped than a usual
+    name and a spelling that hardly anyone has.
+    """
+    levels = np.empty(len(first), np.int8)
+    masks = np.zeros(256, np.uint64)
+    for pair in range(len(first)):
+        x, y = first[pair], second[pair]
+        if x < 0 or y < 0 or x == y:
+            levels[pair] = MISSING if x < 0 or y < 0 else SAME
+            continue
+        if pair and x == first[pair - 1] and y == second[pair - 1]:
+            levels[pair] = levels[pair - 1]
+            continue
+        a, b = np.int64(starts[x]), np.int64(starts[y])
+        long, short = starts[x + 1] - a, starts[y + 1] - b
+        if long < short:
+            a, b, long, short = b, a, short, long
+        fewer, more = min(homes[x], homes[y]), max(homes[x], homes[y])
+        usual = fewer >= 3 and fewer >= 0.02 * more
+        prefix = common_prefix(chars, a, long, b, short)
+        if short == 1 or long == 2:
+            levels[pair] = INITIAL if prefix == short else DIFFERENT
+        elif prefix == 0 and fewer > 1 and little_in_common(chars, a, long, b, short):
+            levels[pair] = DIFFERENT
+        elif one_edit(chars, a, long, b, short):
+            levels[pair] = TWO_NAMES if usual else SLIP
+        elif has_words(chars, a, long, b, short):
+            levels[pair] = EXTRA_WORD
+        else:
+            similarity = jaro(chars, a, long, b, short, masks)
+            similarity += 0.1 * prefix * (1 - similarity)
+            if similarity < 0.7:
+                levels[pair] = DIFFERENT if fewer > 1 else TRACE if similarity >= 0.55 else ODD
+            elif prefix == short:
+                levels[pair] = BEGINS
+            elif similarity < 0.8:
+                levels[pair] = DIFFERENT if usual else FAINT
+            else:
+                levels[pair] = LOOKALIKE if usual else VERY_ALIKE if similarity >= 0.88 else ALIKE
+    return levels
+
+
+@njit(cache=True, nogil=True)
+def refine_first_names(
+    levels: Ints, names: Ints, chars: Ints, starts: Ints, nickname_starts: Ints, nicknames: Ints
+) -> None:
+    """Raise WORDS levels to FIRST_NAMES levels, in place.
+
+    `levels` is (3, pairs) and `names` (3, 2, pairs): first, middle and last, for the census and
+    the survey. A name that explains the first name is not counted again by itself.
+    """
+    for pair in range(levels.shape[1]):
+        level = levels[0, pair]
+        if level in (SAME, SLIP, EXTRA_WORD):
+            continue
+        x, y = names[0, 0, pair], names[0, 1, pair]
+        if level != MISSING:
+            for place in range(nickname_starts[x], nickname_starts[x + 1]):
+                if nicknames[place] == y:
+                    levels[0, pair] = level = NICKNAME
+        if level != MISSING and not LOOKALIKE <= level <= TRACE:
+            continue
+        for other in (2, 1):
+            if levels[other, pair] == SAME and (other == 2 or level == MISSING):
+                continue
+            exact = close = 0
+            for side in range(2):
+                name, moved = names[0, side, pair], names[other, 1 - side, pair]
+                if name >= 0 and moved >= 0:
+                    a, b = np.int64(starts[name]), np.int64(starts[moved])
+                    length_a, length_b = starts[name + 1] - a, starts[moved + 1] - b
+                    if length_b == 1 and other == 1:
+                        close += chars[a] == chars[b]
+                    elif name == moved:
+                        exact += 1
+                    else:
+                        close += length_a > 2 and one_edit(chars, a, length_a, b, length_b)
+            if other == 2 and (exact or close == 2):
+                levels[0, pair] = EXCHANGED if exact + close == 2 else MISPLACED
+            elif other == 1 and level != MISSING and exact + close:
+                levels[0, pair] = MIDDLE_EXCHANGED if exact or close == 2 else MIDDLE_FITS
+            else:
+                continue
+            if levels[0, pair] != MIDDLE_FITS:
+                levels[other, pair] = MISSING
+            break
+
+
+@njit(cache=True, nogil=True)
+def code_levels(chars: Ints, starts: Ints, first: Ints, second: Ints) -> Ints:
+    """Levels of CODES, for house numbers, telephones and the like."""
+    levels = np.empty(len(first), np.int8)
+    for pair in range(len(first)):
+        x, y = first[pair], second[pair]
+        if x < 0 or y < 0 or x == y:
+            levels[pair] = MISSING if x < 0 or y < 0 else 0
+            continue
+        a, b = np.int64(starts[x]), np.int64(starts[y])
+        length_a, length_b = starts[x + 1] - a, starts[y + 1] - b
+        half = min(length_a, length_b) // 2
+        if one_edit(chars, a, length_a, b, length_b):
+            levels[pair] = 1
+        else:
+            shared = common_prefix(chars, a, length_a, b, length_b)
+            levels[pair] = 2 if half > 1 and shared >= min(half, 4) else 3
+    return levels
+
+
+def date_digits(chars: Ints, starts: Ints) -> Ints:
+    """(values + 1, 8) int8 digits of YYYYMMDD values, -1 where unknown, and a blank date last."""
+    text = chars[starts[0] : starts[-1]].reshape(-1, 8)
+    digits = np.where(text == UNKNOWN_DIGIT, -1, text.astype(np.int8) - ord("0"))
+    return np.vstack([digits, np.full(8, -1)]).astype(np.int8)
+
+
+@njit(cache=True, nogil=True)
+def date_levels(digits: Ints, first: Ints, second: Ints) -> Ints:
+    """Levels of DATES. Day and month exchanged, or two digits in a row, count as one slip."""
+    levels = np.empty(len(first), np.int8)
+    for pair in range(len(first)):
+        a, b = digits[first[pair]], digits[second[pair]]
+        known = wrong = years = 0
+        exchanged = True
+        for place in range(8):
+            if a[place] >= 0 and b[place] >= 0:
+                known += 1
+                swapped = place > 0 and a[place - 1] == b[place] and b[place - 1] == a[place]
+                wrong += a[place] != b[place] and not swapped
+                if place < 4:
+                    years = 10 * years + a[place] - b[place]
+            exchanged &= a[place] == b[place if place < 4 else place ^ 2]
+        if known < 2:
+            levels[pair] = MISSING
+        elif wrong == 0:
+            levels[pair] = 0 if first[pair] == second[pair] else 1
+        elif known >= 6 and (wrong == 1 or exchanged):
+            levels[pair] = 2
+        elif known == 8 and wrong == 2:
+            levels[pair] = 3
+        else:
+            levels[pair] = 4 if years == 0 and a[3] >= 0 else 5 if 0 < abs(years) <= 3 else 6
+    return levels

@@ -1,0 +1,165 @@
+"""Each pair's log odds given its rivals, when no record may have two partners.
+
+Loopy belief propagation follows Williams and Lau (2014). It can settle on one side of a tie,
+so small groups of strong rivals are then solved exactly.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from linkage.core.arrays import Floats, Ints
+from linkage.core.pairs import CHUNK, Pairs
+from linkage.core.threads import in_threads, thread_count
+from linkage.deciding.assign import components
+from linkage.deciding.cutoffs import probability_of
+
+NEGLIGIBLE = -8.0
+"""Log odds too low to sway a rival."""
+HIGHEST = 60.0
+STEPS, SETTLED = 60, 1e-3
+EXACT_SHORT_SIDE, EXACT_LONG_SIDE = 8, 24
+
+
+@dataclass(frozen=True)
+class Rivalry:
+    """(pairs,) log odds and probabilities, and each record's chance of having no partner."""
+
+    odds: Floats
+    probability: Floats
+    census_free: Floats
+    survey_free: Floats
+
+
+def weigh_rivals(pairs: Pairs, log_odds: Floats, census_size: int, survey_size: int) -> Rivalry:
+    log_odds = log_odds.astype(np.float64)
+    live = np.flatnonzero(log_odds > NEGLIGIBLE)
+    group = components(pairs.census[live], pairs.survey[live])
+    odds, shrink = np.exp(np.minimum(log_odds[live], HIGHEST)), np.ones(len(live))
+    census, survey = pairs.census[live], pairs.survey[live]
+    contested = np.flatnonzero(np.bincount(group)[group] > 1)
+    shares = min(thread_count(), len(contested) // CHUNK + 1)
+
+    def solve(share: int) -> None:
+        chosen = contested[group[contested] * np.int64(shares) // len(live) == share]
+        chosen = chosen[np.argsort(group[chosen], kind="stable")]
+        arrays = census[chosen], survey[chosen], odds[chosen]
+        # `room` is the factor by which a record's other candidates shrink a pair's odds.
+        room = np.ones((2, len(chosen)))
+        _propagate(group[chosen], *arrays, room, max(census_size, survey_size))
+        shrink[chosen] = _solve_ties(*arrays, room)
+
+    in_threads(solve, range(shares))
+    chance = odds * shrink / (1 + odds * shrink)
+    census_free, survey_free = (
+        np.clip(1.0 - np.bincount(records, chance, size), 1e-12, 1)
+        for records, size in ((census, census_size), (survey, survey_size))
+    )
+    factor = census_free[pairs.census] * survey_free[pairs.survey]
+    factor[live] = shrink
+    final = log_odds + np.log(np.maximum(factor, 1e-300))
+    return Rivalry(final, probability_of(final), census_free, survey_free)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _propagate(
+    group: Ints, census: Ints, survey: Ints, odds: Floats, room: Floats, size: int
+) -> None:
+    # A record's largest term is kept apart from the rest, so that leaving it out loses no digits.
+    largest, rest = np.zeros(size), np.zeros(size)
+    start = 0
+    while start < len(group):
+        end = start + 1
+        while end < len(group) and group[end] == group[start]:
+            end += 1
+        for _ in range(STEPS):
+            change = 0.0
+            for side in range(2):
+                records = survey if side else census
+                for pair in range(start, end):
+                    largest[records[pair]] = rest[records[pair]] = 0
+                for pair in range(start, end):
+                    term, record = odds[pair] * room[1 - side, pair], records[pair]
+                    rest[record] += min(term, largest[record])
+                    largest[record] = max(term, largest[record])
+                for pair in range(start, end):
+                    term, record = odds[pair] * room[1 - side, pair], records[pair]
+                    others = rest[record]
+                    if term < largest[record]:
+                        others += largest[record] - term
+                    change = max(change, abs(room[side, pair] * (1 + others) - 1))
+                    room[side, pair] = 1 / (1 + others)
+            if change < SETTLED:
+                break
+        start = end
+
+
+def _solve_ties(census: Ints, survey: Ints, odds: Floats, room: Floats) -> Floats:
+    """How far rivals shrink each pair's odds: exactly, where strong pairs form a small loop."""
+    shrink = room[0] * room[1]
+    strong = np.flatnonzero(odds > 1)
+    group = components(census[strong], survey[strong])
+    crowded = np.bincount(group)[group] >= 4
+    strong, group = strong[crowded], group[crowded]
+    order = np.argsort(group, kind="stable")
+    strong, group = strong[order], group[order]
+    starts = np.flatnonzero(np.diff(group, prepend=-1, append=-1))
+    # Weaker pairs stand in as a higher price for taking a record.
+    weak, places, price = odds <= 1, [], np.ones(len(strong))
+    for side, records in enumerate((census, survey)):
+        outside = np.bincount(records, odds * room[1 - side] * weak)
+        price *= 1 + outside[records[strong]]
+        place = np.unique(group.astype(np.int64) << 32 | records[strong], return_inverse=True)[1]
+        places.append(place)
+    exact = _exact_odds(starts, places[0], places[1], odds[strong] / price)
+    shrink[strong] = np.where(exact > 0, exact / odds[strong], shrink[strong])
+    return shrink
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _exact_odds(starts: Ints, census: Ints, survey: Ints, odds: Floats) -> Floats:
+    """Sum over every matching of each group, by subsets of its shorter side; 0 if too large.
+
+    The records of a group are numbered consecutively.
+    """
+    exact = np.zeros(len(odds))
+    for group in range(len(starts) - 1):
+        low, high = starts[group], starts[group + 1]
+        row_of, column_of = census[low:high], survey[low:high]
+        row_of, column_of = row_of - row_of.min(), column_of - column_of.min()
+        if row_of.max() < column_of.max():
+            row_of, column_of = column_of, row_of
+        rows, columns = row_of.max() + 1, column_of.max() + 1
+        if columns > EXACT_SHORT_SIDE or rows > EXACT_LONG_SIDE or high - low < rows + columns:
+            continue
+        matrix = np.zeros((rows, columns))
+        for pair in range(high - low):
+            matrix[row_of[pair], column_of[pair]] = odds[low + pair]
+        # before[r, s]: rows below r take exactly s. after[r, s]: rows from r on avoid s.
+        before, after = np.zeros((rows + 1, 1 << columns)), np.ones((rows + 1, 1 << columns))
+        before[0, 0] = 1
+        for row in range(rows):
+            back = rows - 1 - row
+            for used in range(1 << columns):
+                before[row + 1, used] += before[row, used]
+                after[back, used] = after[back + 1, used]
+                for column in range(columns):
+                    if not used >> column & 1:
+                        more = used | 1 << column
+                        before[row + 1, more] += before[row, used] * matrix[row, column]
+                        after[back, used] += after[back + 1, more] * matrix[back, column]
+        for pair in range(high - low):
+            row, having, lacking = row_of[pair], 0.0, 0.0
+            for used in range(1 << columns):
+                lacking += before[row, used] * after[row + 1, used]
+                for column in range(columns):
+                    if not used >> column & 1:
+                        total = before[row, used] * matrix[row, column]
+                        total *= after[row + 1, used | 1 << column]
+                        if column == column_of[pair]:
+                            having += total
+                        else:
+                            lacking += total
+            exact[low + pair] = having / lacking
+    return exact

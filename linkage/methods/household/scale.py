@@ -1,0 +1,71 @@
+"""Weighing pairs with given parameters: singly, then among their households and rivals."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from linkage.core.arrays import Flags, Floats
+from linkage.core.pairs import Pairs, in_chunks
+from linkage.core.records import Records
+from linkage.methods.household.comparisons import Comparisons, compare
+from linkage.methods.household.rivals import NEGLIGIBLE, Rivalry, weigh_rivals
+from linkage.methods.household.support import Partners, Support, partners, support
+from linkage.methods.household.weights import HOME, Parameters, evidence, log_odds, setting
+
+EVIDENCE = ("match", "shared", "home")
+SETTLED = 7.0
+
+
+@dataclass(frozen=True)
+class HouseholdScale:
+    comparisons: Comparisons
+    parameters: Parameters
+
+    floor: ClassVar[float] = NEGLIGIBLE
+
+    def weigh(self, records: Records, pairs: Pairs) -> Pairs:
+        def weigh_chunk(chunk: Pairs) -> Pairs:
+            compared = compare(records, self.comparisons, chunk)
+            return self.weighed(chunk, evidence(self.comparisons.each, self.parameters, compared))
+
+        return in_chunks(weigh_chunk, pairs)
+
+    def weighed(self, pairs: Pairs, sums: Floats) -> Pairs:
+        where = setting(self.parameters, sums[HOME], Support.UNKNOWN)
+        weight = log_odds(self.parameters, sums, where)[0]
+        return pairs.having(weight=weight, **dict(zip(EVIDENCE, sums, strict=True)))
+
+    def settled(self, pairs: Pairs) -> Flags:
+        """Strong pairs that are the best of both their records."""
+        settled = pairs.weight > SETTLED
+        for records in (pairs.census, pairs.survey):
+            best = np.full(records.max(initial=0) + 1, -np.inf, pairs.weight.dtype)
+            np.maximum.at(best, records, pairs.weight)
+            settled &= pairs.weight == best[records]
+        return settled
+
+    def first_links(self, records: Records, pairs: Pairs) -> tuple[Partners, Partners]:
+        """Each record's partner, judged without household support.
+
+        Support comes from these alone, so two weak pairs cannot talk each other up.
+        """
+        return partners(records, pairs, rivalry(records, pairs, pairs.weight).probability)
+
+    def supported(self, records: Records, linked: tuple[Partners, Partners], pairs: Pairs) -> Pairs:
+        """Add the facts `support` and `own_weight`: the log odds but for rivals."""
+
+        def support_chunk(chunk: Pairs) -> Pairs:
+            level, sums = support(records, linked, chunk), sums_of(chunk)
+            where = setting(self.parameters, sums[HOME], level)
+            return chunk.having(support=level, own_weight=log_odds(self.parameters, sums, where)[0])
+
+        return in_chunks(support_chunk, pairs)
+
+
+def sums_of(pairs: Pairs) -> Floats:
+    return np.stack([pairs.facts[name] for name in EVIDENCE])
+
+
+def rivalry(records: Records, pairs: Pairs, own_weight: Floats) -> Rivalry:
+    return weigh_rivals(pairs, own_weight, len(records.census), len(records.survey))

@@ -1,0 +1,1 @@
+"""Comparing strings: distances, Jaro-Winkler and Soundex."""

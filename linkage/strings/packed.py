@@ -1,0 +1,105 @@
+"""Kernels over a column's distinct values, read in place from their Arrow buffers."""
+
+import numpy as np
+import pyarrow as pa
+from numba import njit
+
+from linkage.core.arrays import Floats, Ints, Offset
+from linkage.strings.jaro import common_prefix, jaro
+
+SPACE = ord(" ")
+
+
+def packed(values: pa.StringArray) -> tuple[Ints, Ints]:
+    """The bytes of all values, and the (len(values) + 1,) offsets at which they start."""
+    _, offsets, data = values.buffers()
+    starts = np.frombuffer(offsets, np.int32)[values.offset : values.offset + len(values) + 1]
+    chars = np.frombuffer(data or b"", np.uint8)
+    starts.flags.writeable = chars.flags.writeable = False
+    return chars, starts
+
+
+@njit(cache=True, nogil=True)
+def _hashes(chars: Ints, starts: Ints) -> Ints:
+    hashes = np.empty(len(starts) - 1, np.uint64)
+    for value in range(len(hashes)):
+        state = np.uint64(0xCBF29CE484222325)
+        for position in range(starts[value], starts[value + 1]):
+            state = (state ^ np.uint64(chars[position])) * np.uint64(0x100000001B3)
+        hashes[value] = state
+    return hashes
+
+
+def scramble(state: Ints) -> Ints:
+    """Spread uint64 values evenly over their range."""
+    state = (state ^ (state >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
+    return state ^ (state >> np.uint64(29))
+
+
+def hashes(values: pa.StringArray) -> Ints:
+    """A uint64 for each value (FNV-1a), the same in every process and run."""
+    return scramble(_hashes(*packed(values)))
+
+
+@njit(cache=True, nogil=True, inline="always")
+def little_in_common(chars: Ints, a: Offset, long: int, b: Offset, short: int) -> bool:
+    """A quick proof that Jaro similarity is below 0.7: too few of the letters are shared."""
+    letters = shared = 0
+    for position in range(a, a + long):
+        letters |= 1 << (chars[position] & 31)
+    for position in range(b, b + short):
+        shared += letters >> (chars[position] & 31) & 1
+    return shared < short - 1 and 10 * shared * (long + short) < 11 * long * short
+
+
+@njit(cache=True, nogil=True, inline="always")
+def one_edit(chars: Ints, a: Offset, length_a: int, b: Offset, length_b: int) -> bool:
+    """Whether one insertion, deletion, substitution or adjacent swap joins two strings."""
+    if abs(length_a - length_b) > 1:
+        return False
+    shorter, head, tail = min(length_a, length_b), 0, 0
+    while head < shorter and chars[a + head] == chars[b + head]:
+        head += 1
+    end_a, end_b = a + length_a - 1, b + length_b - 1
+    while tail < shorter - head and chars[end_a - tail] == chars[end_b - tail]:
+        tail += 1
+    rest = max(length_a, length_b) - head - tail
+    if rest == 2 and length_a == length_b:
+        return chars[a + head] == chars[b + head + 1] and chars[a + head + 1] == chars[b + head]
+    return rest <= 1
+
+
+@njit(cache=True, nogil=True)
+def has_words(
+    chars: Ints, whole: Offset, whole_length: int, part: Offset, part_length: int
+) -> bool:
+    """Whether the shorter string is the first or the last words of the longer."""
+    gap = whole_length - part_length
+    for start, border in ((whole, whole + part_length), (whole + gap, whole + gap - 1)):
+        if gap > 1 and chars[border] == SPACE:
+            agreeing = 0
+            while agreeing < part_length and chars[start + agreeing] == chars[part + agreeing]:
+                agreeing += 1
+            if agreeing == part_length:
+                return True
+    return False
+
+
+@njit(cache=True, nogil=True)
+def _similarities(chars: Ints, starts: Ints, first: Ints, second: Ints) -> tuple[Floats, Ints]:
+    similarity = np.full(len(first), np.nan)
+    prefix = np.zeros(len(first), np.int8)
+    masks = np.zeros(256, np.uint64)
+    for pair in range(len(first)):
+        if first[pair] >= 0 and second[pair] >= 0:
+            a, b = np.int64(starts[first[pair]]), np.int64(starts[second[pair]])
+            length_a, length_b = starts[first[pair] + 1] - a, starts[second[pair] + 1] - b
+            same = first[pair] == second[pair]
+            similarity[pair] = 1.0 if same else jaro(chars, a, length_a, b, length_b, masks)
+            prefix[pair] = common_prefix(chars, a, length_a, b, length_b)
+    return similarity, prefix
+
+
+def similarities(values: pa.StringArray, first: Ints, second: Ints) -> tuple[Floats, Ints]:
+    """Jaro similarity (NaN for a blank) and common prefix length, for (pairs,) codes."""
+    return _similarities(*packed(values), first, second)

@@ -1,0 +1,271 @@
+"""Laying out two households side by side: one row for each pair, or each person on their own."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+from rapidfuzz.distance import JaroWinkler
+from rapidfuzz.process import cdist
+
+from linkage.core.arrays import MISSING, Floats, Ints
+from linkage.core.sides import Side
+from review.screens.highlight import Cell, cells
+from review.services.runs.index import Graph
+from review.services.runs.people import HOME, Facet, Person, facets_of
+
+ALIKE, ALIKE_IN_A_CROWD = 0.52, 0.77
+"""The likeness that puts two unmatched people on one row. A crowd has more of it by chance."""
+MOST_REFUSALS = 2
+"""After this many a person gets no more suggestions, which in a dormitory would never end."""
+MOST_ROWS = 10
+"""Beyond this many, a household's rows that need no answer are left out until asked for."""
+WIDEST = 104
+_COLUMNS = ("name", "age", "born", "sex", "relationship", "marital")
+
+
+class State(StrEnum):
+    QUESTION = "question"
+    UNSURE = "unsure"
+    LINK = "link"
+    MATCH = "match"
+    NONMATCH = "nonmatch"
+    SUGGESTION = "suggestion"
+    CANDIDATE = "candidate"
+    ALONE = "alone"
+
+
+_WORDING = {
+    State.QUESTION: "Possible",
+    State.UNSURE: "Unsure",
+    State.LINK: "Linked",
+    State.MATCH: "Match",
+    State.NONMATCH: "Non-match",
+    State.SUGGESTION: "Alike",
+    State.CANDIDATE: "Candidate",
+}
+_DUPLICATE_WORDING = {
+    State.QUESTION: "Duplicate?",
+    State.MATCH: "Duplicate",
+    State.NONMATCH: "Two people",
+}
+
+
+@dataclass
+class Seat:
+    """A person on one side of a row. `tags` are short facts about them, each with its tone."""
+
+    person: Person
+    cells: list[Cell]
+    tags: list[tuple[str, str]] = field(default_factory=list)
+    note: str = ""
+    note_by: str = ""
+
+
+@dataclass
+class Row:
+    """Nodes, either of which may be MISSING. In a duplicate row, `right` repeats `left`.
+
+    `flagged` is the Record id of whichever of those two the run flagged.
+    """
+
+    left: int
+    right: int
+    state: State
+    weight: float | None = None
+    by: str = ""
+    remark: str = ""
+    duplicate: bool = False
+    flagged: int = 0
+    in_question: bool = False
+    in_sweep: bool = False
+    seats: tuple[Seat | None, Seat | None] = (None, None)
+
+    @property
+    def nodes(self) -> list[int]:
+        return [node for node in (self.left, self.right) if node != MISSING]
+
+    @property
+    def wording(self) -> str:
+        if self.in_question and self.state == State.QUESTION and not self.duplicate:
+            return self.remark or ("Possible" if self.in_sweep else "Rival")
+        return self.remark or (_DUPLICATE_WORDING if self.duplicate else _WORDING).get(
+            self.state, ""
+        )
+
+    @property
+    def key(self) -> str:
+        """The Record ids, by which a page names the row."""
+        return ",".join(str(seat.person.pk) for seat in self.seats if seat)
+
+
+@dataclass
+class Home:
+    side: Side
+    cells: list[Cell]
+
+
+@dataclass
+class Section:
+    """The rows of one census household. `hidden` counts those left out of a large one."""
+
+    home: int
+    rows: list[Row]
+    hidden: int = 0
+    homes: tuple[Home | None, Home | None] = (None, None)
+
+
+def columns(graph: Graph) -> list[Facet]:
+    """What a row shows of each person. Files that have little of it show their other fields."""
+    facets = facets_of(graph)
+    known = [facets[key] for key in _COLUMNS if key in facets]
+    if "born" in facets and "relationship" in facets:
+        known = [facet for facet in known if facet.key != "marital"]
+    others = [facet for key, facet in facets.items() if key.startswith("field:") and facet.shared]
+    return [*known, *others[: max(0, 4 - len(known))]]
+
+
+def sized_columns(graph: Graph, people: Iterable[Person]) -> list[tuple[Facet, int | None]]:
+    """The columns with their widths in pixels, the same on both sides. Names take what is left."""
+    everyone = list(people)
+
+    def width(facet: Facet) -> int:
+        texts = {person.texts[facet.key] for person in everyone} if facet.key != "sex" else {""}
+        widest = max(len(text) * (8.6 if text.isupper() else 7.4) for text in texts)
+        return round(14 + min(max(widest, 6.2 * len(facet.heading), 24), WIDEST))
+
+    return [(facet, None if facet.key == "name" else width(facet)) for facet in columns(graph)]
+
+
+def arrange(
+    graph: Graph,
+    members: Ints,
+    paired: Sequence[Row],
+    free: Callable[[Ints], Ints],
+    *,
+    rejected: Sequence[Row] = (),
+    homes: Iterable[int] = (),
+    everyone: bool = False,
+    first: int = MISSING,
+) -> list[Section]:
+    """Complete the rows of a survey household's `members`, grouped by census household.
+
+    Of those left over on both sides, the `free` ones that look alike are suggested as pairs.
+    A `rejected` pair keeps its row while neither person is needed in another. The node `first`
+    is in view however large the household.
+    """
+    rows = list(paired)
+    tally = [int(graph.home[row.right]) for row in rows]
+    order = sorted({*tally, *homes}, key=lambda home: (-tally.count(home), home))
+    placed = [node for row in rows for node in row.nodes]
+    refused = {(row.left, row.right) for row in rejected}
+    left, right = (np.setdiff1d(nodes, placed) for nodes in (members, graph.members(order)))
+    refusals = Counter(row.left for row in rejected)
+    left = np.setdiff1d(left, [node for node in refusals if refusals[node] >= MOST_REFUSALS])
+    rows += _suggestions(graph, free(left), free(right), refused)
+
+    seated = {node for row in rows for node in row.nodes}
+    for row in rejected:
+        if seated.isdisjoint(row.nodes):
+            rows.append(row)
+            seated.update(row.nodes)
+            order += [home for home in [int(graph.home[row.right])] if home not in order]
+    rows += [Row(node, MISSING, State.ALONE) for node in members.tolist() if node not in seated]
+    rows.sort(key=_rank(graph, members))
+    others = [node for node in graph.members(order).tolist() if node not in seated]
+    alone = [Row(MISSING, node, State.ALONE) for node in others]
+    rows += sorted(alone, key=_rank(graph, np.array(others, int)))
+
+    sections = {home: Section(home, []) for home in order or [MISSING]}
+    main = next(iter(sections))
+    for row in rows:
+        sections[main if row.right == MISSING else int(graph.home[row.right])].rows.append(row)
+    for section in sections.values():
+        if len(section.rows) > MOST_ROWS + 2:
+            _shorten(section, free, everyone, first)
+    return list(sections.values())
+
+
+def seat(graph: Graph, sections: Sequence[Section], people: dict[int, Person]) -> None:
+    """Fill in the values of each row and of each section's two households."""
+    shown, facets = columns(graph), facets_of(graph)
+    about_home = [facets[key] for key in HOME if key in facets]
+
+    def home(person: Person | None, other: Person | None) -> Home | None:
+        if person is None:
+            return None
+        return Home(person.side, cells(about_home, person, other))
+
+    for section in sections:
+        for row in section.rows:
+            left, right = people.get(row.left), people.get(row.right)
+            row.seats = (
+                Seat(left, cells(shown, left, right, brief=True)) if left else None,
+                Seat(right, cells(shown, right, left, brief=True)) if right else None,
+            )
+        guest = next((people[row.right] for row in section.rows if row.right != MISSING), None)
+        host = next((people[row.left] for row in section.rows if row.left != MISSING), None)
+        section.homes = home(host, guest), home(guest, host)
+
+
+def likeness(graph: Graph, left: Ints, right: Ints) -> Floats:
+    """How alike survey and census people are by name and age, from 0 to 1: shape (left, right)."""
+
+    def names(column: str) -> Floats:
+        a = graph.standardised("survey", column, left).to_pylist()
+        b = graph.standardised("census", column, right).to_pylist()
+        similarity = cdist(a, b, scorer=JaroWinkler.normalized_similarity)
+        blank = np.logical_or.outer([not name for name in a], [not name for name in b])
+        return np.where(blank, 0.5, (2.5 * similarity - 1.5).clip(0))
+
+    gap = np.abs(np.subtract.outer(_ages(graph, left), _ages(graph, right)))
+    ages = np.nan_to_num((1.1 - gap / 8).clip(0, 1), nan=0.5)
+    return 0.45 * names("first_name") + 0.15 * names("last_name") + 0.45 * ages
+
+
+def _suggestions(graph: Graph, left: Ints, right: Ints, refused: set[tuple[int, int]]) -> list[Row]:
+    if not len(left) or not len(right):
+        return []
+    alike = likeness(graph, left[:500], right[:500])
+    places = np.argwhere(alike >= (ALIKE if alike.size <= 25 else ALIKE_IN_A_CROWD))
+    rows, taken = [], set[int]()
+    for i, j in places[np.argsort(-alike[tuple(places.T)], kind="stable")].tolist():
+        pair = int(left[i]), int(right[j])
+        if pair not in refused and taken.isdisjoint(pair):
+            rows.append(Row(*pair, State.SUGGESTION))
+            taken.update(pair)
+    return rows
+
+
+def _ages(graph: Graph, nodes: Ints) -> Floats:
+    if not len(nodes):
+        return np.empty(0)
+    ages = graph.standardised(graph.side(nodes[0]), "age", nodes).to_pylist()
+    return np.array([float(age) if age else np.nan for age in ages])
+
+
+def _rank(graph: Graph, nodes: Ints) -> Callable[[Row], tuple[float, int]]:
+    """Eldest first, as a household reads. Rows then stay in place as they are decided."""
+    ages = dict(zip(nodes.tolist(), np.nan_to_num(_ages(graph, nodes), nan=-1), strict=True))
+    return lambda row: (-ages[row.nodes[0]], row.nodes[0])
+
+
+def _shorten(section: Section, free: Callable[[Ints], Ints], everyone: bool, first: int) -> None:
+    """In a dormitory the questions come first, then those who have no link."""
+    nodes = np.array([row.nodes[0] for row in section.rows])
+    unmatched = set(free(nodes).tolist())
+
+    def urgency(row: Row) -> int:
+        if (
+            first in row.nodes
+            or row.in_question
+            or row.state in (State.UNSURE, State.MATCH, State.NONMATCH)
+        ):
+            return 0
+        return 1 if row.state == State.SUGGESTION else 2 if row.nodes[0] in unmatched else 3
+
+    section.rows.sort(key=urgency)
+    if not everyone:
+        kept = max(MOST_ROWS, sum(urgency(row) < 2 for row in section.rows))
+        section.rows, section.hidden = section.rows[:kept], len(section.rows[kept:])

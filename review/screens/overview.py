@@ -1,0 +1,190 @@
+"""Where a project stands, and the one thing to do next."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.urls import reverse
+
+from linkage.core.sides import SIDES
+from review.models import Audit, Job, Member, Release, SecondReview
+from review.services.accuracy import audits
+from review.services.cases import queue
+from review.services.decisions import status
+from review.services.files import versions
+from review.services.runs import results
+from review.templatetags.figures import weight
+
+
+class Milestone(NamedTuple):
+    title: str
+    detail: str
+    done: bool
+    url: str
+
+
+class NextStep(NamedTuple):
+    title: str
+    detail: str
+    action: str = ""
+    url: str = ""
+    job: Job | None = None
+
+
+@dataclass
+class Overview:
+    member: Member
+
+    def __post_init__(self) -> None:
+        self.project, self.run = self.member.project, self.member.project.adopted_run
+        self.files = {side: versions.current_file(self.project, side) for side in SIDES}
+        self.counts = self.cases = None
+        if self.run:
+            standing = status.standing_for(self.member)
+            self.counts, self.cases = standing.counts, queue.workload(standing).total
+
+    def next_step(self) -> NextStep:
+        return self._for_manager() if self.member.is_manager else self._for_clerk()
+
+    def milestones(self) -> list[Milestone]:
+        project, run = self.project, self.run
+        sizes = [f"{file.rows:,} {side} records" for side, file in self.files.items() if file]
+        set_up = bool(project.spec or run)
+        audited = Audit.objects.filter(project=project).exists()
+        release = Release.objects.filter(project=project).order_by("pk").last()
+        steps = [
+            (
+                "Upload the files",
+                " and ".join(sizes) or "A census and a survey",
+                len(sizes) == 2,
+                "files",
+            ),
+            (
+                "Check the set-up",
+                "What each column holds, and which pairs to compare",
+                set_up,
+                "setup",
+            ),
+            (
+                "Link",
+                f"{run} is adopted" if run else "The computer weighs every likely pair",
+                run,
+                "runs",
+            ),
+            ("Set the cutoffs", self._cutoffs(), run, "cutoffs"),
+            ("Review", self._work_left(), self.cases == 0, "queue"),
+            (
+                "Measure the error rates",
+                "Optional: a blind sample, or a truth file",
+                audited,
+                "accuracy",
+            ),
+            (
+                "Sign off and export",
+                f"Released as “{release.name}”"
+                if release
+                else "The decisions, a report and estimates",
+                release,
+                "exports",
+            ),
+        ]
+        return [
+            Milestone(title, detail, bool(done), self._url(page))
+            for title, detail, done, page in steps
+        ]
+
+    def _cutoffs(self) -> str:
+        if self.run is None:
+            return "Which pairs are links, and which go to clerks"
+        return f"Links above {weight(self.run.upper)}, non-links below {weight(self.run.lower)}"
+
+    def _work_left(self) -> str:
+        if self.cases is None:
+            return "Clerks decide the doubtful pairs, a household at a time"
+        return f"{_cases(self.cases)} open"
+
+    def _for_clerk(self) -> NextStep:
+        if self.run is None:
+            return NextStep(
+                "There is nothing to review yet", "A manager has to link the files first."
+            )
+        return self._reviewing() or NextStep(
+            "Every case is decided",
+            "Some people still have no match. A wider search may find a few more.",
+            "Open the queue",
+            self._url("queue"),
+        )
+
+    def _for_manager(self) -> NextStep:
+        project, run = self.project, self.run
+        working = project.jobs.filter(state__in=Job.ACTIVE, kind__in=("demo", "run")).first()
+        if working:
+            detail = "You can leave this page; the work goes on."
+            return NextStep("Linking the files", detail, job=working)
+        if run is None and (demo := project.jobs.filter(kind="demo").exclude(error="").first()):
+            return NextStep("The demo failed", demo.error, "All projects", reverse("projects"))
+        if missing := [side for side, file in self.files.items() if file is None]:
+            what = "the census and survey files" if len(missing) == 2 else f"the {missing[0]} file"
+            detail = "CSV, Excel, Parquet, SPSS, Stata and SAS files can all be read as they are."
+            return NextStep(f"Upload {what}", detail, "Upload", self._url("files"))
+        latest = project.runs.select_related("job").order_by("number").last()
+        if run is None and latest and latest.job and latest.job.error:
+            return NextStep(
+                f"{latest} failed", latest.job.error, "Check the set-up", self._url("setup")
+            )
+        if run is None:
+            detail = (
+                "Roles for the columns and blocking passes are proposed. Look them over, then run."
+            )
+            return NextStep("Check the set-up", detail, "Check the set-up", self._url("setup"))
+        if latest and latest.finished and latest != run and not self._was_judged(latest.number):
+            detail = f"Clerks work on run {run.number} until you adopt it. See what would change."
+            return NextStep(f"{latest} is ready", detail, "Look at it", latest.get_absolute_url())
+        if results.outdated(run):
+            detail = f"A file has changed since run {run.number}. People's decisions will be kept."
+            return NextStep("Link the changed files", detail, "Go to runs", self._url("runs"))
+        return (
+            self._reviewing()
+            or self._adjudicating()
+            or NextStep(
+                "Export the decisions",
+                "Every case is decided. Sign off a release, and it will export the same for ever.",
+                "Go to exports",
+                self._url("exports"),
+            )
+        )
+
+    def _reviewing(self) -> NextStep | None:
+        reviews = SecondReview.objects.filter(
+            project=self.project, state=SecondReview.State.WAITING
+        )
+        if waiting := (self.cases or reviews.exclude(seen_by=self.member.user_id).count()):
+            detail = "Each is one household with a doubtful pair, unmatched members or a duplicate."
+            return NextStep(
+                f"Review {_cases(waiting)}", detail, "Next case", self._url("next-case")
+            )
+        if waiting := audits.waiting(self.project):
+            detail = "They are a blind random sample, from which the error rates are measured."
+            return NextStep(
+                f"Audit {_cases(waiting)}", detail, "Next audit case", self._url("audit-case")
+            )
+        return None
+
+    def _adjudicating(self) -> NextStep | None:
+        unsettled = (SecondReview.State.WAITING, SecondReview.State.DISPUTED)
+        reviews = SecondReview.objects.filter(project=self.project, state__in=unsettled)
+        if (self.counts and self.counts.unsure) or reviews.exists():
+            detail = "Some were left unsure, await a second reviewer, or divided two clerks."
+            url = f"{self._url('queue')}?queue=adjudication"
+            return NextStep("Settle the last cases", detail, "Open the queue", url)
+        return None
+
+    def _was_judged(self, number: int) -> bool:
+        verdicts = self.project.events.filter(kind__in=("run_adopted", "run_declined"))
+        return verdicts.filter(data__run=number).exists()
+
+    def _url(self, page: str) -> str:
+        return reverse(page, args=[self.project.pk])
+
+
+def _cases(count: int) -> str:
+    return f"{count:,} case{'' if count == 1 else 's'}"

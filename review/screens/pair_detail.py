@@ -1,0 +1,212 @@
+"""The row in focus, field by field: name grades, why it has its weight, and its rivals."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from django.utils.functional import cached_property
+
+from linkage.core.arrays import MISSING, Ints
+from linkage.names.codes import CODES, suggest_code
+from linkage.names.grades import MEASURES, Grade, NamePart, grade_name
+from review.models.decisions import Kind
+from review.screens.highlight import Cell, cells
+from review.screens.tags import Facts
+from review.services.decisions.status import Standing
+from review.services.runs import people, results
+from review.services.runs.index import Graph
+from review.services.runs.people import NAME_PARTS, Facet, Person, facets_of
+
+MOST_RIVALS = 4
+LETTERS_ACROSS = 122
+_TONES = {
+    Grade.PROBABLE_MATCH: "good",
+    Grade.POSSIBLE_MATCH: "info",
+    Grade.POSSIBLE_NONMATCH: "warn",
+    Grade.PROBABLE_NONMATCH: "bad",
+}
+_CODE_KINDS: dict[NamePart, Kind] = {"first": Kind.FIRST_NAME_CODE, "last": Kind.LAST_NAME_CODE}
+
+
+@dataclass(frozen=True)
+class NameCheck:
+    part: NamePart
+    names: tuple[str, str]
+    grade: Grade
+    measures: list[str]
+    suggested: int
+    code: int
+
+    @property
+    def tone(self) -> str:
+        return grade_tone(self.grade)
+
+    @property
+    def help(self) -> str:
+        return self.grade.help(self.part)
+
+    @property
+    def meaning(self) -> str:
+        return CODES[self.part][self.code]
+
+
+@dataclass(frozen=True)
+class Addend:
+    """One part of a weight. Its bar runs from `start` for `length`, on a scale of -1 to 1."""
+
+    label: str
+    level: str
+    weight: float
+    start: float
+    length: float
+
+    @property
+    def brief(self) -> str:
+        """The label less its gloss, which follows a colon or stands in brackets."""
+        return re.split(r":| \(", self.label)[0]
+
+    @property
+    def signed(self) -> str:
+        return f"{self.weight:+.1f}".replace("-", "\N{MINUS SIGN}")
+
+
+@dataclass(frozen=True)
+class Rival:
+    """Another candidate, `person`, for one of the two in focus. `pair` has the Record ids."""
+
+    person: Person
+    rival_for: Person
+    pair: tuple[int, int]
+    weight: float
+    tags: list[tuple[str, str]]
+
+
+def grade_tone(grade: Grade) -> str:
+    return _TONES.get(grade, "")
+
+
+class Closeup:
+    """Without a standing it tells nothing but the values, as an audit needs."""
+
+    def __init__(self, graph: Graph, nodes: list[int], standing: Standing | None) -> None:
+        self.graph, self.nodes = graph, nodes
+        self.is_pair = [graph.side(node) for node in nodes] == ["survey", "census"]
+        self.stored = int(graph.pairs_between(nodes[:1], nodes[1:])[0]) if self.is_pair else MISSING
+        self._rivals = self._rival_pairs()
+        ends = [*graph.survey[self._rivals].tolist(), *graph.census[self._rivals].tolist()]
+        self.facts = Facts(standing, {*nodes, *ends}) if standing else None
+        found = self.facts.people if self.facts else people.load(graph, nodes)
+        self.people = [found[node] for node in nodes]
+
+    @property
+    def key(self) -> str:
+        return ",".join(str(person.pk) for person in self.people)
+
+    @cached_property
+    def _filled(self) -> list[Facet]:
+        facets = facets_of(self.graph)
+        in_parts = all(key in facets and facets[key].shared for key in ("first", "last"))
+        left_out = {"household", *(["name"] if in_parts else NAME_PARTS)}
+        return [
+            facet
+            for key, facet in facets.items()
+            if key not in left_out and any(person.texts[key] for person in self.people)
+        ]
+
+    @cached_property
+    def facets(self) -> list[Facet]:
+        """As many fields as fit across a laptop's screen, in columns. The rest are `extras`."""
+        widths = [
+            max(0.75 * len(facet.label), *(len(person.texts[facet.key]) for person in self.people))
+            for facet in self._filled
+        ]
+        fitting = np.count_nonzero(np.cumsum(np.add(widths, 2.5)) <= LETTERS_ACROSS)
+        return self._filled[: max(1, int(fitting))]
+
+    def _cells(self, facets: list[Facet]) -> list[list[Cell]]:
+        others = self.people[::-1] if len(self.people) == 2 else [None]
+        return [cells(facets, *two) for two in zip(self.people, others, strict=True)]
+
+    @property
+    def lines(self) -> list[tuple[Person, list[Cell]]]:
+        return list(zip(self.people, self._cells(self.facets), strict=True))
+
+    @cached_property
+    def extras(self) -> list[list[Cell]]:
+        """For each further field, its values: only one where they are the same."""
+        fields = zip(*self._cells(self._filled[len(self.facets) :]), strict=True)
+        return [list({cell.text: cell for cell in field}.values()) for field in fields]
+
+    @cached_property
+    def name_checks(self) -> list[NameCheck]:
+        checks = [self._name_check(part) for part in _CODE_KINDS if self.is_pair]
+        return [check for check in checks if any(check.names)]
+
+    def _name_check(self, part: NamePart) -> NameCheck:
+        a, b = (self._name(person, part) for person in self.people)
+        others = [
+            [person.texts.get(key) for key in NAME_PARTS if key != part] for person in self.people
+        ]
+        graded, suggested = grade_name(a, b, part), suggest_code(a, b, part, *others)
+        own = self.facts.of(self.nodes[0], _CODE_KINDS[part]) if self.facts else []
+        code = next((int(fact.text) for fact in own if fact.other == self.nodes[1]), suggested)
+        measures = [MEASURES[measure] for measure in graded.measures]
+        return NameCheck(part, (a or "", b or ""), graded.grade, measures, suggested, code)
+
+    def _name(self, person: Person, part: NamePart) -> str | None:
+        if person.corrected and person.texts.get(part):
+            return person.texts[part]
+        return people.names(self.graph, person.side, part, np.array([person.node]))[0].as_py()
+
+    @property
+    def weight(self) -> float | None:
+        return None if self.stored == MISSING else float(self.graph.weight[self.stored])
+
+    @property
+    def chance(self) -> str:
+        """The model's probability, never rounded to a certainty."""
+        probability = float(self.graph.probability[self.stored])
+        if not 0.01 <= probability <= 0.99:
+            return "under 1%" if probability < 0.5 else "over 99%"
+        return f"{probability:.0%}"
+
+    @property
+    def tied(self) -> bool:
+        return self.stored != MISSING and bool(self.graph.needs_review[self.stored])
+
+    @property
+    def addends(self) -> list[Addend]:
+        parts = [
+            part for part in results.explain(self.graph.run, self.stored) if round(part.weight, 1)
+        ]
+        longest = max([8.0, *(abs(part.weight) for part in parts)])
+        return [
+            Addend(
+                part.term.label,
+                part.level.label if part.level else "",
+                part.weight,
+                min(part.weight, 0) / longest,
+                abs(part.weight) / longest,
+            )
+            for part in parts
+        ]
+
+    def _rival_pairs(self) -> Ints:
+        pairs = np.setdiff1d(self.graph.pairs_of(self.nodes), [self.stored])
+        return pairs[np.argsort(-self.graph.own_weight[pairs], kind="stable")[:MOST_RIVALS]]
+
+    @cached_property
+    def rivals(self) -> list[Rival]:
+        if self.facts is None:
+            return []
+        rivals = []
+        for pair in self._rivals.tolist():
+            ends = int(self.graph.survey[pair]), int(self.graph.census[pair])
+            survey, census = (self.facts.people[node] for node in ends)
+            own, other = (survey, census) if survey.node in self.nodes else (census, survey)
+            labels = self.facts.of(survey.node, Kind.PAIR)
+            tags = [(fact.wording, "") for fact in labels if fact.other == census.node]
+            tags += self.facts.tags(other.node)
+            weight = float(self.graph.weight[pair])
+            rivals.append(Rival(other, own, (survey.pk, census.pk), weight, tags))
+        return sorted(rivals, key=lambda rival: -rival.weight)

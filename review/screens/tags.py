@@ -1,0 +1,72 @@
+"""What has been decided about some people, in the words that a screen shows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from django.contrib.auth.models import User
+
+from linkage.core.arrays import MISSING
+from review.models import DecisionEvent
+from review.models.decisions import Kind, Label
+from review.services.decisions.in_force import NONE
+from review.services.decisions.status import Standing
+from review.services.runs import people
+from review.services.runs.people import Person
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A decision in force about one record."""
+
+    kind: Kind
+    label: Label
+    text: str
+    other: int
+    clerk: str
+
+    @property
+    def wording(self) -> str:
+        return self.text or str(self.label.label)
+
+
+class Facts:
+    """What a standing says about some people: their links, outcomes and notes."""
+
+    def __init__(self, standing: Standing, nodes: Iterable[int]) -> None:
+        graph, self.standing = standing.graph, standing
+        own = np.fromiter(nodes, np.int64)
+        entries = standing.ledger.about(graph.records[own])
+        clerks = User.objects.filter(pk__in=np.setdiff1d(entries["clerk"], [NONE]).tolist())
+        self.clerks = dict(clerks.values_list("id", "username"))
+        written = DecisionEvent.objects.filter(
+            pk__in=entries["id"][entries["label"] == Label.TEXT].tolist()
+        )
+        texts = dict(written.values_list("id", "text"))
+        self.facts: dict[int, list[Fact]] = {}
+        columns = entries[["id", "kind", "record", "other", "label", "clerk"]].tolist()
+        for event, kind, record, other, label, clerk in columns:
+            name = self.clerks.get(clerk, "")
+            fact = Fact(Kind(kind), Label(label), texts.get(event, ""), graph.node(other), name)
+            self.facts.setdefault(graph.node(record), []).append(fact)
+        named = [fact.other for node in own.tolist() for fact in self.of(node, Kind.OUTCOME)]
+        everyone = np.concatenate([own, standing.partner[own], np.array(named, np.int64)])
+        self.people = people.load(graph, np.setdiff1d(everyone, [MISSING]))
+
+    def of(self, node: int, kind: Kind) -> list[Fact]:
+        return [fact for fact in self.facts.get(node, ()) if fact.kind == kind]
+
+    def partner(self, node: int) -> Person | None:
+        return self.people.get(int(self.standing.partner[node]))
+
+    def tags(self, node: int, beside: int = MISSING) -> list[tuple[str, str]]:
+        """Short facts, each with its tone. A link to the person `beside` goes without saying."""
+        tags = []
+        if (partner := self.partner(node)) and partner.node != beside:
+            tags.append((f"linked to {partner.name}", "good"))
+        for fact in self.of(node, Kind.OUTCOME):
+            primary = self.people.get(fact.other)
+            tags.append((f"duplicate of {primary.source_id}" if primary else fact.wording, "info"))
+        if self.people[node].corrected:
+            tags.append(("changed since the run", "warn"))
+        return tags

@@ -1,0 +1,66 @@
+"""The `hearthlink` command: the engine's commands, `start`, and Django's own."""
+
+import os
+import sys
+
+from linkage import cli as engine
+from linkage.errors import InputError
+
+COMMANDS = {
+    "start": "Run the application: the web server and a worker.",
+    **engine.COMMANDS,
+    "export": "Export a project's results from the application's data.",
+    "backup": "Write a project to one archive.",
+    "restore": "Read a project from an archive.",
+    "worker": "Run one more worker.",
+}
+
+
+def usage() -> str:
+    listed = "\n".join(f"  {name:<12}{text}" for name, text in COMMANDS.items())
+    return (
+        f"usage: hearthlink COMMAND [options]\n\n{listed}\n\n"
+        "`hearthlink COMMAND --help` describes one. `hearthlink help` lists Django's as well."
+    )
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    if not arguments or arguments[0] in ("-h", "--help"):
+        print(usage())
+        return 0
+    if arguments[0] in engine.COMMANDS:
+        return engine.main(arguments)
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "review.settings"
+    os.umask(0o077)
+    from django.db import DatabaseError
+
+    try:
+        return _run_with_django(*arguments)
+    except InputError as error:
+        message = str(error)
+    except DatabaseError as error:
+        message = "The database cannot be used: " + str(error).strip().partition("\n")[0]
+    print(message, file=sys.stderr)
+    return 1
+
+
+def _run_with_django(command: str, *options: str) -> int:
+    import django
+    from django.core.management import execute_from_command_line, get_commands
+
+    if command == "start":
+        from review.server import start
+
+        return start.main(list(options))
+    if command in ("version", "--version"):
+        from importlib.metadata import version
+
+        print(version("hearthlink"))
+        return 0
+    django.setup()
+    if command not in ("help", *get_commands()):
+        raise InputError(f"There is no command “{command}”. See “hearthlink --help”.")
+    execute_from_command_line(["hearthlink", command, *options])
+    return 0

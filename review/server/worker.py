@@ -1,0 +1,118 @@
+"""A worker process: Celery's consumer, and beside it the sweep for lost work."""
+
+import logging
+import os
+import signal
+import tempfile
+import threading
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from celery import bootsteps, signals
+from celery.exceptions import SecurityWarning
+from django.conf import settings
+from django.db import close_old_connections
+
+from review.server.celery import app
+from review.services.exports import downloads
+from review.services.jobs import steps
+from review.services.workflow import run_job
+
+logger = logging.getLogger(__name__)
+
+
+def run(until_input_closes: bool) -> None:
+    _leave_on_signals()
+    if until_input_closes:
+        _in_background(_leave_when_input_closes)
+    steps.load_handlers()
+    # Celery would run Django's checks, which import every page.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
+    # As root, Celery advises an option of its own command, which this one does not have.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    _in_background(_sweep_for_ever)
+    _in_background(warm_up)
+    if settings.REDIS_URL:
+        app.steps["consumer"].add(KeepAwake)
+    # Threads share compiled kernels and mapped files, and the engine releases the GIL.
+    app.Worker(
+        pool_cls="threads",
+        concurrency=settings.WORKER_CONCURRENCY,
+        hostname=steps.worker_name(),
+        quiet=True,
+        redirect_stdouts=False,
+        without_mingle=True,
+        without_gossip=True,
+        without_heartbeat=True,
+    ).start()
+
+
+@signals.setup_logging.connect
+def _keep_our_logging(**_: Any) -> None:
+    """Any receiver of this signal stops Celery from installing its own handlers."""
+
+
+@signals.worker_ready.connect
+def _take_back_the_signals(**_: Any) -> None:
+    _leave_on_signals()
+
+
+class KeepAwake(bootsteps.StartStopStep):
+    """The pool's threads cannot wake the event loop, which would take the next task a second late.
+
+    A consumer's steps start again on each connection, which drops the timers of the last.
+    """
+
+    def start(self, consumer: Any) -> None:
+        consumer.timer.call_repeatedly(0.02, lambda: None)
+
+
+def _in_background(work: Callable[[], object]) -> threading.Thread:
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    return thread
+
+
+def _sweep_for_ever() -> None:
+    while True:
+        try:
+            close_old_connections()
+            # A worker that cannot hear of work must not be shown as alive.
+            with app.connection_for_read() as broker:
+                broker.ensure_connection(max_retries=0)
+            steps.sweep()
+            run_job.discard_abandoned()
+            downloads.discard_expired()
+        except Exception as error:
+            kind = f"{type(error).__module__}.{type(error).__name__}"
+            logger.warning("The database or the broker did not answer (%s); trying again.", kind)
+        time.sleep(min(settings.JOB_LEASE.total_seconds() / 4, 3))
+
+
+def warm_up() -> None:
+    """Link a few invented people, so that importing and compiling overlap the user's upload."""
+    from linkage.pipeline import link
+    from linkage.simulate import simulate
+
+    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+        simulate(Path(folder), people=300)
+        link(Path(folder, "census.csv"), Path(folder, "survey.csv"))
+
+
+def _leave_on_signals() -> None:
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, lambda *_: _leave())
+
+
+def _leave_when_input_closes() -> None:
+    os.read(0, 1)
+    _leave()
+
+
+def _leave() -> None:
+    """Stop at once. A step can take minutes and cannot be interrupted, but is safe to repeat."""
+    _in_background(steps.hand_back).join(2)
+    os._exit(0)

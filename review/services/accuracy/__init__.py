@@ -1,0 +1,1 @@
+"""Cutoffs and error rates."""

@@ -1,0 +1,200 @@
+"""Drawing an audit sample and handing it to clerks. `audit_results` has what it shows."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import lru_cache
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Max, Q, QuerySet
+from django.utils import timezone
+
+from linkage.accuracy import audit as design
+from linkage.accuracy.audit import Basis, Frame
+from linkage.core.arrays import MISSING, Ints
+from linkage.errors import InputError
+from review.models import Audit, AuditItem, Project, Record
+from review.models.decisions import CLOSING_OUTCOMES, Kind, Label
+from review.services.accuracy import cutoffs
+from review.services.decisions import status, status_tables
+from review.services.decisions.status import Standing
+from review.services.storage import activity, tables
+
+LARGEST = 20_000
+LEASE = timedelta(minutes=15)
+CANDIDATES = 3
+CLOSE = 5.0
+"""A candidate this much lighter than the best is left to the search: it would only invite slips."""
+
+Verdict = AuditItem.Verdict
+
+
+@dataclass(frozen=True)
+class Population:
+    """The survey rows that an audit can draw, and their strata."""
+
+    rows: Ints
+    frame: Frame
+
+
+@lru_cache(maxsize=2)
+def population(standing: Standing) -> Population:
+    """Every survey record but those ruled duplicates or out of scope, which need no link."""
+    graph, labels, outcomes = standing.graph, standing.labels, standing.outcomes
+    basis = np.full(graph.size, Basis.UNMATCHED, np.int8)
+    basis[standing.possible.survey] = Basis.POSSIBLE
+    basis[standing.partner != MISSING] = Basis.COMPUTER_LINK
+    basis[labels.record[labels.label == Label.MATCH]] = Basis.CLERK_LINK
+
+    # Each record is banded by its link or else its best pair that no clerk has rejected.
+    linked = standing.partner[graph.survey] != MISSING
+    rejected = standing.pairs_decided & (standing.pair_statuses == status.NONLINK)
+    pairs = np.flatnonzero(np.where(linked, standing.pair_statuses == status.LINK, ~rejected))
+    weight, probability = np.full(graph.size, np.nan), np.zeros(graph.size)
+    np.fmax.at(weight, graph.survey[pairs], graph.weight[pairs])
+    free = pairs[linked[pairs] | standing.unlinked(graph.census[pairs])]
+    np.maximum.at(probability, graph.survey[free], graph.probability[free])
+
+    excused = np.isin(outcomes.label, CLOSING_OUTCOMES) & (outcomes.label != Label.NO_MATCH)
+    nodes = np.setdiff1d(np.arange(graph.census_size, graph.size), outcomes.record[excused], True)
+    beyond = cutoffs.risks(standing).beyond
+    frame = design.stratify(basis[nodes], weight[nodes], probability[nodes], beyond)
+    return Population(graph.rows(nodes), frame)
+
+
+def open_audit(project: Project) -> Audit | None:
+    return project.audits.filter(closed=None).first()
+
+
+def draw(
+    project: Project, user: User, links: int, unmatched: int, seed: int | None = None
+) -> Audit:
+    """Freeze the project's statuses as a frame, and sample about this many of each kind."""
+    if links + unmatched > LARGEST:
+        raise InputError(f"An audit can have at most {LARGEST:,} records.")
+    standing = status.standing(project)
+    eligible = population(standing)
+    frame = eligible.frame
+    if not frame.strata:
+        raise InputError("No survey record is in scope, so there is nothing to audit.")
+    seed = secrets.randbits(48) if seed is None else seed
+    sampled = design.allocate(frame.strata, links, unmatched)
+    drawn = design.draw(frame, sampled, seed)
+    inclusion = np.array(sampled) / [stratum.size for stratum in frame.strata]
+    items = _items(standing, eligible.rows[drawn], frame.stratum[drawn], inclusion, seed)
+    with transaction.atomic():
+        project.lock()
+        if running := open_audit(project):
+            raise InputError(f"{running} is still open. Finish or close it before drawing another.")
+        audit = Audit.objects.create(
+            project=project,
+            number=(project.audits.aggregate(last=Max("number"))["last"] or 0) + 1,
+            run=standing.graph.run,
+            upper=standing.cutoffs.upper,
+            lower=standing.cutoffs.lower,
+            place=standing.place,
+            seed=seed,
+            design=msgspec.to_builtins(frame.strata),
+            user=user,
+        )
+        for item in items:
+            item.audit = audit
+        AuditItem.objects.bulk_create(items, batch_size=500)
+        frozen = pa.table({"survey_row": eligible.rows, "stratum": frame.stratum})
+        tables.save_table(audit.frame_path, frozen)
+        activity.record(project, user, "audit_drawn", audit=audit.number, records=len(items))
+    return audit
+
+
+def _items(
+    standing: Standing, rows: Ints, strata: Ints, inclusion: np.ndarray, seed: int
+) -> list[AuditItem]:
+    graph, random = standing.graph, np.random.default_rng(seed)
+    deciders = status_tables.records_table(standing, "survey")["decided_by"].take(rows).to_pylist()
+    copies = standing.outcomes.record[standing.outcomes.label == Label.DUPLICATE]
+    items = []
+    for node, stratum, decider in zip(rows + graph.census_size, strata, deciders, strict=True):
+        pairs = graph.pairs_of([node])
+        best = pairs[np.argsort(-graph.own_weight[pairs], kind="stable")[:CANDIDATES]]
+        best = best[graph.own_weight[best] > graph.own_weight[best[:1]] - CLOSE]
+        partner = standing.partner[node]
+        item = AuditItem(
+            stratum=stratum,
+            inclusion=inclusion[stratum],
+            survey_id=int(graph.records[node]),
+            linked_id=None if partner == MISSING else int(graph.records[partner]),
+            decided_by=decider,
+        )
+        assigned = pairs[graph.assigned[pairs]]
+        for pair in assigned:
+            item.paired_id = int(graph.records[graph.census[pair]])
+            item.probability = graph.probability[pair]
+        shown = np.unique([partner, *graph.census[best], *graph.census[assigned]])
+        shown = shown[(shown != MISSING) & ~np.isin(shown, copies)]
+        item.candidate_rows = random.permutation(shown).tolist()
+        items.append(item)
+    return items
+
+
+def _unanswered(project: Project) -> QuerySet[AuditItem]:
+    return AuditItem.objects.filter(audit__project=project, audit__closed=None, verdict="")
+
+
+def waiting(project: Project) -> int:
+    return _unanswered(project).count()
+
+
+def next_item(project: Project, user: User) -> AuditItem | None:
+    """Lease the clerk an item. Nobody audits their own decision, unless they work alone."""
+    now = timezone.now()
+    items = _unanswered(project).select_related("audit__run__census_file").order_by("id")
+    free = items.filter(Q(leased_until=None) | Q(leased_until__lt=now) | Q(clerk=user))
+    if project.members.count() > 1:
+        free = free.exclude(decided_by=user.username)
+    while item := free.filter(clerk=user).first() or free.first():
+        as_seen = {"pk": item.pk, "verdict": "", "leased_until": item.leased_until}
+        if AuditItem.objects.filter(**as_seen).update(clerk=user, leased_until=now + LEASE):
+            item.clerk = user
+            return item
+    return None
+
+
+def answer(item: AuditItem, user: User, verdict: str, census: Record | None = None) -> None:
+    """Save a blind answer. Whoever gave it may change it while the audit is open."""
+    if verdict not in Verdict.values or (verdict == Verdict.MATCH) != (census is not None):
+        raise InputError("Choose the census record, or answer that there is nobody, or unsure.")
+    if census and (census.project_id, census.side) != (item.audit.project_id, "census"):
+        raise InputError("The match must be a record of this project's census.")
+    if census and item.linked_id and _same_person(item.audit.project, census.pk, item.linked_id):
+        census = item.linked
+    with transaction.atomic():
+        if Audit.objects.select_for_update(no_key=True).get(pk=item.audit_id).closed:
+            raise InputError(f"{item.audit} has been closed, so the answer was not saved.")
+        mine = AuditItem.objects.filter(Q(verdict="") | Q(clerk=user), pk=item.pk)
+        if not mine.update(verdict=verdict, found=census, clerk=user, answered=timezone.now()):
+            raise InputError("Another clerk has already answered this audit case.")
+
+
+def _same_person(project: Project, one: int, other: int) -> bool:
+    """Whether a clerk ruled them duplicates. An auditor cannot tell which copy has the link."""
+    copies = project.decisions.filter(kind=Kind.OUTCOME, label=Label.DUPLICATE)
+    return copies.filter(record__in=(one, other), other__in=(one, other)).exists()
+
+
+@transaction.atomic
+def close(audit: Audit, user: User) -> None:
+    """Take no more answers. Those given stand, as a smaller sample if it was cut short."""
+    if Audit.objects.filter(pk=audit.pk, closed=None).update(closed=timezone.now()):
+        unanswered = audit.items.filter(verdict="").count()
+        activity.record(audit.project, user, "audit_closed", audit=audit.number, left=unanswered)
+
+
+def void_answers(project: Project, user: User) -> None:
+    """Drop a clerk's answers from every audit. An open audit asks those cases again."""
+    AuditItem.objects.filter(audit__project=project, clerk=user).update(
+        verdict="", found=None, clerk=None, answered=None, leased_until=None
+    )

@@ -1,0 +1,159 @@
+"""Setting a run's cutoffs, and what any cutoffs would lead to."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from linkage.accuracy.risk import Expected, Risks
+from linkage.core.arrays import MISSING, Floats, Ints
+from linkage.errors import InputError
+from linkage.results import WEIGHT_DECIMALS, Cutoffs
+from review.models import CutoffChange, Project, Run
+from review.models.decisions import Label
+from review.services.cases import pace as dashboard
+from review.services.cases import queue
+from review.services.decisions.status import Counts, Standing
+from review.services.runs import results
+from review.services.runs.index import Graph
+from review.services.storage import activity
+
+ASSUMED_SECONDS = 30.0
+"""A clerk's time for one case, until the team's own pace has been measured."""
+
+
+@dataclass(frozen=True)
+class Outlook:
+    counts: Counts
+    expected: Expected
+    cases: int
+    seconds_per_case: float
+    pace_measured: bool
+
+    @property
+    def hours(self) -> float:
+        return self.cases * self.seconds_per_case / 3600
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The pairs that a run puts forward, assigned or tied, by descending weight.
+
+    `rivals` has, for each survey row, the chance that a pair which lost its assignment is right.
+    `distinct` has each weight once, ascending; `counts` and `chances` total its untied pairs.
+    """
+
+    pairs: Ints
+    weight: Floats
+    tied: Ints
+    rivals: Floats
+    distinct: Floats
+    counts: Ints
+    chances: Floats
+
+    def above(self, cutoffs: Cutoffs) -> tuple[int, int]:
+        """How many pairs stand above the UPPER line, and above the LOWER line."""
+        ascending = self.weight[::-1]
+        return (
+            len(ascending) - int(np.searchsorted(ascending, cutoffs.upper, side="right")),
+            len(ascending) - int(np.searchsorted(ascending, cutoffs.lower)),
+        )
+
+
+@lru_cache(maxsize=3)
+def ranking(graph: Graph) -> Ranking:
+    forward = graph.assigned | graph.needs_review
+    pairs = np.flatnonzero(forward)
+    pairs = pairs[np.argsort(-graph.weight[pairs], kind="stable")]
+    rows, size = graph.survey - graph.census_size, graph.size - graph.census_size
+    taken, rivals = (np.bincount(rows, graph.probability * on, size) for on in (forward, ~forward))
+    distinct = np.unique(graph.weight[pairs])
+    counts, chances = _totals(graph, distinct, pairs[~graph.needs_review[pairs]])
+    return Ranking(
+        pairs,
+        weight=np.ascontiguousarray(graph.weight[pairs][::-1])[::-1],
+        tied=np.flatnonzero(graph.needs_review),
+        # The published methods weigh each pair alone, so a record's chances can exceed one.
+        rivals=np.minimum(rivals, (1 - taken).clip(0)),
+        distinct=distinct,
+        counts=counts,
+        chances=chances,
+    )
+
+
+def _totals(graph: Graph, distinct: Floats, pairs: Ints) -> tuple[Ints, Floats]:
+    place = np.searchsorted(distinct, graph.weight[pairs])
+    chances = np.bincount(place, graph.probability[pairs], len(distinct))
+    return np.bincount(place, minlength=len(distinct)), chances.astype(float)
+
+
+@lru_cache(maxsize=2)
+def risks(standing: Standing) -> Risks:
+    """The model's view of the pairs that no person has ruled on."""
+    graph, ranked = standing.graph, ranking(standing.graph)
+    settled = np.flatnonzero(standing.settled)
+    ruled = standing.pairs_decided.copy()
+    ruled[graph.pairs_of(settled)] = True
+    reviewed = graph.probability[ranked.tied][~ruled[ranked.tied]].sum()
+    ruled[ranked.tied] = False
+    counts, chances = _totals(graph, ranked.distinct, np.flatnonzero(ruled & graph.assigned))
+    left = ranked.counts > counts
+
+    matched = standing.labels.label == Label.MATCH
+    lost = results.report_of(graph.run).lost_to_blocking - np.sum(
+        standing.stored[matched] == MISSING
+    )
+    rivals = (
+        ranked.rivals.sum() - ranked.rivals[graph.rows(settled[settled >= graph.census_size])].sum()
+    )
+    return Risks(
+        ranked.distinct[left],
+        (ranked.counts - counts)[left],
+        (ranked.chances - chances)[left],
+        clerk_links=int(matched.sum()),
+        reviewed=float(reviewed),
+        beyond=float(max(lost, 0) + max(rivals, 0)),
+    )
+
+
+def outlook(project: Project, standing: Standing) -> Outlook:
+    pace = dashboard.seconds_per_case(project)
+    return Outlook(
+        standing.counts,
+        risks(standing).at(standing.cutoffs),
+        cases=queue.workload(standing).total,
+        seconds_per_case=pace or ASSUMED_SECONDS,
+        pace_measured=bool(pace),
+    )
+
+
+def rounded(upper: float, lower: float) -> Cutoffs:
+    return Cutoffs(round(upper, WEIGHT_DECIMALS) + 0.0, round(lower, WEIGHT_DECIMALS) + 0.0)
+
+
+@transaction.atomic
+def set_cutoffs(run: Run, user: User, cutoffs: Cutoffs, seen: Cutoffs | None = None) -> None:
+    """Move the cutoffs. Given those that the user was looking at, refuse if they have changed."""
+    cutoffs = rounded(cutoffs.upper, cutoffs.lower)
+    if not cutoffs.lower <= cutoffs.upper:
+        raise InputError("LOWER cannot be above UPPER.")
+    before = Run.objects.select_for_update(no_key=True).get(pk=run.pk).cutoffs
+    if before != cutoffs:
+        if seen and seen != before:
+            raise InputError(
+                "Someone changed the cutoffs while you were looking. Nothing was saved: check "
+                "the history below, then save yours if you still want them."
+            )
+        Run.objects.filter(pk=run.pk).update(upper=cutoffs.upper, lower=cutoffs.lower)
+        CutoffChange.objects.create(run=run, user=user, upper=cutoffs.upper, lower=cutoffs.lower)
+        activity.record(
+            run.project,
+            user,
+            "cutoffs_set",
+            run=run.number,
+            upper=f"{before.upper:.2f} to {cutoffs.upper:.2f}",
+            lower=f"{before.lower:.2f} to {cutoffs.lower:.2f}",
+        )
+    run.upper, run.lower = cutoffs.upper, cutoffs.lower

@@ -1,0 +1,154 @@
+"""A project's truth file, and the exact errors that it shows."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from linkage.accuracy.truth import Curve, Truth, pair_keys, precision_recall, read_truth
+from linkage.core.arrays import MISSING, Ints
+from linkage.errors import InputError
+from linkage.reading import read_table
+from review.models import Project, Run, TruthFile
+from review.services.accuracy.cutoffs import ranking
+from review.services.decisions.status import Standing
+from review.services.files import versions
+from review.services.runs.index import Graph
+from review.services.storage import activity, tables
+from review.services.workflow.loading import checksum
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Pairs, as rows of a run's two files."""
+
+    census: Ints
+    survey: Ints
+
+    def __len__(self) -> int:
+        return len(self.census)
+
+
+@dataclass(frozen=True)
+class Errors:
+    """A true match that is no link is `pending` with clerks, `rejected`, or `lost` unpaired."""
+
+    links: int
+    matches: int
+    unknown: int
+    false: Rows
+    pending: Rows
+    rejected: Rows
+    lost: Rows
+
+    @property
+    def true_links(self) -> int:
+        return self.links - len(self.false)
+
+    @property
+    def precision(self) -> float | None:
+        return self.true_links / self.links if self.links else None
+
+    @property
+    def recall(self) -> float:
+        return self.true_links / self.matches
+
+    @property
+    def recall_after_review(self) -> float:
+        return (self.true_links + len(self.pending)) / self.matches
+
+
+def set_truth(project: Project, user: User, path: Path, name: str) -> Truth:
+    """Keep a truth file in place of any other, if it fits the adopted run's files."""
+    if project.adopted_run is None:
+        raise InputError("Link the files first.")
+    table = read_table(path, name=name).data
+    run = project.adopted_run
+    truth = read_truth(
+        table, versions.source_ids(run.census_file), versions.source_ids(run.survey_file)
+    )
+    new = TruthFile(project=project, name=name, checksum=checksum(path), user=user)
+    tables.save_table(new.path, table.replace_schema_metadata(_numbering(run)))
+    with transaction.atomic():
+        _forget(project, keep=new.path)
+        new.save()
+        activity.record(project, user, "truth_file_uploaded", name=name, pairs=len(truth))
+    return truth
+
+
+@transaction.atomic
+def remove_truth(project: Project, user: User) -> None:
+    if old := _forget(project):
+        activity.record(project, user, "truth_file_deleted", name=old.name)
+
+
+def _forget(project: Project, keep: str = "") -> TruthFile | None:
+    project.lock()
+    if old := TruthFile.objects.filter(project=project).first():
+        old.delete()
+        if old.path != keep:
+            transaction.on_commit(lambda: default_storage.delete(old.path))
+    return old
+
+
+def truth_for(run: Run) -> Truth | None:
+    """The true pairs as rows of this run's files, if there is a truth file that names any."""
+    truth_file = TruthFile.objects.filter(project=run.project_id).first()
+    return _read(run, run.created, truth_file.path, truth_file.created) if truth_file else None
+
+
+@lru_cache(maxsize=3)
+def _read(run: Run, created: datetime, path: str, uploaded: datetime) -> Truth | None:
+    table = tables.load_table(path)
+    if table.schema.metadata != _numbering(run):
+        return None
+    ids = versions.source_ids(run.census_file), versions.source_ids(run.survey_file)
+    try:
+        return read_truth(table, *ids)
+    except InputError:
+        return None
+
+
+def _numbering(run: Run) -> dict[bytes, bytes]:
+    """Row numbers, as ids, name other people once a file has been replaced."""
+    return {b"numbering": versions.row_numbering(run).encode()}
+
+
+@lru_cache(maxsize=2)
+def errors(standing: Standing, truth: Truth) -> Errors:
+    graph, possible = standing.graph, standing.possible
+    partner = standing.partner[graph.span("survey")]
+    made = partner[truth.survey] == truth.census
+    wrong = partner != MISSING
+    wrong[truth.survey[made]] = False
+    census, survey = truth.census[~made], truth.survey[~made]
+    keys = pair_keys(census, survey)
+    pending = np.isin(keys, pair_keys(possible.census, graph.rows(possible.survey)))
+    stored = graph.pairs_between(survey + graph.census_size, census) != MISSING
+
+    def missed(which: Ints) -> Rows:
+        return Rows(census[which], survey[which])
+
+    return Errors(
+        links=standing.counts.links,
+        matches=len(truth),
+        unknown=truth.unknown,
+        false=Rows(partner[wrong], np.flatnonzero(wrong)),
+        pending=missed(np.flatnonzero(pending)),
+        rejected=missed(np.flatnonzero(~pending & stored)),
+        lost=missed(np.flatnonzero(~pending & ~stored)),
+    )
+
+
+@lru_cache(maxsize=2)
+def curve(graph: Graph, truth: Truth) -> Curve:
+    """What each single cutoff would give on the run's assignment, with no clerks."""
+    pairs = ranking(graph).pairs
+    pairs = pairs[graph.assigned[pairs]]
+    true = truth.holds(graph.census[pairs], graph.rows(graph.survey[pairs]))
+    return precision_recall(graph.weight[pairs], true, len(truth))

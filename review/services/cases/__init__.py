@@ -1,0 +1,1 @@
+"""The clerical work, household by household."""

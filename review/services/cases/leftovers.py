@@ -1,0 +1,58 @@
+"""Winkler and Thibaudeau's lists: each file's records that have no link, in two orders."""
+
+from bisect import bisect_left
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from anyascii import anyascii
+
+from linkage.core.arrays import MISSING, Ints
+from linkage.core.sides import Side
+from review.models.decisions import Label
+from review.services.decisions.status import Standing
+from review.services.runs.index import Graph
+
+Order = Literal["surname", "address"]
+_ADDRESS = r"^(?:(?P<number>\d+)(?P<letter>\S*) )?(?P<street>.*?)(?: (?P<unit>\S*\d\S*|\S))?$"
+
+
+def leftovers(standing: Standing, side: Side, order: Order, cluster: str = "") -> Ints:
+    """Nodes. Duplicates and people out of scope are not looked for, so they are left out."""
+    graph, outcomes = standing.graph, standing.outcomes
+    left = standing.partner == MISSING
+    left[outcomes.record[np.isin(outcomes.label, [Label.DUPLICATE, Label.OUT_OF_SCOPE])]] = False
+    nodes = np.flatnonzero(left[graph.span(side)]) + graph.span(side).start
+    if cluster:
+        nodes = nodes[graph.in_cluster(nodes, cluster)]
+
+    def ranks(column: str) -> Ints:
+        return _ranks(graph.standardised(side, column, nodes), column)
+
+    keys = ["cluster", "address"] * (order == "address") + ["last_name", "first_name"]
+    return nodes[np.lexsort([ranks(key) for key in reversed(keys)])]
+
+
+def place_of(graph: Graph, side: Side, by_surname: Ints, surname: str) -> int:
+    """How far down a list in surname order that name, or the next after it, is."""
+    names = graph.standardised(side, "last_name", by_surname)
+    wanted = "".join(filter(str.isalpha, anyascii(surname).upper()))
+    return bisect_left(names, wanted, key=lambda name: (name.as_py() or "~").replace(" ", ""))
+
+
+def _ranks(column: pa.ChunkedArray, name: str) -> Ints:
+    """Each row's place among the distinct values, with blanks last."""
+    encoded = column.combine_chunks()
+    used, codes = np.unique(encoded.indices.fill_null(MISSING).to_numpy(), return_inverse=True)
+    values = encoded.dictionary.take(pa.array(used, mask=used == MISSING))
+    if name == "address":
+        # A street is walked in the order of its numbers: 9 ELM ST, 12 ELM ST, 3 OAK ST.
+        number, letter, street, unit = pc.extract_regex(values, _ADDRESS).flatten()
+        parts = street, pc.utf8_lpad(number, 8), letter, pc.utf8_lpad(unit, 8)
+        values = pc.binary_join_element_wise(*parts, "\t")
+    elif name == "cluster":
+        values = pc.utf8_lpad(values, 24)
+    else:
+        values = pc.replace_substring(values, " ", "")
+    return pc.rank(values, tiebreaker="dense").to_numpy()[codes]

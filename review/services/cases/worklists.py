@@ -1,0 +1,178 @@
+"""The queues that a member sees, filtered, and handing out the next case from one."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from linkage.core.arrays import MISSING, Ints
+from linkage.names.grades import Grade, grade_names
+from linkage.names.texts import NAME_PARTS
+from review.models import Member, SecondReview
+from review.models.decisions import Kind
+from review.services.cases import leases, wider
+from review.services.cases.queue import Cases, Reason, queue_of
+from review.services.decisions import status
+from review.services.decisions.in_force import NONE
+from review.services.runs import people
+
+
+class List(StrEnum):
+    OPEN = "open"
+    WIDER = "wider"
+    SECOND = "second"
+    ADJUDICATION = "adjudication"
+    DECIDED = "decided"
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Weight and name grade are those of a case's leading pair."""
+
+    queue: List = List.OPEN
+    reason: Reason | None = None
+    cluster: str = ""
+    lowest: float | None = None
+    highest: float | None = None
+    grade: Grade | None = None
+    clerk: int | None = None
+
+
+@dataclass(frozen=True)
+class Progress:
+    decided: int
+    left: int
+
+    @property
+    def total(self) -> int:
+        return self.decided + self.left
+
+
+class Worklists:
+    def __init__(self, member: Member) -> None:
+        self.member, self.standing = member, status.standing_for(member)
+        self.graph, self.queue = self.standing.graph, queue_of(self.standing)
+        self.sealed = self._homes([household for household, _ in status.seals(member)])
+
+    def cases(self, filters: Filters) -> Cases:
+        cases = self.whole(filters.queue)
+        if filters.reason is not None:
+            cases = cases[cases.reason == filters.reason]
+        if self.member.sees_weights and filters.lowest is not None:
+            cases = cases[cases.weight >= filters.lowest]
+        if self.member.sees_weights and filters.highest is not None:
+            cases = cases[cases.weight <= filters.highest]
+        if filters.clerk is not None:
+            entries = self.standing.ledger.entries
+            theirs = entries["clerk"] == filters.clerk
+            held = leases.active(self.member.project).values_list("holder", "household")
+            in_hand = self._homes([key for holder, key in held if holder == filters.clerk])
+            worked = self._cases_of(entries.compress(theirs))
+            cases = cases[np.isin(cases.home, np.concatenate([worked, in_hand]))]
+        if filters.cluster:
+            cases = cases[self.graph.in_cluster(cases.record, filters.cluster)]
+        if filters.grade is not None:
+            cases = cases[(self.grades(cases) == filters.grade).any(axis=0)]
+        return cases
+
+    def whole(self, name: List) -> Cases:
+        if name == List.SECOND:
+            return self._households(Reason.SECOND, self.sealed)
+        if name == List.ADJUDICATION:
+            return self._for_adjudication()
+        if name == List.WIDER:
+            cases = wider.questions(self.standing)
+        else:
+            cases = self._decided() if name == List.DECIDED else self.queue.open
+        return cases[~np.isin(cases.home, self.sealed)] if len(self.sealed) else cases
+
+    def progress(self) -> Progress:
+        waiting = self.whole(List.OPEN).home
+        worked = np.zeros(len(self.graph.keys), bool)
+        worked[self._cases_of(self.standing.ledger.entries)] = worked[self.sealed] = True
+        worked[waiting] = False
+        return Progress(int(np.count_nonzero(worked)), len(waiting))
+
+    def next_case(
+        self, filters: Filters, current: int | None = None, skipped: Collection[int] = ()
+    ) -> Cases | None:
+        """Lease the first free case. The lease on `current`, the case on screen, is kept.
+
+        Clerks get second reviews before new cases, so that few answers stay sealed for long.
+        """
+        cases = self.cases(filters)
+        if filters == Filters() and not self.member.is_manager:
+            cases = Cases.join(self.whole(List.SECOND), cases)
+        keep = [] if current is None else [current]
+        taken = [*leases.held_by_others(self.member), *skipped, *keep]
+        keys = self.graph.keys[cases.home]
+        for place in np.flatnonzero(~np.isin(keys, taken)):
+            if leases.take(self.member, int(keys[place]), keep):
+                return self._as_first_asked(cases[place : place + 1])
+        if (
+            current is None
+            and not np.isin(keys, list(skipped)).all()
+            and leases.release_ahead(self.member)
+        ):
+            return self.next_case(filters, current, skipped)
+        return None
+
+    def _as_first_asked(self, case: Cases) -> Cases:
+        """A second clerk gets the wider-search question, where that was all there was to ask."""
+        if case.reason[0] != Reason.SECOND or case.home[0] in self.queue.open.home:
+            return case
+        questions = wider.questions(self.standing)
+        question = questions[questions.home == case.home[0]]
+        return question if len(question) else case
+
+    def grades(self, cases: Cases) -> Ints:
+        """The first and last names' grades of each leading pair: shape (2, cases), -1 for none."""
+        middle = self.graph.census_size
+        paired = (cases.record >= middle) & (cases.other != MISSING) & (cases.other < middle)
+        grades = np.full((2, len(cases)), MISSING)
+        for row, part in enumerate(NAME_PARTS if paired.any() else ()):
+            survey = people.names(self.graph, "survey", part, cases.record[paired])
+            census = people.names(self.graph, "census", part, cases.other[paired])
+            grades[row, paired] = grade_names(survey, census, part).grades
+        return grades
+
+    def _homes(self, keys: Collection[int] | Ints) -> Ints:
+        homes = self.graph.homes(np.asarray(keys, np.int64))
+        return homes[homes != MISSING]
+
+    def _cases_of(self, entries: np.ndarray) -> Ints:
+        """The case that each decision was made in or, if imported, its record's."""
+        entries = entries.compress((entries["kind"] <= Kind.SEEN) & (entries["clerk"] != NONE))
+        imported = self.graph.nodes(entries["record"][entries["household"] == NONE])
+        made_in = self._homes(np.unique(entries["household"]))
+        return np.concatenate([made_in, self.graph.home[imported[imported != MISSING]]])
+
+    def _households(self, reason: Reason, homes: Ints) -> Cases:
+        """Cases that name only a member, and so give away nothing of what was decided."""
+        first = np.cumsum(self.graph.household_sizes(homes)) - self.graph.household_sizes(homes)
+        return self.queue.cases(reason, self.graph.members(homes)[first], np.full(len(homes), -1))
+
+    def _for_adjudication(self) -> Cases:
+        if not self.member.is_manager:
+            return self.queue.open[:0]
+        reviews = self.member.project.second_reviews.order_by("id")
+        disputed = reviews.filter(state=SecondReview.State.DISPUTED)
+        homes = self._homes(list(disputed.values_list("household", flat=True)))
+        waiting = reviews.filter(state=SecondReview.State.WAITING)
+        later = self._homes(list(waiting.values_list("household", flat=True)))
+        unsure = self.queue.unsure[~np.isin(self.queue.unsure.home, [*homes, *later])]
+        return Cases.join(self._households(Reason.DISPUTED, homes), unsure)
+
+    def _decided(self) -> Cases:
+        """Households with decisions and no open question, the latest first."""
+        entries = self.standing.ledger.entries[::-1]
+        entries = entries.compress((entries["kind"] <= Kind.SEEN) & (entries["clerk"] != NONE))
+        record, other = self.graph.nodes(entries["record"]), self.graph.nodes(entries["other"])
+        home = self.graph.homes(entries["household"])
+        home = np.where(home == MISSING, self.graph.home[record], home)
+        kept = np.flatnonzero((record != MISSING) & ~np.isin(home, self.queue.open.home))
+        # A label says more of a case than the mark that its other members were seen.
+        kept = kept[np.argsort(entries["kind"][kept] == Kind.SEEN, kind="stable")]
+        kept = np.sort(kept[np.unique(home[kept], return_index=True)[1]])
+        return self.queue.cases(Reason.DECIDED, record[kept], other[kept], home[kept])

@@ -1,0 +1,1 @@
+"""What people decided, and the statuses that follow from it."""

@@ -1,0 +1,122 @@
+"""Checking changes before they are saved, and finding what stands in their way."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from linkage.core.arrays import MISSING
+from linkage.errors import InputError
+from linkage.names.codes import CODES
+from review.models import Project
+from review.models.decisions import CLOSING_OUTCOMES, OUTCOMES, PAIR_KINDS, PAIR_LABELS, Kind, Label
+from review.services.decisions.in_force import NONE
+from review.services.decisions.status import Standing
+from review.services.decisions.write import Change, in_force, named_records
+from review.services.runs.index import Graph
+
+LONGEST_NOTE = 2_000
+_LABELS = {Kind.PAIR: PAIR_LABELS, Kind.OUTCOME: (*OUTCOMES, Label.TEXT), Kind.SEEN: (Label.SEEN,)}
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """A link to `partner`, or else an outcome, that `record` would have to give up.
+
+    `remedy` gives it up. A computer link needs none: a clerk's decision suppresses it.
+    """
+
+    record: int
+    partner: int | None = None
+    outcome: Label | None = None
+    clerk: int | None = None
+    remedy: Change | None = None
+
+
+def check(project: Project, graph: Graph, change: Change) -> None:
+    """Refuse a change that makes no sense, whatever has been decided so far."""
+    record = graph.node(change.record)
+    other = MISSING if change.other is None else graph.node(change.other)
+    if record == MISSING or (change.other is not None and other == MISSING):
+        raise InputError("That record is not in the adopted run.")
+    if change.label not in (Label.WITHDRAWN, *_LABELS.get(change.kind, (Label.TEXT,))):
+        raise InputError("That answer does not fit the question.")
+    if change.kind in PAIR_KINDS:
+        if other == MISSING or (graph.side(record), graph.side(other)) != ("survey", "census"):
+            raise InputError("A pair is one survey record and one census record.")
+    elif change.label == Label.DUPLICATE:
+        if other in (MISSING, record) or graph.side(other) != graph.side(record):
+            raise InputError("A duplicate needs a primary: another record of the same file.")
+    elif other != MISSING:
+        raise InputError("Only a pair or a duplicate names a second record.")
+    if len(change.text) > LONGEST_NOTE or "\0" in change.text:
+        raise InputError(f"A note is plain text of at most {LONGEST_NOTE:,} characters.")
+    choices = {
+        Kind.OUTCOME: project.outcome_codes,
+        Kind.FIRST_NAME_CODE: map(str, CODES["first"]),
+        Kind.LAST_NAME_CODE: map(str, CODES["last"]),
+    }
+    if change.label == Label.TEXT and change.text not in choices.get(change.kind, [change.text]):
+        raise InputError("That code is not one of this project's.")
+
+
+def find_conflicts(standing: Standing, changes: Sequence[Change]) -> list[list[Conflict]]:
+    """For each change, the links and outcomes in its way that no other change deals with."""
+    claims = Counter(record for change in changes for record in _claimed(change))
+    if any(count > 1 for count in claims.values()):
+        raise InputError("One person cannot be linked twice, or be both linked and unmatched.")
+    current = in_force(standing.ledger, named_records(changes))
+    labels = {subject: Label(entry["label"]) for subject, entry in current.items()}
+    addressed = {change.subject: change.label for change in changes}
+    labels |= addressed
+    graph = standing.graph
+
+    def in_the_way(record: int) -> Conflict | None:
+        node = graph.node(record)
+        if standing.partner[node] != MISSING:
+            partner = int(graph.records[standing.partner[node]])
+            pair = (record, partner) if graph.side(node) == "survey" else (partner, record)
+            remedy = Change(Kind.PAIR, *pair, Label.NONMATCH)
+            if remedy.subject in addressed:
+                return None
+            if remedy.subject not in current:
+                return Conflict(record, partner)
+            clerk = current[remedy.subject]["clerk"]
+            return Conflict(record, partner, clerk=int(clerk), remedy=remedy)
+        remedy = Change(Kind.OUTCOME, record, None, Label.WITHDRAWN)
+        if labels.get(remedy.subject) in CLOSING_OUTCOMES and remedy.subject not in addressed:
+            clerk = current[remedy.subject]["clerk"]
+            by = None if clerk == NONE else int(clerk)
+            return Conflict(record, outcome=labels[remedy.subject], clerk=by, remedy=remedy)
+        return None
+
+    for change in changes:
+        primary = (Kind.OUTCOME, change.other or 0, None)
+        if change.label == Label.DUPLICATE and labels.get(primary) == Label.DUPLICATE:
+            raise InputError("The primary record is itself marked as a duplicate. Choose another.")
+    return [
+        [found for record in _claimed(change) if (found := in_the_way(record))]
+        for change in changes
+    ]
+
+
+def outdated_outcomes(standing: Standing, changes: Sequence[Change]) -> list[Change]:
+    """A person who gets a link is no longer awaiting follow-up, unresolved or reopened."""
+    linked = named_records(change for change in changes if change.label == Label.MATCH)
+    entries = standing.ledger.about(linked)
+    waiting, records = (Label.FOLLOW_UP, Label.UNRESOLVED, Label.REOPENED), set(linked)
+    return [
+        Change(Kind.OUTCOME, record, None, Label.WITHDRAWN)
+        for kind, record, label in entries[["kind", "record", "label"]].tolist()
+        if kind == Kind.OUTCOME and label in waiting and record in records
+    ]
+
+
+def claimed(label: int, record: int, other: int | None) -> tuple[int, ...]:
+    """The records that can have no other link while this decision stands."""
+    if label == Label.MATCH and other is not None:
+        return record, other
+    return (record,) if label in CLOSING_OUTCOMES else ()
+
+
+def _claimed(change: Change) -> tuple[int, ...]:
+    return claimed(change.label, change.record, change.other)

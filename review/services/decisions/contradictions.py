@@ -1,0 +1,102 @@
+"""Decisions that a run other than the one they were made under would not have made."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from django.contrib.auth.models import User
+
+from linkage.core.arrays import MISSING, Flags, Ints
+from review.models import Action, DecisionEvent, Pair, Project, Run
+from review.models.decisions import CLOSING_OUTCOMES, Label
+from review.services.decisions import status, write
+from review.services.decisions.history import computer
+from review.services.decisions.status import NONLINK, Decided, Standing
+from review.services.runs.results import pair_ids
+
+
+@dataclass(frozen=True)
+class Contradiction:
+    """A decision, by its event's id, and the run's pair of nodes that goes against it.
+
+    Either the run `links` that pair in spite of the decision, or the pair is a clerk's match
+    that the earlier run put forward and this one rejects. The decision stands all the same.
+    """
+
+    event: int
+    survey: int
+    census: int
+    links: bool
+    weight: float
+
+
+def contradictions(project: Project, run: Run) -> list[Contradiction]:
+    return contradicted(status.standing(project, run=run))
+
+
+def contradicted(standing: Standing) -> list[Contradiction]:
+    """Links against a decision, the heaviest first, and then rejected matches."""
+    labels, outcomes, partner = standing.labels, standing.outcomes, standing.computer_partner
+    agrees = partner[labels.record] == labels.other
+    displaces = (labels.label == Label.MATCH) & ~agrees
+    linked = [
+        *_linked(standing, labels, (labels.label == Label.NONMATCH) & agrees, labels.record),
+        *_linked(standing, labels, displaces, labels.record),
+        *_linked(standing, labels, displaces & (partner[labels.record] == MISSING), labels.other),
+        *_linked(standing, outcomes, np.isin(outcomes.label, CLOSING_OUTCOMES), outcomes.record),
+    ]
+    unlinked = displaces & (partner[labels.record] == MISSING) & (partner[labels.other] == MISSING)
+    return sorted(linked, key=lambda found: -found.weight) + _rejected(standing, unlinked)
+
+
+def keep(project: Project, manager: User, events: list[int]) -> int:
+    """Say that these decisions hold under the adopted run too. They stay their clerks' own."""
+    with write.writing(project):
+        open_ = {found.event for found in contradicted(status.standing(project))}
+        kept = list(DecisionEvent.objects.filter(pk__in=open_.intersection(events)))
+        for event in kept:
+            event.replaces_id, event.restores_id = event.pk, event.restores_id or event.pk
+            event.pk, event.run_id = None, project.adopted_run_id
+        if kept:
+            action = write.new_action(project, manager, Action.Cause.KEEP)
+            action.save()
+            write.commit(action, kept)
+        return len(kept)
+
+
+def _linked(
+    standing: Standing, decided: Decided, suspect: Flags, nodes: Ints
+) -> list[Contradiction]:
+    graph, partners = standing.graph, standing.computer_partner[nodes]
+    chosen = suspect & (partners != MISSING) & (decided.entries["run"] != graph.run.pk)
+    survey, census = np.maximum(nodes, partners)[chosen], np.minimum(nodes, partners)[chosen]
+    weights = graph.weight[graph.pairs_between(survey, census)]
+    columns = decided.entries["id"][chosen], survey, census, np.ones(len(survey), bool), weights
+    return list(map(Contradiction, *(column.tolist() for column in columns)))
+
+
+def _rejected(standing: Standing, suspect: Flags) -> list[Contradiction]:
+    """A match that a clerk found unaided was no run's idea, so a run's silence is no news."""
+    graph, labels, stored = standing.graph, standing.labels, standing.stored
+    suspect = suspect & (labels.entries["run"] != graph.run.pk)
+    suspect[stored != MISSING] &= standing.computer[stored[stored != MISSING]] == NONLINK
+    entries = labels.entries[suspect]
+    runs = Run.objects.in_bulk(np.unique(entries["run"]).tolist())
+    put_forward = {
+        (pair.run_id, pair.survey_id, pair.census_id)
+        for run in runs.values()
+        for ids in write.batches(pair_ids(run, "survey", entries["record"].tolist()))
+        for pair in Pair.objects.filter(pk__in=ids)
+        if computer(pair, run) != NONLINK
+    }
+    return [
+        Contradiction(event, survey, census, False, np.nan if at == MISSING else graph.weight[at])
+        for event, pair, survey, census, at in zip(
+            entries["id"].tolist(),
+            entries[["run", "record", "other"]].tolist(),
+            labels.record[suspect].tolist(),
+            labels.other[suspect].tolist(),
+            stored[suspect].tolist(),
+            strict=True,
+        )
+        if pair in put_forward
+    ]

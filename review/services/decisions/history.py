@@ -1,0 +1,70 @@
+"""Everything that was ever decided about one record, as far as a member may see it."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q
+
+from linkage.deciding.rule import DECISIVE, Status, decide
+from review.models import DecisionEvent, Member, Pair, Record, Run, SecondReview
+from review.services.cases import second_review
+from review.services.decisions import status
+from review.services.runs.results import pair_ids
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What one run, at its own cutoffs, makes of a record. `other` is None if it offers no one."""
+
+    run: Run
+    other: Record | None = None
+    weight: float | None = None
+    decision: str = "nonlink"
+
+
+def events_about(record: Record, member: Member) -> list[DecisionEvent]:
+    """The newest first.
+
+    A clerk is shown no sealed answer, and no second clerk's unfinished one. A manager is shown
+    all, and so can no longer be the case's blind reviewer.
+    """
+    about = DecisionEvent.objects.filter(Q(record=record) | Q(other=record))
+    related = about.select_related("action__user", "clerk", "record", "other", "run")
+    events = list(related.order_by("-id"))
+    if member.is_manager:
+        second_review.reveal(member, {event.household for event in events})
+        return events
+    # Read after the events, so that no event is newer than the seals that might cover it.
+    sealed = dict(status.seals(member))
+    waiting = member.project.second_reviews.filter(state=SecondReview.State.WAITING)
+    unfinished = dict(waiting.values_list("household", "first_action"))
+
+    def visible(event: DecisionEvent) -> bool:
+        action, hidden = event.action, unfinished if event.action.blind else sealed
+        if action.user_id == member.user_id or event.household not in hidden:
+            return True
+        return action.pk < hidden[event.household]
+
+    return [event for event in events if visible(event)]
+
+
+def proposals(record: Record) -> list[Proposal]:
+    """The newest run first."""
+    other = "census" if record.side == "survey" else "survey"
+    finished = Run.objects.filter(project=record.project_id, state=Run.State.FINISHED)
+    runs = list(finished.select_related(f"{record.side}_file"))
+    ids = [pk for run in runs for pk in pair_ids(run, record.side, [record.pk])]
+    forward = Pair.objects.filter(Q(assigned=True) | Q(needs_review=True), pk__in=ids)
+    pairs = list(forward.select_related(other).order_by("-weight"))
+    found = []
+    for run in sorted(runs, key=lambda run: -run.number):
+        own = [pair for pair in pairs if pair.run_id == run.pk]
+        found += [
+            Proposal(run, getattr(pair, other), pair.weight, computer(pair, run).name.lower())
+            for pair in own
+        ] or [Proposal(run)]
+    return found
+
+
+def computer(pair: Pair, run: Run) -> Status:
+    """What a run's cutoffs make of one of its stored pairs."""
+    return Status(decide({name: [getattr(pair, name)] for name in DECISIVE}, run.cutoffs)[0])

@@ -1,0 +1,210 @@
+"""Outcomes from the field, and decisions made elsewhere, brought in by id."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from django.contrib.auth.models import User
+
+from linkage.core.sides import SIDES, Side
+from linkage.errors import InputError
+from linkage.reading import SourceTable
+from review.models import Action, DecisionEvent, Project
+from review.models.decisions import OUTCOMES, Kind, Label
+from review.services.decisions import status, write
+from review.services.decisions.conflicts import check, claimed, find_conflicts, outdated_outcomes
+from review.services.decisions.status import Standing
+from review.services.decisions.status_tables import COMPUTER
+from review.services.decisions.write import Change
+from review.services.files.versions import row_numbering
+from review.services.storage import activity
+
+MOST_ROWS = 100_000
+IDS = ("census_id", "survey_id")
+ANSWERS = ("decision", "outcome", "primary_id", "note")
+_DECISIONS = {
+    **dict.fromkeys(("match", "link"), Label.MATCH),
+    **dict.fromkeys(("nonmatch", "nonlink"), Label.NONMATCH),
+    **dict.fromkeys(("unsure", "possible"), Label.UNSURE),
+}
+_PROVISIONAL = (Label.UNSURE, Label.REOPENED, Label.FOLLOW_UP, Label.UNRESOLVED)
+
+
+class RowsError(InputError):
+    """`problems` has a sentence for each row that is wrong. `overrulable` ones only disagree."""
+
+    def __init__(self, problems: list[str], overrulable: bool) -> None:
+        super().__init__("Nothing was imported.")
+        self.problems, self.overrulable = problems, overrulable
+
+
+@dataclass(frozen=True)
+class Imported:
+    """Answers that were new or already held, and rows with no answer or only a computer's."""
+
+    changes: int
+    unchanged: int
+    skipped: int
+
+
+def import_decisions(project: Project, user: User, table: SourceTable, replace: bool) -> Imported:
+    """Apply every row or none. People's final decisions give way only if `replace` is set."""
+    # The file is read before the lock is taken, as clerks' saves wait for that.
+    sheet = _Sheet(project, status.standing(project), table)
+    wanted = sheet.changes()
+    with write.writing(project):
+        standing = status.standing(project)
+        changes = sheet.those_new(standing, wanted, replace)
+        remedies = []
+        conflicts = find_conflicts(standing, list(changes))
+        for row, found in zip(changes.values(), conflicts, strict=True):
+            remedies += [conflict.remedy for conflict in found if conflict.remedy]
+            if not replace and any(conflict.remedy for conflict in found):
+                sheet.refuse(row, "one of these records already has another link or outcome.")
+        sheet.raise_problems(overrulable=True)
+        if changes:
+            everything = [*outdated_outcomes(standing, list(changes)), *remedies, *changes]
+            action = write.new_action(project, user, Action.Cause.IMPORT)
+            write.append(action, standing.ledger, everything)
+            facts = {"file": table.name, "changes": len(changes), "overruling": replace}
+            activity.record(project, user, "decisions_imported", **facts)
+    return Imported(len(changes), len(wanted) - len(changes), len(table.data) - len(sheet.rows))
+
+
+class _Sheet:
+    def __init__(self, project: Project, standing: Standing, table: SourceTable) -> None:
+        self.project, self.graph, self.table = project, standing.graph, table
+        self.problems: dict[int, str] = {}
+        self.outcomes = {
+            **{_plain(word): (o, "") for o in OUTCOMES for word in (o.code, str(o.label))},
+            **{_plain(code) or code: (Label.TEXT, code) for code in project.outcome_codes},
+            **{code: (Label.TEXT, code) for code in project.outcome_codes},
+        }
+        found = {name: self._column(name) for name in (*IDS, *ANSWERS, "decided_by")}
+        present = {name for name, column in found.items() if column is not None}
+        if not present & {*IDS} or not present & {"decision", "outcome", "note"}:
+            raise InputError(
+                f"{table.name} needs a survey_id or census_id column, "
+                "and a decision, outcome or note column."
+            )
+        blank = pa.repeat("", len(table.data))
+        cells = pa.table({name: found[name] if name in present else blank for name in found})
+        answered = np.any([pc.not_equal(cells[name], "") for name in ANSWERS], axis=0)
+        self.rows = np.flatnonzero(answered & np.array(pc.not_equal(cells["decided_by"], COMPUTER)))
+        if len(self.rows) > MOST_ROWS:
+            raise InputError(f"{table.name} has over {MOST_ROWS:,} answers. Import it in parts.")
+        self.cells = cells.take(self.rows)
+        if numbering := row_numbering(self.graph.run):
+            given = self._column("numbering")
+            if given is None or {*given.take(self.rows).to_pylist()} - {numbering}:
+                raise InputError(
+                    "Ids here are row numbers, and a file has been replaced, so an older list "
+                    f"would name other people. Export a new list, or if {table.name} follows "
+                    f"today's rows, give it a numbering column that says “{numbering}”."
+                )
+
+    def _column(self, name: str) -> pa.ChunkedArray | None:
+        """The reader numbers a heading that is repeated, as in "outcome 2"."""
+        data, wanted = self.table.data, _plain(name)
+        alike = [each for each in data.column_names if re.fullmatch(rf"{wanted}\d?", _plain(each))]
+        if len(alike) > 1:
+            raise InputError(f"{self.table.name} has more than one {name} column. Keep only one.")
+        exact = alike and _plain(alike[0]) == wanted
+        return pc.utf8_trim_whitespace(data[alike[0]]) if exact else None
+
+    def refuse(self, row: int, reason: str) -> None:
+        reason = reason[0].lower() + reason[1:]
+        self.problems.setdefault(row, f"Row {self.table.row_number(row)}: {reason}")
+
+    def raise_problems(self, overrulable: bool = False) -> None:
+        if self.problems:
+            raise RowsError([self.problems[row] for row in sorted(self.problems)], overrulable)
+
+    def changes(self) -> dict[Change, int]:
+        """What the file asks for, and the first row that asks for each."""
+        cells = self.cells
+        for side in SIDES:
+            for column in (f"{side}_id", "primary_id"):
+                cells = cells.append_column(f"{column}:{side}", self._records(column, side))
+        wanted: dict[Change, int] = {}
+        first: dict[write.Subject | int, tuple[Change, int]] = {}
+        for row, values in zip(self.rows.tolist(), cells.to_pylist(), strict=True):
+            try:
+                for change in self._read(values):
+                    check(self.project, self.graph, change)
+                    claims = claimed(change.label, change.record, change.other)
+                    keys: list[write.Subject | int] = [change.subject, *claims]
+                    for key in keys:
+                        earlier, at = first.setdefault(key, (change, row))
+                        if earlier != change:
+                            raise InputError(f"it contradicts row {self.table.row_number(at)}.")
+                    wanted.setdefault(change, row)
+            except InputError as error:
+                self.refuse(row, str(error))
+        self.raise_problems()
+        return wanted
+
+    def those_new(
+        self, standing: Standing, wanted: dict[Change, int], replace: bool
+    ) -> dict[Change, int]:
+        current = write.in_force(standing.ledger, write.named_records(wanted))
+        written = DecisionEvent.objects.filter(decision__project=self.project, label=Label.TEXT)
+        texts, new = dict(written.values_list("id", "text")), {}
+        for change, row in wanted.items():
+            if (entry := current.get(change.subject)) is not None:
+                label, text = Label(entry["label"]), texts.get(entry["id"], "")
+                other = max(entry["other"], 0) or None
+                if (label, other, text) == (change.label, change.other, change.text):
+                    continue
+                if not (replace or change.kind == Kind.NOTE or label in _PROVISIONAL):
+                    self.refuse(row, f"it has already been decided as “{text or label.label}”.")
+            new[change] = row
+        return new
+
+    def _records(self, column: str, side: Side) -> pa.ChunkedArray:
+        """The Record of each id. The few ids wanted are hashed, and not the file's millions."""
+        table, ids = self.graph.tables[side].select(["id", "record"]), self.cells[column]
+        named = table.filter(pc.is_in(table["id"], ids))
+        return named["record"].take(pc.index_in(ids, named["id"]))
+
+    def _read(self, cells: dict[str, Any]) -> Iterator[Change]:
+        def record(column: str, side: str) -> int | None:
+            if cells[column] and cells[f"{column}:{side}"] is None:
+                raise InputError(f"the {side} has no record with the id “{cells[column][:60]}”.")
+            return cells[f"{column}:{side}"]
+
+        census, survey = record("census_id", "census"), record("survey_id", "survey")
+        decision, outcome = _plain(cells["decision"]), cells["outcome"]
+        outcome = outcome if outcome in self.outcomes else _plain(outcome)
+        own = survey or census
+        if own is None:
+            raise InputError("it has neither a survey_id nor a census_id.")
+        if cells["decision"] and decision not in _DECISIONS:
+            raise InputError(f"“{cells['decision'][:60]}” is not match, non-match or unsure.")
+        if cells["outcome"] and outcome not in self.outcomes:
+            codes = ", ".join([*(label.code for label in OUTCOMES), *self.project.outcome_codes])
+            raise InputError(f"the outcome “{cells['outcome'][:60]}” is not one of {codes}.")
+        label, text = self.outcomes.get(outcome, (None, ""))
+        if cells["primary_id"] and label != Label.DUPLICATE:
+            raise InputError("a primary_id needs the outcome duplicate.")
+        if census and survey:
+            if not decision or label:
+                raise InputError("a row with both ids takes a decision; an outcome needs one id.")
+            yield Change(Kind.PAIR, survey, census, _DECISIONS[decision])
+        elif label and _DECISIONS.get(decision) != Label.MATCH:
+            primary = record("primary_id", "survey" if survey else "census")
+            yield Change(Kind.OUTCOME, own, primary, label, text)
+        elif decision and not (decision == "nonlink" and cells["decided_by"]):
+            # A decisions file has such a row for each record left over, and means no search by it.
+            raise InputError("a decision needs both ids. For one record, give an outcome.")
+        if cells["note"]:
+            yield Change(Kind.NOTE, own, None, Label.TEXT, cells["note"].replace("\r\n", "\n"))
+
+
+def _plain(text: str) -> str:
+    """Without the case, spaces and punctuation that people vary."""
+    return re.sub(r"[\W_]", "", text).casefold()

@@ -1,0 +1,168 @@
+"""Writing to the history of decisions. Every writer holds the project's lock and comes here."""
+
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+
+from linkage.errors import InputError
+from review.models import Action, Decision, DecisionEvent, Project, Record
+from review.models.decisions import PAIR_KINDS, Kind, Label
+from review.services.decisions.in_force import Ledger
+
+BATCH = 5_000
+REMOVED = -1
+"""The digest of a record that a corrected file has left out."""
+Item = TypeVar("Item")
+Subject = tuple[int, int, int | None]
+
+
+@dataclass(frozen=True)
+class Change:
+    """A decision about Record ids. For a pair, `record` is the survey's, `other` the census's."""
+
+    kind: Kind
+    record: int
+    other: int | None
+    label: Label
+    text: str = ""
+
+    @property
+    def subject(self) -> Subject:
+        return subject(self.kind, self.record, self.other)
+
+
+def subject(kind: int, record: int, other: int | None) -> Subject:
+    """What a decision is about. A later decision on the same subject replaces it."""
+    return kind, record, other if kind in PAIR_KINDS else None
+
+
+def named_records(changes: Iterable[Change]) -> list[int]:
+    return sorted({pk for change in changes for pk in (change.record, change.other) if pk})
+
+
+def in_force(ledger: Ledger, records: Sequence[int]) -> dict[Subject, np.void]:
+    """The ledger's entries that name these records, by subject."""
+    entries = ledger.about(records)
+    subjects = (subject(*key) for key in entries[["kind", "record", "other"]].tolist())
+    return dict(zip(subjects, entries, strict=True))
+
+
+@contextmanager
+def writing(project: Project) -> Iterator[None]:
+    """One writer at a time, so that events commit in the order of their ids."""
+    with transaction.atomic():
+        project.lock()
+        yield
+
+
+def new_action(project: Project, user: User | None, cause: Action.Cause) -> Action:
+    """An unsaved action, for work that no browser could send twice."""
+    return Action(project=project, user=user, cause=cause, token=uuid.uuid4().hex)
+
+
+def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    """Few enough at a time for one query's parameters."""
+    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
+
+
+def append(action: Action, ledger: Ledger, changes: Sequence[Change]) -> None:
+    """Save the action, and these changes as its user's decisions on today's values."""
+    action.save()
+    entries = in_force(ledger, named_records(changes))
+    current = {subject: int(entry["id"]) for subject, entry in entries.items()}
+    wanted = [
+        change
+        for change in {change.subject: change for change in changes}.values()
+        if change.label != Label.WITHDRAWN or change.subject in current
+    ]
+    # Links come last, as an earlier change may be what frees their records.
+    for batch in batches(sorted(wanted, key=lambda change: change.label == Label.MATCH)):
+        digests = _digests(named_records(batch))
+        events = [
+            DecisionEvent(
+                kind=change.kind,
+                record_id=change.record,
+                other_id=change.other,
+                label=change.label,
+                text=change.text,
+                clerk_id=None if change.label == Label.REOPENED else action.user_id,
+                household=action.household,
+                run_id=action.project.adopted_run_id,
+                record_digest=digests.get(change.record, REMOVED),
+                other_digest=change.other and digests.get(change.other, REMOVED),
+                replaces_id=current.get(change.subject),
+            )
+            for change in batch
+        ]
+        if any(
+            event.label in (Label.MATCH, Label.DUPLICATE)
+            and REMOVED in (event.record_digest, event.other_digest)
+            for event in events
+        ):
+            raise InputError("A corrected file no longer has one of these records.")
+        commit(action, events)
+
+
+def commit(action: Action, events: Sequence[DecisionEvent]) -> None:
+    """Add events to a saved action and, unless it is blind, put them in force."""
+    for event in events:
+        event.project_id, event.action = action.project_id, action
+    _reopen_lapsed([event for event in events if event.restores_id])
+    DecisionEvent.objects.bulk_create(events)
+    if action.blind:
+        return
+    if replaced := [event.replaces_id for event in events if event.replaces_id]:
+        Decision.objects.filter(event__in=replaced).delete()
+    try:
+        Decision.objects.bulk_create(
+            Decision(
+                event=event,
+                project_id=event.project_id,
+                kind=event.kind,
+                record_id=event.record_id,
+                other_id=event.other_id,
+                label=event.label,
+            )
+            for event in events
+            if event.label != Label.WITHDRAWN
+        )
+    except IntegrityError as error:
+        # Conflicts are sought within the adopted run, which may be older than the files.
+        raise InputError(
+            "One of these people is linked to a record that the adopted run does not have. "
+            "Adopt a run of the latest files to change that link."
+        ) from error
+
+
+def reopened(kind: int) -> Label:
+    """Labels and outcomes are asked again. Anything else is just taken away."""
+    return Label.REOPENED if kind <= Kind.OUTCOME else Label.WITHDRAWN
+
+
+def _reopen_lapsed(restored: Sequence[DecisionEvent]) -> None:
+    """Undo must not bring back voided work, or a decision on values that have since changed."""
+    if not restored:
+        return
+    originals = DecisionEvent.objects.filter(
+        pk__in=[e.restores_id for e in restored if e.restores_id]
+    )
+    voided = set(originals.filter(action__undone=True).values_list("id", flat=True))
+    digests = _digests([pk for e in restored for pk in (e.record_id, e.other_id) if pk])
+    for event in restored:
+        now = digests.get(event.record_id), event.other_id and digests.get(event.other_id)
+        changed = event.kind != Kind.NOTE and now != (event.record_digest, event.other_digest)
+        if changed or event.restores_id in voided:
+            event.label, event.text, event.clerk_id = reopened(event.kind), "", None
+            if event.kind == Kind.OUTCOME:
+                event.other_id = event.other_digest = None
+
+
+def _digests(records: Sequence[int]) -> dict[int, int]:
+    """Of those records that are still in their file."""
+    return dict(Record.objects.filter(pk__in=records, present=True).values_list("id", "digest"))

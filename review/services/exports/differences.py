@@ -1,0 +1,62 @@
+"""What differs between two snapshots: two releases, or the adopted run and a candidate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.core.sides import SIDES
+from review.services.exports.snapshots import Snapshot
+from review.services.files import versions
+
+STATES = {"link": "Link", "possible": "Possible link", "nonlink": "Non-link", "": "Not in the file"}
+_SHOWN = ("decision", "census_id", "outcome_survey")
+
+
+@dataclass(frozen=True)
+class Differences:
+    """`moves[a][b]` counts the survey records in state a before and b after, in STATES' order.
+
+    `changed` has one row for each survey record whose decision, partner or outcome differs.
+    """
+
+    moves: list[list[int]]
+    relinked: int
+    changed: pa.Table
+
+
+def compare(before: Snapshot, after: Snapshot) -> Differences:
+    """The two may rest on versions of the files in which row numbers, as ids, have moved."""
+    snapshots = {"before": before, "after": after}
+    pks = {
+        (when, side): pa.array(versions.record_pks(getattr(snapshot.run, f"{side}_file")))
+        for when, snapshot in snapshots.items()
+        for side in SIDES
+    }
+    everyone = pa.chunked_array([pks[when, "survey"] for when in snapshots]).unique()
+    columns, ids, partners = {}, [], []
+    for when, snapshot in snapshots.items():
+        table, at = snapshot.records("survey"), pc.index_in(everyone, pks[when, "survey"])
+        ids.append(table["survey_id"].take(at))
+        partners.append(pks[when, "census"].take(table["census_row"].take(at)).fill_null(0))
+        for name in _SHOWN:
+            columns[f"{when}_{name}"] = table[name].cast(pa.string()).take(at).fill_null("")
+        for name in ("weight", "survey_row", "census_row"):
+            columns[f"{when}_{name}"] = table[name].take(at)
+
+    was, now = (
+        pc.index_in(columns[f"{when}_decision"], pa.array(list(STATES))).to_numpy()
+        for when in snapshots
+    )
+    relinked = np.asarray(pc.not_equal(*partners))
+    outcomes = (columns[f"{when}_outcome_survey"] for when in snapshots)
+    changed = np.flatnonzero((was != now) | relinked | np.asarray(pc.not_equal(*outcomes)))
+    # Links that are lost or changed matter most, so they come first.
+    changed = changed[np.lexsort((now[changed], was[changed]))]
+    moves = np.bincount(was * len(STATES) + now, minlength=len(STATES) ** 2)
+    return Differences(
+        moves=moves.reshape(len(STATES), -1).tolist(),
+        relinked=int(np.sum((was == 0) & (now == 0) & relinked)),
+        changed=pa.table({"survey_id": pc.coalesce(*reversed(ids))} | columns).take(changed),
+    )

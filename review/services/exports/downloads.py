@@ -1,0 +1,87 @@
+"""Exports as files for a manager to download. Large ones are made by a worker."""
+
+import uuid
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+
+from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from review.models import Job, Project, Run
+from review.services.exports.snapshots import KINDS, Progress, Snapshot, from_args, unwatched
+from review.services.jobs import submit as jobs
+from review.services.storage import activity, tables
+
+JOB = "export"
+KEPT_FOR = timedelta(days=1)
+SMALL = 40_000
+"""Up to this many records in both files, an export is quick enough to make in the request."""
+
+
+def is_small(run: Run) -> bool:
+    return run.census_file.rows + run.survey_file.rows <= SMALL
+
+
+def export(
+    snapshot: Snapshot,
+    user: User | None,
+    kind: str,
+    path: Path,
+    fields: bool,
+    progress: Progress = unwatched,
+    **facts: str,
+) -> tuple[str, ...]:
+    """Write an export and note it in the history, as personal details are leaving."""
+    notes = snapshot.write(kind, path, fields, progress)
+    activity.record(
+        snapshot.project,
+        user,
+        "exported",
+        what=KINDS[kind].label,
+        format=path.suffix.lstrip("."),
+        source=snapshot.title,
+        original_fields="yes" if fields and KINDS[kind].of_records else "no",
+        **facts,
+    )
+    return notes
+
+
+def discard_expired() -> None:
+    """Prepared files hold personal details, so each worker's sweep removes those past their day."""
+    for job in Job.objects.filter(kind=JOB, created__lt=timezone.now() - KEPT_FOR):
+        tables.delete_folder(job.args["folder"])
+        job.delete()
+
+
+def submit(snapshot: Snapshot, user: User, kind: str, ending: str, fields: bool) -> Job:
+    return jobs.submit(
+        snapshot.project,
+        user,
+        JOB,
+        export=kind,
+        fields=fields,
+        folder=f"{snapshot.project.folder}/tmp/export-{uuid.uuid4().hex}",
+        name=snapshot.file_name(kind, ending),
+        **snapshot.args,
+    )
+
+
+def recent(project: Project) -> QuerySet[Job]:
+    made = project.jobs.filter(kind=JOB, created__gte=timezone.now() - KEPT_FOR)
+    return made.exclude(state=Job.State.CANCELLED).select_related("user").order_by("-pk")
+
+
+def path_of(job: Job) -> Path:
+    return Path(default_storage.path(f"{job.args['folder']}/{job.args['name']}"))
+
+
+@jobs.handler(JOB, "Writing the export")
+def _export(job: Job) -> jobs.Outcome:
+    args, snapshot = job.args, from_args(job.project, job.args)
+    path_of(job).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    progress = partial(jobs.progress, job)
+    notes = export(snapshot, job.user, args["export"], path_of(job), args["fields"], progress)
+    return {"notes": notes, "size": path_of(job).stat().st_size}

@@ -1,0 +1,78 @@
+"""Signing off a release."""
+
+import uuid
+from pathlib import Path
+
+import msgspec
+from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Max
+
+from linkage.errors import InputError
+from linkage.writing.formats import write_table
+from review.models import Job, Project, Release
+from review.services.exports.snapshots import KINDS, Progress, Snapshot, from_args, unwatched
+from review.services.jobs import submit
+from review.services.storage import activity, tables
+
+JOB = "release"
+
+
+def check_name(project: Project, name: str) -> None:
+    if project.releases.filter(name=name).exists():
+        raise InputError(f"There is already a release called “{name}”. Choose another name.")
+
+
+def sign_off(
+    snapshot: Snapshot,
+    user: User | None,
+    name: str,
+    note: str = "",
+    progress: Progress = unwatched,
+) -> Release:
+    """Store every table, then make the release visible, so that none is ever half there."""
+    project = snapshot.project
+    check_name(project, name)
+    summary = msgspec.to_builtins(snapshot.summary)
+    scratch = f"{project.folder}/tmp/release-{uuid.uuid4().hex}"
+    draft = Path(default_storage.path(scratch))
+    draft.mkdir(mode=0o700, parents=True)
+    try:
+        for done, kind in enumerate(KINDS):
+            progress(done / len(KINDS))
+            write_table(snapshot.rows(kind)[0], draft / f"{kind}.parquet")
+        with transaction.atomic():
+            project.lock()
+            check_name(project, name)
+            release = Release.objects.create(
+                project=project,
+                number=(project.releases.aggregate(last=Max("number"))["last"] or 0) + 1,
+                name=name,
+                note=note,
+                run=snapshot.run,
+                upper=snapshot.cutoffs.upper,
+                lower=snapshot.cutoffs.lower,
+                place=snapshot.place,
+                summary=summary,
+                user=user,
+            )
+            activity.record(
+                project, user, "release_signed_off", name=name, state=snapshot.statement
+            )
+            # A sign-off that died before its commit may have left a folder with this number.
+            tables.delete_folder(release.folder)
+            folder = Path(default_storage.path(release.folder))
+            folder.parent.mkdir(mode=0o700, exist_ok=True)
+            draft.rename(folder)
+    finally:
+        tables.delete_folder(scratch)
+    return release
+
+
+@submit.handler(JOB, "Freezing the release")
+def _sign_off(job: Job) -> None:
+    args = job.args
+    if not job.project.releases.filter(name=args["name"], created__gte=job.created).exists():
+        snapshot = from_args(job.project, args)
+        sign_off(snapshot, job.user, args["name"], args["note"], lambda f: submit.progress(job, f))

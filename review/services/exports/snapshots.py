@@ -1,0 +1,244 @@
+"""One consistent view of a project to export from: a release, or the project at one moment."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
+from django.core.files.storage import default_storage
+from django.utils.text import slugify
+
+from linkage.core.sides import SIDES, Side
+from linkage.results import Cutoffs
+from linkage.writing.formats import (
+    BATCH_ROWS,
+    FORMATS,
+    in_batches,
+    with_fields,
+    write_bytes,
+    write_table,
+)
+from review.models import Project, Release, Run
+from review.services.decisions import status
+from review.services.decisions.history_table import decision_history
+from review.services.decisions.status import Standing
+from review.services.exports.names import with_name_grades
+from review.services.exports.summary import Summary, summarise, work_left
+from review.services.exports.tables import Tables
+from review.services.files import versions
+from review.services.runs import results
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`of_records` if the original fields can be joined to its rows."""
+
+    label: str
+    description: str
+    of_records: bool = False
+    formats: tuple[str, ...] = tuple(FORMATS)
+
+
+KINDS = {
+    "decisions": Kind(
+        "Final decisions", "Each link and possible link, then each record in neither.", True
+    ),
+    "survey": Kind(
+        "One row per survey record",
+        "Its link, outcome, household and cluster, for estimation.",
+        True,
+    ),
+    "census": Kind("One row per census record", "The same, from the census's side.", True),
+    "households": Kind("Household links", "Each pair of households that share a link."),
+    "pairs": Kind(
+        "All stored pairs", "Non-links too, with the parts that add up to each weight.", True
+    ),
+    "history": Kind("Decision history", "Every label, outcome, note and undo, with who and when."),
+    "model": Kind(
+        "Fitted model",
+        "The weight of each level of agreement. As JSON, the run's whole report.",
+        formats=(*FORMATS, "json"),
+    ),
+    "spec": Kind(
+        "Spec",
+        "The settings that repeat the run. As JSON, it can be loaded again.",
+        formats=(*FORMATS, "json"),
+    ),
+}
+ABOUT_THE_RUN = ("model", "spec")
+
+Progress = Callable[[float], None]
+
+
+def unwatched(fraction: float) -> None:
+    pass
+
+
+def watched(rows: pa.RecordBatchReader, total: int, progress: Progress) -> pa.RecordBatchReader:
+    """`rows`, reporting the share read. A cancelled job stops at the next report."""
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        done = 0
+        for batch in rows:
+            progress(done / max(total, 1))
+            done += len(batch)
+            yield batch
+
+    return pa.RecordBatchReader.from_batches(rows.schema, batches())
+
+
+class Snapshot(ABC):
+    project: Project
+    run: Run
+    cutoffs: Cutoffs
+    place: int
+    title: str
+    unfinished: tuple[str, ...]
+    release: Release | None = None
+
+    @property
+    @abstractmethod
+    def summary(self) -> Summary: ...
+
+    @property
+    @abstractmethod
+    def args(self) -> dict[str, Any]:
+        """What `from_args` needs to see this same moment, in a worker."""
+
+    @abstractmethod
+    def rows(self, kind: str) -> tuple[pa.RecordBatchReader, int]:
+        """One of KINDS, as exported, and how many rows it has."""
+
+    @abstractmethod
+    def records(self, side: Side) -> pa.Table:
+        """A per-record table, without the name grades."""
+
+    def original(self, side: Side) -> pa.Table:
+        return versions.source_table(getattr(self.run, f"{side}_file")).data
+
+    @property
+    def statement(self) -> str:
+        if self.unfinished:
+            return f"Provisional, as review is unfinished: {'; '.join(self.unfinished)}."
+        return "Review is finished."
+
+    def stamped(self, table: pa.Table) -> pa.Table:
+        """With a `review` column: a CSV file has no other place for it but its name."""
+        state = "unfinished" if self.unfinished else "finished"
+        return table.append_column("review", pa.repeat(state, len(table)))
+
+    def file_name(self, kind: str, ending: str) -> str:
+        provisional = self.unfinished and kind not in ABOUT_THE_RUN
+        words = [self.project.name, self.release and self.release.name, kind]
+        words.append("provisional" if provisional else None)
+        return (
+            f"{'-'.join(slug for word in words if word and (slug := slugify(word)[:40]))}.{ending}"
+        )
+
+    def write(
+        self, kind: str, path: Path, fields: bool = False, progress: Progress = unwatched
+    ) -> tuple[str, ...]:
+        """Write one export, in the format that the suffix names, and return notes for the user."""
+        if path.suffix.lower() == ".json" and kind in ABOUT_THE_RUN:
+            report = results.report_of(self.run)
+            content = report.spec if kind == "spec" else report
+            write_bytes(msgspec.json.format(msgspec.json.encode(content)) + b"\n", path)
+            return ()
+        rows = watched(*self.rows(kind), progress)
+        if KINDS[kind].of_records:
+            rows = with_fields(rows, *(self.original(side) if fields else None for side in SIDES))
+        about = (
+            self.statement,
+            f"{KINDS[kind].label}, {self.title}.",
+            f"{self.run}, UPPER {self.cutoffs.upper:.2f}, LOWER {self.cutoffs.lower:.2f}.",
+        )
+        return write_table(rows, path, about)
+
+
+class Live(Snapshot):
+    """The project as it stood when this was made, whatever clerks do meanwhile."""
+
+    title = "working copy"
+
+    def __init__(
+        self, project: Project, standing: Standing, unfinished: Sequence[str] | None = None
+    ) -> None:
+        self.project, self.standing, self._tables = project, standing, Tables(standing)
+        self.run, self.cutoffs, self.place = standing.graph.run, standing.cutoffs, standing.place
+        self.unfinished = tuple(work_left(project, standing) if unfinished is None else unfinished)
+
+    @property
+    def args(self) -> dict[str, Any]:
+        return {
+            "run": self.run.number,
+            "cutoffs": [self.cutoffs.upper, self.cutoffs.lower],
+            "place": self.place,
+            "unfinished": self.unfinished,
+        }
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(self.project, self.standing, self.unfinished)
+
+    def records(self, side: Side) -> pa.Table:
+        return self._tables.records(side)
+
+    def rows(self, kind: str) -> tuple[pa.RecordBatchReader, int]:
+        table = self._table(kind)
+        if kind in ("history", *ABOUT_THE_RUN):
+            return table.to_reader(BATCH_ROWS), len(table)
+        rows = with_name_grades(table, self.standing) if KINDS[kind].of_records else table
+        return in_batches(rows, self.stamped), len(table)
+
+    def _table(self, kind: str) -> pa.Table:
+        if kind == "history":
+            return decision_history(self.project, self.place)
+        return self.records(kind) if kind in SIDES else getattr(self._tables, kind)()
+
+
+class Frozen(Snapshot):
+    """A release, read from the tables that were stored when it was signed off."""
+
+    release: Release
+
+    def __init__(self, release: Release) -> None:
+        self.project, self.release, self.place = release.project, release, release.place
+        self.run, self.cutoffs, self.title = release.run, release.cutoffs, f"release “{release}”"
+        self.unfinished = self.summary.unfinished
+
+    @cached_property
+    def summary(self) -> Summary:
+        return msgspec.convert(self.release.summary, Summary)
+
+    @property
+    def args(self) -> dict[str, Any]:
+        return {"release": self.release.number}
+
+    def records(self, side: Side) -> pa.Table:
+        file = self._file(side)
+        return file.read([name for name in file.schema_arrow.names if "_name_" not in name])
+
+    def rows(self, kind: str) -> tuple[pa.RecordBatchReader, int]:
+        file = self._file(kind)
+        batches = file.iter_batches(BATCH_ROWS)
+        return pa.RecordBatchReader.from_batches(file.schema_arrow, batches), file.metadata.num_rows
+
+    def _file(self, kind: str) -> pq.ParquetFile:
+        return pq.ParquetFile(default_storage.path(f"{self.release.folder}/{kind}.parquet"))
+
+
+def snapshot(project: Project, release: Release | None = None) -> Snapshot:
+    return Frozen(release) if release else Live(project, status.standing(project))
+
+
+def from_args(project: Project, args: dict[str, Any]) -> Snapshot:
+    if "release" in args:
+        return Frozen(project.releases.get(number=args["release"]))
+    run, cutoffs = project.runs.get(number=args["run"]), Cutoffs(*args["cutoffs"])
+    standing = status.standing(project, run=run, cutoffs=cutoffs, place=args["place"])
+    return Live(project, standing, args["unfinished"])

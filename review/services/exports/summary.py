@@ -1,0 +1,103 @@
+"""How far the review had come, and how good the result was, at one moment."""
+
+import msgspec
+import numpy as np
+
+from linkage.accuracy.intervals import Accuracy
+from linkage.accuracy.risk import Figures
+from review.models import Project, SecondReview
+from review.models.decisions import Label
+from review.services.accuracy import audit_results, cutoffs, truth
+from review.services.cases import pace, queue
+from review.services.decisions import status
+from review.services.decisions.status import Counts, Standing
+from review.services.files import versions
+
+
+class Audited(msgspec.Struct, frozen=True):
+    """`current` if the audit's frame was this very result."""
+
+    number: int
+    answered: int
+    accuracy: Accuracy
+    current: bool
+
+
+class Summary(msgspec.Struct, frozen=True, kw_only=True):
+    """`unfinished` has a phrase for each kind of work that was left."""
+
+    counts: Counts
+    computer_links: int
+    computer_possible: int
+    labels: dict[str, int]
+    outcomes: dict[str, int]
+    model: Figures
+    unfinished: tuple[str, ...]
+    reviewed_twice: int
+    agreed: int
+    audit: Audited | None = None
+    exact: Figures | None = None
+
+    @property
+    def agreement(self) -> float | None:
+        return pace.Agreement(self.reviewed_twice, self.agreed).rate
+
+
+def work_left(project: Project, standing: Standing) -> tuple[str, ...]:
+    run, outcomes = standing.graph.run, standing.outcomes.label
+    second = SecondReview.objects.filter(project=project, state__in=("waiting", "disputed"))
+    # “Unresolved” is an answer: that record's possible links wait for nobody.
+    undecided = queue.queue_of(standing).asked
+    left = {
+        "possible link{s} undecided": int(undecided.sum()),
+        "case{s} open": queue.workload(standing).total,
+        "second review{s} unsettled": second.count(),
+        "record{s} awaiting field follow-up": int(np.sum(outcomes == Label.FOLLOW_UP)),
+    }
+    phrases = [
+        f"{count:,} {phrase.format(s='' if count == 1 else 's')}"
+        for phrase, count in left.items()
+        if count
+    ]
+    for used in (run.census_file, run.survey_file):
+        if versions.current_file(project, used.side) != used:
+            phrases.append(f"the {used.side} file has changed since the run")
+    return tuple(phrases)
+
+
+def summarise(project: Project, standing: Standing, unfinished: tuple[str, ...]) -> Summary:
+    def tally(labels: np.ndarray) -> dict[str, int]:
+        names = dict(Label.choices) | {Label.TEXT: "the project's own codes"}
+        found = zip(*np.unique(labels, return_counts=True), strict=True)
+        return {str(names[label]): int(count) for label, count in found}
+
+    agreement = pace.agreement(project)
+    return Summary(
+        counts=standing.counts,
+        computer_links=int(np.sum(standing.computer == status.LINK)),
+        computer_possible=int(np.sum(standing.computer == status.POSSIBLE)),
+        labels=tally(standing.labels.label[standing.labels.label != Label.MATCH]),
+        outcomes=tally(standing.outcomes.label),
+        model=cutoffs.risks(standing).at(standing.cutoffs).before_review,
+        unfinished=unfinished,
+        reviewed_twice=agreement.cases,
+        agreed=agreement.agreed,
+        audit=_audited(project, standing),
+        exact=_exact(standing),
+    )
+
+
+def _audited(project: Project, standing: Standing) -> Audited | None:
+    findings = audit_results.latest(project)
+    if findings is None or findings.accuracy is None:
+        return None
+    current = findings.describes(standing)
+    return Audited(findings.audit.number, findings.answered, findings.accuracy, current)
+
+
+def _exact(standing: Standing) -> Figures | None:
+    if (known := truth.truth_for(standing.graph.run)) is None:
+        return None
+    errors = truth.errors(standing, known)
+    missed = errors.matches - errors.true_links
+    return Figures.of(errors.links, len(errors.false), missed)

@@ -1,0 +1,199 @@
+"""The exported tables of one standing.
+
+Those about records carry `census_row` and `survey_row`, by which the original fields are joined.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import product
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.core.arrays import MISSING, Ints
+from linkage.core.sides import SIDES, Side
+from linkage.deciding.rule import PROBABILITY_DECIMALS
+from linkage.results import WEIGHT_DECIMALS
+from linkage.spec import Role
+from review.models.decisions import CLOSING_OUTCOMES, Label
+from review.services.cases import queue
+from review.services.decisions import status_tables
+from review.services.decisions.status import Standing
+from review.services.files import versions
+from review.services.runs import results
+
+OTHER: dict[Side, Side] = {"census": "survey", "survey": "census"}
+_RESOLVED = ("", Label.REOPENED.code, *(label.code for label in CLOSING_OUTCOMES))
+
+
+class Tables:
+    def __init__(self, standing: Standing) -> None:
+        self.standing, self.graph, self.run = standing, standing.graph, standing.graph.run
+
+    @cached_property
+    def _pairs(self) -> pa.Table:
+        return _ranked(status_tables.pairs_table(self.standing))
+
+    @cached_property
+    def _records(self) -> dict[Side, pa.Table]:
+        return {side: status_tables.records_table(self.standing, side) for side in SIDES}
+
+    @cached_property
+    def _likely_duplicates(self) -> Ints:
+        """For each node, the record that it seems to repeat, until a clerk has looked."""
+        (flagged, originals), cases = self.graph.duplicates, queue.queue_of(self.standing)
+        looked_at = cases.seen[flagged] | cases.set_aside[flagged] | cases.set_aside[originals]
+        likely = np.full(self.graph.size, MISSING)
+        likely[flagged[~looked_at]] = originals[~looked_at]
+        return self.graph.rows(likely)
+
+    def decisions(self) -> pa.Table:
+        """Links and possible links by falling weight, then each record that is in neither.
+
+        Until someone reviews, the first eight columns are the file that `hearthlink link` writes.
+        """
+        first = ["census_row", "survey_row", "weight", "probability", "decision", "decided_by"]
+        parts = [self._pairs.select(first)]
+        for side in SIDES:
+            records = self._records[side]
+            alone = np.flatnonzero(pc.equal(records["decision"], "nonlink"))
+            unpaired = records.select(["decision", "decided_by"]).take(alone)
+            parts.append(unpaired.append_column(f"{side}_row", pa.array(alone, pa.int32())))
+        table = pa.concat_tables(parts, promote_options="permissive")
+        columns = self._ids(table) | {name: table[name] for name in first[2:]}
+        outcomes = {side: self._outcomes(side) for side in SIDES}
+        for name, side in product(outcomes["census"], SIDES):
+            columns[name.format(side=side)] = outcomes[side][name].take(table[f"{side}_row"])
+        return pa.table(columns | {name: table[name] for name in first[:2]})
+
+    def records(self, side: Side) -> pa.Table:
+        """One row for each record of a file, with its link or else its best possible link."""
+        other, records, pairs = OTHER[side], self._records[side], self._pairs
+        own = pairs[f"{side}_row"].to_numpy()
+        best = np.full(len(records), MISSING)
+        best[own[::-1]] = np.arange(len(own))[::-1]
+        linked = np.flatnonzero(pc.equal(pairs["decision"], "link"))
+        best[own[linked]] = linked
+        chosen = pairs.take(pa.array(best, mask=best < 0))
+        partner = chosen[f"{other}_row"]
+
+        # A possible link that was never scored has no probability, which leaves it unresolved.
+        chance = np.bincount(own, pairs["probability"].to_numpy(), len(records)).clip(max=1.0)
+        chance[~np.asarray(pc.is_in(records["outcome"], pa.array(_RESOLVED)))] = np.nan
+        chance[own[linked]] = 1
+
+        tables = self.graph.tables
+        columns = {
+            f"{side}_id": tables[side]["id"],
+            f"{other}_id": tables[other]["id"].take(partner),
+            "weight": chosen["weight"],
+            "probability": chosen["probability"],
+            "decision": records["decision"],
+            "decided_by": records["decided_by"],
+            "matched": pa.array(chance.round(PROBABILITY_DECIMALS), from_pandas=True),
+            **{name.format(side=side): column for name, column in self._outcomes(side).items()},
+            "household_number": self._households(side),
+            "partner_household_number": pa.array(self._households(other)).take(partner),
+            "cluster": tables[side]["cluster"],
+            "partner_cluster": tables[other]["cluster"].take(partner),
+            f"{side}_row": np.arange(len(records), dtype=np.int32),
+            f"{other}_row": partner,
+        }
+        return pa.table(columns)
+
+    def households(self) -> pa.Table:
+        """Each pair of households that share a link or a possible link."""
+        pairs, numbers = self._pairs, {side: self._households(side) for side in SIDES}
+        links = pc.equal(pairs["decision"], "link")
+        counted = pa.table(
+            {side: numbers[side][pairs[f"{side}_row"].to_numpy()] for side in SIDES}
+            | {"links": links, "possible": pc.invert(links)}
+        )
+        grouped = counted.group_by(list(SIDES)).aggregate([("links", "sum"), ("possible", "sum")])
+        grouped = grouped.sort_by([("survey", "ascending"), ("census", "ascending")])
+        columns = {}
+        for side in SIDES:
+            number = grouped[side].to_numpy()
+            columns[f"{side}_household_number"] = number
+            if typed := results.report_of(self.run).spec.column(Role.HOUSEHOLD, side):
+                member = np.unique(numbers[side], return_index=True)[1][number - 1]
+                data = versions.source_table(getattr(self.run, f"{side}_file")).data
+                columns[f"{side}_household_id"] = data[typed].take(member)
+            columns[f"{side}_members"] = np.bincount(numbers[side])[number]
+        counts = {"links": grouped["links_sum"], "possible_links": grouped["possible_sum"]}
+        return pa.table(columns | {name: count.cast(pa.int32()) for name, count in counts.items()})
+
+    def pairs(self) -> pa.Table:
+        """Every stored or labelled pair, with the parts that add up to its weight."""
+        pairs = _ranked(status_tables.pairs_table(self.standing, every=True))
+        stored = results.run_table(self.run, "pairs")
+        at = _nullable(pairs["stored"].to_numpy())
+        own = ("weight", "probability", "decision", "decided_by", "label")
+        columns = self._ids(pairs) | {name: pairs[name] for name in own}
+        for name in ("own_weight", "assigned", "needs_review"):
+            columns[name] = stored[name].take(at)
+        terms = results.report_of(self.run).fit.terms
+        parts = stored["parts"].combine_chunks().flatten().to_numpy().reshape(-1, len(terms))
+        for index, term in enumerate(terms):
+            part = parts[:, index].astype(float).round(WEIGHT_DECIMALS) + 0.0
+            columns[f"weight_{term.name}"] = pa.array(part).take(at)
+        return pa.table(columns | {f"{side}_row": pairs[f"{side}_row"] for side in SIDES})
+
+    def model(self) -> pa.Table:
+        """One row for each level of each comparison."""
+        chances = dict.fromkeys(("weight", "m", "u", "u_same_home"), pa.float64())
+        rows = [
+            {"comparison": term.label, "level": level.label}
+            | {name: getattr(level, name) for name in chances}
+            for term in results.report_of(self.run).fit.terms
+            for level in term.levels
+        ]
+        schema = pa.schema({"comparison": pa.string(), "level": pa.string()} | chances)
+        return pa.Table.from_pylist(rows, schema)
+
+    def spec(self) -> pa.Table:
+        settings = _settings(msgspec.to_builtins(results.report_of(self.run).spec))
+        return pa.Table.from_pylist(list(settings))
+
+    def _ids(self, table: pa.Table) -> dict[str, pa.ChunkedArray]:
+        ids = {side: self.graph.tables[side]["id"] for side in SIDES}
+        return {f"{side}_id": ids[side].take(table[f"{side}_row"]) for side in SIDES}
+
+    def _outcomes(self, side: Side) -> dict[str, pa.ChunkedArray]:
+        records, ids = self._records[side], self.graph.tables[side]["id"]
+        likely = self._likely_duplicates[self.graph.span(side)]
+        return {
+            "duplicate_of_{side}_id": ids.take(_nullable(likely)),
+            "outcome_{side}": records["outcome"],
+            "primary_{side}_id": ids.take(_nullable(records["primary_row"].to_numpy())),
+        }
+
+    def _households(self, side: Side) -> Ints:
+        homes = self.graph.home[self.graph.span(side)]
+        return homes - homes.min() + 1
+
+
+def _settings(value: object, name: str = "") -> Iterator[dict[str, str]]:
+    """The leaves of nested settings, named as in `fields.3.role`. Lists count from 1."""
+    if isinstance(value, dict | list | tuple):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value, 1):
+            yield from _settings(part, f"{name}.{key}".lstrip("."))
+    elif value is not None:
+        yield {"setting": name, "value": str(value)}
+
+
+def _ranked(pairs: pa.Table) -> pa.Table:
+    """By falling weight. A pair that the model never scored has no evidence: weight zero."""
+    rounded = {
+        "weight": pairs["weight"].fill_null(0.0),
+        "probability": pc.round(pairs["probability"], PROBABILITY_DECIMALS),
+    }
+    for name, column in rounded.items():
+        pairs = pairs.set_column(pairs.schema.get_field_index(name), name, column)
+    return pairs.take(np.lexsort((pairs["stored"].to_numpy(), -pairs["weight"].to_numpy())))
+
+
+def _nullable(rows: Ints) -> pa.Array:
+    return pa.array(rows, mask=rows == MISSING)

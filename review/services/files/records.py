@@ -1,0 +1,48 @@
+"""Records' values, as the database holds them."""
+
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.core.arrays import Ints
+from linkage.reading.layout import Row, first_records
+from review.models import Record
+
+
+def records_by_pk(pks: Iterable[int]) -> dict[int, Record]:
+    """Records ready for `values_of`, in one query."""
+    return Record.objects.select_related("file").in_bulk([int(pk) for pk in pks])
+
+
+def values_of(record: Record) -> dict[str, str]:
+    """The latest values, by column. Costs a query unless `file` came with the record."""
+    return dict(zip(record.file.columns, record.packed.split(Record.SEPARATOR), strict=True))
+
+
+def pack(data: pa.Table) -> pa.ChunkedArray:
+    """Each row as one string, for `Record.packed`."""
+    packed = pc.binary_join_element_wise(*data.columns, Record.SEPARATOR)
+    expected = data.num_rows * (data.num_columns - 1)
+    raw = [np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in packed.chunks]
+    if sum(np.count_nonzero(part <= ord(Record.SEPARATOR)) for part in raw) == expected:
+        return packed
+    columns = [storable(column) for column in data.columns]
+    return pc.binary_join_element_wise(*columns, Record.SEPARATOR)
+
+
+def storable(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without the separator, or the zero byte that PostgreSQL refuses. Exports keep both."""
+    return pc.replace_substring_regex(values, r"[\x00\x1f]", "\ufffd")
+
+
+def digests(packed: pa.ChunkedArray) -> Ints:
+    rows = packed.cast(pa.binary()).to_numpy()
+    return np.fromiter(map(zlib.crc32, rows), np.int64, len(rows))
+
+
+def first_rows(data: pa.Table, count: int = 5) -> list[Row]:
+    """A file's first records, to show."""
+    return first_records(pa.table(list(map(storable, data[:count].columns)), data.column_names))

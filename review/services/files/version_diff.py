@@ -1,0 +1,186 @@
+"""What a new upload would do to a file: who is added, changed and left out."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from uuid import UUID
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.core.arrays import MISSING, Flags, Ints
+from linkage.errors import InputError
+from linkage.reading import SourceTable, record_ids
+from linkage.reading.table import name_rows
+from linkage.standardise.coded import flags
+from review.models import DataFile, Mode, Record
+from review.services.files import records, versions
+from review.services.files.equivalence import (
+    comparable,
+    plain,
+    read_otherwise,
+    renamed,
+    same_headings,
+)
+
+MOST_CONFUSED = 0.2
+"""Columns in which more of a file's people look alike do not identify even the rest."""
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The next version of a file, row by row, against the current one."""
+
+    data: pa.Table
+    ids: pa.StringArray
+    earlier: Ints
+    """Each row's row in the current version, or MISSING if it is new."""
+    retyped: Flags
+    """Whether a value differs at all, in a column that both versions have."""
+    changed: Flags
+    """Whether it differs by more than what saving in a spreadsheet does to it."""
+    removed: Ints
+    """The rows of the current version that the next leaves out."""
+    shared: dict[str, str]
+    """The current name of each column that both versions have."""
+    corrections: dict[str, Ints]
+    """The rows that are changed in each column."""
+
+
+def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str) -> Changes:
+    """Records are known by their ids. Without ids, only identical values make the same record."""
+    data, ids = table.data, record_ids(table, id_column or None)
+    earlier = np.full(len(ids), MISSING)
+    retyped, changed = np.zeros((2, len(ids)), bool)
+    if current is None:
+        return Changes(data, ids, earlier, retyped, changed, earlier[:0], {}, {})
+    old = versions.source_table(current).data
+    shared = same_headings(current.columns, data.column_names)
+    if current.id_column and id_column:
+        earlier = _places_by_id(ids, versions.source_ids(current))
+        if mode == Mode.REPLACE:
+            shared |= renamed(old, data, shared, earlier)
+    elif mode == Mode.REPLACE:
+        shared |= renamed(old, data, shared, None)
+        earlier = _places_by_values(old, data, shared)
+
+    kept, corrections = np.flatnonzero(earlier != MISSING), {}
+    for name, old_name in shared.items():
+        differs = np.asarray(
+            pc.not_equal(data[name].take(kept), old[old_name].take(earlier[kept])), bool
+        )
+        if len(rows := kept[differs]):
+            now, before = comparable(data[name], old[old_name])
+            corrections[name] = rows[
+                flags(pc.not_equal(now.take(rows), before.take(earlier[rows])))
+            ]
+            retyped[rows] = changed[corrections[name]] = True
+    # Ids often run from 1 in any file: alone they do not show that these are the same people.
+    exchanged = min(old.num_columns, data.num_columns) - len(shared)
+    if mode == Mode.REPLACE and exchanged > len(shared.keys() - {id_column}):
+        retyped[kept] = changed[kept] = True
+    left_out = np.ones(current.rows, bool)
+    left_out[earlier[kept]] = False
+    removed = np.flatnonzero(left_out)
+    replacement = Changes(data, ids, earlier, retyped, changed, removed, shared, corrections)
+    if mode == Mode.REPLACE:
+        return replacement
+    _check_appendable(current, table, id_column, replacement)
+    return _appended(current, old, replacement)
+
+
+def values_as_in(record: Record, datafile: DataFile) -> dict[str, str]:
+    """A record's latest values, under the headings of another version, such as a run's."""
+    values = records.values_of(record)
+    if values.keys() >= set(datafile.columns):
+        return values
+    headings = _headings(datafile, record.file, datafile.token)
+    return {heading: values[name] for name, heading in headings.items()}
+
+
+@lru_cache(maxsize=8)
+def _headings(earlier: DataFile, later: DataFile, token: UUID) -> dict[str, str]:
+    """`token` tells a file from a deleted one whose id it took."""
+    old, new = (versions.source_table(version).data for version in (earlier, later))
+    rows = _places(*(pa.array(versions.record_pks(version)) for version in (later, earlier)))
+    shared = same_headings(earlier.columns, later.columns)
+    return shared | renamed(old, new, shared, rows)
+
+
+def _places_by_id(ids: pa.Array, old_ids: pa.ChunkedArray) -> Ints:
+    """Ids that a spreadsheet has stripped of their zeros still count, unless some then coincide."""
+    places = _places(ids, old_ids)
+    if np.count_nonzero(places != MISSING) < min(len(ids), len(old_ids)):
+        both = plain(pa.chunked_array([ids])), plain(old_ids)
+        if all(len(pc.unique(some)) == len(some) for some in both):
+            return _places(*both)
+    return places
+
+
+def _places(wanted: pa.Array | pa.ChunkedArray, among: pa.Array | pa.ChunkedArray) -> Ints:
+    places = pc.index_in(wanted, among).fill_null(MISSING)
+    return places.to_numpy().astype(np.int64)
+
+
+def _places_by_values(old: pa.Table, new: pa.Table, shared: dict[str, str]) -> Ints:
+    """Identical rows pair off in order. Rows that only a lost column told apart pair with none."""
+    nowhere = np.full(len(new), MISSING)
+    if not shared:
+        return nowhere
+    columns = zip(*(comparable(new[name], old[was]) for name, was in shared.items()), strict=True)
+    now, before = (records.pack(pa.table(list(side), list(shared))) for side in columns)
+    copies = _copies(before)
+    places = _places(_numbered(now, _copies(now)), _numbered(before, copies))
+    if len(shared) == old.num_columns:
+        return places
+    confused = np.asarray(pc.is_in(before, before.filter(copies != _copies(records.pack(old)))))
+    if confused.mean() > MOST_CONFUSED:
+        return nowhere
+    return np.where(confused[places], MISSING, places)
+
+
+def _copies(rows: pa.ChunkedArray) -> Ints:
+    """How many earlier rows are the same as each."""
+    first, least = (pc.rank(rows, tiebreaker=rule).to_numpy() for rule in ("first", "min"))
+    return first - least
+
+
+def _numbered(rows: pa.ChunkedArray, copies: Ints) -> pa.ChunkedArray:
+    return pc.binary_join_element_wise(rows, pa.array(copies).cast(pa.string()), "#")
+
+
+def _check_appendable(current: DataFile, table: SourceTable, id_column: str, new: Changes) -> None:
+    if new.shared.get(id_column, id_column) != current.id_column:
+        wanted = f'the id column "{current.id_column}"' if current.id_column else "row numbers"
+        raise InputError(f"To be appended, {table.name} must also use {wanted} as its ids.")
+    if absent := [column for column in current.columns if column not in new.shared.values()]:
+        raise InputError(
+            f"{table.name} cannot be appended, as it lacks these columns: {', '.join(absent)}. "
+            "Give it the same headings as the present file, even over empty columns."
+        )
+    # A late batch that numbers its people from 1 again must not overwrite the first batch.
+    if len(clashes := np.flatnonzero(new.changed)):
+        raise InputError(
+            f"{table.name} cannot be appended: the present file has other values under the same "
+            f'ids, starting with "{new.ids[clashes[0]]}" ({name_rows(table, clashes)}). Give new '
+            "people new ids. To correct records, replace the file."
+        )
+
+
+def _appended(current: DataFile, old: pa.Table, new: Changes) -> Changes:
+    """The present rows, and then those of the upload that are not there already."""
+    names = [new.shared.get(column, column) for column in new.data.column_names]
+    fresh = new.data.rename_columns(names).filter(new.earlier == MISSING)
+    both = pa.concat_tables([old, fresh], promote_options="default")
+    data = pa.table([column.fill_null("") for column in both.columns], both.column_names)
+    for name in current.columns:
+        if read_otherwise(data[name], [old[name], fresh[name]]):
+            raise InputError(
+                f'The file cannot be appended: its dates in "{name}" have the day, month and year '
+                "in another order than the present file's. Write them alike, or as 1909-08-10."
+            )
+    ids = record_ids(SourceTable(current.name, data), current.id_column or None)
+    earlier = np.concatenate([np.arange(len(old)), np.full(len(fresh), MISSING)])
+    shared = {name: name for name in current.columns}
+    nobody = np.zeros(len(ids), bool)
+    return Changes(data, ids, earlier, nobody, nobody, earlier[:0], shared, {})

@@ -1,0 +1,74 @@
+"""A project's files, as stored."""
+
+from collections.abc import Callable, Iterable
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from django.core.files.storage import default_storage
+from numpy.typing import NDArray
+
+from linkage.core.arrays import Ints
+from linkage.reading import ReadOptions, SourceTable
+from review.models import DataFile, Project, Run
+from review.models.records import Mode
+from review.services.storage import tables
+
+
+def current_file(project: Project, side: str) -> DataFile | None:
+    return project.files.filter(side=side).order_by("version").last()
+
+
+def source_table(datafile: DataFile) -> SourceTable:
+    """The file's values as typed, mapped into memory. Rows count from the first record."""
+    data = tables.load_table(f"{datafile.folder}/values.arrow")
+    options = msgspec.convert(datafile.options, ReadOptions)
+    return SourceTable(datafile.name, data, options, tuple(datafile.notes))
+
+
+def record_pks(datafile: DataFile) -> NDArray[np.int64]:
+    """The Record of each row, mapped into memory and read-only."""
+    return _records(datafile)["record"].to_numpy()
+
+
+def source_ids(datafile: DataFile) -> pa.ChunkedArray:
+    """The id of each row, as exports give it."""
+    return _records(datafile)["id"]
+
+
+def records_with_ids(datafile: DataFile, ids: Iterable[str]) -> Ints:
+    """A scan takes milliseconds, where an index on ids would double the time that loading takes."""
+    records = _records(datafile)
+    wanted = pc.is_in(records["id"], pa.array(list(ids), pa.string()))
+    return records["record"].filter(wanted).to_numpy()
+
+
+def store(datafile: DataFile, data: pa.Table, ids: pa.Array, pks: Ints) -> None:
+    # In one piece, a column gives up a few scattered rows without being copied whole.
+    tables.save_table(f"{datafile.folder}/values.arrow", data.combine_chunks())
+    tables.save_table(f"{datafile.folder}/records.arrow", pa.table({"id": ids, "record": pks}))
+
+
+def renumber(datafile: DataFile, new_pks: Callable[[Ints], Ints]) -> None:
+    """Point the rows at other Records, as restoring an archive must."""
+    name = f"{datafile.folder}/records.arrow"
+    # Read, not mapped: Windows cannot replace a file that is mapped.
+    with default_storage.open(name) as file:
+        old = pa.ipc.open_file(file.read()).read_all()
+    pks = new_pks(old["record"].to_numpy())
+    tables.save_table(name, pa.table({"id": old["id"], "record": pks}))
+
+
+def _records(datafile: DataFile) -> pa.Table:
+    return tables.load_table(f"{datafile.folder}/records.arrow")
+
+
+def row_numbering(run: Run) -> str:
+    """The file versions that ids follow, where they are row numbers that a replacement changed."""
+    versions = []
+    for file in (run.census_file, run.survey_file):
+        earlier = run.project.files.filter(side=file.side, version__range=(2, file.version))
+        if not file.id_column and (last := earlier.filter(mode=Mode.REPLACE).last()):
+            versions.append(f"{file.side} {last.version}")
+    return " and ".join(versions)

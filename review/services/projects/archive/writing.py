@@ -1,0 +1,127 @@
+"""Making an archive: one consistent picture of a project, taken while clerks work."""
+
+import os
+import uuid
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.parquet
+from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
+from django.db import connection
+from django.db.models import Model
+from django.utils import timezone
+
+from review.models import Job, Project
+from review.services.jobs import submit
+from review.services.projects.archive import contents
+from review.services.storage import activity, bulk
+
+KIND = "archive"
+
+
+def write_archive(
+    project: Project, path: Path, progress: Callable[[float], None] = lambda share: None
+) -> None:
+    """Write whole or not at all."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    try:
+        with draft.open("wb") as file:
+            with zipfile.ZipFile(file, "w") as archive:
+                _fill(archive, project, progress)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _fill(archive: zipfile.ZipFile, project: Project, progress: Callable[[float], None]) -> None:
+    with _snapshot():
+        roles: dict[int, Any] = dict(project.members.values_list("user", "role"))
+        mentioned = set(roles)
+        tables = {
+            model._meta.label_lower: _write_table(archive, model, project, mentioned)
+            for model in contents.archived_models()
+        }
+        accounts = tuple(
+            contents.Account(user.pk, user.username, user.date_joined, roles.get(user.pk))
+            for user in User.objects.filter(pk__in=mentioned).order_by("pk")
+        )
+    # Files are written before the rows that name them, so all that those rows need is here.
+    folder = Path(default_storage.path(project.folder))
+    found = [
+        path
+        for part in sorted(folder.glob("*"))
+        if part.name != "tmp"
+        for path in (part, *sorted(part.rglob("*")))
+        if path.is_file() and path.suffix != ".draft"
+    ]
+    names = tuple(path.relative_to(folder).as_posix() for path in found)
+    for done, (path, name) in enumerate(zip(found, names, strict=True)):
+        progress(0.5 + 0.5 * done / len(found))
+        archive.write(path, contents.FILES + name, zipfile.ZIP_DEFLATED, compresslevel=1)
+    manifest = contents.Manifest(
+        contents.FORMAT, project.name, timezone.now(), accounts, tables, names
+    )
+    archive.writestr(contents.MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """A transaction that only reads. Django's own would hold SQLite's one write lock."""
+    if connection.in_atomic_block:
+        yield
+        return
+    postgresql = connection.vendor == "postgresql"
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ" if postgresql else "BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _write_table(
+    archive: zipfile.ZipFile, model: type[Model], project: Project, accounts: set[int]
+) -> int:
+    """Returns the number of rows, and adds to `accounts` those that the rows mention."""
+    fields = contents.fields_of(model)
+    schema = pa.schema({field.name: contents.arrow_type(field) for field in fields})
+    query = contents.rows_of(model, project).values_list(*(field.attname for field in fields))
+    rows, count = query.iterator(bulk.BATCH), 0
+    name = contents.table_name(model._meta.label_lower)
+    with (
+        archive.open(name, "w", force_zip64=True) as file,
+        pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer,
+    ):
+        while batch := list(islice(rows, bulk.BATCH)):
+            columns = list(map(contents.as_column, fields, zip(*batch, strict=True)))
+            writer.write_batch(pa.record_batch(columns, schema))
+            count += len(batch)
+            for field, column in zip(fields, columns, strict=True):
+                if field.related_model is User:
+                    accounts.update(column.drop_null().unique().to_pylist())
+    return count
+
+
+def path_of(job: Job) -> Path:
+    return Path(default_storage.path(f"{job.project.folder}/tmp/archives/{job.pk}.zip"))
+
+
+@submit.handler(KIND, "Making the archive")
+def _make(job: Job) -> dict[str, int]:
+    """Only the latest archive is kept on the server."""
+    path = path_of(job)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for earlier in path.parent.glob("*.zip"):
+        earlier.unlink(missing_ok=True)
+    write_archive(job.project, path, lambda share: submit.progress(job, share))
+    activity.record(job.project, job.user, "archive_made")
+    return {"bytes": path.stat().st_size}

@@ -1,0 +1,108 @@
+"""One-time links: for the first account, for joining a project and for a new password."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from linkage.errors import InputError
+from review.models import Invitation, Member, Project
+from review.services.storage import activity
+
+Purpose = Invitation.Purpose
+LIFE = {
+    Purpose.FIRST_ACCOUNT: timedelta(days=1),
+    Purpose.JOIN: timedelta(days=7),
+    Purpose.RESET: timedelta(days=1),
+}
+
+
+def first_account_link() -> str | None:
+    """The path at which to create the first account, if there is none yet."""
+    return None if User.objects.exists() else _issue(Purpose.FIRST_ACCOUNT)
+
+
+@transaction.atomic
+def join_link(manager: Member, role: str, label: str = "") -> str:
+    named = {"for": label} if label else {}
+    activity.record(manager.project, manager.user, "invitation_made", role=role, **named)
+    return _issue(Purpose.JOIN, issuer=manager, role=role, label=label)
+
+
+@transaction.atomic
+def reset_link(manager: Member, account: User) -> str:
+    if refusal := reset_refusal(manager, account):
+        raise InputError(refusal)
+    Invitation.objects.filter(account=account).delete()
+    activity.record(manager.project, manager.user, "password_link_made", account=account.username)
+    return _issue(Purpose.RESET, issuer=manager, account=account, label=account.username[:100])
+
+
+def reset_refusal(manager: Member, account: User) -> str | None:
+    """Whoever can reset a password can become its owner, so it must gain them nothing."""
+    managed = manager.user.memberships.filter(role=Member.Role.MANAGER).values("project")
+    if not account.memberships.filter(project=manager.project).exists():
+        return f"{account.username} is not in this project."
+    if account.is_superuser or account.memberships.exclude(project__in=managed).exists():
+        return (
+            f"{account.username} has access beyond the projects that you manage. Whoever runs "
+            "the server can set the password with “hearthlink changepassword”."
+        )
+    return None
+
+
+def unused(project: Project) -> QuerySet[Invitation]:
+    return Invitation.objects.filter(issuer__project=project, expires__gt=timezone.now())
+
+
+def find(secret: str) -> Invitation | None:
+    """The invitation, if it still holds: its issuer's right to make it is checked again."""
+    live = Invitation.objects.filter(digest=_digest(secret), expires__gt=timezone.now())
+    invitation = live.select_related("issuer__project", "account").first()
+    if invitation is None:
+        return None
+    if invitation.issuer is None:
+        return None if User.objects.exists() else invitation
+    if not invitation.issuer.is_manager:
+        return None
+    if invitation.account and reset_refusal(invitation.issuer, invitation.account):
+        return None
+    return invitation
+
+
+@transaction.atomic
+def redeem(invitation: Invitation, account: User) -> None:
+    """Use the link up, saving `account`: a new one, or one with its new password set."""
+    used, _ = Invitation.objects.filter(pk=invitation.pk).delete()
+    if not used:
+        raise InputError("This link has just been used.")
+    if invitation.issuer is None:
+        account.is_superuser = True
+        account.save()
+        return
+    account.save()
+    project = invitation.issuer.project
+    if invitation.purpose == Purpose.RESET:
+        activity.record(project, account, "password_reset")
+        return
+    member, _ = project.members.get_or_create(user=account, defaults={"role": invitation.role})
+    activity.record(project, account, "member_joined", role=member.role)
+    # A reset link that was fair when made must not open the project just joined.
+    Invitation.objects.filter(account=account).delete()
+
+
+def _issue(purpose: Purpose, **fields: Any) -> str:
+    secret = secrets.token_urlsafe(24)
+    expires = timezone.now() + LIFE[purpose]
+    Invitation.objects.create(digest=_digest(secret), purpose=purpose, expires=expires, **fields)
+    return reverse("invitation", args=[secret])
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

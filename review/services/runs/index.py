@@ -1,0 +1,181 @@
+"""A run's records, households and pairs as arrays, indexed for looking up neighbours.
+
+Records of both files are numbered together as nodes: the census rows, then the survey rows.
+A run never changes, so each process builds its graph once.
+"""
+
+from datetime import datetime
+from functools import cached_property, lru_cache
+from threading import Lock
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+
+from linkage.core.arrays import MISSING, Flags, Floats, Ints
+from linkage.core.sides import SIDES, Side
+from review.models import Run
+from review.services.runs.results import run_table
+
+_building = Lock()
+
+
+class Graph:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.tables: dict[Side, pa.Table] = {side: run_table(run, side) for side in SIDES}
+        census, survey = self.tables["census"], self.tables["survey"]
+        self.census_size = len(census)
+        self.size = len(census) + len(survey)
+        self.records: Ints = np.concatenate([census["record"], survey["record"]])
+
+        self.pairs = pairs = run_table(run, "pairs")
+        self.census: Ints = pairs["census_row"].to_numpy()
+        self.survey: Ints = pairs["survey_row"].to_numpy() + self.census_size
+        self.weight = pairs["weight"].to_numpy()
+        self.own_weight = pairs["own_weight"].to_numpy()
+        self.probability = pairs["probability"].to_numpy()
+        self.assigned = pairs["assigned"].to_numpy()
+        self.needs_review = pairs["needs_review"].to_numpy()
+
+        # Pages of zeros that are never written take no memory, so gaps between ids cost nothing.
+        self._node_after = np.zeros(self.records.max() + 2, np.int32)
+        self._node_after[self.records] = np.arange(1, self.size + 1)
+        rows = np.arange(len(pairs), dtype=np.int32)
+        ends = np.concatenate([self.census, self.survey])
+        self._pairs = _index(ends, np.tile(rows, 2), self.size, len(pairs))
+        self._pair_after = csr_array(
+            (rows + 1, (self.survey, self.census)), shape=(self.size, self.size)
+        )
+
+    def nodes(self, records: ArrayLike) -> Ints:
+        """The node of each Record id, or MISSING if the run did not have that record."""
+        return self._node_after.take(np.asarray(records, np.int64), mode="clip") - 1
+
+    def node(self, record: int) -> int:
+        return int(self.nodes([record])[0])
+
+    def side(self, node: int) -> Side:
+        return "census" if node < self.census_size else "survey"
+
+    def span(self, side: Side) -> slice:
+        """The nodes of one file, in its row order."""
+        middle = self.census_size
+        return slice(0, middle) if side == "census" else slice(middle, self.size)
+
+    def rows(self, nodes: Ints) -> Ints:
+        """Each node's row in its own file. MISSING stays MISSING."""
+        return np.where(nodes < self.census_size, nodes, nodes - self.census_size)
+
+    def pairs_of(self, nodes: ArrayLike) -> Ints:
+        """Every stored pair of each node; a pair between two of them comes twice."""
+        return self._pairs[np.asarray(nodes, np.int32)].indices
+
+    def pairs_between(self, survey: ArrayLike, census: ArrayLike) -> Ints:
+        """The stored pair for each survey node and census node, or MISSING."""
+        if not np.size(survey):
+            return np.empty(0, np.int32)
+        return self._pair_after[np.asarray(survey), np.asarray(census)] - 1
+
+    def weights_between(self, survey: ArrayLike, census: ArrayLike) -> Floats:
+        """The weight of each survey node with its census node, or NaN if the run stored none."""
+        stored = self.pairs_between(survey, census)
+        weights = np.full(len(stored), np.nan)
+        weights[stored != MISSING] = self.weight[stored[stored != MISSING]]
+        return weights
+
+    @cached_property
+    def assigned_partner(self) -> Ints:
+        """Each node's partner in the run's one-to-one assignment, whatever their weight."""
+        census, survey = self.census[self.assigned], self.survey[self.assigned]
+        partner = np.full(self.size, MISSING, np.int32)
+        partner[census], partner[survey] = survey, census
+        return partner
+
+    @cached_property
+    def _households(self) -> tuple[Ints, Ints]:
+        # A census household's key is inverted, so that it is never a survey household's.
+        census, survey = (self.tables[side]["household"].to_numpy() for side in SIDES)
+        census_keys, census_homes = np.unique(~census, return_inverse=True)
+        survey_keys, survey_homes = np.unique(survey, return_inverse=True)
+        homes = np.concatenate([census_homes, survey_homes + len(census_keys)])
+        return np.concatenate([census_keys, survey_keys]), homes.astype(np.int32)
+
+    @property
+    def keys(self) -> Ints:
+        """The key of each household, which names its case in every run."""
+        return self._households[0]
+
+    @property
+    def home(self) -> Ints:
+        """The household of each node, as an index into `keys`."""
+        return self._households[1]
+
+    @cached_property
+    def _key_order(self) -> Ints:
+        return np.argsort(self.keys, kind="stable")
+
+    def homes(self, keys: ArrayLike) -> Ints:
+        """The household with each key, or MISSING."""
+        wanted = np.asarray(keys, np.int64)
+        places = np.searchsorted(self.keys, wanted, sorter=self._key_order)
+        found = self._key_order.take(places, mode="clip")
+        return np.where(self.keys[found] == wanted, found, MISSING)
+
+    @cached_property
+    def _members(self) -> csr_array:
+        return _index(self.home, np.arange(self.size, dtype=np.int32), len(self.keys), self.size)
+
+    def members(self, homes: ArrayLike) -> Ints:
+        return self._members[np.asarray(homes, np.int32)].indices
+
+    def household_sizes(self, homes: Ints) -> Ints:
+        return self._members.indptr[homes + 1] - self._members.indptr[homes]
+
+    def homes_of(self, nodes: Ints) -> Flags:
+        """Whether each household has one of these members."""
+        flags = np.zeros(len(self.keys), bool)
+        flags[self.home.take(nodes)] = True
+        return flags
+
+    @cached_property
+    def duplicates(self) -> tuple[Ints, Ints]:
+        """The nodes that the run flagged, and the node that each seems to repeat."""
+        flagged, originals = [], []
+        for side in SIDES:
+            original = self.tables[side]["duplicate_of"].to_numpy()
+            rows = np.flatnonzero(original != MISSING)
+            flagged.append(rows + self.span(side).start)
+            originals.append(original[rows] + self.span(side).start)
+        return np.concatenate(flagged), np.concatenate(originals)
+
+    def standardised(self, side: Side, column: str, nodes: Ints) -> pa.ChunkedArray:
+        return self.tables[side][column].take(self.rows(nodes))
+
+    def in_cluster(self, nodes: Ints, cluster: str) -> Flags:
+        """Whether each record is in the cluster that someone typed, leading zeros or not."""
+        found = np.zeros(len(nodes), bool)
+        in_census = nodes < self.census_size
+        for side, here in zip(SIDES, (in_census, ~in_census), strict=True):
+            clusters = self.standardised(side, "cluster", nodes[here]).cast("string")
+            same = pc.equal(pc.utf8_ltrim(clusters, "0"), cluster.strip().upper().lstrip("0"))
+            found[here] = same.fill_null(False).to_numpy()
+        return found
+
+
+def graph_of(run: Run) -> Graph:
+    with _building:
+        return _graph(run, run.created)
+
+
+@lru_cache(maxsize=3)
+def _graph(run: Run, created: datetime) -> Graph:
+    """`created` tells a run from a deleted one whose id it took."""
+    return Graph(run)
+
+
+def _index(groups: Ints, items: Ints, group_count: int, item_count: int) -> csr_array:
+    marks = np.ones(len(items), bool)
+    return csr_array((marks, (groups, items)), shape=(group_count, max(item_count, 1)))

@@ -1,0 +1,172 @@
+"""Records as clerks read them: the values as typed, arranged by what they mean."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import pyarrow as pa
+
+from linkage.core.arrays import Ints
+from linkage.core.sides import SIDES, Side
+from linkage.spec import Role, Source, Spec
+from review.services.files import versions
+from review.services.files.records import records_by_pk
+from review.services.files.version_diff import values_as_in
+from review.services.runs.index import Graph
+from review.services.runs.results import report_of
+
+_NAME = (Role.FULL_NAME, Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME, Role.SUFFIX)
+_BIRTH = (Role.BIRTH_DATE, Role.BIRTH_YEAR, Role.BIRTH_MONTH, Role.BIRTH_DAY)
+_ADDRESS = (Role.ADDRESS, Role.HOUSE_NUMBER, Role.STREET, Role.UNIT)
+_FACETS: dict[str, tuple[str, tuple[Role, ...]]] = {
+    "name": ("Name", _NAME),
+    "first": ("First name", (Role.FIRST_NAME,)),
+    "middle": ("Middle", (Role.MIDDLE_NAME,)),
+    "last": ("Last name", (Role.LAST_NAME, Role.SUFFIX)),
+    "age": ("Age", (Role.AGE,)),
+    "born": ("Born", _BIRTH),
+    "sex": ("Sex", (Role.SEX,)),
+    "relationship": ("Relationship", (Role.RELATIONSHIP,)),
+    "marital": ("Marital status", (Role.MARITAL_STATUS,)),
+    "address": ("Address", _ADDRESS),
+    "postcode": ("Postcode", (Role.POSTCODE,)),
+    "phone": ("Phone", (Role.PHONE,)),
+    "cluster": ("Cluster", (Role.CLUSTER,)),
+    "household": ("Household", (Role.HOUSEHOLD,)),
+}
+_WHOLE = {"age", "sex", "relationship", "marital", "cluster"}
+NAME_PARTS = ("first", "middle", "last")
+HOME = ("address", "postcode", "phone", "cluster")
+
+
+@dataclass(frozen=True, eq=False)
+class Facet:
+    """One thing to show of a person, from one or more columns of each file.
+
+    A `whole` facet is a number or a category: it agrees or not, letter by letter is noise.
+    """
+
+    key: str
+    label: str
+    sources: dict[Side, list[Source]]
+    whole: bool = False
+
+    @property
+    def heading(self) -> str:
+        """The label, for a narrow column."""
+        return self.label.removesuffix(" status")
+
+    @property
+    def shared(self) -> bool:
+        return all(self.sources.values())
+
+    def text(self, side: Side, values: dict[str, str]) -> str:
+        parts = (values.get(source.column, "").strip() for source in self.sources[side])
+        return ("-" if self.key == "born" else " ").join(part for part in parts if part)
+
+    def meaning(self, side: Side, text: str) -> str:
+        """What a value stands for, once the spec's missing-value codes and recodes are applied."""
+        for source in self.sources[side]:
+            if text in source.missing:
+                return ""
+            text = dict(source.recode).get(text, text)
+        return text
+
+
+@dataclass(frozen=True)
+class Person:
+    node: int
+    pk: int
+    side: Side
+    source_id: str
+    texts: dict[str, str]
+    corrected: bool
+
+    @property
+    def name(self) -> str:
+        return self.texts.get("name") or f"Record {self.source_id}"
+
+    @property
+    def age(self) -> str:
+        return self.texts.get("age") or self.texts.get("born", "")
+
+    @property
+    def address(self) -> str:
+        return self.texts.get("address", "")
+
+    @property
+    def home(self) -> str:
+        """What to call the person's household."""
+        return self.address or self.texts.get("household") or self.name
+
+
+@lru_cache(maxsize=3)
+def facets_of(graph: Graph) -> dict[str, Facet]:
+    """The known facets, then the spec's other fields, then the columns that it leaves out."""
+    spec = report_of(graph.run).spec
+    facets = [
+        Facet(key, label, {side: _sources(spec, side, roles) for side in SIDES}, key in _WHOLE)
+        for key, (label, roles) in _FACETS.items()
+    ]
+    known = {Role.ID}.union(*(roles for _, roles in _FACETS.values()))
+    for field in spec.fields:
+        if field.role not in known:
+            sources = {side: _present(field[side]) for side in SIDES}
+            whole = field.role in (Role.CATEGORY, Role.AREA)
+            facets.append(Facet(f"field:{field.name}", _label(field.name), sources, whole))
+    unused = {side: _unused(graph, spec, side) for side in SIDES}
+    for column in dict.fromkeys([*unused["survey"], *unused["census"]]):
+        sources = {side: [Source(column)] * (column in unused[side]) for side in SIDES}
+        facets.append(Facet(f"column:{column}", _label(column), sources))
+    return {facet.key: facet for facet in facets if any(facet.sources.values())}
+
+
+def load(graph: Graph, nodes: Iterable[int]) -> dict[int, Person]:
+    """People by node, with their latest values, in one query."""
+    pks = {int(node): int(graph.records[node]) for node in nodes}
+    records, facets = records_by_pk(pks.values()), facets_of(graph).values()
+    people = {}
+    for node, pk in pks.items():
+        record, side = records[pk], graph.side(node)
+        datafile = getattr(graph.run, f"{side}_file")
+        values = values_as_in(record, datafile)
+        texts = {facet.key: facet.text(side, values) for facet in facets}
+        corrected = record.file_id > datafile.pk or not record.present
+        people[node] = Person(node, pk, side, record.source_id, texts, corrected)
+    return people
+
+
+def names(graph: Graph, side: Side, part: str, nodes: Ints) -> pa.ChunkedArray:
+    """First or last names as the run read them: as typed, or split from a full name."""
+    facet = facets_of(graph).get(part)
+    if facet is None or not facet.sources[side]:
+        return graph.standardised(side, f"{part}_name", nodes)
+    return _typed(graph, side)[facet.sources[side][0].column].take(graph.rows(nodes))
+
+
+@lru_cache(maxsize=4)
+def _typed(graph: Graph, side: Side) -> pa.Table:
+    return versions.source_table(getattr(graph.run, f"{side}_file")).data
+
+
+def _sources(spec: Spec, side: Side, roles: tuple[Role, ...]) -> list[Source]:
+    by_role = {field.role: source for field in spec.fields if (source := field[side])}
+    whole, *parts = roles
+    if whole in (Role.FULL_NAME, Role.BIRTH_DATE, Role.ADDRESS) and whole in by_role:
+        # A file that has the whole and its parts would show everything twice.
+        parts = [Role.UNIT] if whole == Role.ADDRESS else []
+    return [by_role[role] for role in (whole, *parts) if role in by_role]
+
+
+def _present(source: Source | None) -> list[Source]:
+    return [source] if source else []
+
+
+def _unused(graph: Graph, spec: Spec, side: Side) -> list[str]:
+    datafile = getattr(graph.run, f"{side}_file")
+    used = {source.column for field in spec.fields for source in _present(field[side])}
+    return [name for name in datafile.columns if name not in (*used, datafile.id_column)]
+
+
+def _label(name: str) -> str:
+    return name.replace("_", " ").capitalize()

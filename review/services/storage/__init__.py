@@ -1,0 +1,1 @@
+"""Where data is kept: Arrow tables, bulk rows and the activity log."""

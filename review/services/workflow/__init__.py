@@ -1,0 +1,1 @@
+"""A manager's steps from an upload to an adopted run."""

@@ -1,0 +1,123 @@
+"""Sending decisions back to the queue: when values change, or a clerk's work is voided."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from django.contrib.auth.models import User
+from django.db.models import F, Q, QuerySet
+from numpy.typing import ArrayLike
+
+from linkage.core.arrays import MISSING
+from review.models import Action, DecisionEvent, Project, SecondReview
+from review.models.decisions import Kind, Label
+from review.services.accuracy import audits
+from review.services.decisions import status, write
+from review.services.decisions.in_force import ledger_of
+from review.services.decisions.write import Change
+from review.services.runs.index import graph_of
+from review.services.storage import activity
+
+State = SecondReview.State
+
+
+def decisions_touching(project: Project, records: ArrayLike) -> int:
+    """How many labels and outcomes would reopen if these records changed."""
+    entries = ledger_of(project).about(records)
+    return int(np.sum((entries["kind"] <= Kind.OUTCOME) & (entries["label"] != Label.REOPENED)))
+
+
+def reopen_changed(project: Project, user: User | None) -> int:
+    """Reopen each decision made on values that have since changed. Returns how many.
+
+    A decision about a record that is no longer in its file is withdrawn. Notes stay.
+    """
+    gone = Q(record__present=False) | Q(other__present=False)
+    changed = ~Q(record_digest=F("record__digest")) | (
+        Q(other__isnull=False) & ~Q(other_digest=F("other__digest"))
+    )
+    with write.writing(project):
+        events = _in_force(project).exclude(kind=Kind.NOTE)
+        changes = [_reopened(event, False) for event in events.filter(gone)]
+        still_there = events.filter(changed).exclude(label=Label.REOPENED)
+        withdrawn = {change.subject for change in changes}
+        reopened = (_reopened(event, True) for event in still_there)
+        changes += [change for change in reopened if change.subject not in withdrawn]
+        return _append(project, user, Action.Cause.CHANGE, changes)
+
+
+def void_clerk(project: Project, clerk: User, manager: User) -> int:
+    """Take back everything that one clerk decided, and queue it again. Returns how much."""
+    with write.writing(project):
+        events = list(_in_force(project).filter(clerk=clerk).exclude(label=Label.REOPENED))
+        questions = _questions(project, events)
+        changes = [_reopened(event, event.pk not in questions) for event in events]
+        count = _append(project, manager, Action.Cause.VOID, changes)
+
+        project.actions.filter(user=clerk).update(undone=True)
+        project.leases.filter(holder=clerk).delete()
+        reviews = project.second_reviews
+        reviews.filter(first_clerk=clerk).delete()
+        for review in reviews.filter(second_clerk=clerk).exclude(state=State.ADJUDICATED):
+            if reviews.filter(household=review.household, pk__gt=review.pk).exists():
+                review.delete()
+                continue
+            review.state, review.second_clerk = State.WAITING, None
+            review.save()
+        answered = project.actions.filter(user=clerk, blind=True).values("household")
+        for review in reviews.filter(state=State.WAITING, household__in=answered):
+            review.seen_by.add(clerk)
+        audits.void_answers(project, clerk)
+        activity.record(project, manager, "work_voided", clerk=clerk.username, decisions=count)
+        return count
+
+
+def end_stranded_reviews(project: Project, user: User | None) -> None:
+    """A newly adopted run may group people otherwise, leaving reviews of households it lacks.
+
+    Nobody could open those. An answer that two clerks disputed is asked again; the rest stand.
+    """
+    with write.writing(project):
+        reviews = list(project.second_reviews.filter(state__in=[State.WAITING, State.DISPUTED]))
+        for review in reviews:
+            if graph_of(status.adopted_run(project)).homes([review.household])[0] != MISSING:
+                continue
+            if review.state == State.WAITING:
+                review.delete()
+                continue
+            disputed = _in_force(project).filter(
+                household=review.household, action__gte=review.first_action_id, kind__lte=Kind.SEEN
+            )
+            _append(project, user, Action.Cause.CHANGE, [_reopened(e, True) for e in disputed])
+            review.state = State.ADJUDICATED
+            review.save(update_fields=["state"])
+
+
+def _in_force(project: Project) -> QuerySet[DecisionEvent]:
+    return DecisionEvent.objects.filter(decision__project=project)
+
+
+def _questions(project: Project, events: Iterable[DecisionEvent]) -> set[int]:
+    """The answers "no" to pairs that were never more than a question of the wider search.
+
+    Withdrawing one asks the question again, without raising the pair to a possible link.
+    """
+    rejected = [e for e in events if e.label == Label.NONMATCH and e.replaces_id is None]
+    if project.adopted_run is None or not rejected:
+        return set()
+    standing = status.standing(project)
+    labels, stored = standing.labels, standing.stored
+    quiet = stored == MISSING
+    quiet[~quiet] = standing.computer[stored[~quiet]] == status.NONLINK
+    return {event.pk for event in rejected}.intersection(labels.entries["id"][quiet].tolist())
+
+
+def _reopened(event: DecisionEvent, ask_again: bool) -> Change:
+    label = write.reopened(event.kind) if ask_again else Label.WITHDRAWN
+    other = None if event.kind == Kind.OUTCOME else event.other_id
+    return Change(Kind(event.kind), event.record_id, other, label)
+
+
+def _append(project: Project, user: User | None, cause: Action.Cause, changes: list[Change]) -> int:
+    if changes:
+        write.append(write.new_action(project, user, cause), ledger_of(project), changes)
+    return sum(change.kind <= Kind.OUTCOME for change in changes)

@@ -1,0 +1,148 @@
+"""A project's spec. Only a manager's own choices are stored; the rest is proposed afresh."""
+
+import hashlib
+from collections.abc import Sequence
+
+import msgspec
+from django.contrib.auth.models import User
+from django.db import transaction
+from msgspec.structs import replace
+
+from linkage.core.sides import SIDES, Side
+from linkage.errors import InputError
+from linkage.pipeline import preview_blocking
+from linkage.profile import Profile, profile
+from linkage.reading import SourceTable
+from linkage.roles import propose_fields
+from linkage.spec import Field, Role, Source, Spec
+from review.models import DataFile, Job, Project
+from review.services.files import versions as files
+from review.services.jobs import submit
+from review.services.storage import activity
+
+KIND = "setup"
+
+
+class Check(msgspec.Struct, frozen=True, kw_only=True):
+    """What a spec makes of the files. `spec` is complete, as far as its faults allow."""
+
+    spec: Spec
+    profile: Profile
+    counts: tuple[int, ...] = ()
+    keys: dict[str, str] = {}
+    notes: tuple[str, ...] = ()
+    blocking_problem: str = ""
+
+    @property
+    def ready(self) -> bool:
+        return not (self.profile.problem or self.blocking_problem)
+
+
+def chosen_spec(project: Project) -> Spec:
+    return msgspec.convert(project.spec, Spec)
+
+
+@transaction.atomic
+def save_spec(project: Project, user: User, spec: Spec, change: str) -> None:
+    if spec != chosen_spec(project):
+        project.spec = msgspec.to_builtins(spec)
+        project.save(update_fields=["spec"])
+        activity.record(project, user, "setup_changed", change=change)
+
+
+def spec_for_run(project: Project) -> Spec:
+    """The spec that the set-up page shows, or would show."""
+    datafiles = current_files(project)
+    if datafiles is None:
+        raise InputError("Upload both the census file and the survey file first.")
+    job = _latest_job(project, datafiles)
+    if job and job.state == Job.State.DONE:
+        return check_of(job).spec
+    return _with_fields(chosen_spec(project), datafiles, list(map(files.source_table, datafiles)))
+
+
+def current_files(project: Project) -> list[DataFile] | None:
+    found = [datafile for side in SIDES if (datafile := files.current_file(project, side))]
+    return found if len(found) == len(SIDES) else None
+
+
+@transaction.atomic
+def checking(project: Project, user: User, datafiles: list[DataFile], again: bool = False) -> Job:
+    """The job that checks the present spec against the present files, started if need be."""
+    job = _latest_job(project, datafiles)
+    if job and not (again and job.state in (Job.State.FAILED, Job.State.CANCELLED)):
+        return job
+    for outdated in project.jobs.filter(kind=KIND, state__in=Job.ACTIVE):
+        submit.cancel(outdated)
+    versions = [datafile.version for datafile in datafiles]
+    subject = _subject(project, datafiles)
+    return submit.submit(project, user, KIND, subject=subject, versions=versions, spec=project.spec)
+
+
+def check_of(job: Job) -> Check:
+    return msgspec.convert(job.result, Check)
+
+
+def _subject(project: Project, datafiles: list[DataFile]) -> str:
+    versions = [(datafile.version, datafile.checksum) for datafile in datafiles]
+    return hashlib.sha256(msgspec.json.encode([versions, chosen_spec(project)])).hexdigest()
+
+
+def _latest_job(project: Project, datafiles: list[DataFile]) -> Job | None:
+    """Only the latest counts: an earlier one for the same spec may have been cancelled by it."""
+    job = project.jobs.filter(kind=KIND).order_by("pk").last()
+    return job if job and job.args["subject"] == _subject(project, datafiles) else None
+
+
+@submit.handler(KIND, "Looking at the columns")
+def _check(job: Job) -> submit.Outcome:
+    datafiles = [
+        job.project.files.get(side=side, version=version)
+        for side, version in zip(SIDES, job.args["versions"], strict=True)
+    ]
+    census, survey = tables = list(map(files.source_table, datafiles))
+    spec = _with_fields(msgspec.convert(job.args["spec"], Spec), datafiles, tables)
+    submit.progress(job, 0.1)
+    check = Check(spec=spec, profile=profile(census, survey, spec.fields))
+    if not check.profile.problem:
+        submit.progress(job, 0.5, "Counting each pass's pairs")
+        check = _with_blocking(check, census, survey)
+    return msgspec.to_builtins(check)
+
+
+def _with_blocking(check: Check, census: SourceTable, survey: SourceTable) -> Check:
+    try:
+        found = preview_blocking(census, survey, check.spec)
+    except InputError as error:
+        check = replace(check, blocking_problem=str(error), notes=check.profile.notes)
+    else:
+        return replace(
+            check, spec=found.spec, counts=found.counts, keys=found.keys, notes=found.notes
+        )
+    # The page still needs the keys on offer, so that the faulty pass can be mended.
+    try:
+        return replace(
+            check, keys=preview_blocking(census, survey, Spec(fields=check.spec.fields)).keys
+        )
+    except InputError:
+        return check
+
+
+def _with_fields(spec: Spec, datafiles: list[DataFile], tables: list[SourceTable]) -> Spec:
+    """The spec with fields, whose ids are the ones confirmed when the files were uploaded."""
+    fields = [field for field in spec.fields or propose_fields(*tables) if field.role != Role.ID]
+    for side, datafile in zip(SIDES, datafiles, strict=True):
+        fields = without_columns(fields, side, [datafile.id_column])
+    ids = [Source(datafile.id_column) if datafile.id_column else None for datafile in datafiles]
+    return replace(spec, fields=(Field("id", Role.ID, *ids), *fields))
+
+
+def without_columns(fields: Sequence[Field], side: Side, columns: Sequence[str]) -> list[Field]:
+    """The fields with some of one file's columns taken out, and any field left empty gone."""
+    kept = [
+        replace(field, **{side: None})
+        if (source := field[side]) and source.column in columns
+        else field
+        for field in fields
+    ]
+    return [field for field in kept if field.census or field.survey]

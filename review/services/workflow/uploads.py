@@ -1,0 +1,173 @@
+"""An upload's way into a project: read by a worker, previewed, then accepted or discarded."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from linkage.errors import InputError
+from linkage.reading import ReadOptions, SourceTable, read_table
+from linkage.reading.packed import SeveralTables
+from review.models import DataFile, Job, Project, Upload
+from review.services.files import records, version_diff, versions
+from review.services.jobs import submit
+from review.services.storage import tables
+from review.services.workflow import loading
+from review.services.workflow.reopening import decisions_touching
+
+EXAMPLES = 8
+
+
+@transaction.atomic
+def begin(project: Project, user: User, side: str, path: Path, name: str, mode: str) -> Upload:
+    """Take over a file that has arrived, in place of any that was waiting on that side."""
+    project.lock()
+    for waiting in project.uploads.filter(side=side):
+        discard(waiting)
+    upload = Upload.objects.create(project=project, side=side, name=name, mode=mode)
+    _original(upload).parent.mkdir(mode=0o700, parents=True)
+    path.replace(_original(upload))
+    read_again(upload, user)
+    return upload
+
+
+def read_again(upload: Upload, user: User) -> None:
+    """Preview the upload afresh, with its present options."""
+    _submit(upload, user, "read_upload")
+
+
+def accept(upload: Upload, user: User) -> None:
+    _submit(upload, user, "load_upload")
+
+
+def is_ready(upload: Upload) -> bool:
+    """Whether its preview is of its present options, and shows no fault."""
+    job = upload.job
+    if job is None or job.active or "error" in upload.preview or "changes" not in upload.preview:
+        return False
+    return job.kind == "load_upload" or job.state == Job.State.DONE
+
+
+@transaction.atomic
+def discard(upload: Upload) -> None:
+    if upload.job:
+        submit.cancel(upload.job)
+    transaction.on_commit(partial(tables.delete_folder, upload.folder))
+    Upload.objects.filter(pk=upload.pk).delete()
+
+
+@transaction.atomic
+def _submit(upload: Upload, user: User, kind: str) -> None:
+    if upload.job:
+        submit.cancel(upload.job)
+    upload.job = submit.submit(upload.project, user, kind)
+    chosen = {name: getattr(upload, name) for name in ("job", "mode", "options", "id_column")}
+    Upload.objects.filter(pk=upload.pk).update(**chosen)
+
+
+def _original(upload: Upload) -> Path:
+    return Path(default_storage.path(f"{upload.folder}/original"))
+
+
+@submit.handler("read_upload", "Reading the file")
+def _read(job: Job) -> None:
+    upload = Upload.objects.filter(job=job).first()
+    if upload is None:
+        return
+    preview: dict[str, Any] = {}
+    try:
+        # Whatever a killed worker leaves unpacked is then deleted with the upload.
+        original = _original(upload)
+        table = read_table(original, upload.read_options, upload.name, scratch=original.parent)
+        current = versions.current_file(job.project, upload.side)
+        id_column = upload.id_column
+        if id_column is None or (id_column and id_column not in table.data.column_names):
+            id_column = loading.proposed_id(table, current)
+        preview = {
+            "columns": table.data.column_names,
+            "sample": records.first_rows(table.data),
+            "rows": table.data.num_rows,
+            "options": msgspec.to_builtins(table.options),
+            "notes": table.notes,
+            "sheets": table.sheets,
+            "members": table.members,
+            "id_column": id_column,
+            "version": current.version if current else 0,
+        }
+        plan = version_diff.plan(current, table, id_column, upload.mode)
+        preview["changes"] = loading.counts(plan)
+        if current:
+            preview["effects"] = _effects(current, plan)
+        preview["table"] = f"{upload.folder}/{job.pk}.arrow"
+        tables.save_table(preview["table"], table.data)
+        preview["checksum"] = loading.checksum(original)
+    except SeveralTables as error:
+        preview = {"error": str(error), "members": error.members}
+    except InputError as error:
+        # The choices stay on offer, so that a wrong one can be put right.
+        choices = {key: upload.preview.get(key, ()) for key in ("sheets", "members")}
+        preview = choices | preview | {"error": str(error)}
+    Upload.objects.filter(pk=upload.pk, job=job).update(preview=preview)
+
+
+def _effects(current: DataFile, plan: version_diff.Changes) -> dict[str, Any]:
+    """What a manager should know before accepting a correction."""
+    old = versions.source_table(current).data
+    changed = np.flatnonzero(plan.changed)
+    examples = []
+    for row in changed[:EXAMPLES]:
+        for name, rows in plan.corrections.items():
+            if row in rows:
+                cells = (
+                    plan.ids[row],
+                    old[plan.shared[name]][plan.earlier[row]],
+                    plan.data[name][row],
+                )
+                source_id, before, now = (cell.as_py() for cell in cells)
+                examples.append([source_id, name, before, now])
+    touched = versions.record_pks(current)[np.concatenate([plan.earlier[changed], plan.removed])]
+    return {
+        "rows": plan.data.num_rows,
+        "examples": examples[:EXAMPLES],
+        "removed_ids": versions.source_ids(current).take(plan.removed[:EXAMPLES]).to_pylist(),
+        "decisions": decisions_touching(current.project, touched),
+        "new_columns": [name for name in plan.data.column_names if name not in plan.shared],
+        "lost_columns": [name for name in current.columns if name not in plan.shared.values()],
+        "renamed": [[old_name, name] for name, old_name in plan.shared.items() if name != old_name],
+    }
+
+
+@submit.handler("load_upload", "Loading the records")
+def _load(job: Job) -> None:
+    upload = Upload.objects.filter(job=job).first()
+    if upload is None:
+        return
+    preview = upload.preview
+    current = versions.current_file(job.project, upload.side)
+    if preview["version"] != (current.version if current else 0):
+        raise InputError(f"The {upload.side} file has changed since this preview. Upload it again.")
+
+    def claim() -> None:
+        # Only one of two workers given this job finds the upload still there.
+        wanted = Upload.objects.filter(pk=upload.pk, job=job, job__state__in=Job.ACTIVE)
+        if not wanted.delete()[0]:
+            raise submit.Cancelled
+
+    options = msgspec.convert(preview["options"], ReadOptions)
+    table = SourceTable(upload.name, tables.load_table(preview["table"]), options, preview["notes"])
+    loading.add_table(
+        job.project,
+        job.user,
+        upload.side,
+        table,
+        preview["checksum"],
+        preview["id_column"],
+        upload.mode,
+        claim,
+    )
+    tables.delete_folder(upload.folder)

@@ -1,0 +1,117 @@
+"""Planning and drawing an audit, and reading its results."""
+
+from django import forms
+from django.contrib import messages
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from linkage.accuracy.audit import size_for
+from linkage.errors import InputError
+from review.models import Project, Run
+from review.services.accuracy import audit_results, audits, cutoffs
+from review.services.cases import pace
+from review.services.decisions import status
+from review.services.exports.summary import work_left
+from review.views.access import Request, manager_required
+from review.views.accuracy.linked import needs_run
+from review.views.accuracy.pair_lists import error_lists
+from review.views.exports.sending import send_table
+
+MARGINS = (1.0, 0.5, 0.25, 0.1)
+SEARCH_FACTOR = 3
+"""A full search takes about this many times as long as checking a link."""
+
+
+class MarginForm(forms.Form):
+    margin = forms.FloatField(min_value=0.01, max_value=20, initial=0.5)
+
+
+class DrawForm(forms.Form):
+    links = forms.IntegerField(label="Links to check", min_value=0, max_value=audits.LARGEST)
+    unmatched = forms.IntegerField(
+        label="Unmatched records to search for",
+        help_text="Very small samples are raised to two records from each band of weight.",
+        min_value=0,
+        max_value=audits.LARGEST,
+    )
+
+
+@manager_required
+@needs_run("Accuracy")
+def plan(request: Request, project: Project, run: Run) -> HttpResponse:
+    form = DrawForm(request.POST or None)
+    if form.is_valid():
+        try:
+            return redirect(audits.draw(project, request.user, **form.cleaned_data))
+        except InputError as error:
+            form.add_error(None, str(error))
+
+    standing = status.standing(project)
+    frame = audits.population(standing).frame
+    wanted = MarginForm(request.GET)
+    margin = wanted.cleaned_data["margin"] if wanted.is_valid() else MARGINS[1]
+    seconds = pace.seconds_per_case(project) or cutoffs.ASSUMED_SECONDS
+    plans = []
+    for each in sorted({*MARGINS, margin}, reverse=True) if frame.strata else ():
+        links, unmatched = size_for(frame.strata, each / 100)
+        plans.append(
+            {
+                "margin": each,
+                "links": links,
+                "unmatched": unmatched,
+                "hours": (links + SEARCH_FACTOR * unmatched) * seconds / 3600,
+            }
+        )
+        if each == margin:
+            form.initial = {"links": links, "unmatched": unmatched}
+    context = {
+        "form": form,
+        "margin": margin,
+        "plans": plans,
+        "links": frame.size(linked=True),
+        "unmatched": frame.size(linked=False),
+        "unfinished": work_left(project, standing),
+        "open": audits.open_audit(project),
+        "audits": [
+            audit_results.Findings(audit)
+            for audit in project.audits.select_related("run").order_by("-number")[:20]
+        ],
+    }
+    return render(request, "accuracy/audits.html", context)
+
+
+@manager_required
+def results(request: Request, project: Project, number: int) -> HttpResponse:
+    audit = get_object_or_404(project.audits, number=number)
+    findings, now = audit_results.Findings(audit), status.standing(project, run=audit.run)
+    adopted = audit.run == project.adopted_run
+    context = {
+        "audit": audit,
+        "findings": findings,
+        "current": adopted and findings.describes(now),
+        "adopted": adopted,
+        **error_lists(request, now, findings.errors()),
+        "spec": findings.spec,
+    }
+    mixture = findings.mixture() if findings.accuracy else None
+    if mixture and mixture.rates.min() <= findings.spec.false_link_rate:
+        upper = mixture.cutoff_for(findings.spec.false_link_rate)
+        context["mixture"] = {"upper": upper, "rates": mixture.at(upper)}
+    return render(request, "accuracy/audit.html", context)
+
+
+@manager_required
+@require_POST
+def close(request: Request, project: Project, number: int) -> HttpResponse:
+    audit = get_object_or_404(project.audits, number=number)
+    audits.close(audit, request.user)
+    messages.success(request, f"{audit} is closed. Its answers stand.")
+    return redirect(audit)
+
+
+@manager_required
+@require_POST
+def frame(request: Request, project: Project, number: int) -> FileResponse:
+    audit = get_object_or_404(project.audits, number=number)
+    return send_table(request, audit_results.frame_table(audit), f"{audit} frame and answers")

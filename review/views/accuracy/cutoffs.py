@@ -1,0 +1,148 @@
+"""The cutoffs page: try UPPER and LOWER, see what follows, then save them."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse, HttpResponseBadRequest
+from django.shortcuts import redirect, render
+
+from linkage.errors import InputError
+from linkage.results import Cutoffs
+from review.models import Project, Run
+from review.screens import charts
+from review.services.accuracy import audit_results, cutoffs
+from review.services.decisions import status
+from review.services.decisions.status import Standing
+from review.services.runs import results
+from review.views.access import Request, member_required
+from review.views.accuracy.linked import needs_run
+from review.views.accuracy.pair_lists import listed
+
+LISTED = 8
+FURTHEST = 10_000
+
+
+def _weight(label: str = "", required: bool = False) -> forms.FloatField:
+    return forms.FloatField(label=label, required=required, min_value=-FURTHEST, max_value=FURTHEST)
+
+
+class SaveForm(forms.Form):
+    """The run and cutoffs that the user saw come too, so that a stale page saves nothing."""
+
+    upper = _weight("UPPER", required=True)
+    lower = _weight("LOWER", required=True)
+    run = forms.IntegerField()
+    seen_upper = _weight(required=True)
+    seen_lower = _weight(required=True)
+
+
+class TrialForm(forms.Form):
+    """Cutoffs to try, or a target percentage for one of them, and where the list of pairs is."""
+
+    upper = _weight()
+    lower = _weight()
+    false_links = forms.FloatField(required=False, min_value=0, max_value=100)
+    missed = forms.FloatField(required=False, min_value=0, max_value=100)
+    at = forms.ChoiceField(required=False, choices=[("upper", ""), ("lower", "")])
+    start = forms.IntegerField(required=False, min_value=0)
+
+
+@member_required
+@needs_run("Cutoffs")
+def page(request: Request, project: Project, run: Run) -> HttpResponse:
+    _permit(request)
+    form = SaveForm(request.POST or None)
+    if form.is_valid():
+        try:
+            _save(request, run, form.cleaned_data)
+        except InputError as error:
+            form.add_error(None, str(error))
+            run.refresh_from_db()
+        else:
+            messages.success(request, "The cutoffs are saved, and the review queue follows them.")
+            return redirect("cutoffs", project.pk)
+
+    trial = TrialForm(request.POST or request.GET)
+    trial.is_valid()
+    context = _trial(request, run, trial.cleaned_data)
+    findings = audit_results.latest(project) if request.member.is_manager else None
+    context |= {
+        "form": form,
+        "chart": charts.histogram(context["standing"].graph),
+        "report": results.report_of(run),
+        "findings": findings if findings and findings.run == run else None,
+        "changes": run.cutoff_changes.select_related("user").order_by("-pk")[:50],
+    }
+    return render(request, "accuracy/cutoffs.html", context)
+
+
+@member_required
+@needs_run("Cutoffs")
+def preview(request: Request, project: Project, run: Run) -> HttpResponse:
+    _permit(request)
+    form = TrialForm(request.GET)
+    if not form.is_valid():
+        return HttpResponseBadRequest()
+    return render(request, "accuracy/cutoffs_preview.html", _trial(request, run, form.cleaned_data))
+
+
+def _permit(request: Request) -> None:
+    if not request.member.sets_cutoffs:
+        raise PermissionDenied
+
+
+def _save(request: Request, run: Run, data: dict[str, Any]) -> None:
+    if data["run"] != run.number:
+        raise InputError(f"{run} was adopted while you were looking. Nothing was saved.")
+    seen = Cutoffs(data["seen_upper"], data["seen_lower"])
+    cutoffs.set_cutoffs(run, request.user, Cutoffs(data["upper"], data["lower"]), seen)
+
+
+def _trial(request: Request, run: Run, data: dict[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in data.items() if value not in (None, "")}
+    upper, lower = given.get("upper", run.upper), given.get("lower", run.lower)
+    at, unreachable = given.get("at", "upper"), False
+    standing = _standing(request, upper, lower)
+    risks = cutoffs.risks(standing)
+    if "false_links" in given:
+        standing = _standing(request, risks.upper_for(given["false_links"] / 100), lower)
+    elif "missed" in given:
+        lower, at = risks.lower_for(given["missed"] / 100), "lower"
+        standing = _standing(request, max(upper, lower), lower)
+        unreachable = risks.beyond > given["missed"] / 100 * risks.matches
+    return {
+        "run": run,
+        "standing": standing,
+        "tried": standing.cutoffs,
+        "outlook": cutoffs.outlook(request.member.project, standing),
+        "aimed": "false_links" in given or "missed" in given,
+        "unreachable": unreachable,
+        **_ranked(standing, at, given.get("start")),
+    }
+
+
+def _standing(request: Request, upper: float, lower: float) -> Standing:
+    return status.standing_for(request.member, cutoffs.rounded(upper, min(lower, upper)))
+
+
+def _ranked(standing: Standing, at: str, start: int | None) -> dict[str, Any]:
+    """A stretch of the pairs by descending weight: from `start`, or else around one line."""
+    graph, ranking = standing.graph, cutoffs.ranking(standing.graph)
+    total = len(ranking.pairs)
+    lines = dict(zip(("upper", "lower"), ranking.above(standing.cutoffs), strict=True))
+    first = max(0, min(lines[at] - LISTED // 2 if start is None else start, total - LISTED))
+    pairs = ranking.pairs[first : first + LISTED]
+    rows: list[Any] = listed(standing, graph.census[pairs], graph.survey[pairs])
+    for name in ("lower", "upper"):
+        if 0 <= lines[name] - first <= len(pairs):
+            rows.insert(lines[name] - first, {"line": name, "at": getattr(standing.cutoffs, name)})
+    return {
+        "rows": rows,
+        "at": at if start is None else "",
+        "first": first,
+        "last": first + len(pairs),
+        "total": total,
+        "higher": max(0, first - LISTED),
+    }

@@ -1,0 +1,77 @@
+"""Pairs as rows of a list: who they are, their weight and their status."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.core.paginator import Paginator
+
+from linkage.core.arrays import MISSING, Ints
+from linkage.deciding.rule import Status
+from review.services.accuracy.truth import Rows
+from review.services.decisions.status import Standing
+from review.services.runs import people
+from review.services.runs.people import Person
+from review.views.access import Request
+
+PER_PAGE = 15
+ERRORS = {
+    "false": ("False links", "Links between two different people."),
+    "missed": ("Missed matches", "Matches that had no link at the draw."),
+    "rejected": ("Missed", "True matches that the cutoffs, a rival pair or a clerk turned down."),
+    "lost": ("Never paired", "True matches that blocking lost, or that scored too low to store."),
+    "pending": ("Awaiting review", "True matches among the possible links."),
+}
+
+
+@dataclass(frozen=True)
+class Listed:
+    """`weight` is None if unscored."""
+
+    survey: Person
+    census: Person
+    weight: float | None
+    decision: str
+    by_clerk: bool
+    tied: bool
+
+
+def listed(standing: Standing, census: Ints, survey: Ints) -> list[Listed]:
+    """For pairs of nodes."""
+    graph, labels = standing.graph, standing.labels
+    persons = people.load(graph, np.concatenate([census, survey]))
+    rows = []
+    for one, other, pair in zip(survey, census, graph.pairs_between(survey, census), strict=True):
+        stored = pair != MISSING
+        label = standing.label_statuses[(labels.record == one) & (labels.other == other)]
+        status = label[0] if len(label) else standing.pair_statuses[pair] if stored else 0
+        rows.append(
+            Listed(
+                survey=persons[one],
+                census=persons[other],
+                weight=graph.weight[pair] if stored else None,
+                decision=Status(status).name.lower(),
+                by_clerk=bool(len(label)),
+                tied=stored and graph.needs_review[pair],
+            )
+        )
+    return rows
+
+
+def error_lists(request: Request, standing: Standing, errors: dict[str, Rows]) -> dict[str, Any]:
+    """For `accuracy/errors.html`: a page of the list asked for, or else of the first with rows."""
+    shown = request.GET.get("errors", "")
+    if shown not in errors:
+        shown = max(errors, key=lambda name: bool(errors[name]))
+    graph, census = standing.graph, errors[shown].census
+    survey = errors[shown].survey + graph.census_size
+    heaviest_first = np.argsort(-graph.weights_between(survey, census), kind="stable")
+    page = Paginator(range(len(census)), PER_PAGE).get_page(request.GET.get("page"))
+    chosen = heaviest_first[np.array(page.object_list, int)]
+    return {
+        "lists": [(name, ERRORS[name][0], len(rows)) for name, rows in errors.items()],
+        "shown": shown,
+        "meaning": ERRORS[shown][1],
+        "page": page,
+        "rows": listed(standing, census[chosen], survey[chosen]),
+    }

@@ -1,0 +1,99 @@
+"""Audit cases, in the case screen. They show values only: no weight, link or decision."""
+
+import msgspec
+import numpy as np
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_GET, require_POST
+
+from review.models import AuditItem, Project, Run
+from review.screens import household_rows
+from review.screens.household_rows import Row, State
+from review.screens.pair_detail import Closeup
+from review.services.accuracy import audits
+from review.services.runs import people
+from review.services.runs.index import Graph, graph_of
+from review.views.access import Request, member_required
+from review.views.accuracy.linked import needs_run
+from review.views.cases import finding
+from review.views.cases.saving import Id, read
+from review.views.cases.screens import fragment, nodes_in, refusing, screen
+
+
+class Verdict(msgspec.Struct):
+    verdict: str
+    census: Id | None = None
+
+
+def _item(request: Request, item_id: int) -> AuditItem:
+    items = AuditItem.objects.select_related("audit__run__census_file")
+    return get_object_or_404(
+        items, pk=item_id, audit__project=request.member.project, clerk=request.user
+    )
+
+
+def _graph(request: Request, item_id: int) -> Graph:
+    return graph_of(_item(request, item_id).audit.run)
+
+
+@require_GET
+@member_required
+@refusing
+@needs_run("Audit")
+def case(request: Request, project: Project, run: Run, item_id: int | None = None) -> HttpResponse:
+    item = audits.next_item(project, request.user) if item_id is None else _item(request, item_id)
+    context: dict[str, object] = {"audit": True, "left": audits.waiting(project)}
+    if item is None:
+        return screen(request, "audit_finished", context)
+    graph = graph_of(item.audit.run)
+    person = graph.node(item.survey_id)
+    found = [n for n in nodes_in(graph, request.GET.get("show", "")) if graph.side(n) == "census"]
+    answered = [] if item.found_id is None else [graph.node(item.found_id)]
+    candidates = dict.fromkeys([*found, *answered, *graph.nodes(item.candidates).tolist()])
+    rows = [
+        Row(person, node, State.MATCH if node in answered else State.CANDIDATE, in_question=True)
+        for node in candidates
+    ]
+    members = graph.members([graph.home[person]])
+    sections = household_rows.arrange(graph, members, rows, lambda nodes: nodes, first=person)
+    everyone = [row for section in sections for row in section.rows]
+    seated = people.load(graph, np.unique([node for row in everyone for node in row.nodes]))
+    household_rows.seat(graph, sections, seated)
+    focus = next(row for row in (rows if found or answered else everyone) if row.left == person)
+    context |= {
+        "item": item,
+        "person": seated[person],
+        "sections": sections,
+        "columns": household_rows.sized_columns(graph, seated.values()),
+        "closeup": Closeup(graph, focus.nodes, None),
+    }
+    return screen(request, "audit", context)
+
+
+@require_GET
+@member_required
+@refusing
+def closeup(request: Request, project: Project, item_id: int) -> HttpResponse:
+    graph = _graph(request, item_id)
+    nodes = nodes_in(graph, request.GET.get("of", ""))
+    if not nodes:
+        raise Http404
+    return fragment(request, "pair_detail", {"closeup": Closeup(graph, nodes, None), "audit": True})
+
+
+@require_GET
+@member_required
+@refusing
+def find(request: Request, project: Project, item_id: int) -> HttpResponse:
+    return finding.candidates(request, _graph(request, item_id), None)
+
+
+@require_POST
+@member_required
+@refusing
+def save(request: Request, project: Project, item_id: int) -> HttpResponse:
+    sent = read(request, Verdict)
+    item = get_object_or_404(AuditItem, pk=item_id, audit__project=project)
+    census = project.records.filter(pk=sent.census or 0).first()
+    audits.answer(item, request.user, sent.verdict, census)
+    return HttpResponse(status=204)

@@ -1,0 +1,151 @@
+"""The case screen: opening a household, and handing out the next one."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import Http404, HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_GET
+
+from linkage.core.arrays import MISSING
+from review.models import Project, Run
+from review.screens import household_rows
+from review.screens.case_table import Board
+from review.screens.pair_detail import Closeup
+from review.services.accuracy import audits
+from review.services.cases import leases, wider
+from review.services.cases.queue import Cases, Reason
+from review.services.cases.saving import Desk
+from review.services.cases.worklists import Filters, List, Worklists
+from review.services.decisions import status
+from review.services.runs.index import Graph
+from review.views.access import Request, member_required
+from review.views.accuracy.linked import needs_run
+from review.views.cases.filters import FilterForm
+from review.views.cases.screens import (
+    fragment,
+    from_script,
+    nodes_in,
+    numbers,
+    record_ids,
+    refusing,
+    screen,
+)
+
+Query = QueryDict | dict[str, str]
+
+
+def desk_at(request: Request, household: str) -> Desk:
+    return Desk(request.member, numbers(household)[0])
+
+
+def case_url(project: Project, household: int, query: dict[str, str], filters: str = "") -> str:
+    parts = "&".join(part for part in (urlencode(query, safe=","), filters) if part)
+    return reverse("case", args=[project.pk, household]) + "?" * bool(parts) + parts
+
+
+def question_of(graph: Graph, cases: Cases, place: int) -> dict[str, str]:
+    """What a case's address must name: a wider-search pair is not otherwise on its screen."""
+    if cases.reason[place] != Reason.WIDER:
+        return {}
+    nodes = (cases.record[place], cases.other[place])
+    return {"ask": record_ids(graph, [node for node in nodes if node != MISSING])}
+
+
+def shown(desk: Desk, query: Query) -> dict[str, Any]:
+    """A case, with what the query adds: a pair to `ask` or to `show`, and `everyone`."""
+    kept = {name: str(query[name]) for name in ("ask", "show", "everyone") if query.get(name)}
+    asked = nodes_in(desk.graph, kept.get("ask", ""))
+    if len(asked) == 1 and (other := wider.candidate(desk.standing, asked[0])) is not None:
+        asked.append(other)
+        kept["ask"] = record_ids(desk.graph, asked)
+    board = Board(
+        desk,
+        asked=asked,
+        shown=nodes_in(desk.graph, kept.get("show", "")),
+        everyone="everyone" in kept,
+    )
+    return {
+        "board": board,
+        "desk": desk,
+        "facts": board.facts,
+        "sections": board.sections,
+        "columns": household_rows.sized_columns(desk.graph, board.facts.people.values()),
+        "url": case_url(desk.project, desk.household, kept),
+        "holder": leases.holder(desk.member, desk.household),
+    }
+
+
+def _opened(request: Request, desk: Desk, query: Query, **more: Any) -> HttpResponse:
+    context = shown(desk, query)
+    closeup = Closeup(desk.graph, context["board"].focus.nodes, desk.standing)
+    return screen(request, "case", context | {"closeup": closeup} | more)
+
+
+@require_GET
+@member_required
+@refusing
+@needs_run("Review")
+def case(request: Request, project: Project, run: Run, household: str) -> HttpResponse:
+    desk = desk_at(request, household)
+    if desk.may_decide and not leases.renew(request.member, desk.household):
+        leases.take(request.member, desk.household)
+    return _opened(request, desk, request.GET)
+
+
+@require_GET
+@member_required
+@needs_run("Review")
+def next_case(request: Request, project: Project, run: Run) -> HttpResponse:
+    """The page asks for this ahead of time, naming the case on screen and those passed over."""
+    form, lists = FilterForm(request.member, request.GET), Worklists(request.member)
+    current = next(iter(numbers(request.GET.get("current", ""))), None)
+    skipped = numbers(request.GET.get("skipped", ""))
+    found = lists.next_case(form.filters, current, skipped)
+    if found is None:
+        return screen(request, "finished", _finished(lists, form.filters) | {"again": form.query})
+    household, question = int(lists.graph.keys[found.home[0]]), question_of(lists.graph, found, 0)
+    if not from_script(request):
+        return redirect(case_url(project, household, question, form.query))
+    return _opened(request, Desk(request.member, household), question, progress=lists.progress())
+
+
+def _finished(lists: Worklists, filters: Filters) -> dict[str, Any]:
+    return {
+        "progress": lists.progress(),
+        "filtered": filters != Filters(),
+        "elsewhere": len(lists.cases(filters)),
+        "waiting": {
+            name.value: len(lists.whole(name)) for name in List if Filters(name) != filters
+        },
+        "audit_cases": audits.waiting(lists.member.project),
+    }
+
+
+@require_GET
+@member_required
+@refusing
+@needs_run("Review")
+def record_case(request: Request, project: Project, run: Run, record_id: int) -> HttpResponse:
+    """The case that a record is in. A linked census record is in its partner's."""
+    standing = status.standing_for(request.member)
+    graph, named = standing.graph, f"{record_id},{request.GET.get('with', '')}"
+    nodes = sorted(nodes_in(graph, named), reverse=True)
+    owner = nodes[0]
+    if graph.side(owner) == "census" and standing.partner[owner] != MISSING:
+        owner = standing.partner[owner]
+    query = {"show": record_ids(graph, nodes)}
+    finding = "#find" if "find" in request.GET else ""
+    return redirect(case_url(project, int(graph.keys[graph.home[owner]]), query) + finding)
+
+
+@require_GET
+@member_required
+@refusing
+def closeup(request: Request, project: Project, household: str) -> HttpResponse:
+    desk = desk_at(request, household)
+    nodes = nodes_in(desk.graph, request.GET.get("of", ""))
+    if not nodes:
+        raise Http404
+    return fragment(request, "pair_detail", {"closeup": Closeup(desk.graph, nodes, desk.standing)})
