@@ -13,8 +13,8 @@ from django.db import connection
 from django.test import Client
 
 from review.models import Job, Member, Step
+from review.services import projects
 from review.services.jobs import steps
-from review.services.projects import projects
 from review.services.storage import tables
 from tests.server import HEARTHLINK
 
@@ -120,11 +120,11 @@ def load_files(project, manager):
 @pytest.fixture
 def link_files(project, manager, load_files, finish_jobs):
     """Call with two paths to load and link them. Returns the run, which is adopted if first."""
-    from review.services.runs import results
+    from review.services.workflow import starting
 
     def link(census, survey, spec=None):
         load_files(census, survey)
-        run = results.start_run(project, manager, spec)
+        run = starting.start_run(project, manager, spec)
         finish_jobs()
         run.refresh_from_db()
         assert run.finished, run.job.error

@@ -83,9 +83,9 @@ def furnish(project, client, clerk, truth, finish_jobs):
     queries = {
         "setup-values": "?field=relationship",
         "search": f"?{words}",
-        "closeup": f"?of={pair.survey_id},{pair.census_id}",
+        "detail": f"?of={pair.survey_id},{pair.census_id}",
         "find": f"?for={pair.survey_id}&{words}",
-        "audit-closeup": f"?of={item.survey_id},{pair.census_id}",
+        "audit-detail": f"?of={item.survey_id},{pair.census_id}",
         "audit-find": f"?for={item.survey_id}&{words}",
     }
     values = {

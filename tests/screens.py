@@ -100,8 +100,8 @@ class Tab:
     def undo(self):
         return self.post(self.town.url("undo"))
 
-    def closeup(self, records):
-        return words(self.get(self.below("closeup"), of=self.town.key(records)).text)
+    def detail(self, records):
+        return words(self.get(self.below("detail"), of=self.town.key(records)).text)
 
     def find(self, record, side="census", **query):
         html = self.get(

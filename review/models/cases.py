@@ -26,7 +26,7 @@ class Lease(models.Model):
 class SecondReview(models.Model):
     """A case drawn for a blind second review.
 
-    While it waits, the case's decisions from `first_action` on are sealed: only those in
+    While it waits, the case's decisions from `first_action` on are hidden: only those in
     `seen_by` know them, and none of those can be the second clerk.
     """
 

@@ -9,17 +9,17 @@ from linkage.core.arrays import MISSING, Ints
 from review.models.decisions import Kind, Label
 from review.screens import household_rows
 from review.screens.disputes import Dispute
-from review.screens.household_rows import Row, Seat, Section, State
+from review.screens.household_rows import CaseRow, Listing, Section, State
 from review.screens.tags import Facts
 from review.services.cases.queue import Reason, queue_of
-from review.services.cases.saving import Desk
+from review.services.cases.saving import OpenedCase
 from review.services.decisions.status import LINK, POSSIBLE
 
 _STATES = {Label.MATCH: State.MATCH, Label.NONMATCH: State.NONMATCH, Label.UNSURE: State.UNSURE}
 _LEFTOVER = (State.SUGGESTION, State.CANDIDATE)
 
 
-class Board:
+class CaseTable:
     """`asked` is a pair to put as a question; `shown` a pair, or one person, to bring into focus.
 
     Both are nodes, the survey's first. The people shown may be of any household.
@@ -27,30 +27,30 @@ class Board:
 
     def __init__(
         self,
-        desk: Desk,
+        case: OpenedCase,
         asked: Sequence[int] = (),
         shown: Sequence[int] = (),
         everyone: bool = False,
     ) -> None:
-        self.desk, self.standing, self.graph = desk, desk.standing, desk.graph
-        self.queue, self.asked, self.shown = queue_of(self.standing), list(asked), list(shown)
-        self.dispute = Dispute(desk) if desk.disputed and desk.member.is_manager else None
-        members = self.graph.members([desk.home])
-        self.members = members[members >= self.graph.census_size]
+        self.case, self.statuses, self.index = case, case.statuses, case.index
+        self.queue, self.asked, self.shown = queue_of(self.statuses), list(asked), list(shown)
+        self.dispute = Dispute(case) if case.disputed and case.member.is_manager else None
+        members = self.index.members([case.home])
+        self.members = members[members >= self.index.census_size]
         self.unseen = self.queue.unseen_members(self.members)
-        outcomes = self.standing.outcomes
+        outcomes = self.statuses.outcomes
         self.reopened = np.intersect1d(outcomes.record[outcomes.label == Label.REOPENED], members)
 
         paired = self._pair_rows()
         own = [row for row in paired if row.left in self.members]
         aside = [row for row in own if row.state == State.NONMATCH and not self._wanted(row)]
         self.sections = household_rows.arrange(
-            self.graph,
+            self.index,
             self.members,
             [row for row in own if row not in aside],
             lambda nodes: nodes[self.queue.unmatched(nodes)],
             rejected=aside,
-            homes=[] if len(self.members) else [desk.home],
+            homes=[] if len(self.members) else [case.home],
             everyone=everyone,
             first=next(iter(shown), MISSING),
         )
@@ -67,32 +67,34 @@ class Board:
     @cached_property
     def facts(self) -> Facts:
         """Reading this fills in the rows' values."""
-        facts = Facts(self.standing, {node for row in self.rows for node in row.nodes})
-        household_rows.seat(self.graph, self.sections, facts.people)
+        facts = Facts(self.statuses, {node for row in self.rows for node in row.nodes})
+        household_rows.fill_in(self.index, self.sections, facts.people)
         for row in self.rows:
             labels = [f for f in facts.of(row.left, Kind.PAIR) if f.other == row.right]
             row.by = labels[0].clerk if labels else ""
-            for seat, beside in zip(row.seats, (row.right, row.left), strict=True):
-                if seat:
-                    seat.tags = facts.tags(seat.person.node, beside)
-                    for note in facts.of(seat.person.node, Kind.NOTE):
-                        seat.note, seat.note_by = note.text, note.clerk
+            for listing, beside in zip(row.listings, (row.right, row.left), strict=True):
+                if listing:
+                    listing.tags = facts.tags(listing.person.node, beside)
+                    for note in facts.of(listing.person.node, Kind.NOTE):
+                        listing.note, listing.note_by = note.text, note.clerk
         return facts
 
     @property
     def title(self) -> str:
         people = self.facts.people.values()
-        person = next(each for each in people if self.graph.home[each.node] == self.desk.home)
+        person = next(each for each in people if self.index.home[each.node] == self.case.home)
         label = person.texts.get("household")
         return f"Household {label}" if label else person.home
 
     @property
-    def noted(self) -> list[Seat]:
-        seats = (seat for row in self.rows for seat in row.seats if seat and seat.note)
-        return list({seat.person.node: seat for seat in seats}.values())
+    def noted(self) -> list[Listing]:
+        listings = (
+            listing for row in self.rows for listing in row.listings if listing and listing.note
+        )
+        return list({listing.person.node: listing for listing in listings}.values())
 
     @property
-    def focus(self) -> Row:
+    def focus(self) -> CaseRow:
         wanted = set(self.shown)
         showing = (row for row in self.rows if wanted and wanted.issubset(row.nodes))
         reopened = (row for row in self.rows if row.nodes[0] in self.reopened)
@@ -110,9 +112,9 @@ class Board:
     @cached_property
     def reason(self) -> Reason | None:
         """Why the case is still open, if it is."""
-        if self.desk.blind:
+        if self.case.blind:
             return Reason.SECOND
-        if self.desk.disputed:
+        if self.case.disputed:
             return Reason.DISPUTED
         reasons = [self._reason_for(row) for row in self.questions]
         reasons += [Reason.REOPENED] if len(self.reopened) else []
@@ -120,7 +122,7 @@ class Board:
         reasons += [Reason.UNSURE for row in self.rows if row.state == State.UNSURE]
         return min(reasons, default=None)
 
-    def _reason_for(self, row: Row) -> Reason:
+    def _reason_for(self, row: CaseRow) -> Reason:
         if row.duplicate:
             return Reason.DUPLICATE
         if row.remark:
@@ -129,23 +131,23 @@ class Board:
             return Reason.WIDER if row.nodes == self.asked else Reason.POSSIBLE
         return Reason.UNSURE if row.state == State.UNSURE else Reason.HOUSEHOLD
 
-    def _wanted(self, row: Row) -> bool:
+    def _wanted(self, row: CaseRow) -> bool:
         return row.in_question or row.nodes in (self.asked, self.shown)
 
-    def _pair_rows(self) -> list[Row]:
-        graph, standing, member = self.graph, self.standing, self.desk.member
+    def _pair_rows(self) -> list[CaseRow]:
+        index, statuses, member = self.index, self.statuses, self.case.member
         named = [
-            n for n in (self.asked, self.shown) if [*map(graph.side, n)] == ["survey", "census"]
+            n for n in (self.asked, self.shown) if [*map(index.side, n)] == ["survey", "census"]
         ]
         people = np.union1d(self.members, [nodes[0] for nodes in named]).astype(int)
-        stored = graph.pairs_of(people)
-        stored = stored[standing.pair_statuses[stored] > 0]
-        pairs, rows = standing.pairs(stored, np.isin(standing.labels.record, people)), {}
+        stored = index.pairs_of(people)
+        stored = stored[statuses.pair_statuses[stored] > 0]
+        pairs, rows = statuses.pairs(stored, np.isin(statuses.labels.record, people)), {}
         columns = (pairs.survey, pairs.census, pairs.status, pairs.label, pairs.clerk)
         for left, right, status, label, clerk in zip(*(c.tolist() for c in columns), strict=True):
             if [left, right] not in named and left not in self.members:
                 continue
-            row = Row(left, right, State.LINK if status == LINK else State.QUESTION)
+            row = CaseRow(left, right, State.LINK if status == LINK else State.QUESTION)
             row.state = _STATES.get(label, row.state) if status else State.NONMATCH
             row.remark = "Reopened" if label == Label.REOPENED and status == POSSIBLE else ""
             referred = row.state == State.UNSURE and member.is_manager and clerk != member.user_id
@@ -158,17 +160,17 @@ class Board:
                 np.array(self.asked)
             ).all()
             state = State.QUESTION if asking else State.CANDIDATE
-            rows.setdefault((left, right), Row(left, right, state, in_question=bool(asking)))
+            rows.setdefault((left, right), CaseRow(left, right, state, in_question=bool(asking)))
         for pair in self.dispute.unsettled_pairs(self.members) if self.dispute else ():
-            row = rows.setdefault(pair, Row(*pair, State.NONMATCH))
+            row = rows.setdefault(pair, CaseRow(*pair, State.NONMATCH))
             row.in_question, row.remark = True, "Disputed"
         return sorted(self._weighed(rows.values()), key=_likeliest_first)
 
-    def _weighed(self, rows: Iterable[Row]) -> list[Row]:
+    def _weighed(self, rows: Iterable[CaseRow]) -> list[CaseRow]:
         rows = list(rows)
-        stored = self.graph.pairs_between([r.left for r in rows], [r.right for r in rows])
+        stored = self.index.pairs_between([r.left for r in rows], [r.right for r in rows])
         for row, pair in zip(rows, stored.tolist(), strict=True):
-            row.weight = None if pair == MISSING else float(self.graph.weight[pair])
+            row.weight = None if pair == MISSING else float(self.index.weight[pair])
         return rows
 
     def _duplicates(self, members: Ints) -> list[Section]:
@@ -176,14 +178,14 @@ class Board:
 
         The question waits while either is in an open pair, which may show them to be two people.
         """
-        graph, queue, partner = self.graph, self.queue, self.standing.partner
+        index, queue, partner = self.index, self.queue, self.statuses.partner
         shown = [node for section in self.sections for row in section.rows for node in row.nodes]
-        flagged, original = graph.duplicates
+        flagged, original = index.duplicates
         here = np.isin(flagged, [*members, *shown]) | np.isin(original, shown)
         waiting, _, homes = queue.open_duplicates()
-        ours = set(waiting[homes == self.desk.home].tolist())
+        ours = set(waiting[homes == self.case.home].tolist())
         here |= np.isin(flagged, list(ours))
-        outcomes = self.standing.outcomes
+        outcomes = self.statuses.outcomes
         marked = set(outcomes.record[outcomes.label == Label.DUPLICATE].tolist())
         rows = (row for section in self.sections for row in section.rows if row.in_question)
         undecided = {node for row in rows for node in row.nodes}
@@ -192,8 +194,8 @@ class Board:
         for copy, primary in pairs.items():
             if pairs.get(primary) == copy and (primary in ours, primary) > (copy in ours, copy):
                 continue  # Each is flagged as a copy of the other, which is one question.
-            row = Row(primary, copy, State.QUESTION, duplicate=True, in_question=copy in ours)
-            row.flagged = int(graph.records[copy])
+            row = CaseRow(primary, copy, State.QUESTION, duplicate=True, in_question=copy in ours)
+            row.flagged = int(index.records[copy])
             if primary in marked or partner[copy] != MISSING:
                 row.left, row.right = copy, primary
             if marked.intersection(row.nodes):
@@ -202,16 +204,16 @@ class Board:
                 row.state = State.NONMATCH
             elif copy not in ours or undecided.intersection(row.nodes):
                 continue
-            key = int(graph.home[row.left]), int(graph.home[row.right])
+            key = int(index.home[row.left]), int(index.home[row.right])
             sections.setdefault(key, Section(key[1], [])).rows.append(row)
         return list(sections.values())
 
     def _ask_about_leftovers(self) -> None:
         """Until a case is finished, a row of two linked households' leftovers is a question."""
-        partners = self.standing.partner[self.members]
-        linked_homes = self.graph.home[partners[partners != MISSING]]
+        partners = self.statuses.partner[self.members]
+        linked_homes = self.index.home[partners[partners != MISSING]]
         for row in self._weighed(row for row in self.rows if row.state in _LEFTOVER):
-            at_home = row.left in self.unseen and self.graph.home[row.right] in linked_homes
+            at_home = row.left in self.unseen and self.index.home[row.right] in linked_homes
             row.in_question = at_home and bool(self.queue.unmatched(np.array(row.nodes)).all())
 
     def _choose_sweep(self) -> None:
@@ -228,5 +230,5 @@ class Board:
                 taken.update(row.nodes)
 
 
-def _likeliest_first(row: Row) -> float:
+def _likeliest_first(row: CaseRow) -> float:
     return np.inf if row.weight is None else -row.weight

@@ -9,13 +9,13 @@ import numpy as np
 from linkage.accuracy.truth import Curve
 from linkage.core.arrays import Flags
 from review.services.accuracy.cutoffs import ranking
-from review.services.runs.index import Graph
+from review.services.runs.index import RunIndex
 
 Ticks = list[tuple[float, str]]
 
 
 @dataclass(frozen=True)
-class Scale:
+class Axis:
     """Maps values from `low` to `high` onto positions from `start` to `end`."""
 
     low: float
@@ -36,8 +36,8 @@ class Scale:
 
 @dataclass(frozen=True)
 class Chart:
-    x: Scale
-    y: Scale
+    x: Axis
+    y: Axis
     x_ticks: Ticks
     y_ticks: Ticks
     path: str
@@ -49,18 +49,18 @@ def _round_step(rough: float) -> float:
 
 
 @lru_cache(maxsize=3)
-def histogram(graph: Graph) -> Chart:
+def histogram(index: RunIndex) -> Chart:
     """Heights are logarithmic: the few pairs near the cutoffs matter more than the many above."""
-    weights = ranking(graph).weight
+    weights = ranking(index).weight
     ends = np.quantile(weights, [0.0005, 0.9995]).tolist() if len(weights) else []
-    proposed = graph.run.report["cutoffs"].values()
+    proposed = index.run.report["cutoffs"].values()
     low, high = min([*ends, *proposed]) - 1, max([*ends, *proposed]) + 1
     step = _round_step((high - low) / 140)
     edges = np.arange(math.floor(low / step), math.ceil(high / step) + 1) * step
     counts, _ = np.histogram(weights.clip(edges[0], edges[-1]), edges)
 
-    x = Scale(float(edges[0]), float(edges[-1]), 48, 632)
-    y = Scale(math.log10(0.5), math.log10(max(counts.max(), 10) * 1.1), 256, 34)
+    x = Axis(float(edges[0]), float(edges[-1]), 48, 632)
+    y = Axis(math.log10(0.5), math.log10(max(counts.max(), 10) * 1.1), 256, 34)
     width = (x.end - x.start) / len(counts)
     bars = [
         f"M{x.start + index * width:.1f} {y.start}V{y.at(math.log10(count))}"
@@ -77,11 +77,11 @@ def precision_recall(curve: Curve, points: list[tuple[float, float]]) -> Chart:
     recall, precision = curve.recall, curve.precision
     best = int(np.argmin(curve.false - curve.true))
 
-    def scale(values: list[float], start: float, end: float) -> Scale:
-        return Scale(max(0, 1 - _round_step(2 * max(1 - min(values), 0.002))), 1, start, end)
+    def axis(values: list[float], start: float, end: float) -> Axis:
+        return Axis(max(0, 1 - _round_step(2 * max(1 - min(values), 0.002))), 1, start, end)
 
-    x = scale([recall[best], *(point[0] for point in points)], 64, 540)
-    y = scale([precision[best], *(point[1] for point in points)], 236, 12)
+    x = axis([recall[best], *(point[0] for point in points)], 64, 540)
+    y = axis([precision[best], *(point[1] for point in points)], 236, 12)
     shown = _inside(recall >= x.low) & _inside(precision >= y.low)
     places = dict.fromkeys(
         f"{x.at(across)} {y.at(up)}"

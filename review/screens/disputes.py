@@ -8,8 +8,8 @@ from linkage.core.arrays import Ints
 from review.models.decisions import Kind
 from review.screens.tags import Facts
 from review.services.cases import second_review
-from review.services.cases.saving import Desk
-from review.services.decisions.status import Standing
+from review.services.cases.saving import OpenedCase
+from review.services.decisions.status import Statuses
 from review.services.runs.people import Person
 
 
@@ -18,25 +18,25 @@ class Difference:
     """Where a person stands now, and where the second clerk left them."""
 
     person: Person
-    standing: str
+    first: str
     second: str
 
 
 class Dispute:
-    def __init__(self, desk: Desk) -> None:
-        assert desk.review and desk.review.second_clerk_id
-        self.desk, self.first = desk, desk.standing
-        self.second = second_review.second_standing(
-            self.first, desk.review, desk.review.second_clerk_id
+    def __init__(self, case: OpenedCase) -> None:
+        assert case.review and case.review.second_clerk_id
+        self.case, self.first = case, case.statuses
+        self.second = second_review.second_statuses(
+            self.first, case.review, case.review.second_clerk_id
         )
-        self.nodes = second_review.disagreements(self.first, self.second, desk.household)
+        self.nodes = second_review.disagreements(self.first, self.second, case.household)
 
     def unsettled_pairs(self, members: Ints) -> list[tuple[int, int]]:
         """The pairs whose status differs, less those on which this manager has ruled."""
         people = np.intersect1d(members, self.nodes)
-        differing = _statuses(self.first, people) ^ _statuses(self.second, people)
+        differing = _open_or_linked(self.first, people) ^ _open_or_linked(self.second, people)
         labels = self.first.labels
-        ruled = labels.entries["clerk"] == self.desk.member.user_id
+        ruled = labels.entries["clerk"] == self.case.member.user_id
         settled = set(zip(labels.record[ruled].tolist(), labels.other[ruled].tolist(), strict=True))
         # Ruling that one pair is a match settles its rivals too.
         linked = {
@@ -48,18 +48,18 @@ class Dispute:
     @property
     def differences(self) -> list[Difference]:
         """One line a person. A census record that differs only in its link is the survey's line."""
-        graph, nodes = self.first.graph, self.nodes.tolist()
+        index, nodes = self.first.index, self.nodes.tolist()
         first, second = Facts(self.first, nodes), Facts(self.second, nodes)
         return [
             Difference(first.people[node], _ending(first, node), _ending(second, node))
             for node in nodes
-            if graph.side(node) == "survey"
+            if index.side(node) == "survey"
             or any(facts.of(node, Kind.OUTCOME) for facts in (first, second))
         ]
 
 
-def _statuses(standing: Standing, people: Ints) -> set[tuple[int, int, int]]:
-    pairs = standing.pairs(standing.graph.pairs_of(people), np.isin(standing.labels.record, people))
+def _open_or_linked(statuses: Statuses, people: Ints) -> set[tuple[int, int, int]]:
+    pairs = statuses.pairs(statuses.index.pairs_of(people), np.isin(statuses.labels.record, people))
     rows = zip(pairs.survey.tolist(), pairs.census.tolist(), pairs.status.tolist(), strict=True)
     return {row for row in rows if row[2]}
 
@@ -67,4 +67,4 @@ def _statuses(standing: Standing, people: Ints) -> set[tuple[int, int, int]]:
 def _ending(facts: Facts, node: int) -> str:
     if tags := facts.tags(node):
         return tags[0][0]
-    return "unsure" if node in facts.standing.possible.survey else "no link"
+    return "unsure" if node in facts.statuses.possible.survey else "no link"

@@ -12,7 +12,7 @@ from rapidfuzz.process import cdist
 from linkage.core.arrays import MISSING, Floats, Ints
 from linkage.core.sides import Side
 from review.screens.highlight import Cell, cells
-from review.services.runs.index import Graph
+from review.services.runs.index import RunIndex
 from review.services.runs.people import HOME, Facet, Person, facets_of
 
 ALIKE, ALIKE_IN_A_CROWD = 0.52, 0.77
@@ -53,7 +53,7 @@ _DUPLICATE_WORDING = {
 
 
 @dataclass
-class Seat:
+class Listing:
     """A person on one side of a row. `tags` are short facts about them, each with its tone."""
 
     person: Person
@@ -64,7 +64,7 @@ class Seat:
 
 
 @dataclass
-class Row:
+class CaseRow:
     """Nodes, either of which may be MISSING. In a duplicate row, `right` repeats `left`.
 
     `flagged` is the Record id of whichever of those two the run flagged.
@@ -80,7 +80,7 @@ class Row:
     flagged: int = 0
     in_question: bool = False
     in_sweep: bool = False
-    seats: tuple[Seat | None, Seat | None] = (None, None)
+    listings: tuple[Listing | None, Listing | None] = (None, None)
 
     @property
     def nodes(self) -> list[int]:
@@ -97,7 +97,7 @@ class Row:
     @property
     def key(self) -> str:
         """The Record ids, by which a page names the row."""
-        return ",".join(str(seat.person.pk) for seat in self.seats if seat)
+        return ",".join(str(listing.person.pk) for listing in self.listings if listing)
 
 
 @dataclass
@@ -111,14 +111,14 @@ class Section:
     """The rows of one census household. `hidden` counts those left out of a large one."""
 
     home: int
-    rows: list[Row]
+    rows: list[CaseRow]
     hidden: int = 0
     homes: tuple[Home | None, Home | None] = (None, None)
 
 
-def columns(graph: Graph) -> list[Facet]:
+def columns(index: RunIndex) -> list[Facet]:
     """What a row shows of each person. Files that have little of it show their other fields."""
-    facets = facets_of(graph)
+    facets = facets_of(index)
     known = [facets[key] for key in _COLUMNS if key in facets]
     if "born" in facets and "relationship" in facets:
         known = [facet for facet in known if facet.key != "marital"]
@@ -126,7 +126,7 @@ def columns(graph: Graph) -> list[Facet]:
     return [*known, *others[: max(0, 4 - len(known))]]
 
 
-def sized_columns(graph: Graph, people: Iterable[Person]) -> list[tuple[Facet, int | None]]:
+def sized_columns(index: RunIndex, people: Iterable[Person]) -> list[tuple[Facet, int | None]]:
     """The columns with their widths in pixels, the same on both sides. Names take what is left."""
     everyone = list(people)
 
@@ -135,16 +135,16 @@ def sized_columns(graph: Graph, people: Iterable[Person]) -> list[tuple[Facet, i
         widest = max(len(text) * (8.6 if text.isupper() else 7.4) for text in texts)
         return round(14 + min(max(widest, 6.2 * len(facet.heading), 24), WIDEST))
 
-    return [(facet, None if facet.key == "name" else width(facet)) for facet in columns(graph)]
+    return [(facet, None if facet.key == "name" else width(facet)) for facet in columns(index)]
 
 
 def arrange(
-    graph: Graph,
+    index: RunIndex,
     members: Ints,
-    paired: Sequence[Row],
+    paired: Sequence[CaseRow],
     free: Callable[[Ints], Ints],
     *,
-    rejected: Sequence[Row] = (),
+    rejected: Sequence[CaseRow] = (),
     homes: Iterable[int] = (),
     everyone: bool = False,
     first: int = MISSING,
@@ -156,40 +156,42 @@ def arrange(
     is in view however large the household.
     """
     rows = list(paired)
-    tally = [int(graph.home[row.right]) for row in rows]
+    tally = [int(index.home[row.right]) for row in rows]
     order = sorted({*tally, *homes}, key=lambda home: (-tally.count(home), home))
     placed = [node for row in rows for node in row.nodes]
     refused = {(row.left, row.right) for row in rejected}
-    left, right = (np.setdiff1d(nodes, placed) for nodes in (members, graph.members(order)))
+    left, right = (np.setdiff1d(nodes, placed) for nodes in (members, index.members(order)))
     refusals = Counter(row.left for row in rejected)
     left = np.setdiff1d(left, [node for node in refusals if refusals[node] >= MOST_REFUSALS])
-    rows += _suggestions(graph, free(left), free(right), refused)
+    rows += _suggestions(index, free(left), free(right), refused)
 
-    seated = {node for row in rows for node in row.nodes}
+    in_rows = {node for row in rows for node in row.nodes}
     for row in rejected:
-        if seated.isdisjoint(row.nodes):
+        if in_rows.isdisjoint(row.nodes):
             rows.append(row)
-            seated.update(row.nodes)
-            order += [home for home in [int(graph.home[row.right])] if home not in order]
-    rows += [Row(node, MISSING, State.ALONE) for node in members.tolist() if node not in seated]
-    rows.sort(key=_rank(graph, members))
-    others = [node for node in graph.members(order).tolist() if node not in seated]
-    alone = [Row(MISSING, node, State.ALONE) for node in others]
-    rows += sorted(alone, key=_rank(graph, np.array(others, int)))
+            in_rows.update(row.nodes)
+            order += [home for home in [int(index.home[row.right])] if home not in order]
+    rows += [
+        CaseRow(node, MISSING, State.ALONE) for node in members.tolist() if node not in in_rows
+    ]
+    rows.sort(key=_rank(index, members))
+    others = [node for node in index.members(order).tolist() if node not in in_rows]
+    alone = [CaseRow(MISSING, node, State.ALONE) for node in others]
+    rows += sorted(alone, key=_rank(index, np.array(others, int)))
 
     sections = {home: Section(home, []) for home in order or [MISSING]}
     main = next(iter(sections))
     for row in rows:
-        sections[main if row.right == MISSING else int(graph.home[row.right])].rows.append(row)
+        sections[main if row.right == MISSING else int(index.home[row.right])].rows.append(row)
     for section in sections.values():
         if len(section.rows) > MOST_ROWS + 2:
             _shorten(section, free, everyone, first)
     return list(sections.values())
 
 
-def seat(graph: Graph, sections: Sequence[Section], people: dict[int, Person]) -> None:
+def fill_in(index: RunIndex, sections: Sequence[Section], people: dict[int, Person]) -> None:
     """Fill in the values of each row and of each section's two households."""
-    shown, facets = columns(graph), facets_of(graph)
+    shown, facets = columns(index), facets_of(index)
     about_home = [facets[key] for key in HOME if key in facets]
 
     def home(person: Person | None, other: Person | None) -> Home | None:
@@ -200,54 +202,56 @@ def seat(graph: Graph, sections: Sequence[Section], people: dict[int, Person]) -
     for section in sections:
         for row in section.rows:
             left, right = people.get(row.left), people.get(row.right)
-            row.seats = (
-                Seat(left, cells(shown, left, right, brief=True)) if left else None,
-                Seat(right, cells(shown, right, left, brief=True)) if right else None,
+            row.listings = (
+                Listing(left, cells(shown, left, right, brief=True)) if left else None,
+                Listing(right, cells(shown, right, left, brief=True)) if right else None,
             )
         guest = next((people[row.right] for row in section.rows if row.right != MISSING), None)
         host = next((people[row.left] for row in section.rows if row.left != MISSING), None)
         section.homes = home(host, guest), home(guest, host)
 
 
-def likeness(graph: Graph, left: Ints, right: Ints) -> Floats:
+def likeness(index: RunIndex, left: Ints, right: Ints) -> Floats:
     """How alike survey and census people are by name and age, from 0 to 1: shape (left, right)."""
 
     def names(column: str) -> Floats:
-        a = graph.standardised("survey", column, left).to_pylist()
-        b = graph.standardised("census", column, right).to_pylist()
+        a = index.standardised("survey", column, left).to_pylist()
+        b = index.standardised("census", column, right).to_pylist()
         similarity = cdist(a, b, scorer=JaroWinkler.normalized_similarity)
         blank = np.logical_or.outer([not name for name in a], [not name for name in b])
         return np.where(blank, 0.5, (2.5 * similarity - 1.5).clip(0))
 
-    gap = np.abs(np.subtract.outer(_ages(graph, left), _ages(graph, right)))
+    gap = np.abs(np.subtract.outer(_ages(index, left), _ages(index, right)))
     ages = np.nan_to_num((1.1 - gap / 8).clip(0, 1), nan=0.5)
     return 0.45 * names("first_name") + 0.15 * names("last_name") + 0.45 * ages
 
 
-def _suggestions(graph: Graph, left: Ints, right: Ints, refused: set[tuple[int, int]]) -> list[Row]:
+def _suggestions(
+    index: RunIndex, left: Ints, right: Ints, refused: set[tuple[int, int]]
+) -> list[CaseRow]:
     if not len(left) or not len(right):
         return []
-    alike = likeness(graph, left[:500], right[:500])
+    alike = likeness(index, left[:500], right[:500])
     places = np.argwhere(alike >= (ALIKE if alike.size <= 25 else ALIKE_IN_A_CROWD))
     rows, taken = [], set[int]()
     for i, j in places[np.argsort(-alike[tuple(places.T)], kind="stable")].tolist():
         pair = int(left[i]), int(right[j])
         if pair not in refused and taken.isdisjoint(pair):
-            rows.append(Row(*pair, State.SUGGESTION))
+            rows.append(CaseRow(*pair, State.SUGGESTION))
             taken.update(pair)
     return rows
 
 
-def _ages(graph: Graph, nodes: Ints) -> Floats:
+def _ages(index: RunIndex, nodes: Ints) -> Floats:
     if not len(nodes):
         return np.empty(0)
-    ages = graph.standardised(graph.side(nodes[0]), "age", nodes).to_pylist()
+    ages = index.standardised(index.side(nodes[0]), "age", nodes).to_pylist()
     return np.array([float(age) if age else np.nan for age in ages])
 
 
-def _rank(graph: Graph, nodes: Ints) -> Callable[[Row], tuple[float, int]]:
+def _rank(index: RunIndex, nodes: Ints) -> Callable[[CaseRow], tuple[float, int]]:
     """Eldest first, as a household reads. Rows then stay in place as they are decided."""
-    ages = dict(zip(nodes.tolist(), np.nan_to_num(_ages(graph, nodes), nan=-1), strict=True))
+    ages = dict(zip(nodes.tolist(), np.nan_to_num(_ages(index, nodes), nan=-1), strict=True))
     return lambda row: (-ages[row.nodes[0]], row.nodes[0])
 
 
@@ -256,7 +260,7 @@ def _shorten(section: Section, free: Callable[[Ints], Ints], everyone: bool, fir
     nodes = np.array([row.nodes[0] for row in section.rows])
     unmatched = set(free(nodes).tolist())
 
-    def urgency(row: Row) -> int:
+    def urgency(row: CaseRow) -> int:
         if (
             first in row.nodes
             or row.in_question

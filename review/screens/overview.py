@@ -9,7 +9,7 @@ from linkage.core.sides import SIDES
 from review.models import Audit, Job, Member, Release, SecondReview
 from review.services.accuracy import audits
 from review.services.cases import queue
-from review.services.decisions import status
+from review.services.decisions import visibility
 from review.services.files import versions
 from review.services.runs import results
 from review.templatetags.figures import weight
@@ -22,7 +22,7 @@ class Milestone(NamedTuple):
     url: str
 
 
-class NextStep(NamedTuple):
+class NextTask(NamedTuple):
     title: str
     detail: str
     action: str = ""
@@ -39,10 +39,10 @@ class Overview:
         self.files = {side: versions.current_file(self.project, side) for side in SIDES}
         self.counts = self.cases = None
         if self.run:
-            standing = status.standing_for(self.member)
-            self.counts, self.cases = standing.counts, queue.workload(standing).total
+            statuses = visibility.statuses_for(self.member)
+            self.counts, self.cases = statuses.counts, queue.workload(statuses).total
 
-    def next_step(self) -> NextStep:
+    def next_task(self) -> NextTask:
         return self._for_manager() if self.member.is_manager else self._for_clerk()
 
     def milestones(self) -> list[Milestone]:
@@ -102,50 +102,50 @@ class Overview:
             return "Clerks decide the doubtful pairs, a household at a time"
         return f"{_cases(self.cases)} open"
 
-    def _for_clerk(self) -> NextStep:
+    def _for_clerk(self) -> NextTask:
         if self.run is None:
-            return NextStep(
+            return NextTask(
                 "There is nothing to review yet", "A manager has to link the files first."
             )
-        return self._reviewing() or NextStep(
+        return self._reviewing() or NextTask(
             "Every case is decided",
             "Some people still have no match. A wider search may find a few more.",
             "Open the queue",
             self._url("queue"),
         )
 
-    def _for_manager(self) -> NextStep:
+    def _for_manager(self) -> NextTask:
         project, run = self.project, self.run
         working = project.jobs.filter(state__in=Job.ACTIVE, kind__in=("demo", "run")).first()
         if working:
             detail = "You can leave this page; the work goes on."
-            return NextStep("Linking the files", detail, job=working)
+            return NextTask("Linking the files", detail, job=working)
         if run is None and (demo := project.jobs.filter(kind="demo").exclude(error="").first()):
-            return NextStep("The demo failed", demo.error, "All projects", reverse("projects"))
+            return NextTask("The demo failed", demo.error, "All projects", reverse("projects"))
         if missing := [side for side, file in self.files.items() if file is None]:
             what = "the census and survey files" if len(missing) == 2 else f"the {missing[0]} file"
             detail = "CSV, Excel, Parquet, SPSS, Stata and SAS files can all be read as they are."
-            return NextStep(f"Upload {what}", detail, "Upload", self._url("files"))
+            return NextTask(f"Upload {what}", detail, "Upload", self._url("files"))
         latest = project.runs.select_related("job").order_by("number").last()
         if run is None and latest and latest.job and latest.job.error:
-            return NextStep(
+            return NextTask(
                 f"{latest} failed", latest.job.error, "Check the set-up", self._url("setup")
             )
         if run is None:
             detail = (
                 "Roles for the columns and blocking passes are proposed. Look them over, then run."
             )
-            return NextStep("Check the set-up", detail, "Check the set-up", self._url("setup"))
+            return NextTask("Check the set-up", detail, "Check the set-up", self._url("setup"))
         if latest and latest.finished and latest != run and not self._was_judged(latest.number):
             detail = f"Clerks work on run {run.number} until you adopt it. See what would change."
-            return NextStep(f"{latest} is ready", detail, "Look at it", latest.get_absolute_url())
+            return NextTask(f"{latest} is ready", detail, "Look at it", latest.get_absolute_url())
         if results.outdated(run):
             detail = f"A file has changed since run {run.number}. People's decisions will be kept."
-            return NextStep("Link the changed files", detail, "Go to runs", self._url("runs"))
+            return NextTask("Link the changed files", detail, "Go to runs", self._url("runs"))
         return (
             self._reviewing()
             or self._adjudicating()
-            or NextStep(
+            or NextTask(
                 "Export the decisions",
                 "Every case is decided. Sign off a release, and it will export the same for ever.",
                 "Go to exports",
@@ -153,29 +153,29 @@ class Overview:
             )
         )
 
-    def _reviewing(self) -> NextStep | None:
+    def _reviewing(self) -> NextTask | None:
         reviews = SecondReview.objects.filter(
             project=self.project, state=SecondReview.State.WAITING
         )
         if waiting := (self.cases or reviews.exclude(seen_by=self.member.user_id).count()):
             detail = "Each is one household with a doubtful pair, unmatched members or a duplicate."
-            return NextStep(
+            return NextTask(
                 f"Review {_cases(waiting)}", detail, "Next case", self._url("next-case")
             )
         if waiting := audits.waiting(self.project):
             detail = "They are a blind random sample, from which the error rates are measured."
-            return NextStep(
+            return NextTask(
                 f"Audit {_cases(waiting)}", detail, "Next audit case", self._url("audit-case")
             )
         return None
 
-    def _adjudicating(self) -> NextStep | None:
+    def _adjudicating(self) -> NextTask | None:
         unsettled = (SecondReview.State.WAITING, SecondReview.State.DISPUTED)
         reviews = SecondReview.objects.filter(project=self.project, state__in=unsettled)
         if (self.counts and self.counts.unsure) or reviews.exists():
             detail = "Some were left unsure, await a second reviewer, or divided two clerks."
             url = f"{self._url('queue')}?queue=adjudication"
-            return NextStep("Settle the last cases", detail, "Open the queue", url)
+            return NextTask("Settle the last cases", detail, "Open the queue", url)
         return None
 
     def _was_judged(self, number: int) -> bool:

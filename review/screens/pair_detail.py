@@ -12,9 +12,9 @@ from linkage.names.grades import MEASURES, Grade, NamePart, grade_name
 from review.models.decisions import Kind
 from review.screens.highlight import Cell, cells
 from review.screens.tags import Facts
-from review.services.decisions.status import Standing
+from review.services.decisions.status import Statuses
 from review.services.runs import people, results
-from review.services.runs.index import Graph
+from review.services.runs.index import RunIndex
 from review.services.runs.people import NAME_PARTS, Facet, Person, facets_of
 
 MOST_RIVALS = 4
@@ -85,17 +85,17 @@ def grade_tone(grade: Grade) -> str:
     return _TONES.get(grade, "")
 
 
-class Closeup:
-    """Without a standing it tells nothing but the values, as an audit needs."""
+class PairDetail:
+    """Without a statuses it tells nothing but the values, as an audit needs."""
 
-    def __init__(self, graph: Graph, nodes: list[int], standing: Standing | None) -> None:
-        self.graph, self.nodes = graph, nodes
-        self.is_pair = [graph.side(node) for node in nodes] == ["survey", "census"]
-        self.stored = int(graph.pairs_between(nodes[:1], nodes[1:])[0]) if self.is_pair else MISSING
+    def __init__(self, index: RunIndex, nodes: list[int], statuses: Statuses | None) -> None:
+        self.index, self.nodes = index, nodes
+        self.is_pair = [index.side(node) for node in nodes] == ["survey", "census"]
+        self.stored = int(index.pairs_between(nodes[:1], nodes[1:])[0]) if self.is_pair else MISSING
         self._rivals = self._rival_pairs()
-        ends = [*graph.survey[self._rivals].tolist(), *graph.census[self._rivals].tolist()]
-        self.facts = Facts(standing, {*nodes, *ends}) if standing else None
-        found = self.facts.people if self.facts else people.load(graph, nodes)
+        ends = [*index.survey[self._rivals].tolist(), *index.census[self._rivals].tolist()]
+        self.facts = Facts(statuses, {*nodes, *ends}) if statuses else None
+        found = self.facts.people if self.facts else people.load(index, nodes)
         self.people = [found[node] for node in nodes]
 
     @property
@@ -104,7 +104,7 @@ class Closeup:
 
     @cached_property
     def _filled(self) -> list[Facet]:
-        facets = facets_of(self.graph)
+        facets = facets_of(self.index)
         in_parts = all(key in facets and facets[key].shared for key in ("first", "last"))
         left_out = {"household", *(["name"] if in_parts else NAME_PARTS)}
         return [
@@ -156,28 +156,28 @@ class Closeup:
     def _name(self, person: Person, part: NamePart) -> str | None:
         if person.corrected and person.texts.get(part):
             return person.texts[part]
-        return people.names(self.graph, person.side, part, np.array([person.node]))[0].as_py()
+        return people.names(self.index, person.side, part, np.array([person.node]))[0].as_py()
 
     @property
     def weight(self) -> float | None:
-        return None if self.stored == MISSING else float(self.graph.weight[self.stored])
+        return None if self.stored == MISSING else float(self.index.weight[self.stored])
 
     @property
     def chance(self) -> str:
         """The model's probability, never rounded to a certainty."""
-        probability = float(self.graph.probability[self.stored])
+        probability = float(self.index.probability[self.stored])
         if not 0.01 <= probability <= 0.99:
             return "under 1%" if probability < 0.5 else "over 99%"
         return f"{probability:.0%}"
 
     @property
     def tied(self) -> bool:
-        return self.stored != MISSING and bool(self.graph.needs_review[self.stored])
+        return self.stored != MISSING and bool(self.index.needs_review[self.stored])
 
     @property
     def addends(self) -> list[Addend]:
         parts = [
-            part for part in results.explain(self.graph.run, self.stored) if round(part.weight, 1)
+            part for part in results.explain(self.index.run, self.stored) if round(part.weight, 1)
         ]
         longest = max([8.0, *(abs(part.weight) for part in parts)])
         return [
@@ -192,8 +192,8 @@ class Closeup:
         ]
 
     def _rival_pairs(self) -> Ints:
-        pairs = np.setdiff1d(self.graph.pairs_of(self.nodes), [self.stored])
-        return pairs[np.argsort(-self.graph.own_weight[pairs], kind="stable")[:MOST_RIVALS]]
+        pairs = np.setdiff1d(self.index.pairs_of(self.nodes), [self.stored])
+        return pairs[np.argsort(-self.index.own_weight[pairs], kind="stable")[:MOST_RIVALS]]
 
     @cached_property
     def rivals(self) -> list[Rival]:
@@ -201,12 +201,12 @@ class Closeup:
             return []
         rivals = []
         for pair in self._rivals.tolist():
-            ends = int(self.graph.survey[pair]), int(self.graph.census[pair])
+            ends = int(self.index.survey[pair]), int(self.index.census[pair])
             survey, census = (self.facts.people[node] for node in ends)
             own, other = (survey, census) if survey.node in self.nodes else (census, survey)
             labels = self.facts.of(survey.node, Kind.PAIR)
             tags = [(fact.wording, "") for fact in labels if fact.other == census.node]
             tags += self.facts.tags(other.node)
-            weight = float(self.graph.weight[pair])
+            weight = float(self.index.weight[pair])
             rivals.append(Rival(other, own, (survey.pk, census.pk), weight, tags))
         return sorted(rivals, key=lambda rival: -rival.weight)

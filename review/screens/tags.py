@@ -10,7 +10,7 @@ from linkage.core.arrays import MISSING
 from review.models import DecisionEvent
 from review.models.decisions import Kind, Label
 from review.services.decisions.in_force import NONE
-from review.services.decisions.status import Standing
+from review.services.decisions.status import Statuses
 from review.services.runs import people
 from review.services.runs.people import Person
 
@@ -31,12 +31,12 @@ class Fact:
 
 
 class Facts:
-    """What a standing says about some people: their links, outcomes and notes."""
+    """What a statuses says about some people: their links, outcomes and notes."""
 
-    def __init__(self, standing: Standing, nodes: Iterable[int]) -> None:
-        graph, self.standing = standing.graph, standing
+    def __init__(self, statuses: Statuses, nodes: Iterable[int]) -> None:
+        index, self.statuses = statuses.index, statuses
         own = np.fromiter(nodes, np.int64)
-        entries = standing.ledger.about(graph.records[own])
+        entries = statuses.in_force.about(index.records[own])
         clerks = User.objects.filter(pk__in=np.setdiff1d(entries["clerk"], [NONE]).tolist())
         self.clerks = dict(clerks.values_list("id", "username"))
         written = DecisionEvent.objects.filter(
@@ -47,17 +47,17 @@ class Facts:
         columns = entries[["id", "kind", "record", "other", "label", "clerk"]].tolist()
         for event, kind, record, other, label, clerk in columns:
             name = self.clerks.get(clerk, "")
-            fact = Fact(Kind(kind), Label(label), texts.get(event, ""), graph.node(other), name)
-            self.facts.setdefault(graph.node(record), []).append(fact)
+            fact = Fact(Kind(kind), Label(label), texts.get(event, ""), index.node(other), name)
+            self.facts.setdefault(index.node(record), []).append(fact)
         named = [fact.other for node in own.tolist() for fact in self.of(node, Kind.OUTCOME)]
-        everyone = np.concatenate([own, standing.partner[own], np.array(named, np.int64)])
-        self.people = people.load(graph, np.setdiff1d(everyone, [MISSING]))
+        everyone = np.concatenate([own, statuses.partner[own], np.array(named, np.int64)])
+        self.people = people.load(index, np.setdiff1d(everyone, [MISSING]))
 
     def of(self, node: int, kind: Kind) -> list[Fact]:
         return [fact for fact in self.facts.get(node, ()) if fact.kind == kind]
 
     def partner(self, node: int) -> Person | None:
-        return self.people.get(int(self.standing.partner[node]))
+        return self.people.get(int(self.statuses.partner[node]))
 
     def tags(self, node: int, beside: int = MISSING) -> list[tuple[str, str]]:
         """Short facts, each with its tone. A link to the person `beside` goes without saying."""

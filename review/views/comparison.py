@@ -23,7 +23,7 @@ def page(request: Request, project: Project) -> HttpResponse:
 
     done = compare_methods.latest(project, state=Job.State.DONE)
     context: dict[str, object] = {
-        "basis": compare_methods.basis(project),
+        "basis": compare_methods.reference(project),
         "fewest_labels": compare_methods.FEWEST_LABELS,
         "job": compare_methods.latest(project),
         "done": done,

@@ -9,7 +9,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from review.models import Event, Project
-from review.services.projects import projects
+from review.services import projects
 from review.views.access import Request
 
 

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from linkage.errors import InputError
 from review.models import Project
 from review.screens.overview import Overview
-from review.services.projects import projects
+from review.services import projects
 from review.views.access import Request, manager_required, member_required
 
 EVENTS_PER_PAGE = 100
@@ -69,7 +69,7 @@ def overview(request: Request, project: Project) -> HttpResponse:
 
 
 @manager_required
-def history(request: Request, project: Project) -> HttpResponse:
+def activity_log(request: Request, project: Project) -> HttpResponse:
     events = project.events.select_related("user").order_by("-pk")
     page = Paginator(events, EVENTS_PER_PAGE).get_page(request.GET.get("page"))
     return render(request, "projects/history.html", {"events": page})
@@ -105,7 +105,7 @@ def delete(request: Request, project: Project) -> HttpResponse:
 
 urlpatterns = [
     path("", overview, name="overview"),
-    path("history/", history, name="history"),
+    path("history/", activity_log, name="history"),
     path("settings/", settings, name="project-settings"),
     path("settings/delete/", delete, name="delete-project"),
 ]

@@ -15,8 +15,7 @@ from review.services.decisions import status
 from review.services.decisions.contradictions import contradictions
 from review.services.files import versions
 from review.services.runs import results
-from review.services.storage import activity
-from review.services.workflow import run_job
+from review.services.workflow import adopting, run_job, starting
 from review.views.access import Request, manager_required
 
 
@@ -25,7 +24,7 @@ def run_list(request: Request, project: Project) -> HttpResponse:
     listed = project.runs.select_related("job", "user", "census_file", "survey_file")
     context = {
         "runs": listed.order_by("-number"),
-        "active": results.active_run(project),
+        "active": starting.active_run(project),
         "has_files": all(versions.current_file(project, side) for side in SIDES),
     }
     return render(request, "runs/list.html", context)
@@ -35,7 +34,7 @@ def run_list(request: Request, project: Project) -> HttpResponse:
 @require_POST
 def start(request: Request, project: Project) -> HttpResponse:
     try:
-        return redirect(results.start_run(project, request.user))
+        return redirect(starting.start_run(project, request.user))
     except InputError as error:
         messages.error(request, str(error))
         return redirect("runs", project.pk)
@@ -48,7 +47,7 @@ def detail(request: Request, project: Project, number: int) -> HttpResponse:
     if run.finished:
         context |= {
             "report": results.report_of(run),
-            "counts": status.standing(project, run=run).counts,
+            "counts": status.statuses_of(project, run=run).counts,
             "pairs": len(results.run_table(run, "pairs")),
             "contradicted": len(contradictions(project, run)),
             "adopted": run == project.adopted_run,
@@ -62,10 +61,10 @@ def detail(request: Request, project: Project, number: int) -> HttpResponse:
 def adopt(request: Request, project: Project, number: int) -> HttpResponse:
     run = get_object_or_404(project.runs, number=number, state=Run.State.FINISHED)
     if "decline" in request.POST:
-        activity.record(project, request.user, "run_declined", run=run.number)
+        adopting.decline(run, request.user)
         messages.success(request, f"Nothing has changed. {run} can still be adopted later.")
         return redirect(project)
-    results.adopt(run, request.user)
+    adopting.adopt(run, request.user)
     messages.success(request, f"{run} is adopted. Every decision that a person made still stands.")
     return redirect(run)
 

@@ -10,7 +10,8 @@ from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
 from review.models import Member, Project
-from review.services.projects import invitations, projects
+from review.services import projects
+from review.services.projects import invitations
 from review.views.access import Request, manager_required
 
 

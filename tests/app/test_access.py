@@ -9,8 +9,7 @@ from django.test import Client
 
 from review.middleware import CONTENT_SECURITY_POLICY
 from review.models import Event, Invitation, Job, Member
-from review.services.runs import results
-from review.services.workflow import loading
+from review.services.workflow import loading, starting
 from tests import pages
 
 RULES = {
@@ -19,10 +18,10 @@ RULES = {
     "any manager": "create-demo restore restore-piece",
     "members": """
         overview cutoffs cutoffs-preview leftovers record-history search
-        queue next-case record-case case closeup find save-case undo
+        queue next-case record-case case detail find save-case undo
         audit-case save-audit
     """,
-    "the clerk who holds it": "audit-item audit-closeup audit-find",
+    "the clerk who holds it": "audit-item audit-detail audit-find",
     "managers": """
         history project-settings delete-project team change-member withdraw-invitation
         files files-progress upload upload-piece upload-options accept-uploads discard-upload
@@ -92,7 +91,7 @@ def test_one_project_s_address_opens_nothing_of_another_s(
     own = outsider.memberships.get().project
     for side in ("census", "survey"):
         loading.add_file(own, outsider, side, simulated_files / f"{side}.csv")
-    results.start_run(own, outsider)
+    starting.start_run(own, outsider)
     finish_jobs()
 
     def state():

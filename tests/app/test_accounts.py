@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from linkage.errors import InputError
 from review.models import Invitation
-from review.services.projects import invitations, projects
+from review.services import projects
+from review.services.projects import invitations
 
 PASSWORD, NEW = "correct horse battery", "plum trombone harbour"
 

@@ -18,10 +18,10 @@ from django.urls import reverse
 
 from linkage.errors import InputError
 from review.models import Job, Pair, Project, Record
+from review.services import projects
 from review.services.accuracy import audits
 from review.services.exports.snapshots import snapshot
 from review.services.files import records, versions
-from review.services.projects import projects
 from review.services.projects.archive import contents
 from review.services.projects.archive.restoring import restore
 from review.services.projects.archive.writing import write_archive

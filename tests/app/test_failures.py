@@ -11,8 +11,8 @@ from review.models import Event
 from review.server.logs import PrivateFormatter
 from review.services.jobs import faults
 from review.services.projects import invitations
-from review.services.runs import results
 from review.services.storage import tables
+from review.services.workflow import starting
 
 NAME = "Dolores Quimby"
 
@@ -47,7 +47,7 @@ def test_a_failed_page_is_logged_without_its_address_or_values(
 
 def test_a_failed_job_is_logged_without_values(linked_project, finish_jobs, monkeypatch, log):
     monkeypatch.setattr(tables, "save_table", failing(ValueError(NAME)))
-    results.start_run(linked_project, None)
+    starting.start_run(linked_project, None)
     finish_jobs()
     assert "ValueError" in log.text
     assert "Quimby" not in log.text

@@ -18,9 +18,8 @@ from linkage.errors import InputError
 from linkage.reading import as_table
 from review.models import Decision, Record, Upload
 from review.models.decisions import Label
+from review.services import jobs, projects
 from review.services.files import records, version_diff, versions
-from review.services.jobs import submit
-from review.services.projects import projects
 from review.services.workflow import loading
 from tests.stored.work import decide, pairs_of
 
@@ -351,7 +350,7 @@ def test_a_load_that_runs_twice_loads_once(page, project):
     page.upload(PEOPLE)
     page.accept()
     job = project.jobs.get(kind="load_upload")
-    submit.KINDS["load_upload"][0].run(job, 0)
+    jobs.STAGES["load_upload"][0].run(job, 0)
     assert (project.files.count(), project.records.count()) == (1, 3)
 
 

@@ -9,14 +9,14 @@ from django.utils import timezone
 
 from linkage.errors import InputError
 from review.models import Job, Step
+from review.services import jobs
 from review.services.jobs import steps
-from review.services.jobs import submit as jobs
 
 
 @pytest.fixture
 def submit(project, manager, monkeypatch):
     def submit(*stages):
-        monkeypatch.setitem(jobs.KINDS, "test", stages)
+        monkeypatch.setitem(jobs.STAGES, "test", stages)
         return jobs.submit(project, manager, "test")
 
     return submit
@@ -33,7 +33,7 @@ def raising(error):
     def run(job, part):
         raise error
 
-    return jobs.Stage("Failing", run)
+    return jobs.JobStage("Failing", run)
 
 
 def lapse():
@@ -44,7 +44,7 @@ def test_stages_run_in_order_and_an_empty_one_is_passed_over(submit, finish_jobs
     calls = []
 
     def stage(name, parts):
-        return jobs.Stage(name, lambda job, part: calls.append((name, part)), lambda job: parts)
+        return jobs.JobStage(name, lambda job, part: calls.append((name, part)), lambda job: parts)
 
     job = submit(stage("a", 2), stage("b", 0), stage("c", 1), stage("d", 0))
     finish_jobs()
@@ -60,14 +60,14 @@ def test_a_task_delivered_twice_runs_once(submit):
         calls.append(part)
         steps.run(step.pk)
 
-    step = submit(jobs.Stage("Working", run)).steps.get()
+    step = submit(jobs.JobStage("Working", run)).steps.get()
     steps.run(step.pk)
     steps.run(step.pk)
     assert calls == [0]
 
 
 def test_a_lost_task_is_sent_again_but_only_when_overdue(submit, sent):
-    step = submit(jobs.Stage("Working", lambda job, part: None)).steps.get()
+    step = submit(jobs.JobStage("Working", lambda job, part: None)).steps.get()
     steps.sweep()
     assert sent == []
     lapse()
@@ -85,7 +85,7 @@ def test_an_attempt_that_was_taken_over_cannot_fail_the_job(submit, sent):
         steps.run(sent[0])
         raise RuntimeError
 
-    job = submit(jobs.Stage("Working", run), jobs.Stage("More", lambda job, part: None))
+    job = submit(jobs.JobStage("Working", run), jobs.JobStage("More", lambda job, part: None))
     steps.run(job.steps.get().pk)
     job.refresh_from_db()
     assert (job.state, job.label, job.result) == ("running", "More", {"by": "second"})
@@ -127,7 +127,7 @@ def test_cancelling_stops_a_job_at_its_next_report(submit, finish_jobs):
         jobs.progress(job, 0.5)
         pytest.fail("It went on.")
 
-    job = submit(jobs.Stage("Working", run), raising(AssertionError()))
+    job = submit(jobs.JobStage("Working", run), raising(AssertionError()))
     finish_jobs()
     job.refresh_from_db()
     assert job.state == "cancelled"

@@ -6,9 +6,9 @@ from django.core.files.storage import default_storage
 from django.urls import reverse
 
 from review.models import Event, Project
+from review.services import projects
 from review.services.jobs import steps
-from review.services.projects import projects
-from review.services.runs import results
+from review.services.workflow import starting
 
 
 def test_managers_create_projects_and_clerks_do_not(manager_client, clerk_client, manager):
@@ -22,17 +22,17 @@ def test_managers_create_projects_and_clerks_do_not(manager_client, clerk_client
 def test_the_overview_leads_from_the_files_to_the_review(
     project, manager, manager_client, clerk_client, load_files, simulated_files, finish_jobs
 ):
-    def next_step(client):
-        return client.get(project.get_absolute_url()).context["overview"].next_step().title
+    def next_task(client):
+        return client.get(project.get_absolute_url()).context["overview"].next_task().title
 
     load_files(simulated_files / "census.csv", simulated_files / "survey.csv")
-    assert next_step(manager_client) == "Check the set-up"
-    results.start_run(project, manager)
-    assert next_step(manager_client) == "Linking the files"
-    assert next_step(clerk_client) == "There is nothing to review yet"
+    assert next_task(manager_client) == "Check the set-up"
+    starting.start_run(project, manager)
+    assert next_task(manager_client) == "Linking the files"
+    assert next_task(clerk_client) == "There is nothing to review yet"
     finish_jobs()
-    assert next_step(manager_client).startswith("Review")
-    assert next_step(clerk_client).startswith("Review")
+    assert next_task(manager_client).startswith("Review")
+    assert next_task(clerk_client).startswith("Review")
 
 
 def test_settings_are_saved_and_recorded(project, manager_client):
@@ -82,7 +82,7 @@ def test_deleting_waits_for_a_busy_worker(
     project, manager, manager_client, load_files, simulated_files
 ):
     load_files(simulated_files / "census.csv", simulated_files / "survey.csv")
-    step = steps._claim(results.start_run(project, manager).job.steps.get().pk)
+    step = steps._claim(starting.start_run(project, manager).job.steps.get().pk)
     url, form = reverse("delete-project", args=[project.pk]), {"name": project.name}
     assert "still busy" in manager_client.post(url, form, follow=True).text
     steps._finish(step, {})

@@ -5,9 +5,10 @@ from django.urls import reverse
 from linkage.errors import InputError
 from linkage.pipeline import link
 from review.models import Pair, Step
-from review.services.jobs import steps, submit
+from review.services import jobs
+from review.services.jobs import steps
 from review.services.runs import results
-from review.services.workflow import run_job
+from review.services.workflow import run_job, starting
 
 
 @pytest.fixture
@@ -63,22 +64,22 @@ def test_a_later_run_waits_to_be_adopted(linked_project, manager_client, finish_
 
 def test_a_run_needs_both_files_and_no_other_going(project, manager, load_files, simulated_files):
     with pytest.raises(InputError, match="Upload both"):
-        results.start_run(project, manager)
+        starting.start_run(project, manager)
     load_files(simulated_files / "census.csv", simulated_files / "survey.csv")
-    results.start_run(project, manager)
+    starting.start_run(project, manager)
     with pytest.raises(InputError, match="Run 1 is still going"):
-        results.start_run(project, manager)
+        starting.start_run(project, manager)
 
 
 def test_a_run_cancelled_at_the_last_moment_leaves_nothing(loaded, manager, manager_client):
-    run = results.start_run(loaded, manager)
+    run = starting.start_run(loaded, manager)
     run_until(run.job, "Finishing")
     assert Pair.objects.exists()
     assert manager_client.get(reverse("run-model", args=[loaded.pk, 1])).status_code == 404
     assert manager_client.post(reverse("adopt-run", args=[loaded.pk, 1])).status_code == 404
 
-    submit.cancel(run.job)
-    submit.KINDS[run_job.KIND][-1].run(run.job, 0)
+    jobs.cancel(run.job)
+    jobs.STAGES[run_job.KIND][-1].run(run.job, 0)
     run_job.discard_abandoned()
     loaded.refresh_from_db()
     assert loaded.adopted_run is None

@@ -41,9 +41,9 @@ def linked_project(files, people):
 
     from linkage.simulate import simulate
     from review.models import Project, Step
+    from review.services import projects
     from review.services.jobs import steps
-    from review.services.projects import projects
-    from review.services.runs import results
+    from review.services.workflow import starting
     from review.services.workflow.loading import add_file
 
     call_command("migrate", verbosity=0)
@@ -56,7 +56,7 @@ def linked_project(files, people):
                 simulate(files := Path(folder), people=people, seed=5)
             for side in ("census", "survey"):
                 add_file(project, manager, side, files / f"{side}.csv")
-        results.start_run(project, manager)
+        starting.start_run(project, manager)
         while step := Step.objects.filter(state=Step.State.QUEUED).order_by("pk").first():
             steps.run(step.pk)
     linked.update(second_review_share=0.1)
@@ -70,15 +70,15 @@ def decide_half(project, manager):
     from review.services.cases import queue
     from review.services.decisions import status, write
 
-    standing = status.standing(project)
-    graph, work = standing.graph, queue.queue_of(standing)
-    homes, possible, wider = work.open.home[::2], standing.possible, work.wider[::-1]
-    chosen = np.isin(graph.home[possible.survey], homes)
-    members = graph.members(homes)
-    likely = (possible.scores(graph.probability) > 0.5) & graph.assigned[possible.stored]
+    statuses = status.statuses_of(project)
+    index, work = statuses.index, queue.queue_of(statuses)
+    homes, possible, wider = work.open.home[::2], statuses.possible, work.wider[::-1]
+    chosen = np.isin(index.home[possible.survey], homes)
+    members = index.members(homes)
+    likely = (possible.scores(index.probability) > 0.5) & index.assigned[possible.stored]
     pairs = zip(
-        graph.records[[*possible.survey[chosen], *wider.record[: len(homes)]]].tolist(),
-        graph.records[[*possible.census[chosen], *wider.other[: len(homes)]]].tolist(),
+        index.records[[*possible.survey[chosen], *wider.record[: len(homes)]]].tolist(),
+        index.records[[*possible.census[chosen], *wider.other[: len(homes)]]].tolist(),
         [*likely[chosen], *[False] * len(homes)],
         strict=False,
     )
@@ -87,11 +87,11 @@ def decide_half(project, manager):
         for survey, census, match in pairs
     ] + [
         write.Change(Kind.SEEN, record, None, Label.SEEN)
-        for record in graph.records[members[work.unmatched(members)]].tolist()
+        for record in index.records[members[work.unmatched(members)]].tolist()
     ]
     with write.writing(project):
         action = write.new_action(project, manager, Action.Cause.IMPORT)
-        write.append(action, standing.ledger, changes)
+        write.append(action, statuses.in_force, changes)
 
 
 def work(clerk, witness, queries, pace, end):

@@ -28,9 +28,9 @@ def prepare(people):
 
     from linkage.simulate import simulate
     from review.models import Project, Step
+    from review.services import projects
     from review.services.jobs import steps
-    from review.services.projects import projects
-    from review.services.runs import results
+    from review.services.workflow import starting
     from review.services.workflow.loading import add_file
 
     call_command("migrate", verbosity=0)
@@ -42,7 +42,7 @@ def prepare(people):
         simulate(Path(folder), people=people, seed=5)
         for side in ("census", "survey"):
             add_file(project, user, side, Path(folder) / f"{side}.csv")
-    results.start_run(project, user)
+    starting.start_run(project, user)
     while step := Step.objects.filter(state=Step.State.QUEUED).order_by("pk").first():
         steps.run(step.pk)
     return Project.objects.get(pk=project.pk)

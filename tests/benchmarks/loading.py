@@ -31,11 +31,10 @@ def main(folder, scratch):
     from django.db import connection
 
     from review.models import Job, Step
+    from review.services import projects
     from review.services.jobs import steps
-    from review.services.projects import projects
     from review.services.projects.archive import restoring, writing
-    from review.services.runs import results
-    from review.services.workflow import uploads
+    from review.services.workflow import starting, uploads
 
     def finish_jobs():
         while step := Step.objects.filter(state=Step.State.QUEUED).order_by("pk").first():
@@ -57,7 +56,7 @@ def main(folder, scratch):
     print(f"| On {connection.display_name} | Seconds |\n|---|--:|")
     for side in ("census", "survey"):
         upload(side, shutil.copy(folder / f"{side}.csv", scratch / "sent.csv"), f"the {side}")
-    results.start_run(project, user)
+    starting.start_run(project, user)
     finish_jobs()
     project.refresh_from_db()
 

@@ -145,17 +145,16 @@ def prepare(folder):
     from django.test import Client
 
     from review.models import Step
+    from review.services import projects
     from review.services.jobs import steps
-    from review.services.projects import projects
-    from review.services.runs import results
-    from review.services.workflow import loading
+    from review.services.workflow import loading, starting
 
     call_command("migrate", verbosity=0)
     user = User.objects.create_user("clerk")
     project = projects.create(folder.name, user)
     for side in ("census", "survey"):
         loading.add_file(project, user, side, folder / f"{side}.csv")
-    results.start_run(project, user)
+    starting.start_run(project, user)
     while step := Step.objects.filter(state=Step.State.QUEUED).order_by("pk").first():
         steps.run(step.pk)
     client = Client()
@@ -171,9 +170,9 @@ def report(stage, clerk, project):
     from review.services.decisions import status
 
     project.refresh_from_db()
-    standing = status.standing(project)
-    records, partners = standing.graph.records.tolist(), standing.partner.tolist()
-    survey = range(standing.graph.census_size, standing.graph.size)
+    statuses = status.statuses_of(project)
+    records, partners = statuses.index.records.tolist(), statuses.partner.tolist()
+    survey = range(statuses.index.census_size, statuses.index.size)
     links = {(records[node], records[partners[node]]) for node in survey if partners[node] >= 0}
     right, matches = len(links & clerk.truth), len(clerk.truth)
     print(

@@ -31,10 +31,9 @@ def time_runs(folder, small):
     from django.core.management import call_command
     from django.db import connection
 
-    from review.services.jobs import submit
-    from review.services.projects import projects
+    from review.services import jobs, projects
     from review.services.runs import results
-    from review.services.workflow import loading, run_job
+    from review.services.workflow import loading, run_job, starting
 
     def loaded(files):
         project = projects.create("Benchmark", user)
@@ -43,9 +42,9 @@ def time_runs(folder, small):
         return project
 
     def linked(project):
-        run = results.start_run(project, user)
-        services.wait_until(lambda: not results.active_run(project), seconds=3600, pause=0.5)
-        services.wait_until(lambda: not submit.steps_in_hand().exists())
+        run = starting.start_run(project, user)
+        services.wait_until(lambda: not starting.active_run(project), seconds=3600, pause=0.5)
+        services.wait_until(lambda: not jobs.steps_in_hand().exists())
         run.refresh_from_db()
         assert run.finished, run.job.error
         return run
@@ -59,7 +58,7 @@ def time_runs(folder, small):
             worker = workers.enter_context(
                 subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | ONE_THREAD)
             )
-            services.wait_until(lambda count=count: submit.living_workers().count() == count)
+            services.wait_until(lambda count=count: jobs.living_workers().count() == count)
             linked(warming)
             # Otherwise PostgreSQL tidies up after one run during the next, on the same cores.
             with connection.cursor() as cursor:

@@ -281,10 +281,10 @@ def test_a_family_of_six_fits_the_screen_and_prints(town, clerk, sit):
     page = sit(clerk)
     expect(page.locator("[data-row]")).to_have_count(11)
     scrolls = "e => e.scrollHeight > e.clientHeight || e.scrollWidth > e.clientWidth"
-    for part in ("html", ".board", ".why", ".pair .scroll"):
+    for part in ("html", ".case-table", ".why", ".pair .scroll"):
         assert not page.locator(part).evaluate(scrolls), part
     page.emulate_media(media="print")
-    expect(page.locator(".desk-actions")).to_be_hidden()
+    expect(page.locator(".case-actions")).to_be_hidden()
     expect(page.locator(".households")).to_contain_text("sf5", use_inner_text=True)
 
 

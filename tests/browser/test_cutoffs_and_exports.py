@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from review.services.accuracy import audits
 from review.services.decisions import status
-from review.services.runs import results
+from review.services.workflow import starting
 from tests.services import wait_until
 
 
@@ -44,7 +44,7 @@ def test_cutoffs_by_mouse_keyboard_and_target_then_reverted(page, linked_project
     page.get_by_role("button", name="Save cutoffs").click()
     expect(page.get_by_text("The cutoffs are saved")).to_be_visible()
     assert saved(project).upper == upper
-    assert shown == f"{status.standing(project).counts.links:,}"
+    assert shown == f"{status.statuses_of(project).counts.links:,}"
 
     page.get_by_label("or allow at most").fill("0.05")
     page.keyboard.press("Enter")
@@ -87,28 +87,28 @@ def test_a_clerk_works_an_audit_blind_and_the_manager_opens_the_error(
     items = list(project.audits.get().items.select_related("survey").order_by("id"))
     denied = next(item for item in items if item.linked_id)
 
-    desk = open_page(clerk)
-    visit(desk, project, "queue")
-    desk.get_by_role("link", name="Audit cases").click()
+    clerk_page = open_page(clerk)
+    visit(clerk_page, project, "queue")
+    clerk_page.get_by_role("link", name="Audit cases").click()
     # The address changes once the script has started, and only then do keys work.
-    desk.wait_for_url(re.compile(r"/audit/\d+"))
+    clerk_page.wait_for_url(re.compile(r"/audit/\d+"))
     for item in items:
-        case = desk.locator(f".case[data-person='{item.survey_id}']")
+        case = clerk_page.locator(f".case[data-person='{item.survey_id}']")
         expect(case).to_be_visible()
         assert not re.search(r"Link|Possible|\d\.\d\d", case.inner_text())
         if item.linked_id and item != denied:
             case.locator(f"tr.open [data-record='{item.linked_id}']").click()
-            desk.keyboard.press("m")
+            clerk_page.keyboard.press("m")
         else:
-            desk.keyboard.press("n")
-            desk.get_by_role("button", name="nobody in the census").click()
-    wait_until(lambda: desk.wait_for_timeout(20) or not audits.waiting(project), seconds=20)
+            clerk_page.keyboard.press("n")
+            clerk_page.get_by_role("button", name="nobody in the census").click()
+    wait_until(lambda: clerk_page.wait_for_timeout(20) or not audits.waiting(project), seconds=20)
 
     page.reload()
     expect(page.get_by_text("Audit 1 found, with 95% interval")).to_be_visible()
     expect(page.get_by_role("link", name="False links 1")).to_be_visible()
     page.locator("#list .people").click()
-    expect(page.locator(".closeup")).to_contain_text(denied.survey.source_id)
+    expect(page.locator(".pair-detail")).to_contain_text(denied.survey.source_id)
     assert not project.decisions.exists()
 
 
@@ -125,7 +125,7 @@ def test_every_evidence_page_is_accessible(
     audits.draw(project, manager, 12, 8)
     while item := audits.next_item(project, manager):
         audits.answer(item, manager, "nobody")
-    results.start_run(project, manager)
+    starting.start_run(project, manager)
     finish_jobs()
     for name in ("cutoffs", "accuracy", "audits", "learn", "exports", "releases", "report"):
         visit(page, project, name)

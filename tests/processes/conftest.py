@@ -4,6 +4,7 @@ import pytest
 
 from linkage.pipeline import link
 from review.services.runs import results
+from review.services.workflow import starting
 from tests.services import FOLDER
 
 # These need servers of their own, and Linux: `python -m tests.services pytest tests/processes`.
@@ -18,7 +19,7 @@ def start_run(transactional_db, project, manager, load_files):
     def start(folder=None):
         if folder:
             load_files(folder / "census.csv", folder / "survey.csv")
-        return results.start_run(project, manager)
+        return starting.start_run(project, manager)
 
     return start
 

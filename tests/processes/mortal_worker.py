@@ -29,11 +29,11 @@ def mortal(number, stage):
 def main():
     django.setup()
     from review.server import worker
-    from review.services.jobs import submit
+    from review.services import jobs
 
     worker.warm_up()
     worker.warm_up = lambda: None
-    submit.KINDS["run"] = [mortal(*each) for each in enumerate(submit.KINDS["run"])]
+    jobs.STAGES["run"] = [mortal(*each) for each in enumerate(jobs.STAGES["run"])]
     while os.fork():
         if os.wait()[1] != signal.SIGKILL:
             return

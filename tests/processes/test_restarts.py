@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 
 from linkage.simulate import simulate
-from review.services.jobs import submit
+from review.services import jobs
 from tests.services import Services, wait_until
 
 
@@ -37,11 +37,11 @@ def test_a_run_started_while_redis_is_down_begins_when_it_is_back(
     services = Services(os.environ)
     settings.JOB_LEASE /= 15
     start_worker(HEARTHLINK_LEASE_SECONDS="2")
-    wait_until(submit.living_workers().exists)
+    wait_until(jobs.living_workers().exists)
     services.crash_redis()
     try:
         run = start_run(simulated_files)
-        wait_until(lambda: not submit.living_workers().exists())
+        wait_until(lambda: not jobs.living_workers().exists())
     finally:
         services.start_redis()
     finish_jobs()

@@ -9,8 +9,7 @@ from django.conf import settings
 
 from review.models import Decision, DecisionEvent
 from review.models.decisions import Label
-from review.services.decisions import in_force as ledger
-from review.services.decisions import status
+from review.services.decisions import in_force, status
 from review.services.decisions.status_tables import pairs_table
 from tests.clerk_over_http import Clerk
 from tests.server import started
@@ -41,9 +40,9 @@ def test_every_acknowledged_decision_is_there_and_no_record_has_two_links(
     process_environment, linked_project, add_clerk
 ):
     project, acknowledged, unanswered = linked_project, [], {}
-    graph = status.standing(project).graph
-    households = graph.keys[sorted({*graph.home[graph.span("survey")]})[:CLERKS]].tolist()
-    contested = graph.records[:30].tolist()
+    index = status.statuses_of(project).index
+    households = index.keys[sorted({*index.home[index.span("survey")]})[:CLERKS]].tolist()
+    contested = index.records[:30].tolist()
     clerks = [Clerk(project, add_clerk(f"clerk{n}"), "http://127.0.0.1") for n in range(CLERKS)]
 
     for _ in range(KILLS):
@@ -71,10 +70,10 @@ def test_every_acknowledged_decision_is_there_and_no_record_has_two_links(
         assert saved[message["token"], answer["record"], answer["other"], answer["label"]] == 1
     assert not project.actions.filter(events=None), "A save was kept in part."
 
-    in_force = ledger.ledger_of(project).entries["id"].tolist()
-    assert sorted(in_force) == sorted(Decision.objects.values_list("pk", flat=True))
+    held = in_force.decisions_in_force(project).entries["id"].tolist()
+    assert sorted(held) == sorted(Decision.objects.values_list("pk", flat=True))
     links = [
-        p for p in pairs_table(status.standing(project)).to_pylist() if p["decision"] == "link"
+        p for p in pairs_table(status.statuses_of(project)).to_pylist() if p["decision"] == "link"
     ]
     assert any(link["decided_by"] != "computer" for link in links)
     assert len({link["survey"] for link in links}) == len(links)

@@ -5,7 +5,7 @@ import sys
 
 from linkage.simulate import simulate
 from review.models import Job, Step
-from review.services.jobs import submit
+from review.services import jobs
 from review.services.workflow import run_job
 from tests.server import HEARTHLINK, FirstAccount, started
 from tests.services import wait_until
@@ -21,7 +21,7 @@ def test_one_two_and_four_workers_give_the_same_decisions(
     for count in (1, 2, 4):
         while len(workers) < count:
             workers.append(start_worker(HEARTHLINK_CONCURRENCY="1"))
-        wait_until(lambda: submit.living_workers().count() == len(workers))
+        wait_until(lambda: jobs.living_workers().count() == len(workers))
         run = start_run(tmp_path if count == 1 else None)
         finish_jobs()
         assert_as_library(run, tmp_path)
@@ -37,7 +37,7 @@ def test_a_run_outlives_a_killed_worker_at_every_stage(
     assert_as_library(run, simulated_files)
     # The last stage ends the job in its own transaction, so it needs no second attempt.
     repeated = set(run.job.steps.filter(attempts__gt=1).values_list("stage", flat=True))
-    assert repeated >= set(range(len(submit.KINDS[run_job.KIND]) - 1))
+    assert repeated >= set(range(len(jobs.STAGES[run_job.KIND]) - 1))
 
 
 def test_a_task_that_always_dies_ends_as_a_clear_failure(
@@ -55,14 +55,14 @@ def test_every_task_delivered_again_and_again_runs_once(
     start_worker, start_run, assert_as_library, simulated_files
 ):
     start_worker()
-    wait_until(submit.living_workers().exists)
+    wait_until(jobs.living_workers().exists)
     run = start_run(simulated_files)
     copies = {}
 
     def resend_until_ended():
         for step in Step.objects.values_list("pk", flat=True):
             copies[step] = copies.get(step, 0) + 1
-            submit.send([step] if copies[step] <= 3 else [])
+            jobs.send([step] if copies[step] <= 3 else [])
         run.job.refresh_from_db()
         return not run.job.active
 

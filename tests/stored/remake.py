@@ -21,10 +21,9 @@ def make(scratch):
 
     from linkage.simulate import simulate
     from review.models import Step
+    from review.services import projects
     from review.services.jobs import steps
-    from review.services.projects import projects
-    from review.services.runs import results
-    from review.services.workflow import loading
+    from review.services.workflow import loading, starting
     from tests.stored.work import work_on
 
     call_command("migrate", verbosity=0)
@@ -34,7 +33,7 @@ def make(scratch):
     simulate(scratch / "files", people=80, seed=1)
     for side in ("census", "survey"):
         loading.add_file(project, manager, side, scratch / "files" / f"{side}.csv")
-    results.start_run(project, manager)
+    starting.start_run(project, manager)
     while step := Step.objects.filter(state="queued").order_by("pk").first():
         steps.run(step.pk)
     project.refresh_from_db()

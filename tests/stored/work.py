@@ -10,21 +10,21 @@ from review.services.decisions import status, status_tables
 from review.services.decisions.write import Change
 from review.services.exports import releases
 from review.services.exports.snapshots import KINDS, snapshot
-from review.services.runs.index import graph_of
+from review.services.runs.index import index_of
 from review.services.workflow import loading
 
 
 def decide(project, user, pair, label=Label.MATCH):
     """Label a row of `pairs_table`. Returns the action's token."""
-    graph, token = graph_of(project.adopted_run), uuid4().hex
-    household = int(graph.keys[graph.home[graph.node(pair["survey"])]])
+    index, token = index_of(project.adopted_run), uuid4().hex
+    household = int(index.keys[index.home[index.node(pair["survey"])]])
     change = Change(Kind.PAIR, pair["survey"], pair["census"], label)
     saving.save(project.members.get(user=user), household, [change], token=token, resolve=True)
     return token
 
 
 def pairs_of(project):
-    return status_tables.pairs_table(status.standing(project)).to_pylist()
+    return status_tables.pairs_table(status.statuses_of(project)).to_pylist()
 
 
 def work_on(project, manager, clerk, folder, scratch):

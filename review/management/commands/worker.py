@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from review.services.jobs import submit
+from review.services import jobs
 
 
 class Command(BaseCommand):
@@ -23,7 +23,5 @@ class Command(BaseCommand):
             from review.server import worker
 
             worker.run(options["until_input_closes"])
-        elif (
-            not submit.living_workers().filter(name__startswith=f"{socket.gethostname()}:").exists()
-        ):
+        elif not jobs.living_workers().filter(name__startswith=f"{socket.gethostname()}:").exists():
             raise CommandError("No worker is running on this machine.")

@@ -18,11 +18,11 @@ from linkage.methods.published.belin_rubin import FalseMatchRates, belin_rubin
 from linkage.results import Cutoffs
 from review.models import Audit, AuditItem, Project
 from review.services.accuracy import cutoffs
-from review.services.accuracy.truth import Rows
-from review.services.decisions.status import Standing
+from review.services.accuracy.truth import RowPairs
+from review.services.decisions.status import Statuses
 from review.services.files import versions
 from review.services.runs import results
-from review.services.runs.index import graph_of
+from review.services.runs.index import index_of
 from review.services.storage import tables
 
 Verdict = AuditItem.Verdict
@@ -59,10 +59,10 @@ class Findings:
         self.sampled, self.answered = len(stratum), int(np.sum(self._verdict != ""))
         self.unsure = self.answered - int(self._firm.sum())
 
-    def describes(self, standing: Standing) -> bool:
+    def describes(self, statuses: Statuses) -> bool:
         """Whether nothing has changed since the draw."""
         drawn_from = self.run, self.audit.cutoffs, self.audit.place
-        return drawn_from == (standing.graph.run, standing.cutoffs, standing.place)
+        return drawn_from == (statuses.index.run, statuses.cutoffs, statuses.place)
 
     @cached_property
     def bands(self) -> list[Band]:
@@ -90,14 +90,14 @@ class Findings:
         missed = sum(stratum.errors for stratum in strata if not stratum.linked)
         return Figures.of(links, false, missed)
 
-    def errors(self) -> dict[str, Rows]:
+    def errors(self) -> dict[str, RowPairs]:
         """The links that clerks found false, and the matches that they found missed."""
-        graph = graph_of(self.run)
+        index = index_of(self.run)
         found = {"false": (self._false, self._linked), "missed": (self._missed, self._found)}
         errors = {}
         for name, (flags, partners) in found.items():
-            census, survey = graph.nodes(partners[flags]), graph.nodes(self._survey[flags])
-            errors[name] = Rows(census[census >= 0], graph.rows(survey[census >= 0]))
+            census, survey = index.nodes(partners[flags]), index.nodes(self._survey[flags])
+            errors[name] = RowPairs(census[census >= 0], index.rows(survey[census >= 0]))
         return errors
 
     @cached_property
@@ -112,17 +112,17 @@ class Findings:
 
         It only ever widens the run's proposal: a sample can show rare errors, not their absence.
         """
-        graph = graph_of(self.run)
-        pairs = cutoffs.ranking(graph).pairs[::-1]
+        index = index_of(self.run)
+        pairs = cutoffs.ranking(index).pairs[::-1]
         if self.accuracy is None or not len(pairs):
             return None
-        weight, probability = graph.weight[pairs], graph.probability[pairs]
+        weight, probability = index.weight[pairs], index.probability[pairs]
         log_odds = self.calibration.log_odds(probability)
-        corrected = Pairs.of(graph.census[pairs], graph.survey[pairs]).having(
+        corrected = Pairs.of(index.census[pairs], index.survey[pairs]).having(
             weight=log_odds,
             probability=probability_of(log_odds),
-            assigned=graph.assigned[pairs],
-            needs_review=graph.needs_review[pairs],
+            assigned=index.assigned[pairs],
+            needs_review=index.needs_review[pairs],
         )
         found = cutoffs_for_targets(corrected, self.spec)
         upper, lower = np.interp([found.upper, found.lower], np.sort(log_odds), weight)
@@ -131,11 +131,11 @@ class Findings:
 
     def mixture(self) -> FalseMatchRates | None:
         """Belin and Rubin's false-match rates, if enough pairs of each kind were judged."""
-        graph = graph_of(self.run)
+        index = index_of(self.run)
         judged = np.flatnonzero(self._firm & (self._paired > 0))
         match = (self._found == self._paired)[judged]
-        pairs = graph.pairs_between(
-            graph.nodes(self._survey[judged]), graph.nodes(self._paired[judged])
+        pairs = index.pairs_between(
+            index.nodes(self._survey[judged]), index.nodes(self._paired[judged])
         )
         # The method wants a simple random sample of each class, so undo the unequal chances.
         random, chosen = np.random.default_rng(self.audit.seed), []
@@ -145,8 +145,8 @@ class Findings:
             counts = 1 / self._inclusion[judged][among]
             chosen += random.choice(among, len(among), p=counts / counts.sum()).tolist()
         try:
-            labelled = graph.weight[pairs[chosen]], match[chosen]
-            return belin_rubin(graph.weight[graph.assigned], labelled)
+            labelled = index.weight[pairs[chosen]], match[chosen]
+            return belin_rubin(index.weight[index.assigned], labelled)
         except InputError:
             return None
 

@@ -13,15 +13,15 @@ from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
-from linkage.accuracy import audit as design
-from linkage.accuracy.audit import Basis, Frame
+from linkage.accuracy.audit import Basis, Frame, allocate, stratify
+from linkage.accuracy.audit import draw as draw_sample
 from linkage.core.arrays import MISSING, Ints
 from linkage.errors import InputError
 from review.models import Audit, AuditItem, Project, Record
 from review.models.decisions import CLOSING_OUTCOMES, Kind, Label
 from review.services.accuracy import cutoffs
 from review.services.decisions import status, status_tables
-from review.services.decisions.status import Standing
+from review.services.decisions.status import Statuses
 from review.services.storage import activity, tables
 
 LARGEST = 20_000
@@ -34,7 +34,7 @@ Verdict = AuditItem.Verdict
 
 
 @dataclass(frozen=True)
-class Population:
+class Eligible:
     """The survey rows that an audit can draw, and their strata."""
 
     rows: Ints
@@ -42,28 +42,28 @@ class Population:
 
 
 @lru_cache(maxsize=2)
-def population(standing: Standing) -> Population:
+def eligible_records(statuses: Statuses) -> Eligible:
     """Every survey record but those ruled duplicates or out of scope, which need no link."""
-    graph, labels, outcomes = standing.graph, standing.labels, standing.outcomes
-    basis = np.full(graph.size, Basis.UNMATCHED, np.int8)
-    basis[standing.possible.survey] = Basis.POSSIBLE
-    basis[standing.partner != MISSING] = Basis.COMPUTER_LINK
+    index, labels, outcomes = statuses.index, statuses.labels, statuses.outcomes
+    basis = np.full(index.size, Basis.UNMATCHED, np.int8)
+    basis[statuses.possible.survey] = Basis.POSSIBLE
+    basis[statuses.partner != MISSING] = Basis.COMPUTER_LINK
     basis[labels.record[labels.label == Label.MATCH]] = Basis.CLERK_LINK
 
     # Each record is banded by its link or else its best pair that no clerk has rejected.
-    linked = standing.partner[graph.survey] != MISSING
-    rejected = standing.pairs_decided & (standing.pair_statuses == status.NONLINK)
-    pairs = np.flatnonzero(np.where(linked, standing.pair_statuses == status.LINK, ~rejected))
-    weight, probability = np.full(graph.size, np.nan), np.zeros(graph.size)
-    np.fmax.at(weight, graph.survey[pairs], graph.weight[pairs])
-    free = pairs[linked[pairs] | standing.unlinked(graph.census[pairs])]
-    np.maximum.at(probability, graph.survey[free], graph.probability[free])
+    linked = statuses.partner[index.survey] != MISSING
+    rejected = statuses.pairs_decided & (statuses.pair_statuses == status.NONLINK)
+    pairs = np.flatnonzero(np.where(linked, statuses.pair_statuses == status.LINK, ~rejected))
+    weight, probability = np.full(index.size, np.nan), np.zeros(index.size)
+    np.fmax.at(weight, index.survey[pairs], index.weight[pairs])
+    free = pairs[linked[pairs] | statuses.unlinked(index.census[pairs])]
+    np.maximum.at(probability, index.survey[free], index.probability[free])
 
     excused = np.isin(outcomes.label, CLOSING_OUTCOMES) & (outcomes.label != Label.NO_MATCH)
-    nodes = np.setdiff1d(np.arange(graph.census_size, graph.size), outcomes.record[excused], True)
-    beyond = cutoffs.risks(standing).beyond
-    frame = design.stratify(basis[nodes], weight[nodes], probability[nodes], beyond)
-    return Population(graph.rows(nodes), frame)
+    nodes = np.setdiff1d(np.arange(index.census_size, index.size), outcomes.record[excused], True)
+    beyond = cutoffs.risks(statuses).beyond
+    frame = stratify(basis[nodes], weight[nodes], probability[nodes], beyond)
+    return Eligible(index.rows(nodes), frame)
 
 
 def open_audit(project: Project) -> Audit | None:
@@ -76,16 +76,16 @@ def draw(
     """Freeze the project's statuses as a frame, and sample about this many of each kind."""
     if links + unmatched > LARGEST:
         raise InputError(f"An audit can have at most {LARGEST:,} records.")
-    standing = status.standing(project)
-    eligible = population(standing)
+    statuses = status.statuses_of(project)
+    eligible = eligible_records(statuses)
     frame = eligible.frame
     if not frame.strata:
         raise InputError("No survey record is in scope, so there is nothing to audit.")
     seed = secrets.randbits(48) if seed is None else seed
-    sampled = design.allocate(frame.strata, links, unmatched)
-    drawn = design.draw(frame, sampled, seed)
+    sampled = allocate(frame.strata, links, unmatched)
+    drawn = draw_sample(frame, sampled, seed)
     inclusion = np.array(sampled) / [stratum.size for stratum in frame.strata]
-    items = _items(standing, eligible.rows[drawn], frame.stratum[drawn], inclusion, seed)
+    items = _items(statuses, eligible.rows[drawn], frame.stratum[drawn], inclusion, seed)
     with transaction.atomic():
         project.lock()
         if running := open_audit(project):
@@ -93,10 +93,10 @@ def draw(
         audit = Audit.objects.create(
             project=project,
             number=(project.audits.aggregate(last=Max("number"))["last"] or 0) + 1,
-            run=standing.graph.run,
-            upper=standing.cutoffs.upper,
-            lower=standing.cutoffs.lower,
-            place=standing.place,
+            run=statuses.index.run,
+            upper=statuses.cutoffs.upper,
+            lower=statuses.cutoffs.lower,
+            place=statuses.place,
             seed=seed,
             design=msgspec.to_builtins(frame.strata),
             user=user,
@@ -111,29 +111,29 @@ def draw(
 
 
 def _items(
-    standing: Standing, rows: Ints, strata: Ints, inclusion: np.ndarray, seed: int
+    statuses: Statuses, rows: Ints, strata: Ints, inclusion: np.ndarray, seed: int
 ) -> list[AuditItem]:
-    graph, random = standing.graph, np.random.default_rng(seed)
-    deciders = status_tables.records_table(standing, "survey")["decided_by"].take(rows).to_pylist()
-    copies = standing.outcomes.record[standing.outcomes.label == Label.DUPLICATE]
+    index, random = statuses.index, np.random.default_rng(seed)
+    deciders = status_tables.records_table(statuses, "survey")["decided_by"].take(rows).to_pylist()
+    copies = statuses.outcomes.record[statuses.outcomes.label == Label.DUPLICATE]
     items = []
-    for node, stratum, decider in zip(rows + graph.census_size, strata, deciders, strict=True):
-        pairs = graph.pairs_of([node])
-        best = pairs[np.argsort(-graph.own_weight[pairs], kind="stable")[:CANDIDATES]]
-        best = best[graph.own_weight[best] > graph.own_weight[best[:1]] - CLOSE]
-        partner = standing.partner[node]
+    for node, stratum, decider in zip(rows + index.census_size, strata, deciders, strict=True):
+        pairs = index.pairs_of([node])
+        best = pairs[np.argsort(-index.own_weight[pairs], kind="stable")[:CANDIDATES]]
+        best = best[index.own_weight[best] > index.own_weight[best[:1]] - CLOSE]
+        partner = statuses.partner[node]
         item = AuditItem(
             stratum=stratum,
             inclusion=inclusion[stratum],
-            survey_id=int(graph.records[node]),
-            linked_id=None if partner == MISSING else int(graph.records[partner]),
+            survey_id=int(index.records[node]),
+            linked_id=None if partner == MISSING else int(index.records[partner]),
             decided_by=decider,
         )
-        assigned = pairs[graph.assigned[pairs]]
+        assigned = pairs[index.assigned[pairs]]
         for pair in assigned:
-            item.paired_id = int(graph.records[graph.census[pair]])
-            item.probability = graph.probability[pair]
-        shown = np.unique([partner, *graph.census[best], *graph.census[assigned]])
+            item.paired_id = int(index.records[index.census[pair]])
+            item.probability = index.probability[pair]
+        shown = np.unique([partner, *index.census[best], *index.census[assigned]])
         shown = shown[(shown != MISSING) & ~np.isin(shown, copies)]
         item.candidate_rows = random.permutation(shown).tolist()
         items.append(item)

@@ -13,11 +13,10 @@ from linkage.errors import InputError
 from linkage.results import WEIGHT_DECIMALS, Cutoffs
 from review.models import CutoffChange, Project, Run
 from review.models.decisions import Label
-from review.services.cases import pace as dashboard
-from review.services.cases import queue
-from review.services.decisions.status import Counts, Standing
+from review.services.cases import pace, queue
+from review.services.decisions.status import Counts, Statuses
 from review.services.runs import results
-from review.services.runs.index import Graph
+from review.services.runs.index import RunIndex
 from review.services.storage import activity
 
 ASSUMED_SECONDS = 30.0
@@ -63,18 +62,18 @@ class Ranking:
 
 
 @lru_cache(maxsize=3)
-def ranking(graph: Graph) -> Ranking:
-    forward = graph.assigned | graph.needs_review
+def ranking(index: RunIndex) -> Ranking:
+    forward = index.assigned | index.needs_review
     pairs = np.flatnonzero(forward)
-    pairs = pairs[np.argsort(-graph.weight[pairs], kind="stable")]
-    rows, size = graph.survey - graph.census_size, graph.size - graph.census_size
-    taken, rivals = (np.bincount(rows, graph.probability * on, size) for on in (forward, ~forward))
-    distinct = np.unique(graph.weight[pairs])
-    counts, chances = _totals(graph, distinct, pairs[~graph.needs_review[pairs]])
+    pairs = pairs[np.argsort(-index.weight[pairs], kind="stable")]
+    rows, size = index.survey - index.census_size, index.size - index.census_size
+    taken, rivals = (np.bincount(rows, index.probability * on, size) for on in (forward, ~forward))
+    distinct = np.unique(index.weight[pairs])
+    counts, chances = _totals(index, distinct, pairs[~index.needs_review[pairs]])
     return Ranking(
         pairs,
-        weight=np.ascontiguousarray(graph.weight[pairs][::-1])[::-1],
-        tied=np.flatnonzero(graph.needs_review),
+        weight=np.ascontiguousarray(index.weight[pairs][::-1])[::-1],
+        tied=np.flatnonzero(index.needs_review),
         # The published methods weigh each pair alone, so a record's chances can exceed one.
         rivals=np.minimum(rivals, (1 - taken).clip(0)),
         distinct=distinct,
@@ -83,30 +82,30 @@ def ranking(graph: Graph) -> Ranking:
     )
 
 
-def _totals(graph: Graph, distinct: Floats, pairs: Ints) -> tuple[Ints, Floats]:
-    place = np.searchsorted(distinct, graph.weight[pairs])
-    chances = np.bincount(place, graph.probability[pairs], len(distinct))
+def _totals(index: RunIndex, distinct: Floats, pairs: Ints) -> tuple[Ints, Floats]:
+    place = np.searchsorted(distinct, index.weight[pairs])
+    chances = np.bincount(place, index.probability[pairs], len(distinct))
     return np.bincount(place, minlength=len(distinct)), chances.astype(float)
 
 
 @lru_cache(maxsize=2)
-def risks(standing: Standing) -> Risks:
+def risks(statuses: Statuses) -> Risks:
     """The model's view of the pairs that no person has ruled on."""
-    graph, ranked = standing.graph, ranking(standing.graph)
-    settled = np.flatnonzero(standing.settled)
-    ruled = standing.pairs_decided.copy()
-    ruled[graph.pairs_of(settled)] = True
-    reviewed = graph.probability[ranked.tied][~ruled[ranked.tied]].sum()
+    index, ranked = statuses.index, ranking(statuses.index)
+    settled = np.flatnonzero(statuses.settled)
+    ruled = statuses.pairs_decided.copy()
+    ruled[index.pairs_of(settled)] = True
+    reviewed = index.probability[ranked.tied][~ruled[ranked.tied]].sum()
     ruled[ranked.tied] = False
-    counts, chances = _totals(graph, ranked.distinct, np.flatnonzero(ruled & graph.assigned))
+    counts, chances = _totals(index, ranked.distinct, np.flatnonzero(ruled & index.assigned))
     left = ranked.counts > counts
 
-    matched = standing.labels.label == Label.MATCH
-    lost = results.report_of(graph.run).lost_to_blocking - np.sum(
-        standing.stored[matched] == MISSING
+    matched = statuses.labels.label == Label.MATCH
+    lost = results.report_of(index.run).lost_to_blocking - np.sum(
+        statuses.stored[matched] == MISSING
     )
     rivals = (
-        ranked.rivals.sum() - ranked.rivals[graph.rows(settled[settled >= graph.census_size])].sum()
+        ranked.rivals.sum() - ranked.rivals[index.rows(settled[settled >= index.census_size])].sum()
     )
     return Risks(
         ranked.distinct[left],
@@ -118,14 +117,14 @@ def risks(standing: Standing) -> Risks:
     )
 
 
-def outlook(project: Project, standing: Standing) -> Outlook:
-    pace = dashboard.seconds_per_case(project)
+def outlook(project: Project, statuses: Statuses) -> Outlook:
+    seconds = pace.seconds_per_case(project)
     return Outlook(
-        standing.counts,
-        risks(standing).at(standing.cutoffs),
-        cases=queue.workload(standing).total,
-        seconds_per_case=pace or ASSUMED_SECONDS,
-        pace_measured=bool(pace),
+        statuses.counts,
+        risks(statuses).at(statuses.cutoffs),
+        cases=queue.workload(statuses).total,
+        seconds_per_case=seconds or ASSUMED_SECONDS,
+        pace_measured=bool(seconds),
     )
 
 

@@ -16,15 +16,15 @@ from linkage.errors import InputError
 from linkage.reading import read_table
 from review.models import Project, Run, TruthFile
 from review.services.accuracy.cutoffs import ranking
-from review.services.decisions.status import Standing
+from review.services.decisions.status import Statuses
 from review.services.files import versions
-from review.services.runs.index import Graph
+from review.services.runs.index import RunIndex
 from review.services.storage import activity, tables
 from review.services.workflow.loading import checksum
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowPairs:
     """Pairs, as rows of a run's two files."""
 
     census: Ints
@@ -41,10 +41,10 @@ class Errors:
     links: int
     matches: int
     unknown: int
-    false: Rows
-    pending: Rows
-    rejected: Rows
-    lost: Rows
+    false: RowPairs
+    pending: RowPairs
+    rejected: RowPairs
+    lost: RowPairs
 
     @property
     def true_links(self) -> int:
@@ -120,25 +120,25 @@ def _numbering(run: Run) -> dict[bytes, bytes]:
 
 
 @lru_cache(maxsize=2)
-def errors(standing: Standing, truth: Truth) -> Errors:
-    graph, possible = standing.graph, standing.possible
-    partner = standing.partner[graph.span("survey")]
+def errors(statuses: Statuses, truth: Truth) -> Errors:
+    index, possible = statuses.index, statuses.possible
+    partner = statuses.partner[index.span("survey")]
     made = partner[truth.survey] == truth.census
     wrong = partner != MISSING
     wrong[truth.survey[made]] = False
     census, survey = truth.census[~made], truth.survey[~made]
     keys = pair_keys(census, survey)
-    pending = np.isin(keys, pair_keys(possible.census, graph.rows(possible.survey)))
-    stored = graph.pairs_between(survey + graph.census_size, census) != MISSING
+    pending = np.isin(keys, pair_keys(possible.census, index.rows(possible.survey)))
+    stored = index.pairs_between(survey + index.census_size, census) != MISSING
 
-    def missed(which: Ints) -> Rows:
-        return Rows(census[which], survey[which])
+    def missed(which: Ints) -> RowPairs:
+        return RowPairs(census[which], survey[which])
 
     return Errors(
-        links=standing.counts.links,
+        links=statuses.counts.links,
         matches=len(truth),
         unknown=truth.unknown,
-        false=Rows(partner[wrong], np.flatnonzero(wrong)),
+        false=RowPairs(partner[wrong], np.flatnonzero(wrong)),
         pending=missed(np.flatnonzero(pending)),
         rejected=missed(np.flatnonzero(~pending & stored)),
         lost=missed(np.flatnonzero(~pending & ~stored)),
@@ -146,9 +146,9 @@ def errors(standing: Standing, truth: Truth) -> Errors:
 
 
 @lru_cache(maxsize=2)
-def curve(graph: Graph, truth: Truth) -> Curve:
+def curve(index: RunIndex, truth: Truth) -> Curve:
     """What each single cutoff would give on the run's assignment, with no clerks."""
-    pairs = ranking(graph).pairs
-    pairs = pairs[graph.assigned[pairs]]
-    true = truth.holds(graph.census[pairs], graph.rows(graph.survey[pairs]))
-    return precision_recall(graph.weight[pairs], true, len(truth))
+    pairs = ranking(index).pairs
+    pairs = pairs[index.assigned[pairs]]
+    true = truth.holds(index.census[pairs], index.rows(index.survey[pairs]))
+    return precision_recall(index.weight[pairs], true, len(truth))

@@ -11,32 +11,32 @@ from anyascii import anyascii
 from linkage.core.arrays import MISSING, Ints
 from linkage.core.sides import Side
 from review.models.decisions import Label
-from review.services.decisions.status import Standing
-from review.services.runs.index import Graph
+from review.services.decisions.status import Statuses
+from review.services.runs.index import RunIndex
 
 Order = Literal["surname", "address"]
 _ADDRESS = r"^(?:(?P<number>\d+)(?P<letter>\S*) )?(?P<street>.*?)(?: (?P<unit>\S*\d\S*|\S))?$"
 
 
-def leftovers(standing: Standing, side: Side, order: Order, cluster: str = "") -> Ints:
+def leftovers(statuses: Statuses, side: Side, order: Order, cluster: str = "") -> Ints:
     """Nodes. Duplicates and people out of scope are not looked for, so they are left out."""
-    graph, outcomes = standing.graph, standing.outcomes
-    left = standing.partner == MISSING
+    index, outcomes = statuses.index, statuses.outcomes
+    left = statuses.partner == MISSING
     left[outcomes.record[np.isin(outcomes.label, [Label.DUPLICATE, Label.OUT_OF_SCOPE])]] = False
-    nodes = np.flatnonzero(left[graph.span(side)]) + graph.span(side).start
+    nodes = np.flatnonzero(left[index.span(side)]) + index.span(side).start
     if cluster:
-        nodes = nodes[graph.in_cluster(nodes, cluster)]
+        nodes = nodes[index.in_cluster(nodes, cluster)]
 
     def ranks(column: str) -> Ints:
-        return _ranks(graph.standardised(side, column, nodes), column)
+        return _ranks(index.standardised(side, column, nodes), column)
 
     keys = ["cluster", "address"] * (order == "address") + ["last_name", "first_name"]
     return nodes[np.lexsort([ranks(key) for key in reversed(keys)])]
 
 
-def place_of(graph: Graph, side: Side, by_surname: Ints, surname: str) -> int:
+def place_of(index: RunIndex, side: Side, by_surname: Ints, surname: str) -> int:
     """How far down a list in surname order that name, or the next after it, is."""
-    names = graph.standardised(side, "last_name", by_surname)
+    names = index.standardised(side, "last_name", by_surname)
     wanted = "".join(filter(str.isalpha, anyascii(surname).upper()))
     return bisect_left(names, wanted, key=lambda name: (name.as_py() or "~").replace(" ", ""))
 

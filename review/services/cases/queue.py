@@ -1,4 +1,4 @@
-"""Which households are cases, why, and in what order. All of it follows from a standing."""
+"""Which households are cases, why, and in what order. All of it follows from a statuses."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ from django.utils.functional import cached_property
 
 from linkage.core.arrays import MISSING, Flags, Floats, Ints
 from review.models.decisions import Kind, Label
-from review.services.decisions.status import Standing
-from review.services.runs.index import Graph
+from review.services.decisions.status import Statuses
+from review.services.runs.index import RunIndex
 
 
 class Reason(IntEnum):
@@ -89,27 +89,27 @@ class Workload:
 
 
 class Queue:
-    def __init__(self, standing: Standing) -> None:
-        self.standing, self.graph = standing, standing.graph
-        outcomes = standing.outcomes
-        self.set_aside = np.zeros(self.graph.size, bool)
+    def __init__(self, statuses: Statuses) -> None:
+        self.statuses, self.index = statuses, statuses.index
+        outcomes = statuses.outcomes
+        self.set_aside = np.zeros(self.index.size, bool)
         self.set_aside[outcomes.record[outcomes.label != Label.REOPENED]] = True
-        self.seen = np.zeros(self.graph.size, bool)
-        seen = self.graph.nodes(standing.ledger.of_kind(Kind.SEEN)["record"])
+        self.seen = np.zeros(self.index.size, bool)
+        seen = self.index.nodes(statuses.in_force.of_kind(Kind.SEEN)["record"])
         self.seen[seen[seen != MISSING]] = True
 
     def cases(self, reason: Reason, record: Ints, other: Ints, home: Ints | None = None) -> Cases:
         """Questions about these nodes, each in the case of its record unless `home` says."""
-        graph = self.graph
+        index = self.index
         weight = np.full(len(record), np.nan)
         paired = other != MISSING
-        weight[paired] = graph.weights_between(record[paired], other[paired])
-        home = graph.home[record] if home is None else home
+        weight[paired] = index.weights_between(record[paired], other[paired])
+        home = index.home[record] if home is None else home
         return Cases(home, np.broadcast_to(reason, len(record)), record, other, weight)
 
     def unmatched(self, nodes: Ints) -> Flags:
         """Whether each record has neither a link nor an outcome."""
-        return (self.standing.partner[nodes] == MISSING) & ~self.set_aside[nodes]
+        return (self.statuses.partner[nodes] == MISSING) & ~self.set_aside[nodes]
 
     @cached_property
     def open(self) -> Cases:
@@ -119,7 +119,7 @@ class Queue:
 
     @cached_property
     def unsure(self) -> Cases:
-        pairs = self.standing.possible
+        pairs = self.statuses.possible
         chosen = (pairs.label == Label.UNSURE) & self.asked
         return self.cases(Reason.UNSURE, pairs.survey[chosen], pairs.census[chosen]).ranked()
 
@@ -134,30 +134,30 @@ class Queue:
         The comparison is with the last queue that this process worked out for the run, whatever
         its decisions and cutoffs were, so the answer is exact and a save costs little.
         """
-        graph, known = self.graph, _last_found(self.graph)
+        index, known = self.index, _last_found(self.index)
         if find in known:
             earlier, cases = known[find]
-            changed = graph.homes_of(self._affected(earlier))
-            found = find(self, graph.members(np.flatnonzero(changed))).ranked()
+            changed = index.homes_of(self._affected(earlier))
+            found = find(self, index.members(np.flatnonzero(changed))).ranked()
             cases = Cases.join(cases[~changed[cases.home]], found)
         else:
-            cases = find(self, np.arange(graph.census_size, graph.size)).ranked()
+            cases = find(self, np.arange(index.census_size, index.size)).ranked()
         cases = cases[np.argsort(cases.home, kind="stable")]
         known[find] = self, cases
         return cases
 
     def _affected(self, earlier: "Queue") -> Ints:
         """Survey nodes whose household may have other questions than it had in that queue."""
-        graph, now, then = self.graph, self.standing, earlier.standing
+        index, now, then = self.index, self.statuses, earlier.statuses
         differs = now.partner != then.partner
         for flags in ("set_aside", "seen", "_in_question"):
             differs |= getattr(self, flags) != getattr(earlier, flags)
         nodes = np.flatnonzero(differs)
-        census = nodes[nodes < graph.census_size]
-        pairs = [graph.pairs_of(census), np.flatnonzero(now.pairs_decided != then.pairs_decided)]
-        linked = now.partner[graph.members(np.unique(graph.home[census]))]
-        nodes = np.concatenate([nodes, linked, graph.survey[np.concatenate(pairs)]])
-        return nodes[nodes >= graph.census_size]
+        census = nodes[nodes < index.census_size]
+        pairs = [index.pairs_of(census), np.flatnonzero(now.pairs_decided != then.pairs_decided)]
+        linked = now.partner[index.members(np.unique(index.home[census]))]
+        nodes = np.concatenate([nodes, linked, index.survey[np.concatenate(pairs)]])
+        return nodes[nodes >= index.census_size]
 
     def _wider(self, members: Ints) -> Cases:
         people = members[self.unmatched(members) & ~self._in_question[members]]
@@ -165,58 +165,58 @@ class Queue:
 
     def _candidates(self, reason: Reason, people: Ints) -> Cases:
         """These survey records' pairs with unmatched census records, less those with a label."""
-        graph = self.graph
-        pairs = graph.pairs_of(people)
-        pairs = pairs[self.unmatched(graph.census[pairs]) & ~self.standing.pairs_decided[pairs]]
-        survey, reasons = graph.survey[pairs], np.full(len(pairs), reason)
-        return Cases(graph.home[survey], reasons, survey, graph.census[pairs], graph.weight[pairs])
+        index = self.index
+        pairs = index.pairs_of(people)
+        pairs = pairs[self.unmatched(index.census[pairs]) & ~self.statuses.pairs_decided[pairs]]
+        survey, reasons = index.survey[pairs], np.full(len(pairs), reason)
+        return Cases(index.home[survey], reasons, survey, index.census[pairs], index.weight[pairs])
 
     @cached_property
     def _in_question(self) -> Flags:
         """Whether each node is a survey record with a possible link."""
-        flags = np.zeros(self.graph.size, bool)
-        flags[self.standing.possible.survey] = True
+        flags = np.zeros(self.index.size, bool)
+        flags[self.statuses.possible.survey] = True
         return flags
 
     @cached_property
     def asked(self) -> Flags:
         """The possible links that wait for an answer and not, say, for field follow-up."""
-        pairs = self.standing.possible
+        pairs = self.statuses.possible
         return ~self.set_aside[pairs.survey] & ~self.set_aside[pairs.census]
 
     def _possible(self) -> Cases:
-        pairs = self.standing.possible
+        pairs = self.statuses.possible
         chosen = (pairs.label != Label.UNSURE) & self.asked
         reason = np.where(pairs.label[chosen] == Label.REOPENED, Reason.REOPENED, Reason.POSSIBLE)
-        survey, weight = pairs.survey[chosen], pairs.scores(self.graph.weight)[chosen]
-        return Cases(self.graph.home[survey], reason, survey, pairs.census[chosen], weight)
+        survey, weight = pairs.survey[chosen], pairs.scores(self.index.weight)[chosen]
+        return Cases(self.index.home[survey], reason, survey, pairs.census[chosen], weight)
 
     def _reopened(self) -> Cases:
-        outcomes = self.standing.outcomes
+        outcomes = self.statuses.outcomes
         records = outcomes.record[outcomes.label == Label.REOPENED]
         return self.cases(Reason.REOPENED, records, np.full(len(records), MISSING))
 
     def _residual(self, members: Ints) -> Cases:
         """Linked households that both have unmatched members, by their best pair of those."""
-        graph, partner = self.graph, self.standing.partner
+        index, partner = self.index, self.statuses.partner
         people = members[
             self.unmatched(members) & ~(self.seen[members] | self._in_question[members])
         ]
         linked = members[
-            (partner[members] != MISSING) & graph.homes_of(people)[graph.home[members]]
+            (partner[members] != MISSING) & index.homes_of(people)[index.home[members]]
         ]
-        theirs = graph.home[partner[linked]]
-        relatives = graph.members(np.unique(theirs))
-        linked = linked[graph.homes_of(relatives[self.unmatched(relatives)])[theirs]]
-        people = people[graph.homes_of(linked)[graph.home[people]]]
+        theirs = index.home[partner[linked]]
+        relatives = index.members(np.unique(theirs))
+        linked = linked[index.homes_of(relatives[self.unmatched(relatives)])[theirs]]
+        people = people[index.homes_of(linked)[index.home[people]]]
         alone = self.cases(Reason.HOUSEHOLD, people, np.full(len(people), MISSING))
         return Cases.join(self._candidates(Reason.HOUSEHOLD, people), alone)
 
     def unseen_members(self, members: Ints) -> Ints:
         """Those of one household's members that make it a case of unmatched members."""
-        graph, partners = self.graph, self.standing.partner[members]
-        linked = graph.members(np.unique(graph.home[partners[partners != MISSING]]))
-        if not self.unmatched(linked[linked < graph.census_size]).any():
+        index, partners = self.index, self.statuses.partner[members]
+        linked = index.members(np.unique(index.home[partners[partners != MISSING]]))
+        if not self.unmatched(linked[linked < index.census_size]).any():
             return members[:0]
         return members[self.unmatched(members) & ~self.seen[members]]
 
@@ -226,14 +226,14 @@ class Queue:
         Two records that are both linked are two people. A census duplicate belongs to the
         survey household that either copy is linked to, or else is a case of its own.
         """
-        graph, partner = self.graph, self.standing.partner
-        flagged, original = graph.duplicates
+        index, partner = self.index, self.statuses.partner
+        flagged, original = index.duplicates
         unanswered = ~(self.seen[flagged] | self.set_aside[flagged] | self.set_aside[original])
         unanswered &= (partner[flagged] == MISSING) | (partner[original] == MISSING)
         flagged, original = flagged[unanswered], original[unanswered]
         linked = np.maximum(partner[flagged], partner[original])
-        owner = np.where((flagged < graph.census_size) & (linked != MISSING), linked, flagged)
-        return flagged, original, graph.home[owner]
+        owner = np.where((flagged < index.census_size) & (linked != MISSING), linked, flagged)
+        return flagged, original, index.home[owner]
 
     def _duplicates(self) -> Cases:
         flagged, original, home = self.open_duplicates()
@@ -241,14 +241,14 @@ class Queue:
 
 
 @lru_cache(maxsize=3)
-def _last_found(graph: Graph) -> dict[Callable, tuple[Queue, Cases]]:
+def _last_found(index: RunIndex) -> dict[Callable, tuple[Queue, Cases]]:
     return {}
 
 
 queue_of = lru_cache(maxsize=4)(Queue)
 
 
-def workload(standing: Standing) -> Workload:
-    cases = queue_of(standing).open
+def workload(statuses: Statuses) -> Workload:
+    cases = queue_of(statuses).open
     reopened, possible, household, duplicate = np.bincount(cases.reason, minlength=4).tolist()
     return Workload(reopened, possible, household, duplicate, len(cases))

@@ -13,11 +13,11 @@ from review.models import Action, DecisionEvent, Member, SecondReview
 from review.models.decisions import Kind, Label
 from review.services.cases import leases, second_review
 from review.services.cases.queue import queue_of
-from review.services.decisions import status, write
+from review.services.decisions import status, visibility, write
 from review.services.decisions.conflicts import Conflict, check, find_conflicts, outdated_outcomes
-from review.services.decisions.in_force import Ledger, ledger_of, without
+from review.services.decisions.in_force import InForce, decisions_in_force, without
 from review.services.decisions.write import Change
-from review.services.runs.index import graph_of
+from review.services.runs.index import index_of
 
 State = SecondReview.State
 LONGEST_PAUSE = 300
@@ -44,27 +44,27 @@ class Stamp:
     blind: bool
 
 
-class Desk:
-    """A case is worked blind by anyone who has not seen its sealed answers, managers too."""
+class OpenedCase:
+    """A case is worked blind by anyone who has not seen its hidden answers, managers too."""
 
     def __init__(self, member: Member, household: int) -> None:
         self.member, self.project, self.household = member, member.project, household
-        self.graph = graph_of(status.adopted_run(self.project))
-        self.home = int(self.graph.homes([household])[0])
+        self.index = index_of(status.adopted_run(self.project))
+        self.home = int(self.index.homes([household])[0])
         if self.home == MISSING:
             raise InputError("That household is not in the adopted run.")
 
     @cached_property
-    def _sight(self) -> tuple[Ledger, SecondReview | None, bool]:
-        # One reading of the seals decides both what is hidden and whether the case is blind.
-        everything = ledger_of(self.project)
-        seals = status.seals(self.member)
+    def _sight(self) -> tuple[InForce, SecondReview | None, bool]:
+        # One reading of the hidden_cases decides both what is hidden and whether the case is blind.
+        everything = decisions_in_force(self.project)
+        hidden_cases = visibility.hidden_cases(self.member)
         review = second_review.open_review(self.project, self.household)
-        blind = review is not None and self.household in dict(seals)
-        ledger = without(everything, seals if blind or not self.member.is_manager else ())
+        blind = review is not None and self.household in dict(hidden_cases)
+        in_force = without(everything, hidden_cases if blind or not self.member.is_manager else ())
         if review and blind:
-            ledger = second_review.with_blind_answers(ledger, review, self.member.user_id)
-        return ledger, review, blind
+            in_force = second_review.with_blind_answers(in_force, review, self.member.user_id)
+        return in_force, review, blind
 
     @property
     def review(self) -> SecondReview | None:
@@ -83,19 +83,19 @@ class Desk:
         return self.member.is_manager or not self.disputed
 
     @cached_property
-    def standing(self) -> status.Standing:
-        return status.derive(self.graph, self._sight[0], status.adopted_run(self.project).cutoffs)
+    def statuses(self) -> status.Statuses:
+        return status.derive(self.index, self._sight[0], status.adopted_run(self.project).cutoffs)
 
     @cached_property
     def stamp(self) -> Stamp:
         latest = self.project.files.order_by("-id").values_list("id", flat=True).first()
-        return Stamp(self.standing.place, self.graph.run.pk, latest or 0, self.blind)
+        return Stamp(self.statuses.place, self.index.run.pk, latest or 0, self.blind)
 
     def closing_marks(self) -> list[Change]:
         """What finishing the case records: its unmatched members and duplicates were seen."""
-        graph, queue, outcomes = self.graph, queue_of(self.standing), self.standing.outcomes
+        index, queue, outcomes = self.index, queue_of(self.statuses), self.statuses.outcomes
         flagged, _, homes = queue.open_duplicates()
-        members = graph.members([self.home])
+        members = index.members([self.home])
         seen = np.union1d(flagged[homes == self.home], queue.unseen_members(members))
         reopened = np.intersect1d(outcomes.record[outcomes.label == Label.REOPENED], members)
         return [
@@ -104,7 +104,7 @@ class Desk:
                 (Kind.SEEN, Label.SEEN, seen),
                 (Kind.OUTCOME, Label.WITHDRAWN, reopened),
             )
-            for record in graph.records[nodes].tolist()
+            for record in index.records[nodes].tolist()
         ]
 
 
@@ -126,87 +126,87 @@ def save(
     try:
         with write.writing(project):
             if not project.actions.filter(token=token).exists():
-                desk = Desk(member, household)
-                changes = [*changes, *(desk.closing_marks() if finish else ())]
-                _refuse_if_stale(desk, changes, stamp, token)
-                _save(desk, changes, token, resolve, finish)
+                case = OpenedCase(member, household)
+                changes = [*changes, *(case.closing_marks() if finish else ())]
+                _refuse_if_stale(case, changes, stamp, token)
+                _save(case, changes, token, resolve, finish)
     except ConflictError as error:
-        # The conflict may be with a sealed answer, which this shows.
+        # The conflict may be with a hidden answer, which this shows.
         records = [conflict.record for conflict in error.conflicts]
-        if not Desk(member, household).blind:
-            entries = ledger_of(project).about(records)
+        if not OpenedCase(member, household).blind:
+            entries = decisions_in_force(project).about(records)
             second_review.reveal(member, entries["household"].tolist())
         raise
 
 
-def _save(desk: Desk, changes: list[Change], token: str, resolve: bool, finish: bool) -> None:
-    member, project, review = desk.member, desk.project, desk.review
+def _save(case: OpenedCase, changes: list[Change], token: str, resolve: bool, finish: bool) -> None:
+    member, project, review = case.member, case.project, case.review
     for change in changes:
-        check(project, desk.graph, change)
-    if not desk.may_decide:
+        check(project, case.index, change)
+    if not case.may_decide:
         raise InputError("This case is with a manager, because two clerks disagreed on it.")
-    if desk.blind and (holder := leases.holder(member, desk.household)):
+    if case.blind and (holder := leases.holder(member, case.household)):
         raise InputError(f"{holder} is still working on this case.")
 
-    standing = desk.standing if desk.blind else status.standing(project)
-    conflicts = [conflict for found in find_conflicts(standing, changes) for conflict in found]
+    statuses = case.statuses if case.blind else status.statuses_of(project)
+    conflicts = [conflict for found in find_conflicts(statuses, changes) for conflict in found]
     if conflicts and not resolve:
         raise ConflictError(conflicts)
     remedies = [conflict.remedy for conflict in conflicts if conflict.remedy]
 
-    first_review = review is None and project.second_review_share > 0 and _reviews(desk, changes)
+    first_review = review is None and project.second_review_share > 0 and _reviews(case, changes)
 
     action = Action(
         project=project,
         user_id=member.user_id,
         token=token,
         cause=Action.Cause.FINISH if finish else Action.Cause.REVIEW,
-        household=desk.household,
-        blind=desk.blind,
+        household=case.household,
+        blind=case.blind,
         seconds=_seconds_since_last(member),
     )
-    everything = [*outdated_outcomes(standing, changes), *remedies, *changes]
-    write.append(action, standing.ledger, everything)
+    everything = [*outdated_outcomes(statuses, changes), *remedies, *changes]
+    write.append(action, statuses.in_force, everything)
     if first_review:
         second_review.draw(action)
-    elif finish and review and desk.blind:
-        second_review.conclude(review, status.standing(project), member.user_id)
-    elif finish and review and desk.disputed:
+    elif finish and review and case.blind:
+        second_review.conclude(review, status.statuses_of(project), member.user_id)
+    elif finish and review and case.disputed:
         project.second_reviews.filter(pk=review.pk).update(state=State.ADJUDICATED)
-    (leases.release if finish else leases.renew)(member, desk.household)
+    (leases.release if finish else leases.renew)(member, case.household)
 
 
-def _reviews(desk: Desk, changes: Sequence[Change]) -> bool:
+def _reviews(case: OpenedCase, changes: Sequence[Change]) -> bool:
     """Whether this is a first review: neither a mere note nor a manager's ruling."""
     if not any(change.kind <= Kind.SEEN for change in changes):
         return False
-    if not desk.member.is_manager:
+    if not case.member.is_manager:
         return True
-    earlier = desk.project.actions.filter(household=desk.household)
-    return not earlier.exclude(user=desk.member.user_id).exists()
+    earlier = case.project.actions.filter(household=case.household)
+    return not earlier.exclude(user=case.member.user_id).exists()
 
 
 def _refuse_if_stale(
-    desk: Desk, changes: Sequence[Change], stamp: Stamp | None, token: str
+    case: OpenedCase, changes: Sequence[Change], stamp: Stamp | None, token: str
 ) -> None:
     """A page may save again before it is redrawn, so saves with its own tokens do not count."""
     if stamp is None:
         return
-    if stamp.run != desk.stamp.run:
+    if stamp.run != case.stamp.run:
         raise StaleError("Another run was adopted after this case was shown.")
-    if stamp.file != desk.stamp.file:
+    if stamp.file != case.stamp.file:
         raise StaleError("A file was corrected after this case was shown.")
-    newer = DecisionEvent.objects.filter(project=desk.project, id__gt=stamp.place)
+    newer = DecisionEvent.objects.filter(project=case.project, id__gt=stamp.place)
     newer = newer.exclude(action__token__startswith=token.partition("-")[0] + "-")
     records = write.named_records(changes)
     # A filter on `id` alone keeps the database to the few events since the screen was drawn.
     touched = any(
-        household == desk.household or record in records or other in records
+        household == case.household or record in records or other in records
         for household, record, other in newer.filter(action__blind=False).values_list(
             "household", "record", "other"
         )
     )
-    if stamp.blind != desk.blind or touched:
+    if stamp.blind != case.blind or touched:
         raise StaleError("Someone changed this case after it was shown.")
 
 

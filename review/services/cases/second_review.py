@@ -8,8 +8,8 @@ import numpy as np
 from linkage.core.arrays import MISSING, Ints
 from review.models import Action, DecisionEvent, Member, Project, SecondReview
 from review.models.decisions import Kind, Label
-from review.services.decisions.in_force import Ledger, without
-from review.services.decisions.status import Standing, derive
+from review.services.decisions.in_force import InForce, without
+from review.services.decisions.status import Statuses, derive
 
 State = SecondReview.State
 Verdict = tuple[int, bool, tuple[int, int, str] | None]
@@ -23,7 +23,7 @@ def open_review(project: Project, household: int) -> SecondReview | None:
 
 
 def draw(action: Action) -> None:
-    """Seal the case of a first clerk's action, if it falls in the manager's share.
+    """HiddenCase the case of a first clerk's action, if it falls in the manager's share.
 
     The lot depends only on the household, so more keystrokes do not make a draw likelier.
     """
@@ -39,14 +39,14 @@ def draw(action: Action) -> None:
 
 
 def reveal(member: Member, households: Iterable[int | None]) -> None:
-    """Note that a member has been shown sealed answers, and so cannot review them blind."""
+    """Note that a member has been shown hidden answers, and so cannot review them blind."""
     waiting = member.project.second_reviews.filter(state=State.WAITING)
     for review in waiting.filter(household__in=[key for key in households if key is not None]):
         review.seen_by.add(member.user_id)
 
 
-def with_blind_answers(ledger: Ledger, review: SecondReview, clerk: int) -> Ledger:
-    """The ledger with a second clerk's answers in place of the first clerk's."""
+def with_blind_answers(in_force: InForce, review: SecondReview, clerk: int) -> InForce:
+    """The in_force with a second clerk's answers in place of the first clerk's."""
     since = DecisionEvent.objects.filter(
         action__project=review.project_id,
         action__household=review.household,
@@ -60,42 +60,42 @@ def with_blind_answers(ledger: Ledger, review: SecondReview, clerk: int) -> Ledg
         replaces__action__lt=review.first_action_id,
     ).values_list("replaces", flat=True)
     events = DecisionEvent.objects.filter(pk__in=[*questions, *answers])
-    sealed = without(ledger, ((review.household, review.first_action_id),))
-    return Ledger(sealed.after(events), ledger.place, ledger.token)
+    hidden = without(in_force, ((review.household, review.first_action_id),))
+    return InForce(hidden.after(events), in_force.place, in_force.token)
 
 
-def second_standing(first: Standing, review: SecondReview, clerk: int) -> Standing:
-    return derive(first.graph, with_blind_answers(first.ledger, review, clerk), first.cutoffs)
+def second_statuses(first: Statuses, review: SecondReview, clerk: int) -> Statuses:
+    return derive(first.index, with_blind_answers(first.in_force, review, clerk), first.cutoffs)
 
 
-def disagreements(first: Standing, second: Standing, household: int) -> Ints:
-    """The nodes for which the two standings come to different ends.
+def disagreements(first: Statuses, second: Statuses, household: int) -> Ints:
+    """The nodes for which the two sets of statuses come to different ends.
 
     Ends are compared, not keystrokes: confirming a computer link agrees with leaving it, and
     "no match after search" with leaving someone unmatched.
     """
     named = []
-    for standing in (first, second):
-        entries = standing.ledger.entries
+    for statuses in (first, second):
+        entries = statuses.in_force.entries
         entries = entries[(entries["household"] == household) & (entries["kind"] <= Kind.OUTCOME)]
         named += [entries["record"], entries["other"]]
-    nodes = np.setdiff1d(first.graph.nodes(np.concatenate(named)), [MISSING])
+    nodes = np.setdiff1d(first.index.nodes(np.concatenate(named)), [MISSING])
     differ = [verdict(first, node) != verdict(second, node) for node in nodes.tolist()]
     return nodes[np.array(differ, bool)]
 
 
-def verdict(standing: Standing, node: int) -> Verdict:
-    outcomes, possible = standing.outcomes, standing.possible
+def verdict(statuses: Statuses, node: int) -> Verdict:
+    outcomes, possible = statuses.outcomes, statuses.possible
     outcome = None
     for own in np.flatnonzero((outcomes.record == node) & (outcomes.label != Label.NO_MATCH)):
         code = DecisionEvent.objects.get(pk=outcomes.entries["id"][own]).text
         outcome = int(outcomes.label[own]), int(outcomes.other[own]), code
-    return int(standing.partner[node]), bool(np.any(possible.survey == node)), outcome
+    return int(statuses.partner[node]), bool(np.any(possible.survey == node)), outcome
 
 
-def conclude(review: SecondReview, first: Standing, clerk: int) -> None:
+def conclude(review: SecondReview, first: Statuses, clerk: int) -> None:
     """The second clerk has finished: the case is agreed, or goes to a manager."""
-    differing = disagreements(first, second_standing(first, review, clerk), review.household)
+    differing = disagreements(first, second_statuses(first, review, clerk), review.household)
     review.state = State.DISPUTED if len(differing) else State.AGREED
     review.second_clerk_id = clerk
     review.save(update_fields=["state", "second_clerk"])

@@ -4,10 +4,10 @@ from linkage.errors import InputError
 from review.models import Action, DecisionEvent, Member
 from review.models.decisions import Label
 from review.services.cases import second_review
-from review.services.cases.saving import Desk
+from review.services.cases.saving import OpenedCase
 from review.services.decisions import write
 from review.services.decisions.conflicts import claimed
-from review.services.decisions.in_force import Ledger, ledger_of
+from review.services.decisions.in_force import InForce, decisions_in_force
 
 Cause = Action.Cause
 _OVERTAKEN = "Your last decision cannot be undone, because someone has changed it since."
@@ -36,10 +36,12 @@ def undo(member: Member, token: str) -> Action:
             actions = [last]
 
         assert last.household is not None
-        desk = Desk(member, last.household)
-        if last.blind != desk.blind or not desk.may_decide:
+        case = OpenedCase(member, last.household)
+        if last.blind != case.blind or not case.may_decide:
             raise InputError("That case has had its second review, so it cannot be undone.")
-        events = _reversal(desk.standing.ledger if last.blind else ledger_of(project), actions)
+        events = _reversal(
+            case.statuses.in_force if last.blind else decisions_in_force(project), actions
+        )
         action = project.actions.create(
             user=member.user,
             token=token,
@@ -50,11 +52,11 @@ def undo(member: Member, token: str) -> Action:
         write.commit(action, events)
         project.actions.filter(pk__in=[undone.pk for undone in actions]).update(undone=True)
         if not last.blind:
-            second_review.take_back(desk.review)
+            second_review.take_back(case.review)
         return action
 
 
-def _reversal(ledger: Ledger, actions: list[Action]) -> list[DecisionEvent]:
+def _reversal(in_force: InForce, actions: list[Action]) -> list[DecisionEvent]:
     events = DecisionEvent.objects.filter(action__in=actions).select_related("replaces")
     first: dict[write.Subject, DecisionEvent] = {}
     last: dict[write.Subject, DecisionEvent] = {}
@@ -62,7 +64,7 @@ def _reversal(ledger: Ledger, actions: list[Action]) -> list[DecisionEvent]:
         subject = write.subject(event.kind, event.record_id, event.other_id)
         first.setdefault(subject, event)
         last[subject] = event
-    entries = write.in_force(ledger, [event.record_id for event in last.values()])
+    entries = write.by_subject(in_force, [event.record_id for event in last.values()])
     current = DecisionEvent.objects.in_bulk([int(entry["id"]) for entry in entries.values()])
 
     reversal = []
@@ -79,14 +81,14 @@ def _reversal(ledger: Ledger, actions: list[Action]) -> list[DecisionEvent]:
         else:
             undoing.label, undoing.text = Label.WITHDRAWN, ""
         reversal.append(undoing)
-    _refuse_contradiction(ledger, reversal)
+    _refuse_contradiction(in_force, reversal)
     return reversal
 
 
-def _refuse_contradiction(ledger: Ledger, reversal: list[DecisionEvent]) -> None:
+def _refuse_contradiction(in_force: InForce, reversal: list[DecisionEvent]) -> None:
     """What is put back must not clash with a link or an outcome that someone has made since."""
     wanted = {pk for e in reversal for pk in claimed(e.label, e.record_id, e.other_id)}
     replaced = {event.replaces_id for event in reversal}
-    for pk, *entry in ledger.about(list(wanted))[["id", "label", "record", "other"]].tolist():
+    for pk, *entry in in_force.about(list(wanted))[["id", "label", "record", "other"]].tolist():
         if pk not in replaced and wanted.intersection(claimed(*entry)):
             raise InputError(_OVERTAKEN)

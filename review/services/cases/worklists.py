@@ -13,7 +13,7 @@ from review.models import Member, SecondReview
 from review.models.decisions import Kind
 from review.services.cases import leases, wider
 from review.services.cases.queue import Cases, Reason, queue_of
-from review.services.decisions import status
+from review.services.decisions import visibility
 from review.services.decisions.in_force import NONE
 from review.services.runs import people
 
@@ -51,9 +51,9 @@ class Progress:
 
 class Worklists:
     def __init__(self, member: Member) -> None:
-        self.member, self.standing = member, status.standing_for(member)
-        self.graph, self.queue = self.standing.graph, queue_of(self.standing)
-        self.sealed = self._homes([household for household, _ in status.seals(member)])
+        self.member, self.statuses = member, visibility.statuses_for(member)
+        self.index, self.queue = self.statuses.index, queue_of(self.statuses)
+        self.hidden = self._homes([household for household, _ in visibility.hidden_cases(member)])
 
     def cases(self, filters: Filters) -> Cases:
         cases = self.whole(filters.queue)
@@ -64,33 +64,33 @@ class Worklists:
         if self.member.sees_weights and filters.highest is not None:
             cases = cases[cases.weight <= filters.highest]
         if filters.clerk is not None:
-            entries = self.standing.ledger.entries
+            entries = self.statuses.in_force.entries
             theirs = entries["clerk"] == filters.clerk
             held = leases.active(self.member.project).values_list("holder", "household")
             in_hand = self._homes([key for holder, key in held if holder == filters.clerk])
             worked = self._cases_of(entries.compress(theirs))
             cases = cases[np.isin(cases.home, np.concatenate([worked, in_hand]))]
         if filters.cluster:
-            cases = cases[self.graph.in_cluster(cases.record, filters.cluster)]
+            cases = cases[self.index.in_cluster(cases.record, filters.cluster)]
         if filters.grade is not None:
             cases = cases[(self.grades(cases) == filters.grade).any(axis=0)]
         return cases
 
     def whole(self, name: List) -> Cases:
         if name == List.SECOND:
-            return self._households(Reason.SECOND, self.sealed)
+            return self._households(Reason.SECOND, self.hidden)
         if name == List.ADJUDICATION:
             return self._for_adjudication()
         if name == List.WIDER:
-            cases = wider.questions(self.standing)
+            cases = wider.questions(self.statuses)
         else:
             cases = self._decided() if name == List.DECIDED else self.queue.open
-        return cases[~np.isin(cases.home, self.sealed)] if len(self.sealed) else cases
+        return cases[~np.isin(cases.home, self.hidden)] if len(self.hidden) else cases
 
     def progress(self) -> Progress:
         waiting = self.whole(List.OPEN).home
-        worked = np.zeros(len(self.graph.keys), bool)
-        worked[self._cases_of(self.standing.ledger.entries)] = worked[self.sealed] = True
+        worked = np.zeros(len(self.index.keys), bool)
+        worked[self._cases_of(self.statuses.in_force.entries)] = worked[self.hidden] = True
         worked[waiting] = False
         return Progress(int(np.count_nonzero(worked)), len(waiting))
 
@@ -99,14 +99,14 @@ class Worklists:
     ) -> Cases | None:
         """Lease the first free case. The lease on `current`, the case on screen, is kept.
 
-        Clerks get second reviews before new cases, so that few answers stay sealed for long.
+        Clerks get second reviews before new cases, so that few answers stay hidden for long.
         """
         cases = self.cases(filters)
         if filters == Filters() and not self.member.is_manager:
             cases = Cases.join(self.whole(List.SECOND), cases)
         keep = [] if current is None else [current]
         taken = [*leases.held_by_others(self.member), *skipped, *keep]
-        keys = self.graph.keys[cases.home]
+        keys = self.index.keys[cases.home]
         for place in np.flatnonzero(~np.isin(keys, taken)):
             if leases.take(self.member, int(keys[place]), keep):
                 return self._as_first_asked(cases[place : place + 1])
@@ -122,36 +122,36 @@ class Worklists:
         """A second clerk gets the wider-search question, where that was all there was to ask."""
         if case.reason[0] != Reason.SECOND or case.home[0] in self.queue.open.home:
             return case
-        questions = wider.questions(self.standing)
+        questions = wider.questions(self.statuses)
         question = questions[questions.home == case.home[0]]
         return question if len(question) else case
 
     def grades(self, cases: Cases) -> Ints:
         """The first and last names' grades of each leading pair: shape (2, cases), -1 for none."""
-        middle = self.graph.census_size
+        middle = self.index.census_size
         paired = (cases.record >= middle) & (cases.other != MISSING) & (cases.other < middle)
         grades = np.full((2, len(cases)), MISSING)
         for row, part in enumerate(NAME_PARTS if paired.any() else ()):
-            survey = people.names(self.graph, "survey", part, cases.record[paired])
-            census = people.names(self.graph, "census", part, cases.other[paired])
+            survey = people.names(self.index, "survey", part, cases.record[paired])
+            census = people.names(self.index, "census", part, cases.other[paired])
             grades[row, paired] = grade_names(survey, census, part).grades
         return grades
 
     def _homes(self, keys: Collection[int] | Ints) -> Ints:
-        homes = self.graph.homes(np.asarray(keys, np.int64))
+        homes = self.index.homes(np.asarray(keys, np.int64))
         return homes[homes != MISSING]
 
     def _cases_of(self, entries: np.ndarray) -> Ints:
         """The case that each decision was made in or, if imported, its record's."""
         entries = entries.compress((entries["kind"] <= Kind.SEEN) & (entries["clerk"] != NONE))
-        imported = self.graph.nodes(entries["record"][entries["household"] == NONE])
+        imported = self.index.nodes(entries["record"][entries["household"] == NONE])
         made_in = self._homes(np.unique(entries["household"]))
-        return np.concatenate([made_in, self.graph.home[imported[imported != MISSING]]])
+        return np.concatenate([made_in, self.index.home[imported[imported != MISSING]]])
 
     def _households(self, reason: Reason, homes: Ints) -> Cases:
         """Cases that name only a member, and so give away nothing of what was decided."""
-        first = np.cumsum(self.graph.household_sizes(homes)) - self.graph.household_sizes(homes)
-        return self.queue.cases(reason, self.graph.members(homes)[first], np.full(len(homes), -1))
+        first = np.cumsum(self.index.household_sizes(homes)) - self.index.household_sizes(homes)
+        return self.queue.cases(reason, self.index.members(homes)[first], np.full(len(homes), -1))
 
     def _for_adjudication(self) -> Cases:
         if not self.member.is_manager:
@@ -166,11 +166,11 @@ class Worklists:
 
     def _decided(self) -> Cases:
         """Households with decisions and no open question, the latest first."""
-        entries = self.standing.ledger.entries[::-1]
+        entries = self.statuses.in_force.entries[::-1]
         entries = entries.compress((entries["kind"] <= Kind.SEEN) & (entries["clerk"] != NONE))
-        record, other = self.graph.nodes(entries["record"]), self.graph.nodes(entries["other"])
-        home = self.graph.homes(entries["household"])
-        home = np.where(home == MISSING, self.graph.home[record], home)
+        record, other = self.index.nodes(entries["record"]), self.index.nodes(entries["other"])
+        home = self.index.homes(entries["household"])
+        home = np.where(home == MISSING, self.index.home[record], home)
         kept = np.flatnonzero((record != MISSING) & ~np.isin(home, self.queue.open.home))
         # A label says more of a case than the mark that its other members were seen.
         kept = kept[np.argsort(entries["kind"][kept] == Kind.SEEN, kind="stable")]

@@ -10,9 +10,9 @@ from linkage.names.codes import CODES
 from review.models import Project
 from review.models.decisions import CLOSING_OUTCOMES, OUTCOMES, PAIR_KINDS, PAIR_LABELS, Kind, Label
 from review.services.decisions.in_force import NONE
-from review.services.decisions.status import Standing
-from review.services.decisions.write import Change, in_force, named_records
-from review.services.runs.index import Graph
+from review.services.decisions.status import Statuses
+from review.services.decisions.write import Change, by_subject, named_records
+from review.services.runs.index import RunIndex
 
 LONGEST_NOTE = 2_000
 _LABELS = {Kind.PAIR: PAIR_LABELS, Kind.OUTCOME: (*OUTCOMES, Label.TEXT), Kind.SEEN: (Label.SEEN,)}
@@ -32,19 +32,19 @@ class Conflict:
     remedy: Change | None = None
 
 
-def check(project: Project, graph: Graph, change: Change) -> None:
+def check(project: Project, index: RunIndex, change: Change) -> None:
     """Refuse a change that makes no sense, whatever has been decided so far."""
-    record = graph.node(change.record)
-    other = MISSING if change.other is None else graph.node(change.other)
+    record = index.node(change.record)
+    other = MISSING if change.other is None else index.node(change.other)
     if record == MISSING or (change.other is not None and other == MISSING):
         raise InputError("That record is not in the adopted run.")
     if change.label not in (Label.WITHDRAWN, *_LABELS.get(change.kind, (Label.TEXT,))):
         raise InputError("That answer does not fit the question.")
     if change.kind in PAIR_KINDS:
-        if other == MISSING or (graph.side(record), graph.side(other)) != ("survey", "census"):
+        if other == MISSING or (index.side(record), index.side(other)) != ("survey", "census"):
             raise InputError("A pair is one survey record and one census record.")
     elif change.label == Label.DUPLICATE:
-        if other in (MISSING, record) or graph.side(other) != graph.side(record):
+        if other in (MISSING, record) or index.side(other) != index.side(record):
             raise InputError("A duplicate needs a primary: another record of the same file.")
     elif other != MISSING:
         raise InputError("Only a pair or a duplicate names a second record.")
@@ -59,22 +59,22 @@ def check(project: Project, graph: Graph, change: Change) -> None:
         raise InputError("That code is not one of this project's.")
 
 
-def find_conflicts(standing: Standing, changes: Sequence[Change]) -> list[list[Conflict]]:
+def find_conflicts(statuses: Statuses, changes: Sequence[Change]) -> list[list[Conflict]]:
     """For each change, the links and outcomes in its way that no other change deals with."""
     claims = Counter(record for change in changes for record in _claimed(change))
     if any(count > 1 for count in claims.values()):
         raise InputError("One person cannot be linked twice, or be both linked and unmatched.")
-    current = in_force(standing.ledger, named_records(changes))
+    current = by_subject(statuses.in_force, named_records(changes))
     labels = {subject: Label(entry["label"]) for subject, entry in current.items()}
     addressed = {change.subject: change.label for change in changes}
     labels |= addressed
-    graph = standing.graph
+    index = statuses.index
 
     def in_the_way(record: int) -> Conflict | None:
-        node = graph.node(record)
-        if standing.partner[node] != MISSING:
-            partner = int(graph.records[standing.partner[node]])
-            pair = (record, partner) if graph.side(node) == "survey" else (partner, record)
+        node = index.node(record)
+        if statuses.partner[node] != MISSING:
+            partner = int(index.records[statuses.partner[node]])
+            pair = (record, partner) if index.side(node) == "survey" else (partner, record)
             remedy = Change(Kind.PAIR, *pair, Label.NONMATCH)
             if remedy.subject in addressed:
                 return None
@@ -99,10 +99,10 @@ def find_conflicts(standing: Standing, changes: Sequence[Change]) -> list[list[C
     ]
 
 
-def outdated_outcomes(standing: Standing, changes: Sequence[Change]) -> list[Change]:
+def outdated_outcomes(statuses: Statuses, changes: Sequence[Change]) -> list[Change]:
     """A person who gets a link is no longer awaiting follow-up, unresolved or reopened."""
     linked = named_records(change for change in changes if change.label == Label.MATCH)
-    entries = standing.ledger.about(linked)
+    entries = statuses.in_force.about(linked)
     waiting, records = (Label.FOLLOW_UP, Label.UNRESOLVED, Label.REOPENED), set(linked)
     return [
         Change(Kind.OUTCOME, record, None, Label.WITHDRAWN)

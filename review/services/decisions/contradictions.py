@@ -10,7 +10,7 @@ from review.models import Action, DecisionEvent, Pair, Project, Run
 from review.models.decisions import CLOSING_OUTCOMES, Label
 from review.services.decisions import status, write
 from review.services.decisions.history import computer
-from review.services.decisions.status import NONLINK, Decided, Standing
+from review.services.decisions.status import NONLINK, Decided, Statuses
 from review.services.runs.results import pair_ids
 
 
@@ -30,28 +30,28 @@ class Contradiction:
 
 
 def contradictions(project: Project, run: Run) -> list[Contradiction]:
-    return contradicted(status.standing(project, run=run))
+    return contradicted(status.statuses_of(project, run=run))
 
 
-def contradicted(standing: Standing) -> list[Contradiction]:
+def contradicted(statuses: Statuses) -> list[Contradiction]:
     """Links against a decision, the heaviest first, and then rejected matches."""
-    labels, outcomes, partner = standing.labels, standing.outcomes, standing.computer_partner
+    labels, outcomes, partner = statuses.labels, statuses.outcomes, statuses.computer_partner
     agrees = partner[labels.record] == labels.other
     displaces = (labels.label == Label.MATCH) & ~agrees
     linked = [
-        *_linked(standing, labels, (labels.label == Label.NONMATCH) & agrees, labels.record),
-        *_linked(standing, labels, displaces, labels.record),
-        *_linked(standing, labels, displaces & (partner[labels.record] == MISSING), labels.other),
-        *_linked(standing, outcomes, np.isin(outcomes.label, CLOSING_OUTCOMES), outcomes.record),
+        *_linked(statuses, labels, (labels.label == Label.NONMATCH) & agrees, labels.record),
+        *_linked(statuses, labels, displaces, labels.record),
+        *_linked(statuses, labels, displaces & (partner[labels.record] == MISSING), labels.other),
+        *_linked(statuses, outcomes, np.isin(outcomes.label, CLOSING_OUTCOMES), outcomes.record),
     ]
     unlinked = displaces & (partner[labels.record] == MISSING) & (partner[labels.other] == MISSING)
-    return sorted(linked, key=lambda found: -found.weight) + _rejected(standing, unlinked)
+    return sorted(linked, key=lambda found: -found.weight) + _rejected(statuses, unlinked)
 
 
 def keep(project: Project, manager: User, events: list[int]) -> int:
     """Say that these decisions hold under the adopted run too. They stay their clerks' own."""
     with write.writing(project):
-        open_ = {found.event for found in contradicted(status.standing(project))}
+        open_ = {found.event for found in contradicted(status.statuses_of(project))}
         kept = list(DecisionEvent.objects.filter(pk__in=open_.intersection(events)))
         for event in kept:
             event.replaces_id, event.restores_id = event.pk, event.restores_id or event.pk
@@ -64,21 +64,21 @@ def keep(project: Project, manager: User, events: list[int]) -> int:
 
 
 def _linked(
-    standing: Standing, decided: Decided, suspect: Flags, nodes: Ints
+    statuses: Statuses, decided: Decided, suspect: Flags, nodes: Ints
 ) -> list[Contradiction]:
-    graph, partners = standing.graph, standing.computer_partner[nodes]
-    chosen = suspect & (partners != MISSING) & (decided.entries["run"] != graph.run.pk)
+    index, partners = statuses.index, statuses.computer_partner[nodes]
+    chosen = suspect & (partners != MISSING) & (decided.entries["run"] != index.run.pk)
     survey, census = np.maximum(nodes, partners)[chosen], np.minimum(nodes, partners)[chosen]
-    weights = graph.weight[graph.pairs_between(survey, census)]
+    weights = index.weight[index.pairs_between(survey, census)]
     columns = decided.entries["id"][chosen], survey, census, np.ones(len(survey), bool), weights
     return list(map(Contradiction, *(column.tolist() for column in columns)))
 
 
-def _rejected(standing: Standing, suspect: Flags) -> list[Contradiction]:
+def _rejected(statuses: Statuses, suspect: Flags) -> list[Contradiction]:
     """A match that a clerk found unaided was no run's idea, so a run's silence is no news."""
-    graph, labels, stored = standing.graph, standing.labels, standing.stored
-    suspect = suspect & (labels.entries["run"] != graph.run.pk)
-    suspect[stored != MISSING] &= standing.computer[stored[stored != MISSING]] == NONLINK
+    index, labels, stored = statuses.index, statuses.labels, statuses.stored
+    suspect = suspect & (labels.entries["run"] != index.run.pk)
+    suspect[stored != MISSING] &= statuses.computer[stored[stored != MISSING]] == NONLINK
     entries = labels.entries[suspect]
     runs = Run.objects.in_bulk(np.unique(entries["run"]).tolist())
     put_forward = {
@@ -89,7 +89,7 @@ def _rejected(standing: Standing, suspect: Flags) -> list[Contradiction]:
         if computer(pair, run) != NONLINK
     }
     return [
-        Contradiction(event, survey, census, False, np.nan if at == MISSING else graph.weight[at])
+        Contradiction(event, survey, census, False, np.nan if at == MISSING else index.weight[at])
         for event, pair, survey, census, at in zip(
             entries["id"].tolist(),
             entries[["run", "record", "other"]].tolist(),

@@ -7,7 +7,7 @@ from django.db.models import Q
 from linkage.deciding.rule import DECISIVE, Status, decide
 from review.models import DecisionEvent, Member, Pair, Record, Run, SecondReview
 from review.services.cases import second_review
-from review.services.decisions import status
+from review.services.decisions import visibility
 from review.services.runs.results import pair_ids
 
 
@@ -24,7 +24,7 @@ class Proposal:
 def events_about(record: Record, member: Member) -> list[DecisionEvent]:
     """The newest first.
 
-    A clerk is shown no sealed answer, and no second clerk's unfinished one. A manager is shown
+    A clerk is shown no hidden answer, and no second clerk's unfinished one. A manager is shown
     all, and so can no longer be the case's blind reviewer.
     """
     about = DecisionEvent.objects.filter(Q(record=record) | Q(other=record))
@@ -33,16 +33,16 @@ def events_about(record: Record, member: Member) -> list[DecisionEvent]:
     if member.is_manager:
         second_review.reveal(member, {event.household for event in events})
         return events
-    # Read after the events, so that no event is newer than the seals that might cover it.
-    sealed = dict(status.seals(member))
+    # Read after the events, so that no event is newer than the hidden_cases that might cover it.
+    hidden = dict(visibility.hidden_cases(member))
     waiting = member.project.second_reviews.filter(state=SecondReview.State.WAITING)
     unfinished = dict(waiting.values_list("household", "first_action"))
 
     def visible(event: DecisionEvent) -> bool:
-        action, hidden = event.action, unfinished if event.action.blind else sealed
-        if action.user_id == member.user_id or event.household not in hidden:
+        action, firsts = event.action, unfinished if event.action.blind else hidden
+        if action.user_id == member.user_id or event.household not in firsts:
             return True
-        return action.pk < hidden[event.household]
+        return action.pk < firsts[event.household]
 
     return [event for event in events if visible(event)]
 

@@ -17,7 +17,7 @@ from review.models import Action, DecisionEvent, Project
 from review.models.decisions import OUTCOMES, Kind, Label
 from review.services.decisions import status, write
 from review.services.decisions.conflicts import check, claimed, find_conflicts, outdated_outcomes
-from review.services.decisions.status import Standing
+from review.services.decisions.status import Statuses
 from review.services.decisions.status_tables import COMPUTER
 from review.services.decisions.write import Change
 from review.services.files.versions import row_numbering
@@ -54,30 +54,30 @@ class Imported:
 def import_decisions(project: Project, user: User, table: SourceTable, replace: bool) -> Imported:
     """Apply every row or none. People's final decisions give way only if `replace` is set."""
     # The file is read before the lock is taken, as clerks' saves wait for that.
-    sheet = _Sheet(project, status.standing(project), table)
+    sheet = _Sheet(project, status.statuses_of(project), table)
     wanted = sheet.changes()
     with write.writing(project):
-        standing = status.standing(project)
-        changes = sheet.those_new(standing, wanted, replace)
+        statuses = status.statuses_of(project)
+        changes = sheet.those_new(statuses, wanted, replace)
         remedies = []
-        conflicts = find_conflicts(standing, list(changes))
+        conflicts = find_conflicts(statuses, list(changes))
         for row, found in zip(changes.values(), conflicts, strict=True):
             remedies += [conflict.remedy for conflict in found if conflict.remedy]
             if not replace and any(conflict.remedy for conflict in found):
                 sheet.refuse(row, "one of these records already has another link or outcome.")
         sheet.raise_problems(overrulable=True)
         if changes:
-            everything = [*outdated_outcomes(standing, list(changes)), *remedies, *changes]
+            everything = [*outdated_outcomes(statuses, list(changes)), *remedies, *changes]
             action = write.new_action(project, user, Action.Cause.IMPORT)
-            write.append(action, standing.ledger, everything)
+            write.append(action, statuses.in_force, everything)
             facts = {"file": table.name, "changes": len(changes), "overruling": replace}
             activity.record(project, user, "decisions_imported", **facts)
     return Imported(len(changes), len(wanted) - len(changes), len(table.data) - len(sheet.rows))
 
 
 class _Sheet:
-    def __init__(self, project: Project, standing: Standing, table: SourceTable) -> None:
-        self.project, self.graph, self.table = project, standing.graph, table
+    def __init__(self, project: Project, statuses: Statuses, table: SourceTable) -> None:
+        self.project, self.index, self.table = project, statuses.index, table
         self.problems: dict[int, str] = {}
         self.outcomes = {
             **{_plain(word): (o, "") for o in OUTCOMES for word in (o.code, str(o.label))},
@@ -98,7 +98,7 @@ class _Sheet:
         if len(self.rows) > MOST_ROWS:
             raise InputError(f"{table.name} has over {MOST_ROWS:,} answers. Import it in parts.")
         self.cells = cells.take(self.rows)
-        if numbering := row_numbering(self.graph.run):
+        if numbering := row_numbering(self.index.run):
             given = self._column("numbering")
             if given is None or {*given.take(self.rows).to_pylist()} - {numbering}:
                 raise InputError(
@@ -135,7 +135,7 @@ class _Sheet:
         for row, values in zip(self.rows.tolist(), cells.to_pylist(), strict=True):
             try:
                 for change in self._read(values):
-                    check(self.project, self.graph, change)
+                    check(self.project, self.index, change)
                     claims = claimed(change.label, change.record, change.other)
                     keys: list[write.Subject | int] = [change.subject, *claims]
                     for key in keys:
@@ -149,9 +149,9 @@ class _Sheet:
         return wanted
 
     def those_new(
-        self, standing: Standing, wanted: dict[Change, int], replace: bool
+        self, statuses: Statuses, wanted: dict[Change, int], replace: bool
     ) -> dict[Change, int]:
-        current = write.in_force(standing.ledger, write.named_records(wanted))
+        current = write.by_subject(statuses.in_force, write.named_records(wanted))
         written = DecisionEvent.objects.filter(decision__project=self.project, label=Label.TEXT)
         texts, new = dict(written.values_list("id", "text")), {}
         for change, row in wanted.items():
@@ -167,7 +167,7 @@ class _Sheet:
 
     def _records(self, column: str, side: Side) -> pa.ChunkedArray:
         """The Record of each id. The few ids wanted are hashed, and not the file's millions."""
-        table, ids = self.graph.tables[side].select(["id", "record"]), self.cells[column]
+        table, ids = self.index.tables[side].select(["id", "record"]), self.cells[column]
         named = table.filter(pc.is_in(table["id"], ids))
         return named["record"].take(pc.index_in(ids, named["id"]))
 

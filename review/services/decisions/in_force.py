@@ -1,6 +1,6 @@
 """The decisions in force at one place in a project's history, as arrays.
 
-A ledger is the fold of the append-only events. Each process keeps a project's latest one and
+A in_force is the fold of the append-only events. Each process keeps a project's latest one and
 reads only the events since, so a page costs the same however much has been decided.
 """
 
@@ -18,7 +18,7 @@ from review.models import DecisionEvent, Project
 from review.models.decisions import Kind, Label
 
 NONE = np.iinfo(np.int64).min
-"""What a ledger holds where the database has null."""
+"""What a in_force holds where the database has null."""
 COLUMNS = (
     "id",
     "action",
@@ -34,12 +34,12 @@ COLUMNS = (
 _EVENT = np.dtype([(name, np.int64) for name in COLUMNS])
 
 Entries = NDArray[np.void]
-Seal = tuple[int, int]
+HiddenCase = tuple[int, int]
 """A case's key, and the first action in it that is hidden."""
 
 
 @dataclass(frozen=True, eq=False)
-class Ledger:
+class InForce:
     """`token` is that of the action at `place`: it shows whether that event was rolled back."""
 
     entries: Entries
@@ -70,11 +70,11 @@ class Ledger:
         return entries.compress(~gone & (entries["label"] != Label.WITHDRAWN))
 
 
-EMPTY = Ledger(np.empty(0, _EVENT))
-_latest: dict[int, Ledger] = {}
+EMPTY = InForce(np.empty(0, _EVENT))
+_latest: dict[int, InForce] = {}
 
 
-def ledger_of(project: Project, place: int | None = None) -> Ledger:
+def decisions_in_force(project: Project, place: int | None = None) -> InForce:
     """The decisions now, or as they stood at an earlier place."""
     head, token = _head(project, place)
     known = _latest.get(project.pk, EMPTY)
@@ -88,22 +88,26 @@ def ledger_of(project: Project, place: int | None = None) -> Ledger:
     events = DecisionEvent.objects.filter(
         project=project, id__gt=known.place, id__lte=head, action__blind=False
     )
-    ledger = Ledger(known.after(events), head, token)
+    in_force = InForce(known.after(events), head, token)
     if place is None:
-        _latest[project.pk] = ledger
-    return ledger
+        _latest[project.pk] = in_force
+    return in_force
 
 
 @lru_cache(maxsize=8)
-def without(ledger: Ledger, seals: tuple[Seal, ...]) -> Ledger:
-    """The ledger less the sealed decisions of these cases."""
-    if not seals:
-        return ledger
-    households, first_actions = np.array(sorted(seals), np.int64).T
-    entries = ledger.entries
-    seal = np.searchsorted(households, entries["household"]).clip(max=len(seals) - 1)
-    sealed = (households[seal] == entries["household"]) & (entries["action"] >= first_actions[seal])
-    return Ledger(entries.compress(~sealed), ledger.place, ledger.token) if sealed.any() else ledger
+def without(in_force: InForce, hidden_cases: tuple[HiddenCase, ...]) -> InForce:
+    """The in_force less the hidden decisions of these cases."""
+    if not hidden_cases:
+        return in_force
+    households, first_actions = np.array(sorted(hidden_cases), np.int64).T
+    entries = in_force.entries
+    at = np.searchsorted(households, entries["household"]).clip(max=len(hidden_cases) - 1)
+    hidden = (households[at] == entries["household"]) & (entries["action"] >= first_actions[at])
+    return (
+        InForce(entries.compress(~hidden), in_force.place, in_force.token)
+        if hidden.any()
+        else in_force
+    )
 
 
 def _head(project: Project, place: int | None = None) -> tuple[int, str]:

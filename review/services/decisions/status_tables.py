@@ -1,4 +1,4 @@
-"""A standing as Arrow tables, for exports, releases, audits and refitting."""
+"""A statuses as Arrow tables, for exports, releases, audits and refitting."""
 
 import numpy as np
 import pyarrow as pa
@@ -10,27 +10,27 @@ from linkage.core.sides import Side
 from linkage.deciding.rule import Status
 from review.models import DecisionEvent, Project
 from review.models.decisions import Kind, Label
-from review.services.decisions.in_force import NONE, ledger_of
-from review.services.decisions.status import LINK, NONLINK, POSSIBLE, Decided, Standing
+from review.services.decisions.in_force import NONE, decisions_in_force
+from review.services.decisions.status import LINK, NONLINK, POSSIBLE, Decided, Statuses
 
 COMPUTER = "computer"
 
 
-def pairs_table(standing: Standing, every: bool = False) -> pa.Table:
+def pairs_table(statuses: Statuses, every: bool = False) -> pa.Table:
     """One row for each link and possible link, or for `every` stored or labelled pair."""
-    graph, least = standing.graph, NONLINK if every else POSSIBLE
-    stored = np.flatnonzero(standing.pair_statuses >= least)
-    pairs = standing.pairs(stored, standing.label_statuses >= least)
+    index, least = statuses.index, NONLINK if every else POSSIBLE
+    stored = np.flatnonzero(statuses.pair_statuses >= least)
+    pairs = statuses.pairs(stored, statuses.label_statuses >= least)
     codes = ["" if label == Label.WITHDRAWN else label.code for label in Label]
     return pa.table(
         {
             "census_row": pairs.census.astype(np.int32),
-            "survey_row": graph.rows(pairs.survey).astype(np.int32),
+            "survey_row": index.rows(pairs.survey).astype(np.int32),
             "stored": pairs.stored,
-            "census": graph.records[pairs.census],
-            "survey": graph.records[pairs.survey],
-            "weight": pa.array(pairs.scores(graph.weight), from_pandas=True),
-            "probability": pa.array(pairs.scores(graph.probability), from_pandas=True),
+            "census": index.records[pairs.census],
+            "survey": index.records[pairs.survey],
+            "weight": pa.array(pairs.scores(index.weight), from_pandas=True),
+            "probability": pa.array(pairs.scores(index.probability), from_pandas=True),
             "decision": _decisions(pairs.status),
             "decided_by": _names(pairs.clerk),
             "label": pa.DictionaryArray.from_arrays(pairs.label.astype(np.int8), codes),
@@ -38,54 +38,54 @@ def pairs_table(standing: Standing, every: bool = False) -> pa.Table:
     )
 
 
-def records_table(standing: Standing, side: Side) -> pa.Table:
+def records_table(statuses: Statuses, side: Side) -> pa.Table:
     """One row for each row of the run's file. A record whose pair was rejected names the clerk."""
-    graph, labels, outcomes = standing.graph, standing.labels, standing.outcomes
-    statuses = np.zeros(graph.size, np.int8)
-    statuses[standing.possible.census] = statuses[standing.possible.survey] = POSSIBLE
-    statuses[standing.partner != MISSING] = LINK
+    index, labels, outcomes = statuses.index, statuses.labels, statuses.outcomes
+    codes = np.zeros(index.size, np.int8)
+    codes[statuses.possible.census] = codes[statuses.possible.survey] = POSSIBLE
+    codes[statuses.partner != MISSING] = LINK
 
-    clerks = np.full(graph.size, NONE)
+    clerks = np.full(index.size, NONE)
     for nodes in (labels.record, labels.other):
-        decisive = (standing.label_statuses == statuses[nodes]) & (labels.entries["clerk"] != NONE)
+        decisive = (statuses.label_statuses == codes[nodes]) & (labels.entries["clerk"] != NONE)
         clerks[nodes[decisive]] = labels.entries["clerk"][decisive]
-    unlinked = statuses[outcomes.record] != LINK
+    unlinked = codes[outcomes.record] != LINK
     clerks[outcomes.record[unlinked]] = outcomes.entries["clerk"][unlinked]
 
-    own = _texts(standing, Kind.OUTCOME)
+    own = _texts(statuses, Kind.OUTCOME)
     names = [
         own.get(event) or Label(label).code
         for event, label in zip(outcomes.entries["id"].tolist(), outcomes.label, strict=True)
     ]
-    outcome = np.zeros(graph.size, np.int32)
+    outcome = np.zeros(index.size, np.int32)
     outcome[outcomes.record] = np.arange(1, len(names) + 1)
     encoded = pa.array(["", *names]).dictionary_encode()
-    primary = np.full(graph.size, MISSING, np.int32)
+    primary = np.full(index.size, MISSING, np.int32)
     primary[outcomes.record] = outcomes.other
-    span = graph.span(side)
+    span = index.span(side)
     return pa.table(
         {
-            "decision": _decisions(statuses[span]),
-            "partner_row": graph.rows(standing.partner[span]),
+            "decision": _decisions(codes[span]),
+            "partner_row": index.rows(statuses.partner[span]),
             "outcome": encoded.take(outcome[span]),
-            "primary_row": graph.rows(primary[span]),
+            "primary_row": index.rows(primary[span]),
             "decided_by": _names(clerks[span]),
         }
     )
 
 
-def name_codes(standing: Standing) -> pa.Table:
+def name_codes(statuses: Statuses) -> pa.Table:
     """The match-score codes that clerks chose in place of the suggested ones."""
-    graph, tables = standing.graph, []
+    index, tables = statuses.index, []
     for part, kind in (("first", Kind.FIRST_NAME_CODE), ("last", Kind.LAST_NAME_CODE)):
         decided, texts = (
-            Decided.within(graph, standing.ledger.of_kind(kind)),
-            _texts(standing, kind),
+            Decided.within(index, statuses.in_force.of_kind(kind)),
+            _texts(statuses, kind),
         )
         codes = [int(texts[event]) for event in decided.entries["id"].tolist()]
         columns = {
             "census_row": pa.array(decided.other, pa.int32()),
-            "survey_row": pa.array(graph.rows(decided.record), pa.int32()),
+            "survey_row": pa.array(index.rows(decided.record), pa.int32()),
             "part": pa.array([part] * len(codes), pa.string()),
             "code": pa.array(codes, pa.int8()),
         }
@@ -95,7 +95,7 @@ def name_codes(standing: Standing) -> pa.Table:
 
 def labels_for_fitting(project: Project, census_pks: Ints, survey_pks: Ints) -> pa.Table:
     """Clerks' matches and non-matches, as rows of the files whose Record ids are given."""
-    labels = ledger_of(project).of_kind(Kind.PAIR, (Label.MATCH, Label.NONMATCH))
+    labels = decisions_in_force(project).of_kind(Kind.PAIR, (Label.MATCH, Label.NONMATCH))
     rows = {
         "census_row": pc.index_in(pa.array(labels["other"].copy()), pa.array(census_pks)),
         "survey_row": pc.index_in(pa.array(labels["record"].copy()), pa.array(survey_pks)),
@@ -104,16 +104,16 @@ def labels_for_fitting(project: Project, census_pks: Ints, survey_pks: Ints) -> 
     return pa.table(rows).drop_null()
 
 
-def _texts(standing: Standing, kind: Kind) -> dict[int, str]:
+def _texts(statuses: Statuses, kind: Kind) -> dict[int, str]:
     events = DecisionEvent.objects.filter(
-        project=standing.graph.run.project_id, kind=kind, label=Label.TEXT
+        project=statuses.index.run.project_id, kind=kind, label=Label.TEXT
     )
     return dict(events.values_list("id", "text"))
 
 
-def _decisions(statuses: Ints) -> pa.DictionaryArray:
+def _decisions(codes: Ints) -> pa.DictionaryArray:
     names = [decision.name.lower() for decision in Status]
-    return pa.DictionaryArray.from_arrays(statuses.astype(np.int8), names)
+    return pa.DictionaryArray.from_arrays(codes.astype(np.int8), names)
 
 
 def _names(clerks: Ints) -> pa.DictionaryArray:

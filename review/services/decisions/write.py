@@ -13,7 +13,7 @@ from django.db import IntegrityError, transaction
 from linkage.errors import InputError
 from review.models import Action, Decision, DecisionEvent, Project, Record
 from review.models.decisions import PAIR_KINDS, Kind, Label
-from review.services.decisions.in_force import Ledger
+from review.services.decisions.in_force import InForce
 
 BATCH = 5_000
 REMOVED = -1
@@ -46,9 +46,9 @@ def named_records(changes: Iterable[Change]) -> list[int]:
     return sorted({pk for change in changes for pk in (change.record, change.other) if pk})
 
 
-def in_force(ledger: Ledger, records: Sequence[int]) -> dict[Subject, np.void]:
-    """The ledger's entries that name these records, by subject."""
-    entries = ledger.about(records)
+def by_subject(in_force: InForce, records: Sequence[int]) -> dict[Subject, np.void]:
+    """The in_force's entries that name these records, by subject."""
+    entries = in_force.about(records)
     subjects = (subject(*key) for key in entries[["kind", "record", "other"]].tolist())
     return dict(zip(subjects, entries, strict=True))
 
@@ -71,10 +71,10 @@ def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
-def append(action: Action, ledger: Ledger, changes: Sequence[Change]) -> None:
+def append(action: Action, in_force: InForce, changes: Sequence[Change]) -> None:
     """Save the action, and these changes as its user's decisions on today's values."""
     action.save()
-    entries = in_force(ledger, named_records(changes))
+    entries = by_subject(in_force, named_records(changes))
     current = {subject: int(entry["id"]) for subject, entry in entries.items()}
     wanted = [
         change

@@ -11,8 +11,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from review.models import Job, Project, Run
+from review.services import jobs
 from review.services.exports.snapshots import KINDS, Progress, Snapshot, from_args, unwatched
-from review.services.jobs import submit as jobs
 from review.services.storage import activity, tables
 
 JOB = "export"

@@ -12,24 +12,24 @@ from linkage.names.grades import grade_names
 from linkage.names.texts import NamePart
 from linkage.writing.formats import in_batches
 from review.services.decisions import status_tables
-from review.services.decisions.status import Standing
+from review.services.decisions.status import Statuses
 from review.services.runs import people
-from review.services.runs.index import Graph
+from review.services.runs.index import RunIndex
 
 _PARTS: tuple[NamePart, ...] = ("first", "last")
 
 
-def with_name_grades(table: pa.Table, standing: Standing) -> pa.RecordBatchReader:
+def with_name_grades(table: pa.Table, statuses: Statuses) -> pa.RecordBatchReader:
     """Add each name's grade, measures and code, a clerk's code in place of the suggested one."""
-    changed = status_tables.name_codes(standing)
-    return in_batches(table, lambda part: _graded(part, standing.graph, changed))
+    changed = status_tables.name_codes(statuses)
+    return in_batches(table, lambda part: _graded(part, statuses.index, changed))
 
 
-def _graded(table: pa.Table, graph: Graph, changed: pa.Table) -> pa.Table:
+def _graded(table: pa.Table, index: RunIndex, changed: pa.Table) -> pa.Table:
     paired = np.asarray(pc.and_(table["census_row"].is_valid(), table["survey_row"].is_valid()))
     rows = {side: table[f"{side}_row"].filter(paired).to_numpy() for side in SIDES}
     back = pa.array(paired.cumsum() - 1, mask=~paired)
-    names = {side: _names(graph, side, rows[side]) for side in SIDES}
+    names = {side: _names(index, side, rows[side]) for side in SIDES}
     others = [[names[side][part] for part in names[side] if part != "first"] for side in SIDES]
     for part in _PARTS:
         census, survey = (names[side][part] for side in SIDES)
@@ -48,10 +48,10 @@ def _graded(table: pa.Table, graph: Graph, changed: pa.Table) -> pa.Table:
     return table
 
 
-def _names(graph: Graph, side: Side, rows: Ints) -> dict[str, pa.ChunkedArray]:
+def _names(index: RunIndex, side: Side, rows: Ints) -> dict[str, pa.ChunkedArray]:
     """The names that the workspace grades. Encoded, each distinct one is folded only once."""
     parts = ["first", "last"]
-    if (middle := people.facets_of(graph).get("middle")) and middle.sources[side]:
+    if (middle := people.facets_of(index).get("middle")) and middle.sources[side]:
         parts.append("middle")
-    nodes = rows + graph.span(side).start
-    return {part: people.names(graph, side, part, nodes).dictionary_encode() for part in parts}
+    nodes = rows + index.span(side).start
+    return {part: people.names(index, side, part, nodes).dictionary_encode() for part in parts}

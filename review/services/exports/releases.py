@@ -12,8 +12,8 @@ from django.db.models import Max
 from linkage.errors import InputError
 from linkage.writing.formats import write_table
 from review.models import Job, Project, Release
+from review.services import jobs
 from review.services.exports.snapshots import KINDS, Progress, Snapshot, from_args, unwatched
-from review.services.jobs import submit
 from review.services.storage import activity, tables
 
 JOB = "release"
@@ -70,9 +70,9 @@ def sign_off(
     return release
 
 
-@submit.handler(JOB, "Freezing the release")
+@jobs.handler(JOB, "Freezing the release")
 def _sign_off(job: Job) -> None:
     args = job.args
     if not job.project.releases.filter(name=args["name"], created__gte=job.created).exists():
         snapshot = from_args(job.project, args)
-        sign_off(snapshot, job.user, args["name"], args["note"], lambda f: submit.progress(job, f))
+        sign_off(snapshot, job.user, args["name"], args["note"], lambda f: jobs.progress(job, f))

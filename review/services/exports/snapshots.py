@@ -26,7 +26,7 @@ from linkage.writing.formats import (
 from review.models import Project, Release, Run
 from review.services.decisions import status
 from review.services.decisions.history_table import decision_history
-from review.services.decisions.status import Standing
+from review.services.decisions.status import Statuses
 from review.services.exports.names import with_name_grades
 from review.services.exports.summary import Summary, summarise, work_left
 from review.services.exports.tables import Tables
@@ -35,7 +35,7 @@ from review.services.runs import results
 
 
 @dataclass(frozen=True)
-class Kind:
+class ExportKind:
     """`of_records` if the original fields can be joined to its rows."""
 
     label: str
@@ -45,26 +45,28 @@ class Kind:
 
 
 KINDS = {
-    "decisions": Kind(
+    "decisions": ExportKind(
         "Final decisions", "Each link and possible link, then each record in neither.", True
     ),
-    "survey": Kind(
+    "survey": ExportKind(
         "One row per survey record",
         "Its link, outcome, household and cluster, for estimation.",
         True,
     ),
-    "census": Kind("One row per census record", "The same, from the census's side.", True),
-    "households": Kind("Household links", "Each pair of households that share a link."),
-    "pairs": Kind(
+    "census": ExportKind("One row per census record", "The same, from the census's side.", True),
+    "households": ExportKind("Household links", "Each pair of households that share a link."),
+    "pairs": ExportKind(
         "All stored pairs", "Non-links too, with the parts that add up to each weight.", True
     ),
-    "history": Kind("Decision history", "Every label, outcome, note and undo, with who and when."),
-    "model": Kind(
+    "history": ExportKind(
+        "Decision history", "Every label, outcome, note and undo, with who and when."
+    ),
+    "model": ExportKind(
         "Fitted model",
         "The weight of each level of agreement. As JSON, the run's whole report.",
         formats=(*FORMATS, "json"),
     ),
-    "spec": Kind(
+    "spec": ExportKind(
         "Spec",
         "The settings that repeat the run. As JSON, it can be loaded again.",
         formats=(*FORMATS, "json"),
@@ -166,11 +168,11 @@ class Live(Snapshot):
     title = "working copy"
 
     def __init__(
-        self, project: Project, standing: Standing, unfinished: Sequence[str] | None = None
+        self, project: Project, statuses: Statuses, unfinished: Sequence[str] | None = None
     ) -> None:
-        self.project, self.standing, self._tables = project, standing, Tables(standing)
-        self.run, self.cutoffs, self.place = standing.graph.run, standing.cutoffs, standing.place
-        self.unfinished = tuple(work_left(project, standing) if unfinished is None else unfinished)
+        self.project, self.statuses, self._tables = project, statuses, Tables(statuses)
+        self.run, self.cutoffs, self.place = statuses.index.run, statuses.cutoffs, statuses.place
+        self.unfinished = tuple(work_left(project, statuses) if unfinished is None else unfinished)
 
     @property
     def args(self) -> dict[str, Any]:
@@ -183,7 +185,7 @@ class Live(Snapshot):
 
     @cached_property
     def summary(self) -> Summary:
-        return summarise(self.project, self.standing, self.unfinished)
+        return summarise(self.project, self.statuses, self.unfinished)
 
     def records(self, side: Side) -> pa.Table:
         return self._tables.records(side)
@@ -192,7 +194,7 @@ class Live(Snapshot):
         table = self._table(kind)
         if kind in ("history", *ABOUT_THE_RUN):
             return table.to_reader(BATCH_ROWS), len(table)
-        rows = with_name_grades(table, self.standing) if KINDS[kind].of_records else table
+        rows = with_name_grades(table, self.statuses) if KINDS[kind].of_records else table
         return in_batches(rows, self.stamped), len(table)
 
     def _table(self, kind: str) -> pa.Table:
@@ -233,12 +235,12 @@ class Frozen(Snapshot):
 
 
 def snapshot(project: Project, release: Release | None = None) -> Snapshot:
-    return Frozen(release) if release else Live(project, status.standing(project))
+    return Frozen(release) if release else Live(project, status.statuses_of(project))
 
 
 def from_args(project: Project, args: dict[str, Any]) -> Snapshot:
     if "release" in args:
         return Frozen(project.releases.get(number=args["release"]))
     run, cutoffs = project.runs.get(number=args["run"]), Cutoffs(*args["cutoffs"])
-    standing = status.standing(project, run=run, cutoffs=cutoffs, place=args["place"])
-    return Live(project, standing, args["unfinished"])
+    statuses = status.statuses_of(project, run=run, cutoffs=cutoffs, place=args["place"])
+    return Live(project, statuses, args["unfinished"])

@@ -10,7 +10,7 @@ from review.models.decisions import Label
 from review.services.accuracy import audit_results, cutoffs, truth
 from review.services.cases import pace, queue
 from review.services.decisions import status
-from review.services.decisions.status import Counts, Standing
+from review.services.decisions.status import Counts, Statuses
 from review.services.files import versions
 
 
@@ -43,14 +43,14 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
         return pace.Agreement(self.reviewed_twice, self.agreed).rate
 
 
-def work_left(project: Project, standing: Standing) -> tuple[str, ...]:
-    run, outcomes = standing.graph.run, standing.outcomes.label
+def work_left(project: Project, statuses: Statuses) -> tuple[str, ...]:
+    run, outcomes = statuses.index.run, statuses.outcomes.label
     second = SecondReview.objects.filter(project=project, state__in=("waiting", "disputed"))
     # “Unresolved” is an answer: that record's possible links wait for nobody.
-    undecided = queue.queue_of(standing).asked
+    undecided = queue.queue_of(statuses).asked
     left = {
         "possible link{s} undecided": int(undecided.sum()),
-        "case{s} open": queue.workload(standing).total,
+        "case{s} open": queue.workload(statuses).total,
         "second review{s} unsettled": second.count(),
         "record{s} awaiting field follow-up": int(np.sum(outcomes == Label.FOLLOW_UP)),
     }
@@ -65,7 +65,7 @@ def work_left(project: Project, standing: Standing) -> tuple[str, ...]:
     return tuple(phrases)
 
 
-def summarise(project: Project, standing: Standing, unfinished: tuple[str, ...]) -> Summary:
+def summarise(project: Project, statuses: Statuses, unfinished: tuple[str, ...]) -> Summary:
     def tally(labels: np.ndarray) -> dict[str, int]:
         names = dict(Label.choices) | {Label.TEXT: "the project's own codes"}
         found = zip(*np.unique(labels, return_counts=True), strict=True)
@@ -73,31 +73,31 @@ def summarise(project: Project, standing: Standing, unfinished: tuple[str, ...])
 
     agreement = pace.agreement(project)
     return Summary(
-        counts=standing.counts,
-        computer_links=int(np.sum(standing.computer == status.LINK)),
-        computer_possible=int(np.sum(standing.computer == status.POSSIBLE)),
-        labels=tally(standing.labels.label[standing.labels.label != Label.MATCH]),
-        outcomes=tally(standing.outcomes.label),
-        model=cutoffs.risks(standing).at(standing.cutoffs).before_review,
+        counts=statuses.counts,
+        computer_links=int(np.sum(statuses.computer == status.LINK)),
+        computer_possible=int(np.sum(statuses.computer == status.POSSIBLE)),
+        labels=tally(statuses.labels.label[statuses.labels.label != Label.MATCH]),
+        outcomes=tally(statuses.outcomes.label),
+        model=cutoffs.risks(statuses).at(statuses.cutoffs).before_review,
         unfinished=unfinished,
         reviewed_twice=agreement.cases,
         agreed=agreement.agreed,
-        audit=_audited(project, standing),
-        exact=_exact(standing),
+        audit=_audited(project, statuses),
+        exact=_exact(statuses),
     )
 
 
-def _audited(project: Project, standing: Standing) -> Audited | None:
+def _audited(project: Project, statuses: Statuses) -> Audited | None:
     findings = audit_results.latest(project)
     if findings is None or findings.accuracy is None:
         return None
-    current = findings.describes(standing)
+    current = findings.describes(statuses)
     return Audited(findings.audit.number, findings.answered, findings.accuracy, current)
 
 
-def _exact(standing: Standing) -> Figures | None:
-    if (known := truth.truth_for(standing.graph.run)) is None:
+def _exact(statuses: Statuses) -> Figures | None:
+    if (known := truth.truth_for(statuses.index.run)) is None:
         return None
-    errors = truth.errors(standing, known)
+    errors = truth.errors(statuses, known)
     missed = errors.matches - errors.true_links
     return Figures.of(errors.links, len(errors.false), missed)

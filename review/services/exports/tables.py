@@ -1,4 +1,4 @@
-"""The exported tables of one standing.
+"""The exported tables of one statuses.
 
 Those about records carry `census_row` and `survey_row`, by which the original fields are joined.
 """
@@ -20,7 +20,7 @@ from linkage.spec import Role
 from review.models.decisions import CLOSING_OUTCOMES, Label
 from review.services.cases import queue
 from review.services.decisions import status_tables
-from review.services.decisions.status import Standing
+from review.services.decisions.status import Statuses
 from review.services.files import versions
 from review.services.runs import results
 
@@ -29,25 +29,25 @@ _RESOLVED = ("", Label.REOPENED.code, *(label.code for label in CLOSING_OUTCOMES
 
 
 class Tables:
-    def __init__(self, standing: Standing) -> None:
-        self.standing, self.graph, self.run = standing, standing.graph, standing.graph.run
+    def __init__(self, statuses: Statuses) -> None:
+        self.statuses, self.index, self.run = statuses, statuses.index, statuses.index.run
 
     @cached_property
     def _pairs(self) -> pa.Table:
-        return _ranked(status_tables.pairs_table(self.standing))
+        return _ranked(status_tables.pairs_table(self.statuses))
 
     @cached_property
     def _records(self) -> dict[Side, pa.Table]:
-        return {side: status_tables.records_table(self.standing, side) for side in SIDES}
+        return {side: status_tables.records_table(self.statuses, side) for side in SIDES}
 
     @cached_property
     def _likely_duplicates(self) -> Ints:
         """For each node, the record that it seems to repeat, until a clerk has looked."""
-        (flagged, originals), cases = self.graph.duplicates, queue.queue_of(self.standing)
+        (flagged, originals), cases = self.index.duplicates, queue.queue_of(self.statuses)
         looked_at = cases.seen[flagged] | cases.set_aside[flagged] | cases.set_aside[originals]
-        likely = np.full(self.graph.size, MISSING)
+        likely = np.full(self.index.size, MISSING)
         likely[flagged[~looked_at]] = originals[~looked_at]
-        return self.graph.rows(likely)
+        return self.index.rows(likely)
 
     def decisions(self) -> pa.Table:
         """Links and possible links by falling weight, then each record that is in neither.
@@ -84,7 +84,7 @@ class Tables:
         chance[~np.asarray(pc.is_in(records["outcome"], pa.array(_RESOLVED)))] = np.nan
         chance[own[linked]] = 1
 
-        tables = self.graph.tables
+        tables = self.index.tables
         columns = {
             f"{side}_id": tables[side]["id"],
             f"{other}_id": tables[other]["id"].take(partner),
@@ -127,7 +127,7 @@ class Tables:
 
     def pairs(self) -> pa.Table:
         """Every stored or labelled pair, with the parts that add up to its weight."""
-        pairs = _ranked(status_tables.pairs_table(self.standing, every=True))
+        pairs = _ranked(status_tables.pairs_table(self.statuses, every=True))
         stored = results.run_table(self.run, "pairs")
         at = _nullable(pairs["stored"].to_numpy())
         own = ("weight", "probability", "decision", "decided_by", "label")
@@ -158,12 +158,12 @@ class Tables:
         return pa.Table.from_pylist(list(settings))
 
     def _ids(self, table: pa.Table) -> dict[str, pa.ChunkedArray]:
-        ids = {side: self.graph.tables[side]["id"] for side in SIDES}
+        ids = {side: self.index.tables[side]["id"] for side in SIDES}
         return {f"{side}_id": ids[side].take(table[f"{side}_row"]) for side in SIDES}
 
     def _outcomes(self, side: Side) -> dict[str, pa.ChunkedArray]:
-        records, ids = self._records[side], self.graph.tables[side]["id"]
-        likely = self._likely_duplicates[self.graph.span(side)]
+        records, ids = self._records[side], self.index.tables[side]["id"]
+        likely = self._likely_duplicates[self.index.span(side)]
         return {
             "duplicate_of_{side}_id": ids.take(_nullable(likely)),
             "outcome_{side}": records["outcome"],
@@ -171,7 +171,7 @@ class Tables:
         }
 
     def _households(self, side: Side) -> Ints:
-        homes = self.graph.home[self.graph.span(side)]
+        homes = self.index.home[self.index.span(side)]
         return homes - homes.min() + 1
 
 

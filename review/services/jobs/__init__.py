@@ -1,1 +1,108 @@
-"""Long work, done by workers."""
+"""Submitting, watching and cancelling long work. `steps` is the worker's side of it."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+from review.models import Job, Project, Step, Worker
+from review.services.jobs.faults import DISK_FULL, disk_is_full
+
+logger = logging.getLogger(__name__)
+Outcome = dict[str, Any] | None
+
+
+class Cancelled(Exception):
+    """Raised inside a job's own code, to stop it, once the job is no longer wanted."""
+
+
+@dataclass(frozen=True)
+class JobStage:
+    """Work in independent parts. A part may be run twice, even twice at once."""
+
+    label: str
+    run: Callable[[Job, int], Outcome]
+    parts: Callable[[Job], int] = lambda job: 1
+
+
+STAGES: dict[str, Sequence[JobStage]] = {}
+
+
+def handler(
+    kind: str, label: str
+) -> Callable[[Callable[[Job], Outcome]], Callable[[Job], Outcome]]:
+    """Register a job of one step, in any module of `review.services`.
+
+    What it returns becomes `job.result`, and an InputError's message becomes `job.error`.
+    If its worker dies it is run again from the start.
+    """
+
+    def register(function: Callable[[Job], Outcome]) -> Callable[[Job], Outcome]:
+        STAGES[kind] = [JobStage(label, lambda job, part: function(job))]
+        return function
+
+    return register
+
+
+@transaction.atomic
+def submit(project: Project, user: User | None, kind: str, /, **args: Any) -> Job:
+    label = STAGES[kind][0].label
+    job = Job.objects.create(project=project, user=user, kind=kind, args=args, label=label)
+    queue_stage(job, STAGES[kind][0].parts(job))
+    return job
+
+
+def queue_stage(job: Job, parts: int) -> None:
+    due = Now() + settings.JOB_LEASE
+    steps = Step.objects.bulk_create(
+        Step(job=job, stage=job.stage, part=part, due=due) for part in range(parts)
+    )
+    transaction.on_commit(partial(send, [step.pk for step in steps]))
+
+
+def send(step_ids: Sequence[int]) -> None:
+    """Tell the workers. If the broker is down the steps stay queued, and are sent again."""
+    from review.tasks import run_step
+
+    try:
+        for step_id in step_ids:
+            run_step.delay(step_id)
+    except Exception as error:
+        if disk_is_full(error):  # The embedded broker is a folder.
+            end(Job.objects.get(steps=step_ids[0]), Job.State.FAILED, error=DISK_FULL)
+        else:
+            logger.warning("The broker could not be reached; the work will be sent again.")
+
+
+def progress(job: Job, fraction: float, label: str | None = None) -> None:
+    """Report from inside a handler, outside any transaction. Raises Cancelled if it was."""
+    job.label = label or job.label
+    running = Job.objects.filter(pk=job.pk, state__in=Job.ACTIVE)
+    if not running.update(progress=fraction, label=job.label):
+        raise Cancelled
+
+
+def cancel(job: Job) -> bool:
+    return end(job, Job.State.CANCELLED)
+
+
+def end(job: Job, state: Job.State, **fields: Any) -> bool:
+    """End a job, unless it has ended already."""
+    active = Job.objects.filter(pk=job.pk, state__in=Job.ACTIVE)
+    return bool(active.update(state=state, finished=Now(), **fields))
+
+
+def steps_in_hand() -> QuerySet[Step]:
+    """The steps that a living worker is running, even if their job has been cancelled."""
+    return Step.objects.filter(state=Step.State.RUNNING, due__gt=Now())
+
+
+def living_workers() -> QuerySet[Worker]:
+    return Worker.objects.filter(seen__gt=Now() - settings.JOB_LEASE)

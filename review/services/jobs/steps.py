@@ -24,7 +24,7 @@ from django.db.models.functions import Now
 from linkage.errors import InputError
 from review import services
 from review.models import Job, Step, Worker
-from review.services.jobs import submit
+from review.services import jobs
 from review.services.jobs.faults import DISK_FULL, KEPT, database_is_away, disk_is_full
 
 logger = logging.getLogger(__name__)
@@ -49,9 +49,9 @@ def run(step_id: int) -> None:
         return
     try:
         with _lease(step):
-            outcome = submit.KINDS[step.job.kind][step.stage].run(step.job, step.part)
+            outcome = jobs.STAGES[step.job.kind][step.stage].run(step.job, step.part)
             _finish(step, outcome or {})
-    except submit.Cancelled:
+    except jobs.Cancelled:
         _finish(step, {})
     except Exception as error:
         if database_is_away(error):
@@ -74,14 +74,14 @@ def sweep() -> None:
         if not same.update(**again):
             continue
         if step.attempts < MAX_ATTEMPTS:
-            submit.send([step.pk])
+            jobs.send([step.pk])
         else:
             message = (
                 f"The worker stopped {step.attempts} times at “{step.job.label}”. Most often it "
                 "has run out of memory: give it more, or use stricter blocking passes, then try "
                 f"again. {KEPT}"
             )
-            submit.end(step.job, Job.State.FAILED, error=message)
+            jobs.end(step.job, Job.State.FAILED, error=message)
 
 
 def hand_back() -> None:
@@ -139,7 +139,7 @@ def _finish(step: Step, outcome: dict[str, object]) -> None:
     job = Job.objects.select_for_update().filter(pk=step.job_id, state__in=Job.ACTIVE).first()
     if not _release(step) or job is None:
         return
-    stages = submit.KINDS[job.kind]
+    stages = jobs.STAGES[job.kind]
     parts = job.steps.filter(stage=job.stage)
     share = parts.filter(state=Step.State.DONE).count() / parts.count()
     job.result |= outcome
@@ -148,7 +148,7 @@ def _finish(step: Step, outcome: dict[str, object]) -> None:
         for job.stage in range(job.stage + 1, len(stages)):  # noqa: B020
             if count := stages[job.stage].parts(job):
                 job.label = stages[job.stage].label
-                submit.queue_stage(job, count)
+                jobs.queue_stage(job, count)
                 break
         else:
             job.state, job.progress, job.finished = Job.State.DONE, 1, Now()
@@ -158,7 +158,7 @@ def _finish(step: Step, outcome: dict[str, object]) -> None:
 @transaction.atomic
 def _fail(step: Step, message: str) -> None:
     if _release(step):
-        submit.end(step.job, Job.State.FAILED, error=message)
+        jobs.end(step.job, Job.State.FAILED, error=message)
 
 
 def _release(step: Step) -> bool:

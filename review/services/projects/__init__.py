@@ -1,1 +1,64 @@
-"""Projects, their members and their archives."""
+"""Creating and deleting projects, and changing who is in them."""
+
+from django.contrib.auth.models import User
+from django.db import connection, transaction
+
+from linkage.errors import InputError
+from review.models import Job, Member, Project
+from review.services import jobs
+from review.services.storage import activity, tables
+
+
+def may_create(user: User) -> bool:
+    """The first account and managers start projects; clerks only join them."""
+    return user.is_superuser or user.memberships.filter(role=Member.Role.MANAGER).exists()
+
+
+@transaction.atomic
+def create(name: str, user: User) -> Project:
+    project = Project.objects.create(name=name)
+    project.members.create(user=user, role=Member.Role.MANAGER)
+    activity.record(project, user, "project_created", name=name)
+    return project
+
+
+@transaction.atomic
+def configure(project: Project, user: User, **settings: object) -> None:
+    if changed := {name: new for name, new in settings.items() if new != getattr(project, name)}:
+        Project.objects.filter(pk=project.pk).update(**changed)
+        activity.record(project, user, "settings_changed", **changed)
+
+
+def delete(project: Project, user: User) -> None:
+    """Remove a project's rows and files, once no worker could write them back."""
+    for job in project.jobs.filter(state__in=Job.ACTIVE):
+        jobs.cancel(job)
+    if jobs.steps_in_hand().filter(job__project=project).exists():
+        raise InputError(
+            "A worker is still busy with this project. It has been told to stop; try again in "
+            "a moment."
+        )
+    folder = project.folder
+    with transaction.atomic():
+        activity.record(None, user, "project_deleted", name=project.name)
+        project.delete()
+    tables.delete_folder(folder)
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        # Until now the erased pages are only in the log, beside older copies of them.
+        connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+@transaction.atomic
+def set_role(member: Member, role: str | None, by: User) -> None:
+    """Change a member's role, or with None remove them. Their decisions stay."""
+    project = member.project.lock()
+    other_managers = project.members.filter(role=Member.Role.MANAGER).exclude(pk=member.pk)
+    if role != Member.Role.MANAGER and not other_managers.exists():
+        raise InputError("A project needs a manager. Make someone else one first.")
+    if role is None:
+        activity.record(project, by, "member_removed", account=member.user.username)
+        member.delete()
+    elif role != member.role:
+        activity.record(project, by, "role_changed", account=member.user.username, role=role)
+        member.role = role
+        member.save()

@@ -9,11 +9,9 @@ from django.db import transaction
 
 from linkage.core.sides import SIDES
 from review.models import Job, Project
+from review.services import jobs, projects
 from review.services.files import versions
-from review.services.jobs import submit
-from review.services.projects import projects
-from review.services.runs import results
-from review.services.workflow import loading
+from review.services.workflow import loading, starting
 
 PEOPLE = 6_000
 
@@ -21,11 +19,11 @@ PEOPLE = 6_000
 @transaction.atomic
 def create(user: User) -> Project:
     project = projects.create("Demo town", user)
-    submit.submit(project, user, "demo")
+    jobs.submit(project, user, "demo")
     return project
 
 
-@submit.handler("demo", "Inventing a town")
+@jobs.handler("demo", "Inventing a town")
 def _build(job: Job) -> None:
     from linkage.simulate import simulate
 
@@ -33,8 +31,8 @@ def _build(job: Job) -> None:
     with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
         simulate(Path(folder), people=PEOPLE)
         for done, side in enumerate(SIDES, start=1):
-            submit.progress(job, done / 3)
+            jobs.progress(job, done / 3)
             if versions.current_file(project, side) is None:
                 loading.add_file(project, job.user, side, Path(folder, f"{side}.csv"))
     if not project.runs.exists():
-        results.start_run(project, job.user)
+        starting.start_run(project, job.user)

@@ -1,7 +1,7 @@
 """A run's records, households and pairs as arrays, indexed for looking up neighbours.
 
 Records of both files are numbered together as nodes: the census rows, then the survey rows.
-A run never changes, so each process builds its graph once.
+A run never changes, so each process builds its index once.
 """
 
 from datetime import datetime
@@ -22,7 +22,7 @@ from review.services.runs.results import run_table
 _building = Lock()
 
 
-class Graph:
+class RunIndex:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.tables: dict[Side, pa.Table] = {side: run_table(run, side) for side in SIDES}
@@ -45,7 +45,7 @@ class Graph:
         self._node_after[self.records] = np.arange(1, self.size + 1)
         rows = np.arange(len(pairs), dtype=np.int32)
         ends = np.concatenate([self.census, self.survey])
-        self._pairs = _index(ends, np.tile(rows, 2), self.size, len(pairs))
+        self._pairs = _grouped(ends, np.tile(rows, 2), self.size, len(pairs))
         self._pair_after = csr_array(
             (rows + 1, (self.survey, self.census)), shape=(self.size, self.size)
         )
@@ -126,7 +126,7 @@ class Graph:
 
     @cached_property
     def _members(self) -> csr_array:
-        return _index(self.home, np.arange(self.size, dtype=np.int32), len(self.keys), self.size)
+        return _grouped(self.home, np.arange(self.size, dtype=np.int32), len(self.keys), self.size)
 
     def members(self, homes: ArrayLike) -> Ints:
         return self._members[np.asarray(homes, np.int32)].indices
@@ -165,17 +165,17 @@ class Graph:
         return found
 
 
-def graph_of(run: Run) -> Graph:
+def index_of(run: Run) -> RunIndex:
     with _building:
-        return _graph(run, run.created)
+        return _index(run, run.created)
 
 
 @lru_cache(maxsize=3)
-def _graph(run: Run, created: datetime) -> Graph:
+def _index(run: Run, created: datetime) -> RunIndex:
     """`created` tells a run from a deleted one whose id it took."""
-    return Graph(run)
+    return RunIndex(run)
 
 
-def _index(groups: Ints, items: Ints, group_count: int, item_count: int) -> csr_array:
+def _grouped(groups: Ints, items: Ints, group_count: int, item_count: int) -> csr_array:
     marks = np.ones(len(items), bool)
     return csr_array((marks, (groups, items)), shape=(group_count, max(item_count, 1)))

@@ -12,7 +12,7 @@ from linkage.spec import Role, Source, Spec
 from review.services.files import versions
 from review.services.files.records import records_by_pk
 from review.services.files.version_diff import values_as_in
-from review.services.runs.index import Graph
+from review.services.runs.index import RunIndex
 from review.services.runs.results import report_of
 
 _NAME = (Role.FULL_NAME, Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME, Role.SUFFIX)
@@ -101,9 +101,9 @@ class Person:
 
 
 @lru_cache(maxsize=3)
-def facets_of(graph: Graph) -> dict[str, Facet]:
+def facets_of(index: RunIndex) -> dict[str, Facet]:
     """The known facets, then the spec's other fields, then the columns that it leaves out."""
-    spec = report_of(graph.run).spec
+    spec = report_of(index.run).spec
     facets = [
         Facet(key, label, {side: _sources(spec, side, roles) for side in SIDES}, key in _WHOLE)
         for key, (label, roles) in _FACETS.items()
@@ -114,21 +114,21 @@ def facets_of(graph: Graph) -> dict[str, Facet]:
             sources = {side: _present(field[side]) for side in SIDES}
             whole = field.role in (Role.CATEGORY, Role.AREA)
             facets.append(Facet(f"field:{field.name}", _label(field.name), sources, whole))
-    unused = {side: _unused(graph, spec, side) for side in SIDES}
+    unused = {side: _unused(index, spec, side) for side in SIDES}
     for column in dict.fromkeys([*unused["survey"], *unused["census"]]):
         sources = {side: [Source(column)] * (column in unused[side]) for side in SIDES}
         facets.append(Facet(f"column:{column}", _label(column), sources))
     return {facet.key: facet for facet in facets if any(facet.sources.values())}
 
 
-def load(graph: Graph, nodes: Iterable[int]) -> dict[int, Person]:
+def load(index: RunIndex, nodes: Iterable[int]) -> dict[int, Person]:
     """People by node, with their latest values, in one query."""
-    pks = {int(node): int(graph.records[node]) for node in nodes}
-    records, facets = records_by_pk(pks.values()), facets_of(graph).values()
+    pks = {int(node): int(index.records[node]) for node in nodes}
+    records, facets = records_by_pk(pks.values()), facets_of(index).values()
     people = {}
     for node, pk in pks.items():
-        record, side = records[pk], graph.side(node)
-        datafile = getattr(graph.run, f"{side}_file")
+        record, side = records[pk], index.side(node)
+        datafile = getattr(index.run, f"{side}_file")
         values = values_as_in(record, datafile)
         texts = {facet.key: facet.text(side, values) for facet in facets}
         corrected = record.file_id > datafile.pk or not record.present
@@ -136,17 +136,17 @@ def load(graph: Graph, nodes: Iterable[int]) -> dict[int, Person]:
     return people
 
 
-def names(graph: Graph, side: Side, part: str, nodes: Ints) -> pa.ChunkedArray:
+def names(index: RunIndex, side: Side, part: str, nodes: Ints) -> pa.ChunkedArray:
     """First or last names as the run read them: as typed, or split from a full name."""
-    facet = facets_of(graph).get(part)
+    facet = facets_of(index).get(part)
     if facet is None or not facet.sources[side]:
-        return graph.standardised(side, f"{part}_name", nodes)
-    return _typed(graph, side)[facet.sources[side][0].column].take(graph.rows(nodes))
+        return index.standardised(side, f"{part}_name", nodes)
+    return _typed(index, side)[facet.sources[side][0].column].take(index.rows(nodes))
 
 
 @lru_cache(maxsize=4)
-def _typed(graph: Graph, side: Side) -> pa.Table:
-    return versions.source_table(getattr(graph.run, f"{side}_file")).data
+def _typed(index: RunIndex, side: Side) -> pa.Table:
+    return versions.source_table(getattr(index.run, f"{side}_file")).data
 
 
 def _sources(spec: Spec, side: Side, roles: tuple[Role, ...]) -> list[Source]:
@@ -162,8 +162,8 @@ def _present(source: Source | None) -> list[Source]:
     return [source] if source else []
 
 
-def _unused(graph: Graph, spec: Spec, side: Side) -> list[str]:
-    datafile = getattr(graph.run, f"{side}_file")
+def _unused(index: RunIndex, spec: Spec, side: Side) -> list[str]:
+    datafile = getattr(index.run, f"{side}_file")
     used = {source.column for field in spec.fields for source in _present(field[side])}
     return [name for name in datafile.columns if name not in (*used, datafile.id_column)]
 

@@ -1,4 +1,4 @@
-"""Starting and adopting runs, and reading what they found. `linking` does the work."""
+"""Reading what a run found: its spec, its report and its tables."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -7,18 +7,13 @@ from typing import Literal, NamedTuple
 import msgspec
 import numpy as np
 import pyarrow as pa
-from django.contrib.auth.models import User
-from django.db import transaction
-from django.db.models import Max
 
 from linkage.core.sides import SIDES
-from linkage.errors import InputError
 from linkage.results import Level, Report, Term
 from linkage.spec import Spec
-from review.models import Job, Pair, Project, Run
+from review.models import Pair, Run
 from review.services.files import versions
-from review.services.jobs import submit
-from review.services.storage import activity, tables
+from review.services.storage import tables
 
 TableName = Literal["pairs", "census", "survey"]
 
@@ -29,53 +24,6 @@ class Part(NamedTuple):
     term: Term
     level: Level | None
     weight: float
-
-
-@transaction.atomic
-def start_run(
-    project: Project, user: User | None, spec: Spec | None = None, labels: pa.Table | None = None
-) -> Run:
-    """Link the current files. `labels` has census_row, survey_row and match, in those files."""
-    from review.services.workflow import run_job, setup
-
-    project.lock()
-    if running := active_run(project):
-        raise InputError(f"{running} is still going. Wait for it to finish, or cancel it.")
-    census, survey = (versions.current_file(project, side) for side in SIDES)
-    if census is None or survey is None:
-        raise InputError("Upload both the census file and the survey file first.")
-    run = Run.objects.create(
-        project=project,
-        number=(project.runs.aggregate(last=Max("number"))["last"] or 0) + 1,
-        user=user,
-        census_file=census,
-        survey_file=survey,
-        spec=msgspec.to_builtins(spec or setup.spec_for_run(project)),
-        labels_used=0 if labels is None else len(labels),
-    )
-    if labels is not None and len(labels):
-        tables.save_table(f"{run.folder}/labels.arrow", labels)
-    run.job = submit.submit(project, user, run_job.KIND, run=run.pk)
-    run.save(update_fields=["job"])
-    activity.record(project, user, "run_started", run=run.number, method=spec_of(run).method)
-    return run
-
-
-def active_run(project: Project) -> Run | None:
-    return project.runs.filter(state=Run.State.PENDING, job__state__in=Job.ACTIVE).first()
-
-
-@transaction.atomic
-def adopt(run: Run, user: User | None) -> None:
-    """Make a run the one that clerks work on. Their decisions are the project's, and stay."""
-    from review.services.workflow.reopening import end_stranded_reviews
-
-    if not run.finished:
-        raise InputError(f"{run} has not finished, so it cannot be adopted.")
-    if Project.objects.filter(pk=run.project_id).exclude(adopted_run=run).update(adopted_run=run):
-        activity.record(run.project, user, "run_adopted", run=run.number)
-    run.project.adopted_run = run
-    end_stranded_reviews(run.project, user)
 
 
 def outdated(run: Run) -> bool:

@@ -21,7 +21,7 @@ from linkage.core.arrays import MISSING, Floats, Ints
 from linkage.core.sides import Side
 from linkage.standardise.nicknames import SPANISH_ENGLISH, root_nicknames
 from review.services.files import versions
-from review.services.runs.index import Graph
+from review.services.runs.index import RunIndex
 
 COLUMNS = ("first_name", "last_name", "address", "cluster", "age")
 MOST_WORDS = 12
@@ -30,7 +30,7 @@ AGE = "@"
 _building = Lock()
 
 
-class Index:
+class WordIndex:
     def __init__(self, table: pa.Table) -> None:
         words, values, rows = [], [], []
         offset = 0
@@ -99,40 +99,40 @@ class Index:
         return likeness
 
 
-def search(graph: Graph, side: Side, query: str, limit: int = 25) -> Ints:
+def search(index: RunIndex, side: Side, query: str, limit: int = 25) -> Ints:
     """The best nodes first. A query that is a record's id finds that record first."""
     query = query.replace("\0", "").strip()[:200]
-    datafile = getattr(graph.run, f"{side}_file")
-    by_id = graph.nodes(versions.records_with_ids(datafile, {query, query.upper()}))
+    datafile = getattr(index.run, f"{side}_file")
+    by_id = index.nodes(versions.records_with_ids(datafile, {query, query.upper()}))
     by_id = by_id[by_id != MISSING]
     if len(by_id) and not query.isdigit():
         return by_id
-    found = _best(*_index_of(graph, side).scores(_words(query)), limit) + graph.span(side).start
+    found = _best(*_word_index(index, side).scores(_words(query)), limit) + index.span(side).start
     return np.concatenate([by_id, found[~np.isin(found, by_id)]])[:limit]
 
 
-def similar(graph: Graph, side: Side, node: int, limit: int = 25) -> Ints:
+def similar(index: RunIndex, side: Side, node: int, limit: int = 25) -> Ints:
     """The records of one file that are most like a person, who may be of either."""
     # Neighbours alone would crowd out a namesake who has moved, so the two lists take turns.
-    lists = [_best(*scores, limit) + graph.span(side).start for scores in _like(graph, side, node)]
+    lists = [_best(*scores, limit) + index.span(side).start for scores in _like(index, side, node)]
     turns = np.concatenate([np.arange(len(found)) for found in lists])
     merged = dict.fromkeys(np.concatenate(lists)[np.argsort(turns, kind="stable")].tolist())
     return np.array([found for found in merged if found != node][:limit], int)
 
 
-def most_similar(graph: Graph, node: int, among: Ints) -> int:
+def most_similar(index: RunIndex, node: int, among: Ints) -> int:
     """Which of these census nodes is most like a person, however little."""
-    (scores, _), _ = _like(graph, "census", node)
+    (scores, _), _ = _like(index, "census", node)
     return int(among[scores[among].argmax()])
 
 
-def _like(graph: Graph, side: Side, node: int) -> list[tuple[Floats, float]]:
+def _like(index: RunIndex, side: Side, node: int) -> list[tuple[Floats, float]]:
     """Scores by person and home together, and by the person alone."""
-    own = (graph.standardised(graph.side(node), name, np.array([node])) for name in COLUMNS)
+    own = (index.standardised(index.side(node), name, np.array([node])) for name in COLUMNS)
     first, last, *home, age = (column[0].as_py() or "" for column in own)
-    index = _index_of(graph, side)
-    who, whole_who = index.scores(_words(f"{first} {last}") + [AGE + age] * bool(age))
-    where, whole_where = index.scores(_words(" ".join(home)))
+    words = _word_index(index, side)
+    who, whole_who = words.scores(_words(f"{first} {last}") + [AGE + age] * bool(age))
+    where, whole_where = words.scores(_words(" ".join(home)))
     # The person counts twice, or a long address would outweigh them.
     return [(2 * who + where, 2 * whole_who + whole_where), (who, whole_who)]
 
@@ -145,9 +145,9 @@ def _best(scores: Floats, attainable: float, limit: int) -> Ints:
     return rows[np.argsort(-scores[rows], kind="stable")]
 
 
-def _index_of(graph: Graph, side: Side) -> Index:
+def _word_index(index: RunIndex, side: Side) -> WordIndex:
     with _building:
-        return _index(graph, side)
+        return _index(index, side)
 
 
 def _words(text: str) -> list[str]:
@@ -155,8 +155,8 @@ def _words(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=4)
-def _index(graph: Graph, side: Side) -> Index:
-    return Index(graph.tables[side])
+def _index(index: RunIndex, side: Side) -> WordIndex:
+    return WordIndex(index.tables[side])
 
 
 @cache

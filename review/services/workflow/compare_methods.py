@@ -14,10 +14,10 @@ from linkage.errors import InputError
 from linkage.methods.compare import Comparison, compare_methods
 from linkage.spec import Spec
 from review.models import Job, Project, Run, TruthFile
+from review.services import jobs
 from review.services.accuracy.truth import truth_for
 from review.services.decisions import status, status_tables
 from review.services.files import versions
-from review.services.jobs import submit
 from review.services.runs import results
 from review.services.workflow import refit
 
@@ -27,7 +27,7 @@ FEWEST_LABELS = 50
 
 
 @dataclass(frozen=True)
-class Basis:
+class Reference:
     """What the methods would be judged against."""
 
     truth_file: TruthFile | None
@@ -38,8 +38,8 @@ class Basis:
         return self.truth_file is not None or self.labels >= FEWEST_LABELS
 
 
-def basis(project: Project) -> Basis:
-    return Basis(
+def reference(project: Project) -> Reference:
+    return Reference(
         TruthFile.objects.filter(project=project).first(), sum(refit.label_counts(project))
     )
 
@@ -48,11 +48,11 @@ def basis(project: Project) -> Basis:
 def start(project: Project, user: User, paper_blocking: bool) -> Job:
     project.lock()
     run = status.adopted_run(project)
-    if not basis(project).enough:
+    if not reference(project).enough:
         raise InputError(f"Upload a truth file, or label at least {FEWEST_LABELS} pairs, first.")
     if project.jobs.filter(kind=KIND, state__in=Job.ACTIVE).exists():
         raise InputError("The methods are being compared already.")
-    return submit.submit(project, user, KIND, run=run.number, paper_blocking=paper_blocking)
+    return jobs.submit(project, user, KIND, run=run.number, paper_blocking=paper_blocking)
 
 
 def latest(project: Project, **conditions: object) -> Job | None:
@@ -63,11 +63,11 @@ def comparison_of(job: Job) -> Comparison:
     return msgspec.convert(job.result["comparison"], Comparison)
 
 
-@submit.handler(KIND, "Comparing the methods")
-def _compare(job: Job) -> submit.Outcome:
+@jobs.handler(KIND, "Comparing the methods")
+def _compare(job: Job) -> jobs.Outcome:
     project = job.project
     run = project.runs.get(number=job.args["run"])
-    judged_by = basis(project)
+    judged_by = reference(project)
     truth, undecided = truth_for(run), None
     if truth is None:
         if judged_by.truth_file:
@@ -80,7 +80,7 @@ def _compare(job: Job) -> submit.Outcome:
         truth,
         _spec(run, job.args["paper_blocking"]),
         undecided=undecided,
-        progress=lambda step, done, parts: submit.progress(job, done / parts, step),
+        progress=lambda step, done, parts: jobs.progress(job, done / parts, step),
     )
     return {
         "comparison": msgspec.to_builtins(comparison),
@@ -102,7 +102,7 @@ def _spec(run: Run, paper_blocking: bool) -> Spec:
 
 def _reviewed_links(project: Project, run: Run) -> tuple[Truth, Ints]:
     """The project's links as they stand, and the survey rows that still await a clerk."""
-    records = status_tables.records_table(status.standing(project, run=run), "survey")
+    records = status_tables.records_table(status.statuses_of(project, run=run), "survey")
     partner = records["partner_row"].to_numpy()
     linked = np.flatnonzero(partner != MISSING)
     decisions = records["decision"].combine_chunks().indices.to_numpy()

@@ -11,6 +11,7 @@ from review.models.decisions import Label
 from review.services.decisions import status_tables
 from review.services.files import versions
 from review.services.runs import results
+from review.services.workflow import starting
 
 NOTICEABLE = 0.05
 MOST_SHIFTS = 10
@@ -42,7 +43,7 @@ def start(project: Project, user: User) -> Run:
         raise InputError(
             "Clerks have not labelled any pair yet, so there is nothing to learn from."
         )
-    return results.start_run(project, user, results.report_of(adopted).spec, labels)
+    return starting.start_run(project, user, results.report_of(adopted).spec, labels)
 
 
 def weight_shifts(before: Report, after: Report) -> list[Shift]:

@@ -12,9 +12,9 @@ from review.models import Action, DecisionEvent, Project, SecondReview
 from review.models.decisions import Kind, Label
 from review.services.accuracy import audits
 from review.services.decisions import status, write
-from review.services.decisions.in_force import ledger_of
+from review.services.decisions.in_force import decisions_in_force
 from review.services.decisions.write import Change
-from review.services.runs.index import graph_of
+from review.services.runs.index import index_of
 from review.services.storage import activity
 
 State = SecondReview.State
@@ -22,7 +22,7 @@ State = SecondReview.State
 
 def decisions_touching(project: Project, records: ArrayLike) -> int:
     """How many labels and outcomes would reopen if these records changed."""
-    entries = ledger_of(project).about(records)
+    entries = decisions_in_force(project).about(records)
     return int(np.sum((entries["kind"] <= Kind.OUTCOME) & (entries["label"] != Label.REOPENED)))
 
 
@@ -79,7 +79,7 @@ def end_stranded_reviews(project: Project, user: User | None) -> None:
     with write.writing(project):
         reviews = list(project.second_reviews.filter(state__in=[State.WAITING, State.DISPUTED]))
         for review in reviews:
-            if graph_of(status.adopted_run(project)).homes([review.household])[0] != MISSING:
+            if index_of(status.adopted_run(project)).homes([review.household])[0] != MISSING:
                 continue
             if review.state == State.WAITING:
                 review.delete()
@@ -104,10 +104,10 @@ def _questions(project: Project, events: Iterable[DecisionEvent]) -> set[int]:
     rejected = [e for e in events if e.label == Label.NONMATCH and e.replaces_id is None]
     if project.adopted_run is None or not rejected:
         return set()
-    standing = status.standing(project)
-    labels, stored = standing.labels, standing.stored
+    statuses = status.statuses_of(project)
+    labels, stored = statuses.labels, statuses.stored
     quiet = stored == MISSING
-    quiet[~quiet] = standing.computer[stored[~quiet]] == status.NONLINK
+    quiet[~quiet] = statuses.computer[stored[~quiet]] == status.NONLINK
     return {event.pk for event in rejected}.intersection(labels.entries["id"][quiet].tolist())
 
 
@@ -119,5 +119,5 @@ def _reopened(event: DecisionEvent, ask_again: bool) -> Change:
 
 def _append(project: Project, user: User | None, cause: Action.Cause, changes: list[Change]) -> int:
     if changes:
-        write.append(write.new_action(project, user, cause), ledger_of(project), changes)
+        write.append(write.new_action(project, user, cause), decisions_in_force(project), changes)
     return sum(change.kind <= Kind.OUTCOME for change in changes)

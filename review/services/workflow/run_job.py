@@ -15,11 +15,12 @@ from django.db.models import Count, Max, Min
 
 from linkage import stages
 from review.models import Job, Pair, Run, Step
+from review.services import jobs
 from review.services.files import versions
-from review.services.jobs import submit
 from review.services.runs import results
 from review.services.storage import tables
 from review.services.storage.bulk import copy_rows
+from review.services.workflow import adopting
 
 KIND = "run"
 PAIRS_PER_PART = 100_000
@@ -41,15 +42,15 @@ def _begin(job: Job, part: int) -> None:
     stages.begin(_store(job), census, survey, results.spec_of(run), labels)
 
 
-def _engine_stage(stage: stages.Stage) -> submit.Stage:
-    return submit.Stage(
+def _engine_stage(stage: stages.Stage) -> jobs.JobStage:
+    return jobs.JobStage(
         stage.label,
         run=lambda job, part: stage.run(_store(job), part),
         parts=lambda job: stage.parts(_store(job)),
     )
 
 
-def _keep_result(job: Job, part: int) -> submit.Outcome:
+def _keep_result(job: Job, part: int) -> jobs.Outcome:
     run = _run(job)
     result = stages.result(_store(job))
     for name in ("pairs", "census", "survey"):
@@ -95,13 +96,13 @@ def _store_part(run: Run, part: int) -> None:
 def _publish(job: Job, part: int) -> None:
     project = job.project.lock()
     # Ending the job in this transaction settles a race with Cancel one way or the other.
-    if not submit.end(job, Job.State.DONE, progress=1):
+    if not jobs.end(job, Job.State.DONE, progress=1):
         return
     run = _run(job)
     run.state = Run.State.FINISHED
     run.save(update_fields=["state"])
     if project.adopted_run_id is None:
-        results.adopt(run, job.user)
+        adopting.adopt(run, job.user)
     transaction.on_commit(lambda: tables.delete_folder(run.scratch_folder))
 
 
@@ -120,7 +121,7 @@ def timings(run: Run) -> list[Timing]:
         workers=Count("worker", distinct=True),
         took=Max("finished") - Min("started"),
     )
-    labels = dict(enumerate(stage.label for stage in submit.KINDS[KIND]))
+    labels = dict(enumerate(stage.label for stage in jobs.STAGES[KIND]))
     return [
         Timing(
             labels.get(row["stage"], ""), row["tasks"], row["workers"], row["took"].total_seconds()
@@ -132,21 +133,21 @@ def timings(run: Run) -> list[Timing]:
 def discard_abandoned() -> None:
     """Remove what failed and cancelled runs wrote, once no worker is still writing it."""
     pending = Run.objects.filter(state=Run.State.PENDING).exclude(job__state__in=Job.ACTIVE)
-    for run in pending.exclude(job__in=submit.steps_in_hand().values("job")):
+    for run in pending.exclude(job__in=jobs.steps_in_hand().values("job")):
         tables.delete_folder(run.scratch_folder)
         tables.delete_folder(run.folder)
         run.pairs.all().delete()
         Run.objects.filter(pk=run.pk).update(state=Run.State.ABANDONED)
 
 
-submit.KINDS[KIND] = [
-    submit.Stage("Standardising the files", _begin),
+jobs.STAGES[KIND] = [
+    jobs.JobStage("Standardising the files", _begin),
     *map(_engine_stage, stages.STAGES),
-    submit.Stage("Gathering the results", _keep_result),
-    submit.Stage(
+    jobs.JobStage("Gathering the results", _keep_result),
+    jobs.JobStage(
         "Storing the pairs",
         run=lambda job, part: _store_part(_run(job), part),
         parts=lambda job: _parts(job.result["pairs"]),
     ),
-    submit.Stage("Finishing", _publish),
+    jobs.JobStage("Finishing", _publish),
 ]

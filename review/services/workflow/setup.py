@@ -16,8 +16,8 @@ from linkage.reading import SourceTable
 from linkage.roles import propose_fields
 from linkage.spec import Field, Role, Source, Spec
 from review.models import DataFile, Job, Project
-from review.services.files import versions as files
-from review.services.jobs import submit
+from review.services import jobs
+from review.services.files import versions
 from review.services.storage import activity
 
 KIND = "setup"
@@ -58,11 +58,13 @@ def spec_for_run(project: Project) -> Spec:
     job = _latest_job(project, datafiles)
     if job and job.state == Job.State.DONE:
         return check_of(job).spec
-    return _with_fields(chosen_spec(project), datafiles, list(map(files.source_table, datafiles)))
+    return _with_fields(
+        chosen_spec(project), datafiles, list(map(versions.source_table, datafiles))
+    )
 
 
 def current_files(project: Project) -> list[DataFile] | None:
-    found = [datafile for side in SIDES if (datafile := files.current_file(project, side))]
+    found = [datafile for side in SIDES if (datafile := versions.current_file(project, side))]
     return found if len(found) == len(SIDES) else None
 
 
@@ -73,10 +75,10 @@ def checking(project: Project, user: User, datafiles: list[DataFile], again: boo
     if job and not (again and job.state in (Job.State.FAILED, Job.State.CANCELLED)):
         return job
     for outdated in project.jobs.filter(kind=KIND, state__in=Job.ACTIVE):
-        submit.cancel(outdated)
-    versions = [datafile.version for datafile in datafiles]
+        jobs.cancel(outdated)
+    numbers = [datafile.version for datafile in datafiles]
     subject = _subject(project, datafiles)
-    return submit.submit(project, user, KIND, subject=subject, versions=versions, spec=project.spec)
+    return jobs.submit(project, user, KIND, subject=subject, versions=numbers, spec=project.spec)
 
 
 def check_of(job: Job) -> Check:
@@ -84,8 +86,8 @@ def check_of(job: Job) -> Check:
 
 
 def _subject(project: Project, datafiles: list[DataFile]) -> str:
-    versions = [(datafile.version, datafile.checksum) for datafile in datafiles]
-    return hashlib.sha256(msgspec.json.encode([versions, chosen_spec(project)])).hexdigest()
+    numbers = [(datafile.version, datafile.checksum) for datafile in datafiles]
+    return hashlib.sha256(msgspec.json.encode([numbers, chosen_spec(project)])).hexdigest()
 
 
 def _latest_job(project: Project, datafiles: list[DataFile]) -> Job | None:
@@ -94,18 +96,18 @@ def _latest_job(project: Project, datafiles: list[DataFile]) -> Job | None:
     return job if job and job.args["subject"] == _subject(project, datafiles) else None
 
 
-@submit.handler(KIND, "Looking at the columns")
-def _check(job: Job) -> submit.Outcome:
+@jobs.handler(KIND, "Looking at the columns")
+def _check(job: Job) -> jobs.Outcome:
     datafiles = [
         job.project.files.get(side=side, version=version)
         for side, version in zip(SIDES, job.args["versions"], strict=True)
     ]
-    census, survey = tables = list(map(files.source_table, datafiles))
+    census, survey = tables = list(map(versions.source_table, datafiles))
     spec = _with_fields(msgspec.convert(job.args["spec"], Spec), datafiles, tables)
-    submit.progress(job, 0.1)
+    jobs.progress(job, 0.1)
     check = Check(spec=spec, profile=profile(census, survey, spec.fields))
     if not check.profile.problem:
-        submit.progress(job, 0.5, "Counting each pass's pairs")
+        jobs.progress(job, 0.5, "Counting each pass's pairs")
         check = _with_blocking(check, census, survey)
     return msgspec.to_builtins(check)
 

@@ -14,8 +14,8 @@ from linkage.errors import InputError
 from linkage.reading import ReadOptions, SourceTable, read_table
 from linkage.reading.packed import SeveralTables
 from review.models import DataFile, Job, Project, Upload
+from review.services import jobs
 from review.services.files import records, version_diff, versions
-from review.services.jobs import submit
 from review.services.storage import tables
 from review.services.workflow import loading
 from review.services.workflow.reopening import decisions_touching
@@ -56,7 +56,7 @@ def is_ready(upload: Upload) -> bool:
 @transaction.atomic
 def discard(upload: Upload) -> None:
     if upload.job:
-        submit.cancel(upload.job)
+        jobs.cancel(upload.job)
     transaction.on_commit(partial(tables.delete_folder, upload.folder))
     Upload.objects.filter(pk=upload.pk).delete()
 
@@ -64,8 +64,8 @@ def discard(upload: Upload) -> None:
 @transaction.atomic
 def _submit(upload: Upload, user: User, kind: str) -> None:
     if upload.job:
-        submit.cancel(upload.job)
-    upload.job = submit.submit(upload.project, user, kind)
+        jobs.cancel(upload.job)
+    upload.job = jobs.submit(upload.project, user, kind)
     chosen = {name: getattr(upload, name) for name in ("job", "mode", "options", "id_column")}
     Upload.objects.filter(pk=upload.pk).update(**chosen)
 
@@ -74,7 +74,7 @@ def _original(upload: Upload) -> Path:
     return Path(default_storage.path(f"{upload.folder}/original"))
 
 
-@submit.handler("read_upload", "Reading the file")
+@jobs.handler("read_upload", "Reading the file")
 def _read(job: Job) -> None:
     upload = Upload.objects.filter(job=job).first()
     if upload is None:
@@ -142,7 +142,7 @@ def _effects(current: DataFile, plan: version_diff.Changes) -> dict[str, Any]:
     }
 
 
-@submit.handler("load_upload", "Loading the records")
+@jobs.handler("load_upload", "Loading the records")
 def _load(job: Job) -> None:
     upload = Upload.objects.filter(job=job).first()
     if upload is None:
@@ -156,7 +156,7 @@ def _load(job: Job) -> None:
         # Only one of two workers given this job finds the upload still there.
         wanted = Upload.objects.filter(pk=upload.pk, job=job, job__state__in=Job.ACTIVE)
         if not wanted.delete()[0]:
-            raise submit.Cancelled
+            raise jobs.Cancelled
 
     options = msgspec.convert(preview["options"], ReadOptions)
     table = SourceTable(upload.name, tables.load_table(preview["table"]), options, preview["notes"])

@@ -47,8 +47,8 @@ def plan(request: Request, project: Project, run: Run) -> HttpResponse:
         except InputError as error:
             form.add_error(None, str(error))
 
-    standing = status.standing(project)
-    frame = audits.population(standing).frame
+    statuses = status.statuses_of(project)
+    frame = audits.eligible_records(statuses).frame
     wanted = MarginForm(request.GET)
     margin = wanted.cleaned_data["margin"] if wanted.is_valid() else MARGINS[1]
     seconds = pace.seconds_per_case(project) or cutoffs.ASSUMED_SECONDS
@@ -71,7 +71,7 @@ def plan(request: Request, project: Project, run: Run) -> HttpResponse:
         "plans": plans,
         "links": frame.size(linked=True),
         "unmatched": frame.size(linked=False),
-        "unfinished": work_left(project, standing),
+        "unfinished": work_left(project, statuses),
         "open": audits.open_audit(project),
         "audits": [
             audit_results.Findings(audit)
@@ -84,7 +84,7 @@ def plan(request: Request, project: Project, run: Run) -> HttpResponse:
 @manager_required
 def results(request: Request, project: Project, number: int) -> HttpResponse:
     audit = get_object_or_404(project.audits, number=number)
-    findings, now = audit_results.Findings(audit), status.standing(project, run=audit.run)
+    findings, now = audit_results.Findings(audit), status.statuses_of(project, run=audit.run)
     adopted = audit.run == project.adopted_run
     context = {
         "audit": audit,

@@ -13,8 +13,8 @@ from linkage.results import Cutoffs
 from review.models import Project, Run
 from review.screens import charts
 from review.services.accuracy import audit_results, cutoffs
-from review.services.decisions import status
-from review.services.decisions.status import Standing
+from review.services.decisions import visibility
+from review.services.decisions.status import Statuses
 from review.services.runs import results
 from review.views.access import Request, member_required
 from review.views.accuracy.linked import needs_run
@@ -70,7 +70,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
     findings = audit_results.latest(project) if request.member.is_manager else None
     context |= {
         "form": form,
-        "chart": charts.histogram(context["standing"].graph),
+        "chart": charts.histogram(context["statuses"].index),
         "report": results.report_of(run),
         "findings": findings if findings and findings.run == run else None,
         "changes": run.cutoff_changes.select_related("user").order_by("-pk")[:50],
@@ -104,40 +104,40 @@ def _trial(request: Request, run: Run, data: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in data.items() if value not in (None, "")}
     upper, lower = given.get("upper", run.upper), given.get("lower", run.lower)
     at, unreachable = given.get("at", "upper"), False
-    standing = _standing(request, upper, lower)
-    risks = cutoffs.risks(standing)
+    statuses = _statuses(request, upper, lower)
+    risks = cutoffs.risks(statuses)
     if "false_links" in given:
-        standing = _standing(request, risks.upper_for(given["false_links"] / 100), lower)
+        statuses = _statuses(request, risks.upper_for(given["false_links"] / 100), lower)
     elif "missed" in given:
         lower, at = risks.lower_for(given["missed"] / 100), "lower"
-        standing = _standing(request, max(upper, lower), lower)
+        statuses = _statuses(request, max(upper, lower), lower)
         unreachable = risks.beyond > given["missed"] / 100 * risks.matches
     return {
         "run": run,
-        "standing": standing,
-        "tried": standing.cutoffs,
-        "outlook": cutoffs.outlook(request.member.project, standing),
+        "statuses": statuses,
+        "tried": statuses.cutoffs,
+        "outlook": cutoffs.outlook(request.member.project, statuses),
         "aimed": "false_links" in given or "missed" in given,
         "unreachable": unreachable,
-        **_ranked(standing, at, given.get("start")),
+        **_ranked(statuses, at, given.get("start")),
     }
 
 
-def _standing(request: Request, upper: float, lower: float) -> Standing:
-    return status.standing_for(request.member, cutoffs.rounded(upper, min(lower, upper)))
+def _statuses(request: Request, upper: float, lower: float) -> Statuses:
+    return visibility.statuses_for(request.member, cutoffs.rounded(upper, min(lower, upper)))
 
 
-def _ranked(standing: Standing, at: str, start: int | None) -> dict[str, Any]:
+def _ranked(statuses: Statuses, at: str, start: int | None) -> dict[str, Any]:
     """A stretch of the pairs by descending weight: from `start`, or else around one line."""
-    graph, ranking = standing.graph, cutoffs.ranking(standing.graph)
+    index, ranking = statuses.index, cutoffs.ranking(statuses.index)
     total = len(ranking.pairs)
-    lines = dict(zip(("upper", "lower"), ranking.above(standing.cutoffs), strict=True))
+    lines = dict(zip(("upper", "lower"), ranking.above(statuses.cutoffs), strict=True))
     first = max(0, min(lines[at] - LISTED // 2 if start is None else start, total - LISTED))
     pairs = ranking.pairs[first : first + LISTED]
-    rows: list[Any] = listed(standing, graph.census[pairs], graph.survey[pairs])
+    rows: list[Any] = listed(statuses, index.census[pairs], index.survey[pairs])
     for name in ("lower", "upper"):
         if 0 <= lines[name] - first <= len(pairs):
-            rows.insert(lines[name] - first, {"line": name, "at": getattr(standing.cutoffs, name)})
+            rows.insert(lines[name] - first, {"line": name, "at": getattr(statuses.cutoffs, name)})
     return {
         "rows": rows,
         "at": at if start is None else "",

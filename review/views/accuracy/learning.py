@@ -11,10 +11,10 @@ from review.services.decisions import status
 from review.services.decisions.contradictions import contradicted
 from review.services.exports.snapshots import Live
 from review.services.runs import results
-from review.services.workflow import refit
+from review.services.workflow import refit, starting
 from review.views.access import Request, manager_required
 from review.views.accuracy.linked import needs_run
-from review.views.exports.differences import differences
+from review.views.exports.differences import differences_context
 
 
 @manager_required
@@ -31,7 +31,7 @@ def learn(request: Request, project: Project, run: Run) -> HttpResponse:
     context = {
         "matches": matches,
         "nonmatches": nonmatches,
-        "active": results.active_run(project),
+        "active": starting.active_run(project),
         "refits": project.runs.filter(labels_used__gt=0, state=Run.State.FINISHED).order_by(
             "-number"
         ),
@@ -47,22 +47,22 @@ def changes(request: Request, project: Project, adopted: Run, number: int) -> Ht
     if not candidate.finished or candidate == adopted:
         return render(request, "accuracy/changes.html", context)
 
-    before = status.standing(project)
-    after = status.standing(project, run=candidate, place=before.place)
+    before = status.statuses_of(project)
+    after = status.statuses_of(project, run=candidate, place=before.place)
     sides = [
         {
-            "run": standing.graph.run,
-            "outlook": cutoffs.outlook(project, standing),
-            "errors": (known := truth.truth_for(standing.graph.run))
-            and truth.errors(standing, known),
+            "run": statuses.index.run,
+            "outlook": cutoffs.outlook(project, statuses),
+            "errors": (known := truth.truth_for(statuses.index.run))
+            and truth.errors(statuses, known),
         }
-        for standing in (before, after)
+        for statuses in (before, after)
     ]
     return render(
         request,
         "accuracy/changes.html",
         context
-        | differences(request, Live(project, before), Live(project, after))
+        | differences_context(request, Live(project, before), Live(project, after))
         | {
             "sides": sides,
             "shifts": refit.weight_shifts(results.report_of(adopted), results.report_of(candidate)),

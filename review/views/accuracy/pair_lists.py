@@ -8,8 +8,8 @@ from django.core.paginator import Paginator
 
 from linkage.core.arrays import MISSING, Ints
 from linkage.deciding.rule import Status
-from review.services.accuracy.truth import Rows
-from review.services.decisions.status import Standing
+from review.services.accuracy.truth import RowPairs
+from review.services.decisions.status import Statuses
 from review.services.runs import people
 from review.services.runs.people import Person
 from review.views.access import Request
@@ -36,36 +36,38 @@ class Listed:
     tied: bool
 
 
-def listed(standing: Standing, census: Ints, survey: Ints) -> list[Listed]:
+def listed(statuses: Statuses, census: Ints, survey: Ints) -> list[Listed]:
     """For pairs of nodes."""
-    graph, labels = standing.graph, standing.labels
-    persons = people.load(graph, np.concatenate([census, survey]))
+    index, labels = statuses.index, statuses.labels
+    persons = people.load(index, np.concatenate([census, survey]))
     rows = []
-    for one, other, pair in zip(survey, census, graph.pairs_between(survey, census), strict=True):
+    for one, other, pair in zip(survey, census, index.pairs_between(survey, census), strict=True):
         stored = pair != MISSING
-        label = standing.label_statuses[(labels.record == one) & (labels.other == other)]
-        status = label[0] if len(label) else standing.pair_statuses[pair] if stored else 0
+        label = statuses.label_statuses[(labels.record == one) & (labels.other == other)]
+        status = label[0] if len(label) else statuses.pair_statuses[pair] if stored else 0
         rows.append(
             Listed(
                 survey=persons[one],
                 census=persons[other],
-                weight=graph.weight[pair] if stored else None,
+                weight=index.weight[pair] if stored else None,
                 decision=Status(status).name.lower(),
                 by_clerk=bool(len(label)),
-                tied=stored and graph.needs_review[pair],
+                tied=stored and index.needs_review[pair],
             )
         )
     return rows
 
 
-def error_lists(request: Request, standing: Standing, errors: dict[str, Rows]) -> dict[str, Any]:
+def error_lists(
+    request: Request, statuses: Statuses, errors: dict[str, RowPairs]
+) -> dict[str, Any]:
     """For `accuracy/errors.html`: a page of the list asked for, or else of the first with rows."""
     shown = request.GET.get("errors", "")
     if shown not in errors:
         shown = max(errors, key=lambda name: bool(errors[name]))
-    graph, census = standing.graph, errors[shown].census
-    survey = errors[shown].survey + graph.census_size
-    heaviest_first = np.argsort(-graph.weights_between(survey, census), kind="stable")
+    index, census = statuses.index, errors[shown].census
+    survey = errors[shown].survey + index.census_size
+    heaviest_first = np.argsort(-index.weights_between(survey, census), kind="stable")
     page = Paginator(range(len(census)), PER_PAGE).get_page(request.GET.get("page"))
     chosen = heaviest_first[np.array(page.object_list, int)]
     return {
@@ -73,5 +75,5 @@ def error_lists(request: Request, standing: Standing, errors: dict[str, Rows]) -
         "shown": shown,
         "meaning": ERRORS[shown][1],
         "page": page,
-        "rows": listed(standing, census[chosen], survey[chosen]),
+        "rows": listed(statuses, census[chosen], survey[chosen]),
     }

@@ -54,11 +54,11 @@ def remove(request: Request, project: Project) -> HttpResponse:
 
 
 def _figures(request: Request, project: Project, known: Truth) -> dict[str, Any]:
-    standing = status.standing(project)
-    errors, curve = truth.errors(standing, known), truth.curve(standing.graph, known)
+    statuses = status.statuses_of(project)
+    errors, curve = truth.errors(statuses, known), truth.curve(statuses.index, known)
     lists = {name: getattr(errors, name) for name in ("false", "rejected", "lost", "pending")}
     figures: dict[str, Any] = {"errors": errors, "one_to_one": known.one_to_one}
-    figures |= error_lists(request, standing, lists)
+    figures |= error_lists(request, statuses, lists)
     if len(curve.weights):
         points = {"now": (errors.recall, errors.precision)} if errors.precision is not None else {}
         chart = charts.precision_recall(curve, list(points.values()))

@@ -8,11 +8,11 @@ from django.views.decorators.http import require_GET, require_POST
 
 from review.models import AuditItem, Project, Run
 from review.screens import household_rows
-from review.screens.household_rows import Row, State
-from review.screens.pair_detail import Closeup
+from review.screens.household_rows import CaseRow, State
+from review.screens.pair_detail import PairDetail
 from review.services.accuracy import audits
 from review.services.runs import people
-from review.services.runs.index import Graph, graph_of
+from review.services.runs.index import RunIndex, index_of
 from review.views.access import Request, member_required
 from review.views.accuracy.linked import needs_run
 from review.views.cases import finding
@@ -32,8 +32,8 @@ def _item(request: Request, item_id: int) -> AuditItem:
     )
 
 
-def _graph(request: Request, item_id: int) -> Graph:
-    return graph_of(_item(request, item_id).audit.run)
+def _index(request: Request, item_id: int) -> RunIndex:
+    return index_of(_item(request, item_id).audit.run)
 
 
 @require_GET
@@ -45,27 +45,29 @@ def case(request: Request, project: Project, run: Run, item_id: int | None = Non
     context: dict[str, object] = {"audit": True, "left": audits.waiting(project)}
     if item is None:
         return screen(request, "audit_finished", context)
-    graph = graph_of(item.audit.run)
-    person = graph.node(item.survey_id)
-    found = [n for n in nodes_in(graph, request.GET.get("show", "")) if graph.side(n) == "census"]
-    answered = [] if item.found_id is None else [graph.node(item.found_id)]
-    candidates = dict.fromkeys([*found, *answered, *graph.nodes(item.candidates).tolist()])
+    index = index_of(item.audit.run)
+    person = index.node(item.survey_id)
+    found = [n for n in nodes_in(index, request.GET.get("show", "")) if index.side(n) == "census"]
+    answered = [] if item.found_id is None else [index.node(item.found_id)]
+    candidates = dict.fromkeys([*found, *answered, *index.nodes(item.candidates).tolist()])
     rows = [
-        Row(person, node, State.MATCH if node in answered else State.CANDIDATE, in_question=True)
+        CaseRow(
+            person, node, State.MATCH if node in answered else State.CANDIDATE, in_question=True
+        )
         for node in candidates
     ]
-    members = graph.members([graph.home[person]])
-    sections = household_rows.arrange(graph, members, rows, lambda nodes: nodes, first=person)
+    members = index.members([index.home[person]])
+    sections = household_rows.arrange(index, members, rows, lambda nodes: nodes, first=person)
     everyone = [row for section in sections for row in section.rows]
-    seated = people.load(graph, np.unique([node for row in everyone for node in row.nodes]))
-    household_rows.seat(graph, sections, seated)
+    in_rows = people.load(index, np.unique([node for row in everyone for node in row.nodes]))
+    household_rows.fill_in(index, sections, in_rows)
     focus = next(row for row in (rows if found or answered else everyone) if row.left == person)
     context |= {
         "item": item,
-        "person": seated[person],
+        "person": in_rows[person],
         "sections": sections,
-        "columns": household_rows.sized_columns(graph, seated.values()),
-        "closeup": Closeup(graph, focus.nodes, None),
+        "columns": household_rows.sized_columns(index, in_rows.values()),
+        "detail": PairDetail(index, focus.nodes, None),
     }
     return screen(request, "audit", context)
 
@@ -73,19 +75,21 @@ def case(request: Request, project: Project, run: Run, item_id: int | None = Non
 @require_GET
 @member_required
 @refusing
-def closeup(request: Request, project: Project, item_id: int) -> HttpResponse:
-    graph = _graph(request, item_id)
-    nodes = nodes_in(graph, request.GET.get("of", ""))
+def detail(request: Request, project: Project, item_id: int) -> HttpResponse:
+    index = _index(request, item_id)
+    nodes = nodes_in(index, request.GET.get("of", ""))
     if not nodes:
         raise Http404
-    return fragment(request, "pair_detail", {"closeup": Closeup(graph, nodes, None), "audit": True})
+    return fragment(
+        request, "pair_detail", {"detail": PairDetail(index, nodes, None), "audit": True}
+    )
 
 
 @require_GET
 @member_required
 @refusing
 def find(request: Request, project: Project, item_id: int) -> HttpResponse:
-    return finding.candidates(request, _graph(request, item_id), None)
+    return finding.candidates(request, _index(request, item_id), None)
 
 
 @require_POST

@@ -11,15 +11,15 @@ from django.views.decorators.http import require_GET
 from linkage.core.arrays import MISSING
 from review.models import Project, Run
 from review.screens import household_rows
-from review.screens.case_table import Board
-from review.screens.pair_detail import Closeup
+from review.screens.case_table import CaseTable
+from review.screens.pair_detail import PairDetail
 from review.services.accuracy import audits
 from review.services.cases import leases, wider
 from review.services.cases.queue import Cases, Reason
-from review.services.cases.saving import Desk
+from review.services.cases.saving import OpenedCase
 from review.services.cases.worklists import Filters, List, Worklists
-from review.services.decisions import status
-from review.services.runs.index import Graph
+from review.services.decisions import visibility
+from review.services.runs.index import RunIndex
 from review.views.access import Request, member_required
 from review.views.accuracy.linked import needs_run
 from review.views.cases.filters import FilterForm
@@ -36,8 +36,8 @@ from review.views.cases.screens import (
 Query = QueryDict | dict[str, str]
 
 
-def desk_at(request: Request, household: str) -> Desk:
-    return Desk(request.member, numbers(household)[0])
+def case_at(request: Request, household: str) -> OpenedCase:
+    return OpenedCase(request.member, numbers(household)[0])
 
 
 def case_url(project: Project, household: int, query: dict[str, str], filters: str = "") -> str:
@@ -45,42 +45,42 @@ def case_url(project: Project, household: int, query: dict[str, str], filters: s
     return reverse("case", args=[project.pk, household]) + "?" * bool(parts) + parts
 
 
-def question_of(graph: Graph, cases: Cases, place: int) -> dict[str, str]:
+def question_of(index: RunIndex, cases: Cases, place: int) -> dict[str, str]:
     """What a case's address must name: a wider-search pair is not otherwise on its screen."""
     if cases.reason[place] != Reason.WIDER:
         return {}
     nodes = (cases.record[place], cases.other[place])
-    return {"ask": record_ids(graph, [node for node in nodes if node != MISSING])}
+    return {"ask": record_ids(index, [node for node in nodes if node != MISSING])}
 
 
-def shown(desk: Desk, query: Query) -> dict[str, Any]:
+def shown(case: OpenedCase, query: Query) -> dict[str, Any]:
     """A case, with what the query adds: a pair to `ask` or to `show`, and `everyone`."""
     kept = {name: str(query[name]) for name in ("ask", "show", "everyone") if query.get(name)}
-    asked = nodes_in(desk.graph, kept.get("ask", ""))
-    if len(asked) == 1 and (other := wider.candidate(desk.standing, asked[0])) is not None:
+    asked = nodes_in(case.index, kept.get("ask", ""))
+    if len(asked) == 1 and (other := wider.candidate(case.statuses, asked[0])) is not None:
         asked.append(other)
-        kept["ask"] = record_ids(desk.graph, asked)
-    board = Board(
-        desk,
+        kept["ask"] = record_ids(case.index, asked)
+    table = CaseTable(
+        case,
         asked=asked,
-        shown=nodes_in(desk.graph, kept.get("show", "")),
+        shown=nodes_in(case.index, kept.get("show", "")),
         everyone="everyone" in kept,
     )
     return {
-        "board": board,
-        "desk": desk,
-        "facts": board.facts,
-        "sections": board.sections,
-        "columns": household_rows.sized_columns(desk.graph, board.facts.people.values()),
-        "url": case_url(desk.project, desk.household, kept),
-        "holder": leases.holder(desk.member, desk.household),
+        "table": table,
+        "case": case,
+        "facts": table.facts,
+        "sections": table.sections,
+        "columns": household_rows.sized_columns(case.index, table.facts.people.values()),
+        "url": case_url(case.project, case.household, kept),
+        "holder": leases.holder(case.member, case.household),
     }
 
 
-def _opened(request: Request, desk: Desk, query: Query, **more: Any) -> HttpResponse:
-    context = shown(desk, query)
-    closeup = Closeup(desk.graph, context["board"].focus.nodes, desk.standing)
-    return screen(request, "case", context | {"closeup": closeup} | more)
+def _opened(request: Request, case: OpenedCase, query: Query, **more: Any) -> HttpResponse:
+    context = shown(case, query)
+    detail = PairDetail(case.index, context["table"].focus.nodes, case.statuses)
+    return screen(request, "case", context | {"detail": detail} | more)
 
 
 @require_GET
@@ -88,10 +88,10 @@ def _opened(request: Request, desk: Desk, query: Query, **more: Any) -> HttpResp
 @refusing
 @needs_run("Review")
 def case(request: Request, project: Project, run: Run, household: str) -> HttpResponse:
-    desk = desk_at(request, household)
-    if desk.may_decide and not leases.renew(request.member, desk.household):
-        leases.take(request.member, desk.household)
-    return _opened(request, desk, request.GET)
+    case = case_at(request, household)
+    if case.may_decide and not leases.renew(request.member, case.household):
+        leases.take(request.member, case.household)
+    return _opened(request, case, request.GET)
 
 
 @require_GET
@@ -105,10 +105,12 @@ def next_case(request: Request, project: Project, run: Run) -> HttpResponse:
     found = lists.next_case(form.filters, current, skipped)
     if found is None:
         return screen(request, "finished", _finished(lists, form.filters) | {"again": form.query})
-    household, question = int(lists.graph.keys[found.home[0]]), question_of(lists.graph, found, 0)
+    household, question = int(lists.index.keys[found.home[0]]), question_of(lists.index, found, 0)
     if not from_script(request):
         return redirect(case_url(project, household, question, form.query))
-    return _opened(request, Desk(request.member, household), question, progress=lists.progress())
+    return _opened(
+        request, OpenedCase(request.member, household), question, progress=lists.progress()
+    )
 
 
 def _finished(lists: Worklists, filters: Filters) -> dict[str, Any]:
@@ -129,23 +131,25 @@ def _finished(lists: Worklists, filters: Filters) -> dict[str, Any]:
 @needs_run("Review")
 def record_case(request: Request, project: Project, run: Run, record_id: int) -> HttpResponse:
     """The case that a record is in. A linked census record is in its partner's."""
-    standing = status.standing_for(request.member)
-    graph, named = standing.graph, f"{record_id},{request.GET.get('with', '')}"
-    nodes = sorted(nodes_in(graph, named), reverse=True)
+    statuses = visibility.statuses_for(request.member)
+    index, named = statuses.index, f"{record_id},{request.GET.get('with', '')}"
+    nodes = sorted(nodes_in(index, named), reverse=True)
     owner = nodes[0]
-    if graph.side(owner) == "census" and standing.partner[owner] != MISSING:
-        owner = standing.partner[owner]
-    query = {"show": record_ids(graph, nodes)}
+    if index.side(owner) == "census" and statuses.partner[owner] != MISSING:
+        owner = statuses.partner[owner]
+    query = {"show": record_ids(index, nodes)}
     finding = "#find" if "find" in request.GET else ""
-    return redirect(case_url(project, int(graph.keys[graph.home[owner]]), query) + finding)
+    return redirect(case_url(project, int(index.keys[index.home[owner]]), query) + finding)
 
 
 @require_GET
 @member_required
 @refusing
-def closeup(request: Request, project: Project, household: str) -> HttpResponse:
-    desk = desk_at(request, household)
-    nodes = nodes_in(desk.graph, request.GET.get("of", ""))
+def detail(request: Request, project: Project, household: str) -> HttpResponse:
+    case = case_at(request, household)
+    nodes = nodes_in(case.index, request.GET.get("of", ""))
     if not nodes:
         raise Http404
-    return fragment(request, "pair_detail", {"closeup": Closeup(desk.graph, nodes, desk.standing)})
+    return fragment(
+        request, "pair_detail", {"detail": PairDetail(case.index, nodes, case.statuses)}
+    )

@@ -55,7 +55,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
         "tabs": [(name, _TITLES[name], count) for name, count in counts.items()],
         "progress": lists.progress(),
         "audit_cases": audits.waiting(project),
-        "facets": people.facets_of(lists.graph),
+        "facets": people.facets_of(lists.index),
         "page": listed,
         "lines": _lines(lists, cases[np.array(listed.object_list, int)], form.query),
     }
@@ -63,18 +63,18 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
 
 
 def _lines(lists: Worklists, cases: Cases, filters: str) -> list[dict[str, Any]]:
-    graph, project = lists.graph, lists.member.project
-    found = people.load(graph, np.setdiff1d([cases.record, cases.other], [MISSING]))
+    index, project = lists.index, lists.member.project
+    found = people.load(index, np.setdiff1d([cases.record, cases.other], [MISSING]))
     holders = dict(leases.active(project).values_list("household", "holder__username"))
-    name = [facet for key, facet in people.facets_of(graph).items() if key == "name"]
-    grades, sizes, lines = lists.grades(cases).T.tolist(), graph.household_sizes(cases.home), []
-    for place, household in enumerate(graph.keys[cases.home].tolist()):
+    name = [facet for key, facet in people.facets_of(index).items() if key == "name"]
+    grades, sizes, lines = lists.grades(cases).T.tolist(), index.household_sizes(cases.home), []
+    for place, household in enumerate(index.keys[cases.home].tolist()):
         person, other = found[cases.record[place]], found.get(cases.other[place])
         named = [(person, other), *([(other, person)] if other else [])]
         graded = [Grade(grade) for grade in grades[place] if grade != MISSING]
         lines.append(
             {
-                "url": case_url(project, household, question_of(graph, cases, place), filters),
+                "url": case_url(project, household, question_of(index, cases, place), filters),
                 "reason": Reason(cases.reason[place]),
                 "person": person,
                 "size": sizes[place],

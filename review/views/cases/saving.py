@@ -11,11 +11,11 @@ from linkage.errors import InputError
 from review.models import Project
 from review.models.decisions import Kind, Label
 from review.services.cases import saving, undo
-from review.services.cases.saving import ConflictError, Desk, Stamp
+from review.services.cases.saving import ConflictError, OpenedCase, Stamp
 from review.services.decisions.conflicts import Conflict
 from review.services.decisions.write import Change
 from review.services.runs import people
-from review.services.runs.index import Graph
+from review.services.runs.index import RunIndex
 from review.views.access import Request, member_required
 from review.views.cases import cases
 from review.views.cases.screens import fragment, numbers, refusing
@@ -76,16 +76,16 @@ def save(request: Request, project: Project, household: str) -> HttpResponse:
             finish=sent.finish,
         )
     except ConflictError as error:
-        conflicts = _described(Desk(request.member, key).graph, error.conflicts)
+        conflicts = _described(OpenedCase(request.member, key).index, error.conflicts)
         return fragment(request, "conflict", {"conflicts": conflicts}, status=409)
     if sent.finish:
         return HttpResponse(status=204)
-    return fragment(request, "case", cases.shown(Desk(request.member, key), request.GET))
+    return fragment(request, "case", cases.shown(OpenedCase(request.member, key), request.GET))
 
 
-def _described(graph: Graph, conflicts: list[Conflict]) -> list[dict[str, object]]:
+def _described(index: RunIndex, conflicts: list[Conflict]) -> list[dict[str, object]]:
     named = [pk for conflict in conflicts for pk in (conflict.record, conflict.partner) if pk]
-    found = {person.pk: person for person in people.load(graph, graph.nodes(named)).values()}
+    found = {person.pk: person for person in people.load(index, index.nodes(named)).values()}
     clerks = User.objects.in_bulk([conflict.clerk for conflict in conflicts if conflict.clerk])
     return [
         {

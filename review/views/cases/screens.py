@@ -14,7 +14,7 @@ from linkage.names.codes import CODES
 from linkage.names.grades import Grade
 from review.models import Project
 from review.screens.pair_detail import grade_tone
-from review.services.runs.index import Graph
+from review.services.runs.index import RunIndex
 from review.views.access import Request, View
 from review.views.cases.filters import FilterForm
 
@@ -70,14 +70,14 @@ def numbers(text: str) -> list[int]:
     return values
 
 
-def nodes_in(graph: Graph, text: str) -> list[int]:
+def nodes_in(index: RunIndex, text: str) -> list[int]:
     """The nodes of the one or two Record ids in a query's value."""
-    nodes = graph.nodes(numbers(text)[:2]).tolist()
+    nodes = index.nodes(numbers(text)[:2]).tolist()
     if MISSING in nodes:
         raise InputError("That record is not in the adopted run. It may have come in a later file.")
     return nodes
 
 
-def record_ids(graph: Graph, nodes: list[int]) -> str:
+def record_ids(index: RunIndex, nodes: list[int]) -> str:
     """The query's value that `nodes_in` reads."""
-    return ",".join(map(str, graph.records[nodes]))
+    return ",".join(map(str, index.records[nodes]))

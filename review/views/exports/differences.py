@@ -8,25 +8,25 @@ from django.core.paginator import Paginator
 from review.services.exports.differences import STATES, compare
 from review.services.exports.snapshots import Snapshot
 from review.services.runs import people
-from review.services.runs.index import graph_of
+from review.services.runs.index import index_of
 from review.views.access import Request
 
 PER_PAGE = 25
 
 
-def differences(request: Request, before: Snapshot, after: Snapshot) -> dict[str, Any]:
+def differences_context(request: Request, before: Snapshot, after: Snapshot) -> dict[str, Any]:
     found = compare(before, after)
     page = Paginator(range(len(found.changed)), PER_PAGE).get_page(request.GET.get("page"))
     rows = found.changed.take(np.array(page.object_list, int)).to_pylist()
     for when, source in (("before", before), ("after", after)):
-        graph = graph_of(source.run)
+        index = index_of(source.run)
         wanted = [
-            (row, side, at + graph.span(side).start)
+            (row, side, at + index.span(side).start)
             for row in rows
             for side in ("census", "survey")
             if (at := row[f"{when}_{side}_row"]) is not None
         ]
-        persons = people.load(graph, np.array([node for *_, node in wanted], int))
+        persons = people.load(index, np.array([node for *_, node in wanted], int))
         for row, side, node in wanted:
             row["survey" if side == "survey" else f"{when}_census"] = persons[node]
 

@@ -8,14 +8,13 @@ from django.shortcuts import redirect, render
 
 from linkage.errors import InputError
 from review.models import Job, Project, Run
-from review.services.exports import differences as comparison
-from review.services.exports import downloads, releases
+from review.services import jobs
+from review.services.exports import differences, downloads, releases
 from review.services.exports.snapshots import Frozen, snapshot
-from review.services.jobs import submit
 from review.views.access import Request, manager_required
 from review.views.accuracy.linked import needs_run
 from review.views.exports import sources
-from review.views.exports.differences import differences
+from review.views.exports.differences import differences_context
 from review.views.exports.sending import send_table
 
 
@@ -45,7 +44,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
                 releases.sign_off(source, request.user, name, note)
                 messages.success(request, f"“{name}” is signed off.")
             else:
-                submit.submit(
+                jobs.submit(
                     project, request.user, releases.JOB, name=name, note=note, **source.args
                 )
             return redirect("releases", project.pk)
@@ -67,9 +66,9 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
 def compare(request: Request, project: Project, run: Run) -> HttpResponseBase:
     before, after = sources.chosen(request, "before"), sources.chosen(request, "after")
     if request.method == "POST":
-        changed = comparison.compare(before, after).changed
+        changed = differences.compare(before, after).changed
         table = changed.select([name for name in changed.column_names if not name.endswith("_row")])
         return send_table(request, table, f"Changes from {before.title} to {after.title}")
     context = {"before": before, "after": after, "both": (before, after)}
-    context |= sources.context(after) | differences(request, before, after)
+    context |= sources.context(after) | differences_context(request, before, after)
     return render(request, "exports/compare.html", context)

@@ -10,7 +10,7 @@ from linkage.spec import Role
 from review.models import DataFile, Mode, Project, Run
 from review.services.exports.strata import match_rates
 from review.services.runs import results
-from review.services.runs.index import graph_of
+from review.services.runs.index import index_of
 from review.views.access import Request, manager_required
 from review.views.accuracy.linked import needs_run
 from review.views.exports import sources
@@ -33,7 +33,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
         "report": report,
         "method": DESCRIPTIONS[report.spec.method],
         "files": [(datafile, _uploads(datafile)) for datafile in used],
-        "stored": len(graph_of(source.run).weight),
+        "stored": len(index_of(source.run).weight),
         "columns": columns,
         "by": by,
         "shown_sides": {columns[key][0] for key in by},

@@ -10,8 +10,7 @@ from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
 from review.models import Job, Project
-from review.services.jobs import submit
-from review.services.projects import projects
+from review.services import jobs, projects
 from review.services.projects.archive import restoring, writing
 from review.services.storage import activity
 from review.views.access import Request, manager_required
@@ -23,7 +22,7 @@ def archive(request: Request, project: Project) -> HttpResponse:
     made = project.jobs.filter(kind=writing.KIND).order_by("pk").last()
     if request.method == "POST":
         if not (made and made.active):
-            submit.submit(project, request.user, writing.KIND)
+            jobs.submit(project, request.user, writing.KIND)
         return redirect("archive", project.pk)
     ready = made and made.state == Job.State.DONE and writing.path_of(made).is_file()
     return render(request, "files/archive.html", {"job": made, "ready": ready})

@@ -9,9 +9,8 @@ from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
 from review.models import Mode, Project, Side, Upload
-from review.services.files import records
-from review.services.files import versions as files
-from review.services.jobs import submit
+from review.services import jobs
+from review.services.files import records, versions
 from review.services.workflow import uploads
 from review.views.access import Request, manager_required, polled
 from review.views.files.forms import OptionsForm
@@ -31,7 +30,7 @@ def files_page(request: Request, project: Project) -> HttpResponse:
         "busy": any(side["busy"] for side in sides),
         "mix_up": _mix_up(*sides),
         "stale": run and current != [run.census_file_id, run.survey_file_id],
-        "workers_alive": submit.living_workers().exists(),
+        "workers_alive": jobs.living_workers().exists(),
     }
     return render(request, "files/files.html", context)
 
@@ -44,15 +43,15 @@ def poll(request: Request, project: Project) -> HttpResponseBase:
 
 
 def _side(project: Project, side: str) -> dict[str, Any]:
-    versions = list(project.files.filter(side=side).select_related("user").order_by("-version"))
+    stored = list(project.files.filter(side=side).select_related("user").order_by("-version"))
     waiting = _upload(project, side)
     return {
         "name": side,
-        "file": versions[0] if versions else None,
-        "versions": versions,
-        "sample": records.first_rows(files.source_table(versions[0]).data) if versions else [],
+        "file": stored[0] if stored else None,
+        "versions": stored,
+        "sample": records.first_rows(versions.source_table(stored[0]).data) if stored else [],
         "upload": waiting,
-        "form": waiting and OptionsForm(waiting, bool(versions)),
+        "form": waiting and OptionsForm(waiting, bool(stored)),
         "ready": waiting and uploads.is_ready(waiting),
         "busy": waiting and waiting.job and waiting.job.active,
     }

@@ -11,5 +11,5 @@ urlpatterns = [
     path("progress/follow-up/", follow_up.page, name="follow-up"),
     path("progress/follow-up/list/", follow_up.send_list, name="follow-up-list"),
     path("leftovers/", leftovers.page, name="leftovers"),
-    path("records/<int:record_id>/", records.history, name="record-history"),
+    path("records/<int:record_id>/", records.page, name="record-history"),
 ]

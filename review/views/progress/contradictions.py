@@ -33,20 +33,20 @@ def page(request: Request, project: Project, adopted: Run) -> HttpResponse:
     if not form.is_valid():
         raise Http404
     run = get_object_or_404(runs, pk=form.cleaned_data["run"] or adopted.pk)
-    standing = status.standing(project, run=run)
-    shown = Paginator(contradictions.contradicted(standing), PER_PAGE).get_page(
+    statuses = status.statuses_of(project, run=run)
+    shown = Paginator(contradictions.contradicted(statuses), PER_PAGE).get_page(
         request.GET.get("page")
     )
     decided = DecisionEvent.objects.select_related("clerk", "action")
     events_by_id = decided.in_bulk([found.event for found in shown])
     second_review.reveal(request.member, {e.household for e in events_by_id.values()})
-    graph, rows = standing.graph, []
+    index, rows = statuses.index, []
     for found in shown:
         event = events_by_id[found.event]
-        about = graph.nodes([pk for pk in (event.record_id, event.other_id) if pk]).tolist()
+        about = index.nodes([pk for pk in (event.record_id, event.other_id) if pk]).tolist()
         rows.append((found, event, [node for node in about if node >= 0]))
     persons = people.load(
-        graph, {node for found, _, about in rows for node in (found.survey, found.census, *about)}
+        index, {node for found, _, about in rows for node in (found.survey, found.census, *about)}
     )
     context = {
         "run": run,

@@ -11,8 +11,7 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from review.models import Project, Run, SecondReview
-from review.services.cases import follow_up, queue
-from review.services.cases import pace as dashboard
+from review.services.cases import follow_up, pace, queue
 from review.services.cases.worklists import List, Worklists
 from review.services.decisions.contradictions import contradicted
 from review.services.workflow import reopening
@@ -25,8 +24,8 @@ BAR_STEP, BAR_BASE, BAR_HEIGHT = 48, 112, 94
 @manager_required
 @needs_run("Progress")
 def page(request: Request, project: Project, run: Run) -> HttpResponse:
-    lists, pace = Worklists(request.member), dashboard.seconds_per_case(project)
-    workload, pairs = queue.workload(lists.standing), dashboard.agreement_by_pair(project)
+    lists, seconds = Worklists(request.member), pace.seconds_per_case(project)
+    workload, pairs = queue.workload(lists.statuses), pace.agreement_by_pair(project)
     second = project.second_reviews.filter(state=SecondReview.State.WAITING).count()
     context = {
         "workload": workload,
@@ -35,14 +34,14 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
         "second": second,
         "adjudication": len(lists.whole(List.ADJUDICATION)),
         "wider": len(lists.whole(List.WIDER)),
-        "follow_up": len(follow_up.awaiting(lists.standing)),
-        "contradictions": len(contradicted(lists.standing)),
-        "pace": pace,
-        "hours": pace and pace * (workload.total + second) / 3600,
-        "agreement": sum(pairs.values(), dashboard.Agreement()),
+        "follow_up": len(follow_up.awaiting(lists.statuses)),
+        "contradictions": len(contradicted(lists.statuses)),
+        "pace": seconds,
+        "hours": seconds and seconds * (workload.total + second) / 3600,
+        "agreement": sum(pairs.values(), pace.Agreement()),
         "pairs": sorted(pairs.items(), key=lambda item: item[1].rate or 0),
-        "clerks": dashboard.clerks_work(project),
-        "days": _bars(dashboard.cases_by_day(project)),
+        "clerks": pace.clerks_work(project),
+        "days": _bars(pace.cases_by_day(project)),
     }
     return render(request, "progress/dashboard.html", context)
 

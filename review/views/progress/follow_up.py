@@ -66,10 +66,10 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
         else:
             (messages.success if done.changes else messages.warning)(request, _summary(done))
             return redirect("follow-up", project.pk)
-    standing = status.standing(project)
+    statuses = status.statuses_of(project)
     context |= {
-        "awaiting": len(follow_up.awaiting(standing)),
-        "unmatched": len(follow_up.unmatched(standing)),
+        "awaiting": len(follow_up.awaiting(statuses)),
+        "unmatched": len(follow_up.unmatched(statuses)),
         "formats": FORMATS,
         "outcomes": [*(label.code for label in OUTCOMES), *project.outcome_codes],
     }
@@ -86,7 +86,7 @@ def send_list(request: Request, project: Project, run: Run) -> HttpResponseBase:
             raise InputError("Choose one of the formats.")
         ending = form.cleaned_data["format"]
         rows = follow_up.follow_up_list(
-            status.standing(project), form.cleaned_data["unmatched_too"]
+            status.statuses_of(project), form.cleaned_data["unmatched_too"]
         )
         response = send(f"follow-up.{ending}", lambda path: write_table(rows, path))
     except InputError as error:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from linkage.core.sides import SIDES
 from review.models import DecisionEvent, Project, Run
 from review.services.cases import leftovers
-from review.services.decisions import status
+from review.services.decisions import visibility
 from review.services.runs import people
 from review.services.storage import activity
 from review.views.access import Request, member_required
@@ -40,26 +40,26 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
         "order": "surname",
         "cluster": "",
     } | form.cleaned_data
-    standing, side = status.standing_for(request.member), asked["side"]
-    graph, outcomes = standing.graph, standing.outcomes
-    nodes = leftovers.leftovers(standing, side, asked["order"], asked["cluster"])
+    statuses, side = visibility.statuses_for(request.member), asked["side"]
+    index, outcomes = statuses.index, statuses.outcomes
+    nodes = leftovers.leftovers(statuses, side, asked["order"], asked["cluster"])
 
     pages = Paginator(range(len(nodes)), ON_PAPER if "paper" in asked else ON_SCREEN)
     number, first = request.GET.get("page"), None
     if "start" in asked and asked["order"] == "surname" and len(nodes) and not number:
-        place = min(leftovers.place_of(graph, side, nodes, asked["start"]), len(nodes) - 1)
+        place = min(leftovers.place_of(index, side, nodes, asked["start"]), len(nodes) - 1)
         number, first = str(place // pages.per_page + 1), nodes[place]
     shown = pages.get_page(number)
     nodes = nodes[np.array(shown.object_list, int)]
     if "paper" in asked:
         activity.record(project, request.user, "leftovers_printed", side=side, records=len(shown))
 
-    known = people.facets_of(graph)
+    known = people.facets_of(index)
     facets = [known[key] for key in FACETS if key in known and known[key].sources[side]]
     here = np.isin(outcomes.record, nodes)
     events = DecisionEvent.objects.in_bulk(outcomes.entries["id"][here].tolist())
     words = {event.record_id: str(event) for event in events.values()}
-    possible = set(standing.possible[side].tolist())
+    possible = set(statuses.possible[side].tolist())
     rows = [
         {
             "person": person,
@@ -68,7 +68,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
             "status": words.get(person.pk, "possible link" if node in possible else ""),
             "first": node == first,
         }
-        for node, person in people.load(graph, nodes).items()
+        for node, person in people.load(index, nodes).items()
     ]
     context: dict[str, Any] = {"asked": asked, "page": shown, "facets": facets, "rows": rows}
     context |= {"has_clusters": "cluster" in known, "now": timezone.now()}

@@ -8,24 +8,23 @@ from django.shortcuts import get_object_or_404, render
 from linkage.core.arrays import MISSING
 from review.models import Member, Project, Record
 from review.models.decisions import Kind
-from review.services.decisions import history as record_history
-from review.services.decisions import status
+from review.services.decisions import history, visibility
 from review.services.files.records import values_of
 from review.services.runs import people
 from review.views.access import Request, member_required
 
 
 @member_required
-def history(request: Request, project: Project, record_id: int) -> HttpResponse:
+def page(request: Request, project: Project, record_id: int) -> HttpResponse:
     record = get_object_or_404(project.records.select_related("file"), pk=record_id)
-    events = record_history.events_about(record, request.member)
+    events = history.events_about(record, request.member)
     context = {
         "record": record,
         "values": values_of(record).items(),
         "events": [
             (event, event.other if event.record == record else event.record) for event in events
         ],
-        "proposals": record_history.proposals(record),
+        "proposals": history.proposals(record),
         "Kind": {kind.name: kind for kind in Kind},
     }
     if project.adopted_run:
@@ -34,21 +33,21 @@ def history(request: Request, project: Project, record_id: int) -> HttpResponse:
 
 
 def _now(member: Member, record: Record) -> dict[str, Any]:
-    standing = status.standing_for(member)
-    graph, possible = standing.graph, standing.possible
-    node = graph.node(record.pk)
+    statuses = visibility.statuses_for(member)
+    index, possible = statuses.index, statuses.possible
+    node = index.node(record.pk)
     if node == MISSING:
         return {}
-    partner = int(standing.partner[node])
+    partner = int(statuses.partner[node])
     candidates = [
         *possible.census[possible.survey == node].tolist(),
         *possible.survey[possible.census == node].tolist(),
     ]
-    persons = people.load(graph, {node, partner, *candidates} - {MISSING})
+    persons = people.load(index, {node, partner, *candidates} - {MISSING})
     return {
         "person": persons[node],
         "partner": persons.get(partner),
-        "by_clerk": standing.settled[node],
+        "by_clerk": statuses.settled[node],
         "candidates": [persons[candidate] for candidate in candidates],
-        "in_force": set(standing.ledger.about([record.pk])["id"].tolist()),
+        "in_force": set(statuses.in_force.about([record.pk])["id"].tolist()),
     }

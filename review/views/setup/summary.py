@@ -17,8 +17,7 @@ from linkage.spec import Field, Pass, Role
 from linkage.standardise.checks import FOUND_IN_ADDRESSES, key_of
 from linkage.standardise.reading import ADDRESS_ROLES, DATE_ROLES, NAME_ROLES
 from review.models import Project
-from review.services.runs import results
-from review.services.workflow import setup
+from review.services.workflow import setup, starting
 from review.views.access import Request, manager_required
 from review.views.setup.columns import DATE_ORDERS
 from review.views.setup.frame import checked, field_label, show
@@ -31,7 +30,7 @@ _STANDS_IN_FOR = {
 
 
 @dataclass(frozen=True)
-class Row:
+class FieldRow:
     field: Field
     label: str
     columns: list[ColumnProfile | None]
@@ -56,7 +55,7 @@ def summary(request: Request, project: Project, check: setup.Check) -> HttpRespo
         differently = key_of(field) in check.profile.coded_differently
         guessed = proposed and any(is_guess(c.name, field.role) for c in columns if c)
         if field.role != Role.ID:
-            rows.append(Row(field, field_label(field), columns, used, differently, guessed))
+            rows.append(FieldRow(field, field_label(field), columns, used, differently, guessed))
     return show(
         request,
         "summary",
@@ -68,7 +67,7 @@ def summary(request: Request, project: Project, check: setup.Check) -> HttpRespo
         proposed=proposed,
         method=DESCRIPTIONS[check.spec.method],
         date_orders=DATE_ORDERS,
-        running=results.active_run(project),
+        running=starting.active_run(project),
     )
 
 

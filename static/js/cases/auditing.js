@@ -1,6 +1,6 @@
 // What each key and button does in an audit case, which has one question and one answer.
 
-import * as board from "./board.js";
+import * as table from "./table.js";
 import { hint } from "./dialogs.js";
 import { find } from "./finder.js";
 import * as outbox from "./outbox.js";
@@ -8,11 +8,11 @@ import { address } from "./server.js";
 import * as turns from "./turns.js";
 
 const answered = [];
-const asksAbout = () => board.rows().flatMap((row) => board.people(row)).find(isSampled).dataset;
-const isSampled = (person) => person.dataset.record === board.screen().dataset.person;
+const asksAbout = () => table.rows().flatMap((row) => table.people(row)).find(isSampled).dataset;
+const isSampled = (person) => person.dataset.record === table.screen().dataset.person;
 
 function answer(verdict, census = null) {
-  const { url } = board.screen().dataset;
+  const { url } = table.screen().dataset;
   const what = `“${verdict}” for ${asksAbout().name}`;
   outbox.send({ url: address(url, {}, "save/"), body: { verdict, census }, what, screen: url });
   answered.push(url);
@@ -21,7 +21,7 @@ function answer(verdict, census = null) {
 
 async function search(startAtNobody) {
   const { record, name } = asksAbout();
-  const { url } = board.screen().dataset;
+  const { url } = table.screen().dataset;
   const source = address(url, { for: record, side: "census" }, "find/");
   const found = await find({ url: source, title: `Find ${name} in the census`, purpose: "link", startAtNobody });
   if (found?.nobody) return answer("nobody");
@@ -30,12 +30,12 @@ async function search(startAtNobody) {
 }
 
 export const possible = {
-  match: () => board.people().length === 2 && isSampled(board.people()[0]),
+  match: () => table.people().length === 2 && isSampled(table.people()[0]),
   undo: null,
 };
 
 export const commands = {
-  match: () => answer("match", +board.people()[1].dataset.record),
+  match: () => answer("match", +table.people()[1].dataset.record),
   unsure: () => answer("unsure"),
   nobody: () => search(true),
   find: () => search(false),

@@ -1,6 +1,6 @@
 // What each key and button does in a case.
 
-import * as board from "./board.js";
+import * as table from "./table.js";
 import { ask, fill, hint } from "./dialogs.js";
 import { find } from "./finder.js";
 import * as outbox from "./outbox.js";
@@ -9,11 +9,11 @@ import * as turns from "./turns.js";
 
 const WORDING = { match: "Match", nonmatch: "Non-match", unsure: "Unsure" };
 const ids = (row) => row.dataset.row.split(",").map(Number);
-const names = (row) => board.people(row).map((person) => person.dataset.name).join(" and ");
-const isPair = (row) => board.people(row).length === 2;
+const names = (row) => table.people(row).map((person) => person.dataset.name).join(" and ");
+const isPair = (row) => table.people(row).length === 2;
 
 function save(what, answers, more = {}) {
-  const { url, stamp } = board.screen().dataset;
+  const { url, stamp } = table.screen().dataset;
   const body = { answers, stamp: JSON.parse(stamp), ...more };
   outbox.send({ url: address(url, {}, "save/"), body, what, screen: url });
 }
@@ -31,71 +31,71 @@ function decide(rows, label) {
   if (rows.every((row) => row.matches(`.${label}:not(.open)`))) return hint("That is already the answer.");
   const what = `${WORDING[label].toLowerCase()} for ${rows.length > 1 ? `${rows.length} pairs` : names(rows[0])}`;
   const answers = rows.flatMap((row) => answersFor(row, label));
-  const settles = board.screen().dataset.reason === "wider" && label === "nonmatch" && rows[0].matches(".open");
+  const settles = table.screen().dataset.reason === "wider" && label === "nonmatch" && rows[0].matches(".open");
   save(what, answers, { finish: settles });
-  board.mark(rows, label, WORDING[label]);
+  table.mark(rows, label, WORDING[label]);
   if (settles) return turns.advance(false);
 }
 
 function search(purpose, title, side) {
-  const { record } = board.person().dataset;
-  const free = board.rows(":not(.link, .match)").flatMap((row) => board.people(row));
+  const { record } = table.person().dataset;
+  const free = table.rows(":not(.link, .match)").flatMap((row) => table.people(row));
   const near = new Set(free.filter((person) => !("tagged" in person.dataset)).map((person) => person.dataset.record));
   const parameters = { for: record, side, near: near.size < 20 ? [...near].join() : null };
-  return find({ url: address(board.screen().dataset.url.split("?")[0], parameters, "find/"), title, purpose });
+  return find({ url: address(table.screen().dataset.url.split("?")[0], parameters, "find/"), title, purpose });
 }
 
 async function showPair(pair) {
-  const row = board.keyed(pair);
-  if (row) return board.focus(row);
+  const row = table.keyed(pair);
+  if (row) return table.focus(row);
   await outbox.drained();
-  return turns.visit(address(board.screen().dataset.url, { show: pair }));
+  return turns.visit(address(table.screen().dataset.url, { show: pair }));
 }
 
 export const possible = {
-  match: () => isPair(board.row()),
-  nonmatch: () => isPair(board.row()),
-  unsure: () => isPair(board.row()) && !board.row().dataset.flagged,
-  acceptAll: () => board.rows(".open[data-sweep]").length,
-  rejectAll: () => board.questions().length,
+  match: () => isPair(table.row()),
+  nonmatch: () => isPair(table.row()),
+  unsure: () => isPair(table.row()) && !table.row().dataset.flagged,
+  acceptAll: () => table.rows(".open[data-sweep]").length,
+  rejectAll: () => table.questions().length,
   undo: null,
 };
 
 export const commands = {
-  match: () => decide([board.row()], "match"),
-  nonmatch: () => decide([board.row()], "nonmatch"),
-  unsure: () => decide([board.row()], "unsure"),
+  match: () => decide([table.row()], "match"),
+  nonmatch: () => decide([table.row()], "nonmatch"),
+  unsure: () => decide([table.row()], "unsure"),
   undo: turns.undo,
   skip: () => turns.advance(true),
   show: ({ pair }) => showPair(pair),
 
-  acceptAll: () => decide(board.inSight(".open[data-sweep]"), "match"),
+  acceptAll: () => decide(table.inSight(".open[data-sweep]"), "match"),
 
   rejectAll() {
-    const pairs = board.inSight(".open:not([data-flagged])");
-    return decide(pairs.length ? pairs : board.inSight(".open"), "nonmatch");
+    const pairs = table.inSight(".open:not([data-flagged])");
+    return decide(pairs.length ? pairs : table.inSight(".open"), "nonmatch");
   },
 
   async everyone() {
     await outbox.drained();
-    await turns.visit(address(board.screen().dataset.url, { everyone: 1 }));
+    await turns.visit(address(table.screen().dataset.url, { everyone: 1 }));
   },
 
   async next() {
     // An answer on its way may bring up another candidate, which the clerk has to see.
     if (!(await outbox.drained())) return;
-    const [open] = board.questions();
+    const [open] = table.questions();
     if (open) {
-      board.focus(open);
+      table.focus(open);
       return hint("This question is still open. Answer it, or press S to skip the case.");
     }
-    const readOnly = "readOnly" in board.screen().dataset;
+    const readOnly = "readOnly" in table.screen().dataset;
     if (!readOnly) save("finishing the case", [], { finish: true });
     await turns.advance(readOnly || ["decided", "adjudication"].includes(turns.list));
   },
 
   async find() {
-    const { record, name, side } = board.person().dataset;
+    const { record, name, side } = table.person().dataset;
     const other = side === "survey" ? "census" : "survey";
     const found = await search("link", `Find ${name} in the ${other}`, other);
     if (!found) return;
@@ -105,7 +105,7 @@ export const commands = {
   },
 
   async outcome() {
-    const { record, name, side } = board.person().dataset;
+    const { record, name, side } = table.person().dataset;
     const [label, ...text] = (await ask(fill("outcome", { name }))).split(":");
     const answer = { kind: "outcome", label, record: +record, text: text.join(":") };
     if (label === "duplicate") {
@@ -117,7 +117,7 @@ export const commands = {
   },
 
   async note() {
-    const { record, name, note } = board.person().dataset;
+    const { record, name, note } = table.person().dataset;
     const dialog = fill("note", { name });
     const field = Object.assign(dialog.querySelector("textarea"), { value: note });
     if (!(await ask(dialog, field))) return;
@@ -126,7 +126,7 @@ export const commands = {
   },
 
   async code({ part, code }) {
-    const row = board.row();
+    const row = table.row();
     const dialog = document.getElementById(`${part}-code`);
     const text = await ask(dialog, dialog.querySelector(`[value="${code}"]`));
     const [record, other] = ids(row);

@@ -2,7 +2,7 @@
 // and the mouse cannot come to differ.
 
 import * as auditing from "./auditing.js";
-import * as board from "./board.js";
+import * as table from "./table.js";
 import * as deciding from "./deciding.js";
 import { hint } from "./dialogs.js";
 import * as outbox from "./outbox.js";
@@ -11,19 +11,19 @@ import * as turns from "./turns.js";
 const workspace = document.getElementById("workspace");
 const { commands, possible } = "audit" in workspace.dataset ? auditing : deciding;
 const MOVES = {
-  h: () => workspace.querySelector(`[data-history="${board.person().dataset.record}"]`)?.click(),
-  arrowdown: () => board.move(1),
-  arrowup: () => board.move(-1),
-  j: () => board.move(1),
-  k: () => board.move(-1),
-  arrowleft: () => board.focus(board.row(), 0),
-  arrowright: () => board.focus(board.row(), 1),
+  h: () => workspace.querySelector(`[data-history="${table.person().dataset.record}"]`)?.click(),
+  arrowdown: () => table.move(1),
+  arrowup: () => table.move(-1),
+  j: () => table.move(1),
+  k: () => table.move(-1),
+  arrowleft: () => table.focus(table.row(), 0),
+  arrowright: () => table.focus(table.row(), 1),
 };
 let busy = false;
 
 /** Most commands need a row in focus. One listed as null needs nothing. */
 function allowed(name) {
-  return possible[name] === null || Boolean(board.row() && (possible[name]?.() ?? true));
+  return possible[name] === null || Boolean(table.row() && (possible[name]?.() ?? true));
 }
 
 async function run(button) {
@@ -44,10 +44,10 @@ async function run(button) {
 }
 
 workspace.addEventListener("focused", () => {
-  for (const button of workspace.querySelectorAll(".desk-actions button")) {
+  for (const button of workspace.querySelectorAll(".case-actions button")) {
     button.setAttribute("aria-disabled", !allowed(button.dataset.command));
   }
-  const done = Boolean(board.row()) && !board.questions().length;
+  const done = Boolean(table.row()) && !table.questions().length;
   workspace.querySelector("[data-command=next]")?.classList.toggle("primary", done);
 });
 
@@ -69,7 +69,7 @@ document.addEventListener("keydown", (event) => {
   const dialog = [...document.querySelectorAll("dialog[open]")].at(-1);
   const buttons = dialog ? dialog.querySelectorAll("[data-key]") : workspace.querySelectorAll("[data-key]:not(dialog *, .behind *)");
   const button = [...buttons].find((each) => each.dataset.key.split(" ").includes(key));
-  const move = !dialog && board.row() && MOVES[key];
+  const move = !dialog && table.row() && MOVES[key];
   if (!button && !move) return;
   event.preventDefault();
   if (move) move();

@@ -1,6 +1,6 @@
 // Going from case to case. The next one is fetched while the clerk works on this one.
 
-import * as board from "./board.js";
+import * as table from "./table.js";
 import { hint } from "./dialogs.js";
 import * as outbox from "./outbox.js";
 import { address, parse, read } from "./server.js";
@@ -14,11 +14,11 @@ let upcoming = null;
 export const list = filtering.queue ?? "open";
 const screenOf = (html) => parse(html).firstElementChild;
 const pathOf = (url) => url.split("?")[0];
-const onScreen = (url) => pathOf(url) === pathOf(board.screen().dataset.url);
+const onScreen = (url) => pathOf(url) === pathOf(table.screen().dataset.url);
 
 export function display(screen) {
-  board.show(screen);
-  history.replaceState(null, "", address(board.screen().dataset.url, filtering));
+  table.show(screen);
+  history.replaceState(null, "", address(table.screen().dataset.url, filtering));
 }
 
 /** Show the screen at an address. Resolves to whether that worked. */
@@ -42,16 +42,16 @@ async function fetchNext(current) {
 }
 
 export function lookAhead() {
-  const { household } = board.screen().dataset;
+  const { household } = table.screen().dataset;
   upcoming = null;
-  if (!household) return showProgress(board.screen().dataset);
+  if (!household) return showProgress(table.screen().dataset);
   const ahead = (upcoming = {});
   ahead.coming = fetchNext(household).then((screen) => (ahead.screen = screen), () => null);
 }
 
 /** Leave the case on screen. `passOver` keeps it from coming round again. */
 export async function advance(passOver) {
-  const { household } = board.screen().dataset;
+  const { household } = table.screen().dataset;
   if (passOver) skipped.push(household);
   const ready = upcoming?.screen ?? (await upcoming?.coming);
   upcoming = null;
@@ -71,11 +71,11 @@ async function catchUp(screen) {
   if (!onScreen(screen.dataset.url)) return;
   lookAhead();
   const fresh = await read(screen.dataset.url).then(screenOf, () => null);
-  if (!fresh || screen !== board.screen() || !outbox.empty()) return;
-  const text = (of) => of.querySelector(".case-head").textContent + of.querySelector(".board").textContent;
+  if (!fresh || screen !== table.screen() || !outbox.empty()) return;
+  const text = (of) => of.querySelector(".case-head").textContent + of.querySelector(".case-table").textContent;
   if ("held" in fresh.dataset) advance(false);
   else if (text(fresh) === text(screen)) screen.dataset.stamp = fresh.dataset.stamp;
-  else board.redraw(fresh, true);
+  else table.redraw(fresh, true);
 }
 
 function showProgress({ decided, left }) {
@@ -86,7 +86,7 @@ function showProgress({ decided, left }) {
 }
 
 export function undo() {
-  outbox.send({ url: undoUrl, body: {}, what: "undo", heading: "Nothing was undone", screen: board.screen().dataset.url });
+  outbox.send({ url: undoUrl, body: {}, what: "undo", heading: "Nothing was undone", screen: table.screen().dataset.url });
   return outbox.drained();
 }
 
@@ -97,7 +97,7 @@ export const listener = {
       hint("Undone.");
     } else if (text && outbox.empty() && onScreen(save.screen)) {
       const answered = save.body.answers.some(({ kind }) => ["pair", "outcome", "seen"].includes(kind));
-      board.redraw(screenOf(text), answered);
+      table.redraw(screenOf(text), answered);
     }
   },
   refused: async (save) => (await visit(save.screen)) || visit(address(nextUrl, filtering)),

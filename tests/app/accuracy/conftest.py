@@ -29,9 +29,9 @@ class Study:
         return {row["survey_id"]: row["census_id"] for row in rows}
 
     @property
-    def standing(self):
+    def statuses(self):
         self.project.refresh_from_db()
-        return status.standing(self.project)
+        return status.statuses_of(self.project)
 
     def url(self, name, *args):
         return reverse(name, args=[self.project.pk, *args])
@@ -40,8 +40,8 @@ class Study:
         return self.project.records.get(side=side, source_id=source_id)
 
     def save(self, change, user=None, finish=False):
-        graph = self.standing.graph
-        household = int(graph.keys[graph.home[graph.node(change.record)]])
+        index = self.statuses.index
+        household = int(index.keys[index.home[index.node(change.record)]])
         member = self.project.members.get(user=user or self.manager)
         saving.save(member, household, [change], token=uuid4().hex, resolve=True, finish=finish)
 
@@ -71,8 +71,8 @@ class Study:
                 self.label(
                     row["survey_id"], row["census_id"], Label.MATCH if right else Label.NONMATCH
                 )
-        while len(homes := queue.queue_of(self.standing).open.home):
-            household = int(self.standing.graph.keys[homes[0]])
+        while len(homes := queue.queue_of(self.statuses).open.home):
+            household = int(self.statuses.index.keys[homes[0]])
             saving.save(member, household, [], token=uuid4().hex, finish=True)
 
     def answer_audit(self, user, limit=10_000):

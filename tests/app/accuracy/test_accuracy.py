@@ -8,11 +8,10 @@ from linkage.errors import InputError
 from linkage.results import Cutoffs
 from review.models import AuditItem
 from review.models.decisions import Label
+from review.services import projects
 from review.services.accuracy import audits, cutoffs, truth
 from review.services.accuracy.audit_results import Findings
-from review.services.projects import projects
-from review.services.runs import results
-from review.services.workflow import loading, refit
+from review.services.workflow import loading, refit, starting
 
 
 def upload_truth(study, content=None):
@@ -80,7 +79,7 @@ def test_a_truth_file_of_row_numbers_does_not_outlast_a_replacement(study, tmp_p
             lines = [line.partition(",")[2] for line in (header, *rows[::step])]
             (tmp_path / "file.csv").write_text("\n".join(lines))
             loading.add_file(project, study.manager, side, tmp_path / "file.csv")
-        run = results.start_run(project, study.manager)
+        run = starting.start_run(project, study.manager)
         finish_jobs()
         project.refresh_from_db()
         return project.runs.get(pk=run.pk)
@@ -121,10 +120,10 @@ def test_the_frame_is_frozen_and_queue_labels_never_count(study, clerk):
     assert Findings(audit).answered == 0
     assert study.client.post(study.url("audit-frame", 1)).getvalue() == frame
 
-    place = study.standing.place
+    place = study.statuses.place
     study.answer_audit(clerk)
     assert Findings(audit).accuracy.precision.estimate > 0.95
-    assert study.standing.place == place
+    assert study.statuses.place == place
     assert refit.label_counts(study.project) == (0, 1)
 
 
@@ -180,10 +179,10 @@ def test_learning_makes_a_candidate_and_shows_what_would_change(study, finish_jo
     assert study.client.post(study.url("learn")).url == study.url("run-changes", 2)
     assert b"progress" in study.client.get(study.url("run-changes", 2)).content
     finish_jobs()
-    assert study.standing.graph.run.number == 1
+    assert study.statuses.index.run.number == 1
     assert study.project.runs.get(number=2).labels_used == sum(refit.label_counts(study.project))
     context = study.client.get(study.url("run-changes", 2)).context
     promised = sum(row[0] for _, row in context["moves"])
-    assert promised > study.standing.counts.links
+    assert promised > study.statuses.counts.links
     study.client.post(study.url("adopt-run", 2))
-    assert study.standing.counts.links == promised
+    assert study.statuses.counts.links == promised

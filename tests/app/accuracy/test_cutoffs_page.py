@@ -6,7 +6,7 @@ from review.services.runs import results
 
 
 def save(study, client, upper, lower, seen=None, number=1):
-    seen = seen or study.standing.cutoffs
+    seen = seen or study.statuses.cutoffs
     data = {"upper": upper, "lower": lower, "run": number}
     return client.post(
         study.url("cutoffs"), data | {"seen_upper": seen.upper, "seen_lower": seen.lower}
@@ -25,8 +25,8 @@ def test_pages_say_when_nothing_is_linked(unlinked_study, name):
 
 
 def test_a_preview_counts_what_saving_then_exports(study):
-    before, outlook = study.standing.cutoffs, preview(study, upper=14, lower=-4)["outlook"]
-    assert study.standing.cutoffs == before
+    before, outlook = study.statuses.cutoffs, preview(study, upper=14, lower=-4)["outlook"]
+    assert study.statuses.cutoffs == before
     assert save(study, study.client, 14, -4).status_code == 302
     assert outlook.counts.links == len(study.with_decision("link"))
     assert outlook.counts.possible == len(study.with_decision("possible")) > 0
@@ -59,18 +59,18 @@ def test_the_list_shows_pairs_on_each_side_of_the_line_by_falling_weight(study):
 def test_changes_are_recorded_and_can_be_reverted(study, clerk, clerk_client):
     proposed = results.report_of(study.project.adopted_run).cutoffs
     save(study, clerk_client, 9.004, -1)
-    assert study.standing.cutoffs == Cutoffs(9.0, -1.0)
+    assert study.statuses.cutoffs == Cutoffs(9.0, -1.0)
     page = study.client.get(study.url("cutoffs")).content.decode()
     assert "Set by carl" in page
     assert "Revert to these" in page
     save(study, study.client, proposed.upper, proposed.lower)
-    assert study.standing.cutoffs == proposed
+    assert study.statuses.cutoffs == proposed
     events = study.project.events.filter(kind="cutoffs_set").order_by("pk")
     assert [event.user for event in events] == [clerk, study.manager]
 
 
 def test_bad_or_stale_cutoffs_save_nothing(study):
-    before = study.standing.cutoffs
+    before = study.statuses.cutoffs
     for response, cause in [
         (save(study, study.client, 1, 2), "LOWER cannot be above UPPER"),
         (save(study, study.client, "nan", 2), "Enter a number"),
@@ -78,7 +78,7 @@ def test_bad_or_stale_cutoffs_save_nothing(study):
         (save(study, study.client, 5, 1, number=9), "was adopted while you were looking"),
     ]:
         assert cause in response.content.decode()
-    assert study.standing.cutoffs == before
+    assert study.statuses.cutoffs == before
 
 
 @pytest.mark.parametrize("setting", [{"clerks_set_cutoffs": False}, {"hide_weights": True}])
@@ -90,7 +90,7 @@ def test_a_manager_can_close_the_page_to_clerks(study, clerk_client, setting):
     assert study.client.get(study.url("cutoffs")).status_code == 200
 
 
-def test_a_clerk_cannot_read_a_sealed_answer_off_the_page(study, clerk_client, add_clerk):
+def test_a_clerk_cannot_read_a_hidden_answer_off_the_page(study, clerk_client, add_clerk):
     type(study.project).objects.update(second_review_share=1)
     top, before = study.rows()[0], preview(study, clerk_client, start=0)
     study.label(

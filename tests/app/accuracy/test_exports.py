@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
-from tests.app.accuracy.conftest import csv_rows
 
 from linkage.cli import main as engine_command
 from linkage.reading import ReadOptions, read_table
@@ -16,6 +15,7 @@ from review.models.decisions import Kind, Label
 from review.services.decisions.write import Change
 from review.services.exports import downloads
 from review.services.exports.snapshots import KINDS
+from tests.app.accuracy.conftest import csv_rows
 
 
 def test_the_decisions_file_has_every_record_and_clerks_decisions(study, clerk):

@@ -7,7 +7,7 @@ from review.services.decisions import status
 from review.services.exports import downloads
 from review.services.exports.differences import compare
 from review.services.exports.snapshots import KINDS, Live
-from review.services.runs import results
+from review.services.workflow import adopting
 
 
 def sign_off(study, name, **data):
@@ -31,7 +31,7 @@ def test_a_release_exports_the_same_bytes_whatever_happens_later(study, link_fil
     study.manager.save()
     type(study.project).objects.update(name="Renamed")
     simulate(tmp_path, people=300, seed=9)
-    results.adopt(link_files(tmp_path / "census.csv", tmp_path / "survey.csv"), study.manager)
+    adopting.adopt(link_files(tmp_path / "census.csv", tmp_path / "survey.csv"), study.manager)
     assert exports() == before
     assert study.download(original="on").getvalue() != live
     for name in ("report", "population"):
@@ -83,7 +83,7 @@ def test_runs_are_compared_by_person_when_row_numbers_move(link_files, simulated
             header, *rows = (line.partition(",")[2] for line in lines)
             (tmp_path / f"{side}.csv").write_text("".join([header, *order(dict.fromkeys(rows))]))
         run = link_files(tmp_path / "census.csv", tmp_path / "survey.csv")
-        return Live(run.project, status.standing(run.project, run=run))
+        return Live(run.project, status.statuses_of(run.project, run=run))
 
     found = compare(run(list), run(reversed))
     assert (found.moves[0][0] > 500, found.relinked, len(found.changed)) == (True, 0, 0)

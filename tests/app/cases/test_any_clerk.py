@@ -31,4 +31,4 @@ def test_the_screens_and_the_queue_agree_to_the_end(linked_project, manager, cle
         cases += 1
         assert cases < 200
     assert cases > 5
-    assert status.standing(linked_project).counts.possible == 0
+    assert status.statuses_of(linked_project).counts.possible == 0

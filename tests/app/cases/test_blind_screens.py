@@ -7,7 +7,7 @@ from review.services.accuracy import audits
 
 
 @pytest.fixture
-def sealed(town, carl):
+def hidden(town, carl):
     """Carl has matched s5 and c5, with a note, and the case awaits its second review."""
     town.configure(second_review_share=1)
     carl.open("s5")
@@ -16,12 +16,12 @@ def sealed(town, carl):
     carl.finish()
 
 
-def test_the_second_clerk_sees_nothing_of_the_first_answer(town, sealed, carl, dora):
+def test_the_second_clerk_sees_nothing_of_the_first_answer(town, hidden, carl, dora):
     screen = dora.next()
     assert (screen.data["reason"], screen.rows["s5 c5"]) == ("second", "question open")
     pages = [
         screen.text,
-        dora.closeup("s5 c5"),
+        dora.detail("s5 c5"),
         dora.client.get(town.url("search"), {"q": "c5"}).text,
         dora.get(dora.below("find"), side="census", q="c5", **{"for": town.pk("s4")}).text,
         dora.client.get(town.url("queue"), {"queue": "decided"}).text,
@@ -31,7 +31,7 @@ def test_the_second_clerk_sees_nothing_of_the_first_answer(town, sealed, carl, d
     assert carl.next().focus == "s1 c1", "Nobody reviews their own case."
 
 
-def test_agreement_closes_the_review(sealed, dora):
+def test_agreement_closes_the_review(hidden, dora):
     dora.next()
     dora.label("s5 c5")
     dora.finish()
@@ -39,7 +39,7 @@ def test_agreement_closes_the_review(sealed, dora):
     assert "cannot be undone" in dora.undo().text
 
 
-def test_a_blind_answer_can_be_undone_before_the_case_is_finished(town, sealed, dora):
+def test_a_blind_answer_can_be_undone_before_the_case_is_finished(town, hidden, dora):
     dora.next()
     dora.label("s5 c5", "nonmatch")
     assert dora.visit(dora.undo().text).rows["s5 c5"] == "question open"
@@ -47,7 +47,7 @@ def test_a_blind_answer_can_be_undone_before_the_case_is_finished(town, sealed, 
 
 
 @pytest.mark.parametrize("ruling", ["match", "nonmatch"])
-def test_a_manager_sees_both_answers_and_rules(town, sealed, carl, dora, maria, ruling):
+def test_a_manager_sees_both_answers_and_rules(town, hidden, carl, dora, maria, ruling):
     dora.next()
     dora.label("s5 c5", "nonmatch")
     dora.finish()
@@ -65,7 +65,7 @@ def test_a_manager_sees_both_answers_and_rules(town, sealed, carl, dora, maria, 
     assert ("s5 c5" in town.pairs()) == (ruling == "match")
 
 
-def test_a_manager_can_take_a_link_that_only_the_second_clerk_made(town, sealed, dora, maria):
+def test_a_manager_can_take_a_link_that_only_the_second_clerk_made(town, hidden, dora, maria):
     dora.next()
     dora.label("s5 c8")
     dora.finish()
@@ -92,7 +92,7 @@ def test_an_audit_case_shows_no_weight_link_or_decision(town, carl, dora):
         person = town.named(screen.data["person"])
         assert screen.focus.split()[0] == person
         found = carl.get(carl.below("find"), side="census", **{"for": town.pk(person)}).text
-        seen = screen.html + found + carl.closeup(screen.focus)
+        seen = screen.html + found + carl.detail(screen.focus)
         assert not [word for word in ("inked", "dora", ".00", "history") if word in seen]
         match = town.pk(truth.get(person))
         answer = carl.post(carl.below("save"), verdict="match" if match else "nobody", census=match)

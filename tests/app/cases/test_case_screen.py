@@ -33,14 +33,14 @@ def test_a_field_is_still_shown_after_its_heading_is_changed(town, carl):
     assert "LUCAS" in re.sub("</?mark>", "", carl.open("s1").html)
 
 
-def test_the_closeup_grades_names_explains_the_weight_and_lists_rivals(carl):
+def test_the_detail_grades_names_explains_the_weight_and_lists_rivals(carl):
     carl.open("s6")
-    text = carl.closeup("s6 c6")
+    text = carl.detail("s6 c6")
     assert "First name identical" in text
     assert "Why this weight 2.00 Prior \N{MINUS SIGN}4.0 Name +6.0" in text
     assert "Rivals 1 JOE YOUNG , 25 1.00" in text
-    assert "did not keep this pair" in carl.closeup("s6 c1")
-    assert "Nobody is paired" in carl.closeup("s6")
+    assert "did not keep this pair" in carl.detail("s6 c1")
+    assert "Nobody is paired" in carl.detail("s6")
 
 
 def test_the_help_says_how_often_a_possible_match_was_wrong(town, clerk_client):
@@ -52,7 +52,7 @@ def test_hidden_weights_are_on_no_screen_of_a_clerks(town, carl, maria):
     town.run("s1 c1 4.37", "s1 c3 1.59 rival")
     town.configure(hide_weights=True)
     for tab, shown in ((maria, True), (carl, False)):
-        seen = tab.open("s1").html + tab.closeup("s1 c1") + tab.client.get(town.url("queue")).text
+        seen = tab.open("s1").html + tab.detail("s1 c1") + tab.client.get(town.url("queue")).text
         assert [part in seen for part in ("4.37", "1.59", "+8.4", "Chance")] == [shown] * 4
     assert "ANNA" in words(carl.client.get(town.url("queue"), {"lowest": 100}).text)
 
@@ -118,7 +118,7 @@ def test_query_counts_do_not_grow_with_the_data(town, carl, clerk):
             lambda: carl.client.get(town.url("search"), {"q": "1 hall rd ruiz"}),
             lambda: carl.next(current=1),
             lambda: carl.open(record, everyone=1),
-            lambda: carl.get(carl.below("closeup").split("?")[0], of=pair),
+            lambda: carl.get(carl.below("detail").split("?")[0], of=pair),
         ]
         found = []
         for request in requests:

@@ -91,9 +91,9 @@ def test_outcomes_notes_and_name_codes(town, carl):
     carl.answer("note", "text", "c1", "<i>Ask</i> the neighbour")
     assert "EVE RUIZ s3 Deceased" in carl.screen.text
     assert "<i>Ask</i> the neighbour \N{EN DASH} carl" in carl.screen.text
-    assert "Code 32" not in carl.closeup("s1 c1")
+    assert "Code 32" not in carl.detail("s1 c1")
     carl.answer("first_name_code", "text", "s1 c1", "32")
-    assert "Code 32 similar but distinct names" in carl.closeup("s1 c1")
+    assert "Code 32 similar but distinct names" in carl.detail("s1 c1")
 
 
 @pytest.mark.parametrize(

@@ -16,13 +16,12 @@ from review.models import Run
 from review.models.decisions import Kind, Label
 from review.services.accuracy import cutoffs
 from review.services.cases import queue, saving, undo
-from review.services.decisions import status
+from review.services.decisions import visibility
 from review.services.decisions.status_tables import pairs_table, records_table
 from review.services.decisions.write import Change
 from review.services.files import versions
-from review.services.runs import results
 from review.services.storage import tables
-from review.services.workflow import run_job
+from review.services.workflow import adopting, run_job
 from review.services.workflow.loading import add_file
 
 COLUMNS = ("id", "household", "first_name", "last_name", "age", "address", "cluster")
@@ -122,7 +121,7 @@ class Office:
         return run
 
     def adopt(self, run):
-        results.adopt(run, self.manager)
+        adopting.adopt(run, self.manager)
         self.project.refresh_from_db()
 
     def set_cutoffs(self, upper, lower):
@@ -146,8 +145,8 @@ class Office:
         return reverse(name, args=[self.project.pk, *args])
 
     def household(self, record):
-        graph = self.standing().graph
-        return int(graph.keys[graph.home[graph.node(self.pk(record))]])
+        index = self.statuses().index
+        return int(index.keys[index.home[index.node(self.pk(record))]])
 
     def save(self, user, record, changes, **options):
         options = {"token": uuid4().hex, "resolve": True} | options
@@ -172,38 +171,38 @@ class Office:
     def undo(self, user):
         undo.undo(self.member(user), uuid4().hex)
 
-    def standing(self, user=None):
-        return status.standing_for(self.member(user or self.manager))
+    def statuses(self, user=None):
+        return visibility.statuses_for(self.member(user or self.manager))
 
     def ids(self, nodes):
-        graph = self.standing().graph
-        ids = [*graph.tables["census"]["id"].to_pylist(), *graph.tables["survey"]["id"].to_pylist()]
+        index = self.statuses().index
+        ids = [*index.tables["census"]["id"].to_pylist(), *index.tables["survey"]["id"].to_pylist()]
         return [ids[node] for node in nodes]
 
-    def pairs(self, user=None, standing=None, column="decision"):
+    def pairs(self, user=None, statuses=None, column="decision"):
         """The links and possible links, as {"s1 c1": "link"}."""
-        standing = standing or self.standing(user)
-        ids = {side: standing.graph.tables[side]["id"].to_pylist() for side in SIDES}
+        statuses = statuses or self.statuses(user)
+        ids = {side: statuses.index.tables[side]["id"].to_pylist() for side in SIDES}
         return {
             f"{ids['survey'][row['survey_row']]} {ids['census'][row['census_row']]}": row[column]
-            for row in pairs_table(standing).to_pylist()
+            for row in pairs_table(statuses).to_pylist()
         }
 
     def records(self, column):
-        standing = self.standing()
+        statuses = self.statuses()
         return {
             record: value
             for side in SIDES
             for record, value in zip(
-                standing.graph.tables[side]["id"].to_pylist(),
-                records_table(standing, side)[column].to_pylist(),
+                statuses.index.tables[side]["id"].to_pylist(),
+                records_table(statuses, side)[column].to_pylist(),
                 strict=True,
             )
         }
 
     def cases(self, name="open"):
         """In rank order, as (leading record, reason)."""
-        cases = getattr(queue.queue_of(self.standing()), name)
+        cases = getattr(queue.queue_of(self.statuses()), name)
         reasons = [queue.Reason(reason).name.lower() for reason in cases.reason]
         return list(zip(self.ids(cases.record), reasons, strict=True))
 

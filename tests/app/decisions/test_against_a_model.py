@@ -21,8 +21,8 @@ from review.models import Decision
 from review.models.decisions import Label
 from review.services.cases.queue import Queue
 from review.services.decisions import in_force
-from review.services.decisions.status import Standing
-from review.services.runs.index import Graph
+from review.services.decisions.status import Statuses
+from review.services.runs.index import RunIndex
 
 HOMES = {"s1": "A", "s2": "A", "s4": "B", "s5": "B", "s6": "C"}
 CENSUS = {"c1": "X", "c2": "X", "c4": "Y", "c5": "Y", "c6": "Z"}
@@ -233,16 +233,16 @@ class Work(RuleBasedStateMachine):
 
     @invariant()
     def queues_carried_over_from_earlier_steps_are_those_of_a_new_process(self):
-        kept = self.office.standing()
-        fresh = Standing(Graph(kept.graph.run), kept.ledger, kept.cutoffs)
+        kept = self.office.statuses()
+        fresh = Statuses(RunIndex(kept.index.run), kept.in_force, kept.cutoffs)
         for name in ("open", "wider"):
             carried, anew = (vars(getattr(Queue(each), name)) for each in (kept, fresh))
             np.testing.assert_equal(carried, anew)
 
     @invariant()
-    def the_ledger_is_the_table_of_decisions_and_the_history_replayed(self):
+    def the_in_force_is_the_table_of_decisions_and_the_history_replayed(self):
         project = self.office.project
-        held = sorted(in_force.ledger_of(project).entries["id"].tolist())
+        held = sorted(in_force.decisions_in_force(project).entries["id"].tolist())
         assert held == sorted(Decision.objects.values_list("pk", flat=True))
         replayed = in_force.EMPTY.after(project.decisionevent_set.filter(action__blind=False))
         assert held == sorted(replayed["id"].tolist())

@@ -17,7 +17,7 @@ def test_linked_households_with_unmatched_members_on_both_sides_are_a_case(offic
     office.finish(clerk, "s3")
     assert office.cases() == []
     office.undo(clerk)
-    assert queue.workload(office.standing()).household == 1
+    assert queue.workload(office.statuses()).household == 1
 
 
 def test_a_clerks_link_can_make_such_a_case_and_another_clerks_link_can_end_it(office, clerk):
@@ -51,6 +51,6 @@ def test_the_wider_search_asks_the_likeliest_first_and_nothing_twice(office, cle
     assert office.cases("wider") == [("s7", "wider"), ("s6", "wider")]
     office.label(clerk, "s7", "c7", Label.NONMATCH)
     office.label(clerk, "s6", "c6", Label.NONMATCH)
-    assert office.ids(queue.queue_of(office.standing()).wider.other) == ["c8"]
+    assert office.ids(queue.queue_of(office.statuses()).wider.other) == ["c8"]
     office.outcome(clerk, "s6", Label.NO_MATCH)
     assert office.cases("wider") == []

@@ -62,8 +62,8 @@ def test_a_reopened_question_is_put_to_the_second_clerk_too(office, clerk, dora,
     reopening.void_clerk(office.project, voided, office.manager)
     office.label(clerk, "s1", "c9", finish=True)
     review = office.project.second_reviews.get()
-    blind = second_review.second_standing(office.standing(), review, dora.pk)
-    assert office.pairs(standing=blind)["s1 c9"] == "possible"
+    blind = second_review.second_statuses(office.statuses(), review, dora.pk)
+    assert office.pairs(statuses=blind)["s1 c9"] == "possible"
 
 
 def test_voiding_the_second_clerk_asks_someone_else(office, clerk, dora, add_clerk):

@@ -14,7 +14,7 @@ from review.services.decisions.history_table import decision_history
 def test_the_cutoffs_decide_what_nobody_has(office):
     office.run("s1 c1 5.01", "s2 c2 5", "s4 c4 0", "s5 c5 -0.01", "s6 c1 8 rival")
     assert office.pairs() == {"s1 c1": "link", "s2 c2": "possible", "s4 c4": "possible"}
-    counts = office.standing().counts
+    counts = office.statuses().counts
     assert (counts.links, counts.possible, counts.nonlinks, counts.survey_unlinked) == (1, 2, 2, 6)
 
 
@@ -122,7 +122,9 @@ def test_history_only_grows_and_any_place_in_it_can_be_read_again(office, clerk)
         ("carl", "undo", "withdrawn", "carl"),
     ]
     assert office.pairs() == {"s1 c1": "possible"}
-    assert office.pairs(standing=status.standing(office.project, place=place)) == {"s1 c1": "link"}
+    assert office.pairs(statuses=status.statuses_of(office.project, place=place)) == {
+        "s1 c1": "link"
+    }
 
 
 def test_a_save_that_is_rolled_back_leaves_no_trace_in_memory(office, clerk):

@@ -22,13 +22,12 @@ from linkage.core.arrays import Ints
 from linkage.errors import InputError
 from linkage.reading import limits
 from review.models import Job, Member, Project, Record
+from review.services import jobs, projects
 from review.services.files import versions
-from review.services.jobs import submit
-from review.services.projects import projects
 from review.services.projects.archive import contents, opening
 from review.services.runs import results
 from review.services.storage import activity, bulk
-from review.services.storage import tables as storage
+from review.services.storage.tables import delete_folder
 from review.services.workflow import run_job
 
 KIND = "restore"
@@ -105,7 +104,7 @@ def _place_files(project: Project, source: Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for part in folder.iterdir():
         if part.name != "tmp":
-            storage.delete_folder(f"{project.folder}/{part.name}")
+            delete_folder(f"{project.folder}/{part.name}")
     for part in source.glob("*"):
         shutil.move(part, folder / part.name)
     for path in filter(Path.is_file, folder.rglob("*")):
@@ -213,23 +212,23 @@ def begin(user: User, path: Path, name: str) -> Job:
         project = projects.create(manifest.name, user)
     _uploaded(project).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.replace(_uploaded(project))
-    return submit.submit(project, user, KIND, name=name)
+    return jobs.submit(project, user, KIND, name=name)
 
 
 def _uploaded(project: Project) -> Path:
     return Path(default_storage.path(f"{project.folder}/tmp/restoring.zip"))
 
 
-@submit.handler(KIND, "Restoring the archive")
+@jobs.handler(KIND, "Restoring the archive")
 def _restore(job: Job) -> None:
     def finish(team: Team) -> None:
         # Ending the job in the same transaction settles a race with Cancel, or a second worker.
-        if not submit.end(job, Job.State.DONE, progress=1, result=team):
-            raise submit.Cancelled
+        if not jobs.end(job, Job.State.DONE, progress=1, result=team):
+            raise jobs.Cancelled
 
     try:
         restore(job.project, job.user, _uploaded(job.project), job.args["name"], finish)
-    except (InputError, submit.Cancelled):
+    except (InputError, jobs.Cancelled):
         _uploaded(job.project).unlink(missing_ok=True)
         raise
     _uploaded(job.project).unlink(missing_ok=True)

@@ -19,7 +19,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from review.models import Job, Project
-from review.services.jobs import submit
+from review.services import jobs
 from review.services.projects.archive import contents
 from review.services.storage import activity, bulk
 
@@ -115,13 +115,13 @@ def path_of(job: Job) -> Path:
     return Path(default_storage.path(f"{job.project.folder}/tmp/archives/{job.pk}.zip"))
 
 
-@submit.handler(KIND, "Making the archive")
+@jobs.handler(KIND, "Making the archive")
 def _make(job: Job) -> dict[str, int]:
     """Only the latest archive is kept on the server."""
     path = path_of(job)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     for earlier in path.parent.glob("*.zip"):
         earlier.unlink(missing_ok=True)
-    write_archive(job.project, path, lambda share: submit.progress(job, share))
+    write_archive(job.project, path, lambda share: jobs.progress(job, share))
     activity.record(job.project, job.user, "archive_made")
     return {"bytes": path.stat().st_size}

@@ -4,7 +4,7 @@ import { hint } from "./dialogs.js";
 import { address, parse, read } from "./server.js";
 
 const holder = document.getElementById("screen");
-let closeups = new Map();
+let details = new Map();
 let side = 0;
 
 export const screen = () => holder.firstElementChild;
@@ -17,7 +17,7 @@ export const keyed = (key) => rows().find((each) => each.dataset.row === key);
 
 /** Those of the rows that are not scrolled out of sight. */
 export function inSight(selector) {
-  const frame = holder.querySelector(".board").getBoundingClientRect();
+  const frame = holder.querySelector(".case-table").getBoundingClientRect();
   return rows(selector).filter((each) => {
     const { top, bottom } = each.getBoundingClientRect();
     return top >= frame.top && bottom <= frame.bottom + 1;
@@ -28,18 +28,18 @@ export function inSight(selector) {
 export function show(next = screen()) {
   holder.replaceChildren(next);
   const { focus: key } = next.dataset;
-  closeups = new Map(key ? [[key, Promise.resolve(next.querySelector(".closeup").innerHTML)]] : []);
+  details = new Map(key ? [[key, Promise.resolve(next.querySelector(".pair-detail").innerHTML)]] : []);
   side = 0;
   focus(keyed(key));
 }
 
 /** Show the same case afresh. After an answer, the focus goes on to any open question. */
 export function redraw(next, answered) {
-  const [key, record, top] = [row()?.dataset.row, person()?.dataset.record, holder.querySelector(".board").scrollTop];
-  next.querySelector(".closeup").replaceWith(holder.querySelector(".closeup"));
+  const [key, record, top] = [row()?.dataset.row, person()?.dataset.record, holder.querySelector(".case-table").scrollTop];
+  next.querySelector(".pair-detail").replaceWith(holder.querySelector(".pair-detail"));
   holder.replaceChildren(next);
-  holder.querySelector(".board").scrollTop = top;
-  closeups = new Map();
+  holder.querySelector(".case-table").scrollTop = top;
+  details = new Map();
   const same = keyed(key) ?? holder.querySelector(`[data-record="${record}"]`)?.closest("tr");
   const stay = !answered || same?.matches(".open");
   focus((stay ? same : questions()[0]) ?? same ?? keyed(next.dataset.focus));
@@ -54,7 +54,7 @@ export function focus(target, newSide = side) {
     target.setAttribute("aria-current", "true");
     person().classList.add("chosen");
     target.scrollIntoView({ block: "nearest" });
-    showCloseup(target);
+    showDetail(target);
   }
   holder.dispatchEvent(new Event("focused", { bubbles: true }));
 }
@@ -80,29 +80,29 @@ export function mark(answered, state, wording) {
   focus(questions().find((each) => "sweep" in each.dataset && later.includes(each)) ?? questions()[0] ?? row());
 }
 
-function closeup(target) {
+function detail(target) {
   const key = target.dataset.row;
-  if (!closeups.has(key)) {
-    const asked = read(address(screen().dataset.url.split("?")[0], { of: key }, "closeup/"));
-    asked.catch(() => closeups.delete(key));
-    closeups.set(key, asked);
+  if (!details.has(key)) {
+    const asked = read(address(screen().dataset.url.split("?")[0], { of: key }, "detail/"));
+    asked.catch(() => details.delete(key));
+    details.set(key, asked);
   }
-  return closeups.get(key);
+  return details.get(key);
 }
 
-async function showCloseup(target) {
-  const panel = holder.querySelector(".closeup");
+async function showDetail(target) {
+  const panel = holder.querySelector(".pair-detail");
   const shown = () => panel.querySelector("[data-of]")?.dataset.of;
   // Until the right close-up comes, the last one must not pass for it.
   panel.classList.toggle("behind", shown() !== target.dataset.row);
   const coming = questions().find((each) => each !== target);
   try {
-    const html = await closeup(target);
+    const html = await detail(target);
     if (target !== row()) return;
     if (panel.drawn !== html) panel.replaceChildren(parse(html));
     panel.drawn = html;
     panel.classList.remove("behind");
-    if (coming) closeup(coming);
+    if (coming) detail(coming);
   } catch (error) {
     hint(error.message);
   }

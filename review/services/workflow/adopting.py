@@ -1,0 +1,25 @@
+"""Adopting a finished run, or declining to."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from linkage.errors import InputError
+from review.models import Project, Run
+from review.services.storage import activity
+from review.services.workflow.reopening import end_stranded_reviews
+
+
+@transaction.atomic
+def adopt(run: Run, user: User | None) -> None:
+    """Make a run the one that clerks work on. Their decisions are the project's, and stay."""
+    if not run.finished:
+        raise InputError(f"{run} has not finished, so it cannot be adopted.")
+    if Project.objects.filter(pk=run.project_id).exclude(adopted_run=run).update(adopted_run=run):
+        activity.record(run.project, user, "run_adopted", run=run.number)
+    run.project.adopted_run = run
+    end_stranded_reviews(run.project, user)
+
+
+def decline(run: Run, user: User) -> None:
+    """Note that a manager has looked at a run and kept the adopted one."""
+    activity.record(run.project, user, "run_declined", run=run.number)
