@@ -1,5 +1,7 @@
 PYTHON ?= python3
 VENV := .venv/bin
+# How many processes share the tests. With 0, they run in pytest's own.
+JOBS ?= 2
 
 .PHONY: run test
 
@@ -9,7 +11,7 @@ run: .venv/.installed
 
 # The browser's tests need Chromium; .ci/run adds them, PostgreSQL and Redis.
 test: .venv/.installed
-	$(VENV)/python -m pytest --ignore=tests/browser $(ARGS)
+	$(VENV)/python -m pytest -n $(JOBS) --dist loadfile --ignore=tests/browser $(ARGS)
 
 .venv/.installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Hearthlink needs Python 3.11 or newer.")'

@@ -34,6 +34,13 @@ def pytest_sessionfinish(session):
 
 
 @pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    """Name PostgreSQL's database after the test process. SQLite's is in that process's folder."""
+    if connection.vendor == "postgresql":
+        request.getfixturevalue("django_db_modify_db_settings_parallel_suffix")
+
+
+@pytest.fixture(scope="session")
 def shared_data():
     """The folder of data sets with known truth, which lies outside the repository."""
     folder = Path(__file__).parents[2] / "shared" / "data"
