@@ -1,1 +1,1 @@
-"""Evidence about a linkage: truth files, audit samples and dual-system estimates."""
+"""How accurate a linkage is: by the model, by an audit sample, or against a truth file."""

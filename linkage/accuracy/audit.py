@@ -4,10 +4,12 @@ The model's probabilities only decide where to look hardest. If they are wrong t
 come out wider, and still hold.
 """
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -20,9 +22,11 @@ FEWEST = 2
 
 _LINK_BANDS = (0.005, 0.02, 0.08, 0.3)
 _UNMATCHED_BANDS = (0.7, 0.94)
-_CLERKS = "Clerks' links"
+"""The quantiles of weight that divide the strata. Bands are narrow where errors are likeliest."""
 _CLERK_ERROR = 0.03
+"""A cautious guess at the share of clerks' links that are false, which the model cannot say."""
 _OVERCONFIDENCE = 2.0
+"""Allocate as if errors were this many times as common as the model expects."""
 _CAUTION = 8.0
 """Allocate as if the model overlooked enough errors, spread evenly, for this many to be found."""
 
@@ -36,23 +40,49 @@ class Basis(IntEnum):
     UNMATCHED = 3
 
 
-class Stratum(msgspec.Struct, frozen=True):
-    """`errors` is the model's forecast: false links if `linked`, otherwise missed matches."""
+_LABELS = {
+    (Basis.COMPUTER_LINK, True): "Computer links, weight {:.2f} to {:.2f}",
+    (Basis.CLERK_LINK, False): "Clerks' links",
+    (Basis.POSSIBLE, False): "Possible links still open",
+    (Basis.UNMATCHED, True): "Unmatched, best candidate's weight {:.2f} to {:.2f}",
+    (Basis.UNMATCHED, False): "Unmatched, no candidate",
+}
+_FIRST_WORDS_IN_0_1 = ("Computer", "Clerks", "Possible", "Unmatched")
+"""For each `Basis`, how its labels began in version 0.1.0, which stored nothing else."""
 
-    label: str
-    linked: bool
+
+class Stratum(msgspec.Struct, frozen=True):
+    """Survey records that were decided alike and, if `weights` is given, lie in that range.
+
+    `errors` is the forecast of false links if `linked`, and otherwise of missed matches.
+    """
+
+    basis: Basis
     size: int
     errors: float
+    weights: tuple[float, float] | None = None
 
     @property
-    def clerical(self) -> bool:
-        """The model says nothing of clerks' links; their `errors` are a cautious guess."""
-        return self.label == _CLERKS
+    def linked(self) -> bool:
+        return self.basis in (Basis.COMPUTER_LINK, Basis.CLERK_LINK)
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self.basis, bool(self.weights)].format(*self.weights or ())
+
+
+def read_stratum(stored: dict[str, Any]) -> Stratum:
+    """A stratum from its stored JSON, as this version or 0.1.0 wrote it."""
+    if label := stored.get("label"):
+        basis = [label.startswith(word) for word in _FIRST_WORDS_IN_0_1].index(True)
+        weights = [float(number) for number in re.findall(r"-?\d+\.\d+", label)]
+        stored = stored | {"basis": basis, "weights": weights or None}
+    return msgspec.convert(stored, Stratum)
 
 
 @dataclass(frozen=True)
 class Frame:
-    """The strata, and the index of each survey record's stratum."""
+    """A sampling frame: the strata, and the index of each survey record's stratum."""
 
     strata: tuple[Stratum, ...]
     stratum: Ints
@@ -70,32 +100,34 @@ def stratify(basis: Ints, weight: Floats, probability: Floats, lost: float) -> F
     probability = np.nan_to_num(probability)
     unmatched = basis == Basis.UNMATCHED
     hidden = lost / max(int(unmatched.sum()), 1)
-    groups = [
-        (f"Computer links, {band}", True, members, 1 - probability)
-        for band, members in _bands(weight, basis == Basis.COMPUTER_LINK, _LINK_BANDS)
-    ]
-    clerical = np.full(len(basis), _CLERK_ERROR)
-    groups.append((_CLERKS, True, basis == Basis.CLERK_LINK, clerical))
-    groups.append(("Possible links still open", False, basis == Basis.POSSIBLE, probability))
-    groups += [
-        (f"Unmatched, best candidate's {band}", False, members, probability + hidden)
-        for band, members in _bands(weight, unmatched & ~np.isnan(weight), _UNMATCHED_BANDS)
-    ]
-    alone = unmatched & np.isnan(weight)
-    groups.append(("Unmatched, no candidate", False, alone, probability + hidden))
-
+    risks = {
+        Basis.COMPUTER_LINK: 1 - probability,
+        Basis.CLERK_LINK: np.full(len(basis), _CLERK_ERROR),
+        Basis.POSSIBLE: probability,
+        Basis.UNMATCHED: probability + hidden,
+    }
     strata: list[Stratum] = []
     index = np.zeros(len(basis), np.int8)
-    for label, linked, members, risk in groups:
+
+    def add(kind: Basis, members: Flags, banded: bool = False) -> None:
         if members.any():
             index[members] = len(strata)
-            errors = float(risk[members].clip(0, 1).sum())
-            strata.append(Stratum(label, linked, int(members.sum()), errors))
+            errors = float(risks[kind][members].clip(0, 1).sum())
+            span = (float(weight[members].min()), float(weight[members].max())) if banded else None
+            strata.append(Stratum(kind, int(members.sum()), errors, span))
+
+    for band in _bands(weight, basis == Basis.COMPUTER_LINK, _LINK_BANDS):
+        add(Basis.COMPUTER_LINK, band, banded=True)
+    add(Basis.CLERK_LINK, basis == Basis.CLERK_LINK)
+    add(Basis.POSSIBLE, basis == Basis.POSSIBLE)
+    for band in _bands(weight, unmatched & ~np.isnan(weight), _UNMATCHED_BANDS):
+        add(Basis.UNMATCHED, band, banded=True)
+    add(Basis.UNMATCHED, unmatched & np.isnan(weight))
     return Frame(tuple(strata), index)
 
 
 def allocate(strata: Sequence[Stratum], links: int, unmatched: int) -> list[int]:
-    """Neyman allocation of each part of the sample, with no stratum trusted to be clean."""
+    """How many to sample from each stratum, by Neyman allocation, assuming errors in all."""
     sampled = np.zeros(len(strata), int)
     for linked, total in ((True, links), (False, unmatched)):
         part = [index for index, stratum in enumerate(strata) if stratum.linked == linked]
@@ -158,19 +190,13 @@ def _anticipated(stratum: Stratum) -> float:
     return max(rate, min(_OVERCONFIDENCE * rate, 0.5))
 
 
-def _bands(weight: Floats, among: Flags, shares: Sequence[float]) -> list[tuple[str, Flags]]:
-    """Bands of weight, from the highest down, cut at these quantiles."""
+def _bands(weight: Floats, among: Flags, shares: Sequence[float]) -> list[Flags]:
+    """The members of each band of weight, from the highest down, cut at these quantiles."""
     if not among.any():
         return []
     edges = np.unique(np.quantile(weight[among], shares, method="lower"))
     band = np.searchsorted(edges, weight)
-    bands = []
-    for index in range(len(edges), -1, -1):
-        members = among & (band == index)
-        if members.any():
-            low, high = weight[members].min(), weight[members].max()
-            bands.append((f"weight {low:.2f} to {high:.2f}", members))
-    return bands
+    return [among & (band == index) for index in range(len(edges), -1, -1)]
 
 
 def _apportion(need: Floats, sizes: Ints, total: int) -> Ints:

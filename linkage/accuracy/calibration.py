@@ -12,7 +12,7 @@ _PRIOR_SPREAD = np.array([2.0, 0.4])
 
 
 class Calibration(msgspec.Struct, frozen=True):
-    """A straight line from the model's log odds to the observed ones. Under 1: too confident."""
+    """A line from the model's log odds to those observed. A slope under 1 is overconfident."""
 
     shift: float = 0.0
     slope: float = 1.0

@@ -41,7 +41,7 @@ class Tally(msgspec.Struct, frozen=True):
 
 
 class Accuracy(msgspec.Struct, frozen=True):
-    """A rate is None where it has no denominator: no links, or no matches."""
+    """Estimated errors and rates. A rate is None if there are no links, or no matches."""
 
     false_links: Interval
     missed_matches: Interval
@@ -50,7 +50,7 @@ class Accuracy(msgspec.Struct, frozen=True):
 
 
 def estimate_accuracy(tallies: Sequence[Tally]) -> Accuracy | None:
-    """None until every stratum has a firm answer, since nothing stands in for a stratum."""
+    """The estimates, or None while some stratum has no answer other than "unsure"."""
     if any(tally.answered == tally.unsure for tally in tallies):
         return None
     linked = [tally for tally in tallies if tally.linked]

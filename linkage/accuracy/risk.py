@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkage.core.arrays import Floats, Ints
-from linkage.deciding.cutoffs import STEP
+from linkage.deciding.cutoffs import STEP, highest_lower, lowest_upper
 from linkage.results import WEIGHT_DECIMALS, Cutoffs
 
 
 @dataclass(frozen=True)
 class Expected:
-    """Expected errors among `links` links and `matches` matches, once clerks have done theirs."""
+    """Expected errors among `links` links and `matches` matches, once review is finished."""
 
     links: int
     matches: float
@@ -50,7 +50,7 @@ class Figures:
 
 
 class Risks:
-    """The pairs that cutoffs decide, and the matches outside their reach.
+    """The expected errors at any cutoffs, and the cutoffs for any error rates.
 
     For each `weight`, ascending, `pairs` counts the pairs and `chances` sums their probabilities.
     `clerk_links` are taken as right. `reviewed` expected matches go to clerks whatever the
@@ -67,6 +67,7 @@ class Risks:
         beyond: float,
     ) -> None:
         self.weight, self.clerk_links, self.beyond = weight, clerk_links, beyond
+        self._pairs, self._chances = pairs, chances
         self._from = np.append(pairs[::-1].cumsum()[::-1], 0)
         self._below = np.append(0, chances.cumsum())
         self.matches = float(self._below[-1] + clerk_links + reviewed + beyond)
@@ -84,16 +85,14 @@ class Risks:
 
     def upper_for(self, false_link_rate: float) -> float:
         """The lowest UPPER that holds false links to this share of all links."""
-        links = self._from[:-1]
-        false = links - (self._below[-1] - self._below[:-1])
-        too_many = false > false_link_rate * (links + self.clerk_links)
-        return _rounded(self.weight[too_many].max(initial=self.weight.min(initial=0) - STEP))
+        least = self.weight.min(initial=0) - STEP
+        upper = lowest_upper(
+            self.weight, self._pairs, self._chances, false_link_rate, least, self.clerk_links
+        )
+        return round(upper, WEIGHT_DECIMALS)
 
     def lower_for(self, missed_match_rate: float) -> float:
         """The highest LOWER that loses no more than this share of the matches, or the lowest."""
-        too_many = self._below[1:] + self.beyond > missed_match_rate * self.matches
-        return _rounded(self.weight[too_many].min(initial=self.weight.max(initial=0) + STEP))
-
-
-def _rounded(weight: float) -> float:
-    return round(float(weight), WEIGHT_DECIMALS)
+        allowed = missed_match_rate * self.matches - self.beyond
+        most = self.weight.max(initial=0) + STEP
+        return round(highest_lower(self.weight, self._chances, allowed, most), WEIGHT_DECIMALS)

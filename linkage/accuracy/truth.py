@@ -7,20 +7,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.core.arrays import MISSING, Flags, Floats, Ints
-from linkage.core.sides import SIDES, Side
+from linkage.core.arrays import MISSING, Flags, Floats, Ints, Rows
+from linkage.core.sides import SIDES, BySide, Side, Sided
 from linkage.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
-class Truth:
+class Truth(Sided[Rows]):
     """The distinct true pairs, as rows of the two files.
 
     `unknown` counts the pairs left out because an id is in neither file: nothing could link them.
     """
 
-    census: Ints
-    survey: Ints
+    census: Rows
+    survey: Rows
     unknown: int = 0
 
     def __len__(self) -> int:
@@ -62,6 +62,7 @@ class Curve:
 
 
 def pair_keys(census: Ints, survey: Ints) -> Ints:
+    """One integer for each pair, the same only for the same two records."""
     return (census.astype(np.int64) << 32) | survey.astype(np.int64)
 
 
@@ -80,17 +81,15 @@ def read_truth(table: pa.Table, census_ids: pa.Array, survey_ids: pa.Array) -> T
     """
     if "decision" in table.column_names:
         table = table.filter(pc.equal(table["decision"], "link"))
-    ids = dict(zip(SIDES, (census_ids, survey_ids), strict=True))
-    columns = {side: _id_column(table, side, ids[side]) for side in SIDES}
-    if columns["census"] == columns["survey"]:
+    ids = BySide(census_ids, survey_ids)
+    columns = BySide.of(lambda side: _id_column(table, side, ids[side]))
+    if columns.census == columns.survey:
         raise InputError(
             "The truth file needs two columns that can be told apart: census_id and survey_id."
         )
-    typed = [pc.utf8_trim_whitespace(table[columns[side]]) for side in SIDES]
-    named = pc.and_(pc.not_equal(typed[0], ""), pc.not_equal(typed[1], ""))
-    census, survey = (
-        _rows(values.filter(named), ids[side]) for side, values in zip(SIDES, typed, strict=True)
-    )
+    typed = BySide.of(lambda side: pc.utf8_trim_whitespace(table[columns[side]]))
+    named = pc.and_(pc.not_equal(typed.census, ""), pc.not_equal(typed.survey, ""))
+    census, survey = (_rows(typed[side].filter(named), ids[side]) for side in SIDES)
     known = (census != MISSING) & (survey != MISSING)
     if not known.any():
         raise InputError(
@@ -101,7 +100,7 @@ def read_truth(table: pa.Table, census_ids: pa.Array, survey_ids: pa.Array) -> T
     return Truth(keys >> 32, keys & 0xFFFFFFFF, unknown=int((~known).sum()))
 
 
-def _rows(values: pa.ChunkedArray, ids: pa.Array) -> Ints:
+def _rows(values: pa.ChunkedArray, ids: pa.Array) -> Rows:
     return pc.index_in(values, pc.utf8_trim_whitespace(ids)).fill_null(MISSING).to_numpy()
 
 

@@ -2,18 +2,22 @@
 
 import numpy as np
 
-from linkage.core.arrays import Floats
+from linkage.core.arrays import Floats, Ints
 from linkage.core.pairs import Pairs
 from linkage.deciding.rule import Status, decide
 from linkage.results import WEIGHT_DECIMALS, Cutoffs
 from linkage.spec import Spec
 
 LEAST_LINK_PROBABILITY = 0.9
+"""A pair less probable than this is never linked unseen, however much room the target leaves."""
 ALWAYS_REVIEWED = 0.15
+"""A pair this probable is never dropped unseen, however much room the target leaves."""
 LEAST_YIELD = 40
 """Pairs less probable than this many times the target loss are not worth a clerk's time."""
-FEW = 5
+FEWEST_NOTED, NOTED_EXCESS = 5, 1.2
+"""Missed matches get a note from this count and this multiple of the target. Less is noise."""
 STEP = 10.0**-WEIGHT_DECIMALS
+"""The smallest difference between two weights."""
 
 
 def probability_of(log_odds: Floats) -> Floats:
@@ -24,27 +28,41 @@ def weight_at(probability: float) -> float:
     return float(np.log(probability / (1 - probability)))
 
 
+def lowest_upper(
+    weight: Floats, pairs: Ints, matches: Floats, rate: float, least: float, clerk_links: int = 0
+) -> float:
+    """The lowest UPPER, from `least` up, at which false links are at most `rate` of all links.
+
+    At each `weight`, ascending, there are `pairs` pairs, of which `matches` are expected true.
+    """
+    links, false = (np.cumsum(counts[::-1])[::-1] for counts in (pairs, pairs - matches))
+    return float(weight[false > rate * (links + clerk_links)].max(initial=least))
+
+
+def highest_lower(weight: Floats, matches: Floats, allowed: float, most: float) -> float:
+    """The highest LOWER, up to `most`, below which at most `allowed` matches are expected."""
+    return float(weight[np.cumsum(matches) > allowed].min(initial=most))
+
+
 def cutoffs_for_targets(pairs: Pairs, spec: Spec) -> Cutoffs:
-    """The pairs' weights must be log odds."""
+    """The cutoffs that a run proposes. The pairs' weights must be log odds."""
     facts = pairs.facts
-    plain = facts["assigned"] & ~facts["needs_review"]
-    weight = np.sort(pairs.weight[plain])
-    chance = probability_of(weight)
-    false_rate = (np.cumsum(1 - chance[::-1]) / np.arange(1, len(weight) + 1))[::-1]
+    weight = np.sort(pairs.weight[facts["assigned"] & ~facts["needs_review"]])
+    matches = probability_of(weight)
     least = weight_at(LEAST_LINK_PROBABILITY) + STEP / 2
-    upper = weight[false_rate > spec.false_link_rate].max(initial=least)
+    upper = lowest_upper(weight, np.ones(len(weight), int), matches, spec.false_link_rate, least)
     unseen = facts["probability"][~facts["assigned"] & ~facts["needs_review"]].sum()
     allowed = spec.missed_match_rate * facts["probability"].sum() - unseen
-    lower = weight[np.cumsum(chance) > allowed].min(initial=weight_at(ALWAYS_REVIEWED))
+    lower = highest_lower(weight, matches, allowed, weight_at(ALWAYS_REVIEWED))
     lower = max(lower, weight_at(min(LEAST_YIELD * spec.missed_match_rate, ALWAYS_REVIEWED)))
-    return Cutoffs(float(upper), float(lower))
+    return Cutoffs(upper, lower)
 
 
 def shortfall(pairs: Pairs, spec: Spec, cutoffs: Cutoffs) -> tuple[str, ...]:
     """A note, if more matches than the target allows are expected among the non-links."""
     probability, decisions = pairs.facts["probability"], decide(pairs.facts, cutoffs)
     missed, matches = probability[decisions == Status.NONLINK].sum(), probability.sum()
-    if missed < max(FEW, 1.2 * spec.missed_match_rate * matches):
+    if missed < max(FEWEST_NOTED, NOTED_EXCESS * spec.missed_match_rate * matches):
         return ()
     return (
         f"About {missed:,.0f} matches ({missed / matches:.1%}) are expected among the non-links, "

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from enum import IntEnum
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from linkage.core.arrays import Ints
-from linkage.core.sides import SIDES
+from linkage.core.arrays import MISSING, Ints
+from linkage.core.sides import SIDES, BySide
 from linkage.results import Cutoffs, Result
 
 if TYPE_CHECKING:
@@ -17,10 +18,13 @@ if TYPE_CHECKING:
 
 PROBABILITY_DECIMALS = 6
 DECISIVE = ("weight", "assigned", "needs_review")
+"""The columns of `Result.pairs` that `decide` reads."""
 ROW_COLUMNS = ["census_row", "survey_row"]
 
 
 class Status(IntEnum):
+    """Where the cutoffs, or a clerk, have put a pair."""
+
     NONLINK = 0
     POSSIBLE = 1
     LINK = 2
@@ -35,50 +39,58 @@ def decide(pairs: pa.Table | Mapping[str, ArrayLike], cutoffs: Cutoffs) -> Ints:
     return decisions
 
 
-def decisions_table(result: Result, cutoffs: Cutoffs | None = None) -> pa.Table:
-    """Links and possible links by falling weight, then each record that is in neither.
+def decisions_file(pairs: pa.Table, records: BySide[pa.Table]) -> pa.Table:
+    """The decisions file: `pairs`, then each record that is in none of them.
 
-    After the six columns of the decisions file come the id of each record's likely duplicate,
-    and the records' input rows as `census_row` and `survey_row`.
+    `pairs` has the links and possible links in order, with ROW_COLUMNS, `weight`, `probability`,
+    `decision` and `decided_by`. `records` has a row for each input row, with `id`, `decision` and
+    `decided_by`. Its columns with "{side}" in their names follow the file's first six columns,
+    and ROW_COLUMNS come last.
     """
-    decisions = decide(result.pairs, cutoffs or result.report.cutoffs)
-    kept = np.flatnonzero(decisions)
-    kept = kept[np.argsort(-result.pairs["weight"].to_numpy()[kept], kind="stable")]
-    paired = {side: result.pairs[f"{side}_row"].to_numpy()[kept] for side in SIDES}
-    census_only, survey_only = (
-        np.flatnonzero(np.bincount(paired[side], minlength=len(result[side])) == 0)
-        for side in SIDES
-    )
-    rows = {
-        "census": [paired["census"], census_only, np.full(len(survey_only), -1)],
-        "survey": [paired["survey"], np.full(len(census_only), -1), survey_only],
-    }
-    alone = len(census_only) + len(survey_only)
-
-    def nullable(parts: list[Ints]) -> pa.Array:
-        joined = np.concatenate(parts, dtype=np.int32)
-        return pa.array(joined, mask=joined < 0)
-
-    def of_pairs(name: str) -> pa.ChunkedArray:
-        values = result.pairs[name].to_numpy()[kept].round(PROBABILITY_DECIMALS)
-        return pa.chunked_array([pa.array(values), pa.nulls(alone, pa.float64())])
-
-    at = {side: nullable(rows[side]) for side in SIDES}
-    ids = {side: result[side]["id"] for side in SIDES}
-    codes = np.append(decisions[kept], np.zeros(alone, np.int8))
-    columns = {
-        **{f"{side}_id": ids[side].take(at[side]) for side in SIDES},
-        "weight": of_pairs("weight"),
-        "probability": of_pairs("probability"),
-        "decision": pa.DictionaryArray.from_arrays(codes, [d.name.lower() for d in Status]),
-        "decided_by": pa.DictionaryArray.from_arrays(np.zeros_like(codes), ["computer"]),
-    }
+    shared = ["weight", "probability", "decision", "decided_by"]
+    parts = [pairs.select(ROW_COLUMNS + shared)]
     for side in SIDES:
-        duplicate = np.append(result[side]["duplicate_of"].to_numpy(), np.int32(-1))
-        columns[f"duplicate_of_{side}_id"] = ids[side].take(
-            nullable([duplicate[part] for part in rows[side]])
-        )
-    return pa.table(columns | {f"{side}_row": at[side] for side in SIDES})
+        paired = np.bincount(pairs[f"{side}_row"].to_numpy(), minlength=len(records[side]))
+        alone = pa.array(np.flatnonzero(paired == 0), pa.int32())
+        unpaired = records[side].select(["decision", "decided_by"]).take(alone)
+        parts.append(unpaired.append_column(f"{side}_row", alone))
+    table = pa.concat_tables(parts, promote_options="permissive")
+    columns = {f"{side}_id": records[side]["id"].take(table[f"{side}_row"]) for side in SIDES}
+    columns |= {name: table[name] for name in shared}
+    for name, side in product(records.census.column_names, SIDES):
+        if "{side}" in name:
+            columns[name.format(side=side)] = records[side][name].take(table[f"{side}_row"])
+    return pa.table(columns | {name: table[name] for name in ROW_COLUMNS})
+
+
+def decisions_table(result: Result, cutoffs: Cutoffs | None = None) -> pa.Table:
+    """The decisions file of a run that no clerk has reviewed, by falling weight."""
+    statuses = decide(result.pairs, cutoffs or result.report.cutoffs)
+    kept = np.flatnonzero(statuses)
+    kept = kept[np.argsort(-result.pairs["weight"].to_numpy()[kept], kind="stable")]
+    pairs = {name: result.pairs[name].take(kept) for name in ROW_COLUMNS}
+    for name in ("weight", "probability"):
+        pairs[name] = result.pairs[name].to_numpy()[kept].round(PROBABILITY_DECIMALS)
+
+    def records(file: pa.Table) -> pa.Table:
+        duplicates = file["id"].take(nullable(file["duplicate_of"].to_numpy()))
+        unpaired = _by_computer(np.full(len(file), Status.NONLINK, np.int8))
+        return pa.table({"id": file["id"], "duplicate_of_{side}_id": duplicates} | unpaired)
+
+    files = BySide(records(result.census), records(result.survey))
+    return decisions_file(pa.table(pairs | _by_computer(statuses[kept])), files)
+
+
+def nullable(indices: Ints) -> pa.Array:
+    """The indices as an Arrow array, with null for MISSING."""
+    return pa.array(indices, mask=indices == MISSING)
+
+
+def _by_computer(statuses: Ints) -> dict[str, pa.Array]:
+    return {
+        "decision": pa.DictionaryArray.from_arrays(statuses, [s.name.lower() for s in Status]),
+        "decided_by": pa.DictionaryArray.from_arrays(np.zeros_like(statuses), ["computer"]),
+    }
 
 
 def decisions(result: Result, cutoffs: Cutoffs | None = None) -> "pd.DataFrame":

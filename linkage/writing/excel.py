@@ -19,7 +19,7 @@ import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
 from linkage.errors import InputError
-from linkage.writing.formats import is_number
+from linkage.writing.columns import is_number
 
 SHEET_ROWS = 1_048_575
 """The rows that a sheet holds under its header."""
@@ -35,7 +35,7 @@ _AWKWARD = rf"{_UNWRITABLE}|_x|[&<>\n]|^\s|\s$"
 
 
 def write_excel(rows: pa.RecordBatchReader, path: Path, about: Sequence[str]) -> tuple[str, ...]:
-    """A full sheet continues on the next, and the sheets' names say so."""
+    """Write the workbook, continuing on further sheets when one is full. Returns notes."""
     batches, sheets = _short_batches(rows), 0
     batch = next(batches, None)
     with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as package:

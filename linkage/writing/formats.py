@@ -1,37 +1,26 @@
 """Write a table as CSV, Excel, Parquet, SPSS or Stata: whole, or not at all."""
 
-import csv
-import io
 import os
-import re
-import uuid
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from linkage.core.sides import SIDES
-from linkage.core.threads import in_threads
 from linkage.errors import InputError
+from linkage.writing.delimited import write_delimited
+from linkage.writing.durable import replacing
 
-Rows: TypeAlias = pa.Table | pa.RecordBatchReader
+Tabular: TypeAlias = pa.Table | pa.RecordBatchReader
 
 FORMATS = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet", "sav": "SPSS", "dta": "Stata"}
 """The formats by suffix. `.tsv` has tabs, and any other name is written as CSV."""
 
 BATCH_ROWS = 50_000
 _UNWRITTEN = {"xls", "xlsm", "ods", "json", "gz", "zip", "zsav", "por", "sas7bdat", "xpt", "pdf"}
-
-_FORMULA = r"^\s*[=+\-@]"
-_NOT_A_FORMULA = r"^\s*([+-]\d*[.,]?\d+([eE][+-]?\d+)?|-+|\+\d+ [\d(][\d ()-]*)\s*$"
-"""Signed numbers, dashes for "none" and spaced telephone numbers: nothing to evaluate."""
-_PLAIN_ID = r"^[+\-@][\w.\-]*$"
-"""Generated ids often begin with a dash. They can call nothing, and programs join on them."""
 
 
 def check_destination(path: Path | str) -> str:
@@ -60,7 +49,7 @@ def refuse_to_overwrite(destination: Path, *others: Path | None) -> None:
 
 
 def write_table(
-    rows: Rows, path: Path | str, about: Sequence[str] = (), keys: Collection[str] = ()
+    rows: Tabular, path: Path | str, about: Sequence[str] = (), keys: Collection[str] = ()
 ) -> tuple[str, ...]:
     """Write `rows` in the format that the suffix names, and return notes for the user.
 
@@ -71,36 +60,44 @@ def write_table(
     ending = check_destination(path)
     if isinstance(rows, pa.Table):
         rows = rows.to_reader(BATCH_ROWS)
-    with _whole(path) as partial:
-        return _write(rows, partial, ending, about, keys)
+    # The other formats' libraries are slow to import, so each is loaded only when needed.
+    with _destination(path) as draft:
+        if ending in ("csv", "tsv"):
+            return write_delimited(rows, draft, "\t" if ending == "tsv" else ",", keys)
+        if ending == "xlsx":
+            from linkage.writing.excel import write_excel
+
+            return write_excel(rows, draft, about)
+        if ending == "parquet":
+            from linkage.writing.parquet import write_parquet
+
+            return write_parquet(rows, draft, about)
+        from linkage.writing.statistical import write_statistical
+
+        return write_statistical(rows, draft, ending, about)
 
 
 def write_bytes(content: bytes, path: Path) -> None:
-    with _whole(path) as partial:
-        partial.write_bytes(content)
+    with _destination(path) as draft:
+        draft.write_bytes(content)
 
 
 @contextmanager
-def _whole(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only if all goes well."""
+def _destination(path: Path) -> Iterator[Path]:
+    """`replacing` for a path that a user named: it follows links, and explains a failure."""
     try:
         if path.exists() and not path.is_file():
             # A pipe or device must be written to, never replaced.
             yield path
-            return
-        target = path.resolve()
-        partial = target.with_name(f".{uuid.uuid4().hex}.partial")
-        try:
-            yield partial
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        else:
+            with replacing(path.resolve()) as draft:
+                yield draft
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else error
         raise InputError(f"Cannot write {path}: {cause}.") from error
 
 
-def in_batches(rows: Rows, change: Callable[[pa.Table], pa.Table]) -> pa.RecordBatchReader:
+def in_batches(rows: Tabular, change: Callable[[pa.Table], pa.Table]) -> pa.RecordBatchReader:
     """`rows` with `change` applied to one batch at a time, so that only one is ever held."""
     batches = iter(rows.to_batches(BATCH_ROWS) if isinstance(rows, pa.Table) else rows)
     schema = change(rows.schema.empty_table()).schema
@@ -109,7 +106,7 @@ def in_batches(rows: Rows, change: Callable[[pa.Table], pa.Table]) -> pa.RecordB
 
 
 def with_fields(
-    rows: Rows, census: pa.Table | None, survey: pa.Table | None
+    rows: Tabular, census: pa.Table | None, survey: pa.Table | None
 ) -> pa.RecordBatchReader:
     """`rows`, then each file's own columns as `census_NAME` and `survey_NAME`.
 
@@ -137,88 +134,3 @@ def with_fields(
         return pa.table(columns, names=names)
 
     return in_batches(rows, join)
-
-
-def is_number(kind: pa.DataType) -> bool:
-    return pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind)
-
-
-def _write(
-    rows: pa.RecordBatchReader, path: Path, ending: str, about: Sequence[str], keys: Collection[str]
-) -> tuple[str, ...]:
-    if ending in ("csv", "tsv"):
-        return _write_delimited(rows, path, "\t" if ending == "tsv" else ",", keys)
-
-    if ending == "xlsx":
-        from linkage.writing.excel import write_excel
-
-        return write_excel(rows, path, about)
-
-    from linkage.writing import statistical
-
-    if ending == "parquet":
-        return statistical.write_parquet(rows, path, about)
-    return statistical.write_statistical(rows, path, ending, about)
-
-
-def _write_delimited(
-    rows: pa.RecordBatchReader, path: Path, delimiter: str, keys: Collection[str]
-) -> tuple[str, ...]:
-    def encode(batch: pa.RecordBatch) -> tuple[pa.Buffer, int]:
-        columns, marked = [], 0
-        for name, column in zip(batch.schema.names, batch.columns, strict=True):
-            column, count = _as_text(column, is_id=name.endswith("_id") or name in keys)
-            columns.append(column)
-            marked += count
-        return _delimited(pa.record_batch(columns, names=batch.schema.names), delimiter), marked
-
-    header = io.StringIO()
-    csv.writer(header, delimiter=delimiter, lineterminator="\n").writerow(
-        f"'{name}" if re.match(_FORMULA, name) else name for name in rows.schema.names
-    )
-    marked = 0
-    with path.open("wb") as file:
-        file.write(header.getvalue().encode())
-        while batches := list(islice(rows, 4)):
-            for text, count in in_threads(encode, batches):
-                file.write(text)
-                marked += count
-    if not marked:
-        return ()
-    return (
-        f"Values that a spreadsheet would run as a formula ({marked:,}) have an apostrophe in "
-        "front. The other formats keep them exactly as typed.",
-    )
-
-
-def _delimited(batch: pa.RecordBatch, delimiter: str, quoting: str = "none") -> pa.Buffer:
-    """Arrow quotes every string or none, so quote only the batches that need it."""
-    sink = pa.BufferOutputStream()
-    options = pyarrow.csv.WriteOptions(
-        include_header=False, batch_size=8192, delimiter=delimiter, quoting_style=quoting
-    )
-    try:
-        pyarrow.csv.write_csv(batch, sink, options)
-    except pa.ArrowInvalid:
-        if quoting != "none":
-            raise
-        return _delimited(batch, delimiter, "needed")
-    return sink.getvalue()
-
-
-def _as_text(column: pa.Array, is_id: bool) -> tuple[pa.Array, int]:
-    """Put an apostrophe before each value that a spreadsheet would evaluate, and count them."""
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
-    if column.type not in (pa.string(), pa.large_string()):
-        return column, 0
-    # Every sign that starts a formula sorts before the letters: most columns end here.
-    if (pc.min(column).as_py() or "") >= "A":
-        return column, 0
-    formulas = pc.match_substring_regex(column, _FORMULA)
-    if not formulas.true_count:
-        return column, 0
-    harmless = f"{_NOT_A_FORMULA}|{_PLAIN_ID}" if is_id else _NOT_A_FORMULA
-    formulas = pc.and_not(formulas, pc.match_substring_regex(column, harmless))
-    marked = pc.utf8_replace_slice(column, 0, 0, "'")
-    return pc.if_else(formulas, marked, column), formulas.true_count

@@ -1,4 +1,4 @@
-"""Parquet, SPSS and Stata, for `linkage.writing.write_table`."""
+"""Write a table as an SPSS or Stata file."""
 
 import re
 import textwrap
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from anyascii import anyascii
 
 from linkage.errors import InputError
-from linkage.writing.formats import is_number
+from linkage.writing.columns import is_number
 
 # SPSS and Stata headers carry a date. A fixed one lets the same table give the same bytes.
 _STAMPS = {
@@ -24,18 +24,6 @@ _STATA_VERSION = 14
 _RESERVED = re.compile(
     r"all|and|by|eq|ge|gt|le|lt|ne|not|or|to|with|byte|double|float|if|in|int|long|str\d+|strl|using"
 )
-
-
-def write_parquet(rows: pa.RecordBatchReader, path: Path, about: Sequence[str]) -> tuple[str, ...]:
-    import pyarrow.parquet
-
-    schema = pa.schema(
-        [(field.name, _plain(field.type)) for field in rows.schema], {"about": "\n".join(about)}
-    )
-    with pyarrow.parquet.ParquetWriter(path, schema, compression="zstd") as writer:
-        for batch in rows:
-            writer.write_batch(batch.cast(schema))
-    return ()
 
 
 def write_statistical(
@@ -87,10 +75,6 @@ def variable_names(headers: Sequence[str], limit: int) -> list[str]:
             name = f"{stem[: limit - len(str(copy)) - 1]}_{copy}"
         names.append(name)
     return names
-
-
-def _plain(kind: pa.DataType) -> pa.DataType:
-    return kind.value_type if pa.types.is_dictionary(kind) else kind
 
 
 def _statistical(column: pa.Array) -> np.ndarray:

@@ -1,11 +1,10 @@
 """What error rates and cutoffs rest on: changes of cutoff, audits and a truth file."""
 
-import msgspec
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from linkage.accuracy.audit import Stratum
+from linkage.accuracy.audit import Stratum, read_stratum
 from linkage.results import Cutoffs
 
 
@@ -99,7 +98,7 @@ class Audit(Moment):
 
     @property
     def strata(self) -> tuple[Stratum, ...]:
-        return msgspec.convert(self.design, tuple[Stratum, ...])
+        return tuple(map(read_stratum, self.design))
 
     @property
     def frame_path(self) -> str:

@@ -12,16 +12,15 @@ from typing import Any
 from kombu.transport import filesystem
 from kombu.utils.json import dumps
 
+from linkage.writing.durable import replacing
+
 
 class Channel(filesystem.Channel):
     # Kombu's two base classes name the second parameter differently.
     def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
-        draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}")
-        try:
+        path = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
+        with replacing(path, durable=False) as draft:
             draft.write_text(dumps(payload))
-            draft.rename(f"{draft}.{queue}.msg")
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 class Transport(filesystem.Transport):

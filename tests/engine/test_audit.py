@@ -1,10 +1,20 @@
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from linkage.accuracy.audit import FEWEST, Stratum, allocate, draw, forecast, size_for
+from linkage.accuracy.audit import (
+    FEWEST,
+    Basis,
+    Stratum,
+    allocate,
+    draw,
+    forecast,
+    read_stratum,
+    size_for,
+)
 from linkage.accuracy.calibration import calibrate
 from linkage.accuracy.intervals import Interval, Tally, estimate_accuracy
 from tests.benchmarks.audit_coverage import SCENARIOS, Linkage, invent, measure
@@ -70,7 +80,7 @@ def test_the_planned_size_gives_the_wanted_margin_with_little_to_spare(frame, ma
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.lists(st.tuples(st.integers(1, 5000), st.floats(0, 1)), min_size=1), st.integers(0, 9000))
 def test_allocation_spends_the_sample_within_each_stratums_bounds(shapes, total):
-    strata = [Stratum("", True, size, size * rate) for size, rate in shapes]
+    strata = [Stratum(Basis.COMPUTER_LINK, size, size * rate) for size, rate in shapes]
     sampled = allocate(strata, total, 0)
     fewest = [min(FEWEST, stratum.size) for stratum in strata]
     assert all(low <= n <= s.size for low, n, s in zip(fewest, sampled, strata, strict=True))
@@ -94,3 +104,26 @@ def test_calibration_finds_overconfidence_and_stays_finite_without_errors():
     assert (line.shift, line.slope) == pytest.approx((-1, 0.5), abs=0.15)
     clean = calibrate(np.array([1.0, 0.999, 0.0]), np.array([True, True, False]), np.ones(3))
     assert (clean.shift, clean.slope) == pytest.approx((0, 1), abs=0.05)
+
+
+def test_strata_are_stored_as_codes_and_read_back(frame):
+    stored = msgspec.json.decode(msgspec.json.encode(frame.strata))
+    assert not any(isinstance(value, str) for each in stored for value in each.values())
+    assert tuple(map(read_stratum, stored)) == frame.strata
+
+
+@pytest.mark.parametrize(
+    ("label", "linked", "basis"),
+    [
+        ("Computer links, weight 2.21 to 14.00", True, Basis.COMPUTER_LINK),
+        ("Clerks' links", True, Basis.CLERK_LINK),
+        ("Possible links still open", False, Basis.POSSIBLE),
+        ("Unmatched, best candidate's weight -12.50 to -0.00", False, Basis.UNMATCHED),
+        ("Unmatched, no candidate", False, Basis.UNMATCHED),
+    ],
+)
+def test_strata_stored_by_the_first_release_read_the_same(label, linked, basis):
+    stored = {"label": label, "linked": linked, "size": 40, "errors": 1.25}
+    stratum = read_stratum(stored)
+    assert {name: getattr(stratum, name) for name in stored} == stored
+    assert stratum.basis == basis

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.accuracy.audit import Stratum
+from linkage.accuracy.audit import Basis, Stratum
 from linkage.accuracy.calibration import Calibration, calibrate
 from linkage.accuracy.intervals import Accuracy, Tally, estimate_accuracy
 from linkage.accuracy.risk import Figures
@@ -86,7 +86,7 @@ class Findings:
         """The model's own figures for the same frame. It takes clerks' links as right."""
         strata = self.audit.strata
         links = sum(stratum.size for stratum in strata if stratum.linked)
-        false = sum(s.errors for s in strata if s.linked and not s.clerical)
+        false = sum(s.errors for s in strata if s.basis == Basis.COMPUTER_LINK)
         missed = sum(stratum.errors for stratum in strata if not stratum.linked)
         return Figures.of(links, false, missed)
 

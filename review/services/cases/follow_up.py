@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING, Ints
 from linkage.core.sides import SIDES
-from linkage.writing.formats import Rows, with_fields
+from linkage.writing.formats import Tabular, with_fields
 from review.models import DecisionEvent
 from review.models.decisions import Kind, Label
 from review.services.decisions.importing import ANSWERS
@@ -29,7 +29,7 @@ def unmatched(statuses: Statuses) -> Ints:
     return np.flatnonzero(wanted[index.census_size :]) + index.census_size
 
 
-def follow_up_list(statuses: Statuses, unmatched_too: bool = False) -> Rows:
+def follow_up_list(statuses: Statuses, unmatched_too: bool = False) -> Tabular:
     """Records by household, survey first, with their fields and blank columns for the answers.
 
     The answers start blank so that a list which comes back late cannot undo newer decisions.

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from linkage.errors import InputError
+from linkage.writing.durable import flush, move_into_place
 from linkage.writing.formats import write_table
 from review.models import Job, Project, Release
 from review.services import jobs
@@ -64,7 +65,8 @@ def sign_off(
             tables.delete_folder(release.folder)
             folder = Path(default_storage.path(release.folder))
             folder.parent.mkdir(mode=0o700, exist_ok=True)
-            draft.rename(folder)
+            flush(folder.parent.parent)
+            move_into_place(draft, folder)
     finally:
         tables.delete_folder(scratch)
     return release

@@ -5,7 +5,6 @@ Those about records carry `census_row` and `survey_row`, by which the original f
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import product
 
 import msgspec
 import numpy as np
@@ -13,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING, Ints
-from linkage.core.sides import SIDES, Side
-from linkage.deciding.rule import PROBABILITY_DECIMALS
+from linkage.core.sides import SIDES, BySide, Side
+from linkage.deciding.rule import PROBABILITY_DECIMALS, decisions_file, nullable
 from linkage.results import WEIGHT_DECIMALS
 from linkage.spec import Role
 from review.models.decisions import CLOSING_OUTCOMES, Label
@@ -54,19 +53,12 @@ class Tables:
 
         Until someone reviews, the first eight columns are the file that `hearthlink link` writes.
         """
-        first = ["census_row", "survey_row", "weight", "probability", "decision", "decided_by"]
-        parts = [self._pairs.select(first)]
-        for side in SIDES:
-            records = self._records[side]
-            alone = np.flatnonzero(pc.equal(records["decision"], "nonlink"))
-            unpaired = records.select(["decision", "decided_by"]).take(alone)
-            parts.append(unpaired.append_column(f"{side}_row", pa.array(alone, pa.int32())))
-        table = pa.concat_tables(parts, promote_options="permissive")
-        columns = self._ids(table) | {name: table[name] for name in first[2:]}
-        outcomes = {side: self._outcomes(side) for side in SIDES}
-        for name, side in product(outcomes["census"], SIDES):
-            columns[name.format(side=side)] = outcomes[side][name].take(table[f"{side}_row"])
-        return pa.table(columns | {name: table[name] for name in first[:2]})
+
+        def records(side: Side) -> pa.Table:
+            own = {name: self._records[side][name] for name in ("decision", "decided_by")}
+            return pa.table({"id": self.graph.tables[side]["id"]} | own | self._outcomes(side))
+
+        return decisions_file(self._pairs, BySide.of(records))
 
     def records(self, side: Side) -> pa.Table:
         """One row for each record of a file, with its link or else its best possible link."""
@@ -129,7 +121,7 @@ class Tables:
         """Every stored or labelled pair, with the parts that add up to its weight."""
         pairs = _ranked(status_tables.pairs_table(self.statuses, every=True))
         stored = results.run_table(self.run, "pairs")
-        at = _nullable(pairs["stored"].to_numpy())
+        at = nullable(pairs["stored"].to_numpy())
         own = ("weight", "probability", "decision", "decided_by", "label")
         columns = self._ids(pairs) | {name: pairs[name] for name in own}
         for name in ("own_weight", "assigned", "needs_review"):
@@ -165,9 +157,9 @@ class Tables:
         records, ids = self._records[side], self.index.tables[side]["id"]
         likely = self._likely_duplicates[self.index.span(side)]
         return {
-            "duplicate_of_{side}_id": ids.take(_nullable(likely)),
+            "duplicate_of_{side}_id": ids.take(nullable(likely)),
             "outcome_{side}": records["outcome"],
-            "primary_{side}_id": ids.take(_nullable(records["primary_row"].to_numpy())),
+            "primary_{side}_id": ids.take(nullable(records["primary_row"].to_numpy())),
         }
 
     def _households(self, side: Side) -> Ints:
@@ -193,7 +185,3 @@ def _ranked(pairs: pa.Table) -> pa.Table:
     for name, column in rounded.items():
         pairs = pairs.set_column(pairs.schema.get_field_index(name), name, column)
     return pairs.take(np.lexsort((pairs["stored"].to_numpy(), -pairs["weight"].to_numpy())))
-
-
-def _nullable(rows: Ints) -> pa.Array:
-    return pa.array(rows, mask=rows == MISSING)

@@ -1,31 +1,26 @@
 """Arrow tables in Django's storage, which web servers and workers share."""
 
-import os
 import shutil
-import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 from django.core.files.storage import default_storage
 
+from linkage.writing.durable import replacing
+
 
 def save_table(name: str, table: pa.Table, durable: bool = True) -> None:
     """Write whole or not at all, so a reader or a second writer never meets half a file."""
     path = Path(default_storage.path(name))
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = path.with_name(f"{uuid.uuid4().hex}.draft")
     options = pa.ipc.IpcWriteOptions(unify_dictionaries=True)
-    try:
-        with draft.open("wb") as file:
-            with pa.ipc.new_file(file, table.schema, options=options) as writer:
-                writer.write_table(table)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with (
+        replacing(path, durable) as draft,
+        draft.open("wb") as file,
+        pa.ipc.new_file(file, table.schema, options=options) as writer,
+    ):
+        writer.write_table(table)
 
 
 def load_table(name: str) -> pa.Table:

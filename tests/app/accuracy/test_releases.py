@@ -1,3 +1,8 @@
+import os
+from pathlib import Path
+
+from django.core.files.storage import default_storage
+
 from linkage.results import Cutoffs
 from linkage.simulate import simulate
 from linkage.writing.formats import FORMATS
@@ -48,6 +53,15 @@ def test_unfinished_review_is_signed_off_only_knowingly_and_stays_provisional(st
     study.finish_review()
     assert study.download(release=1).filename == "test-project-early-decisions-provisional.csv"
     assert b"review was unfinished" in study.client.get(study.url("report"), {"release": 1}).content
+
+
+def test_a_release_is_on_the_disk_once_it_is_signed_off(study, monkeypatch):
+    flushed = set()
+    monkeypatch.setattr(os, "fsync", lambda file: flushed.add(os.fstat(file).st_ino))
+    sign_off(study, "Final", provisional="on")
+    folder = Path(default_storage.path(study.project.releases.get().folder))
+    files = [folder / f"{kind}.parquet" for kind in KINDS]
+    assert {path.stat().st_ino for path in (*files, folder, *folder.parents[:2])} <= flushed
 
 
 def test_two_releases_can_be_compared(study):

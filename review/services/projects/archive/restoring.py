@@ -1,7 +1,6 @@
 """Restoring an archive as a new project, beside any others. Every row gets a new id."""
 
 import json
-import os
 import shutil
 import tempfile
 import uuid
@@ -21,6 +20,7 @@ from django.db.models import Field, Model
 from linkage.core.arrays import Ints
 from linkage.errors import InputError
 from linkage.reading import limits
+from linkage.writing.durable import flush
 from review.models import Job, Member, Project, Record
 from review.services import jobs, projects
 from review.services.files import versions
@@ -107,9 +107,8 @@ def _place_files(project: Project, source: Path) -> None:
             delete_folder(f"{project.folder}/{part.name}")
     for part in source.glob("*"):
         shutil.move(part, folder / part.name)
-    for path in filter(Path.is_file, folder.rglob("*")):
-        with path.open("r+b") as file:
-            os.fsync(file.fileno())
+    for path in (*folder.rglob("*"), folder):
+        flush(path)
 
 
 def _accounts(project: Project, accounts: tuple[contents.Account, ...]) -> tuple[Renumbering, Team]:

@@ -1,7 +1,5 @@
 """Making an archive: one consistent picture of a project, taken while clerks work."""
 
-import os
-import uuid
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +16,7 @@ from django.db import connection
 from django.db.models import Model
 from django.utils import timezone
 
+from linkage.writing.durable import DRAFT_SUFFIX, replacing
 from review.models import Job, Project
 from review.services import jobs
 from review.services.projects.archive import contents
@@ -30,16 +29,8 @@ def write_archive(
     project: Project, path: Path, progress: Callable[[float], None] = lambda share: None
 ) -> None:
     """Write whole or not at all."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
-    try:
-        with draft.open("wb") as file:
-            with zipfile.ZipFile(file, "w") as archive:
-                _fill(archive, project, progress)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        _fill(archive, project, progress)
 
 
 def _fill(archive: zipfile.ZipFile, project: Project, progress: Callable[[float], None]) -> None:
@@ -61,7 +52,7 @@ def _fill(archive: zipfile.ZipFile, project: Project, progress: Callable[[float]
         for part in sorted(folder.glob("*"))
         if part.name != "tmp"
         for path in (part, *sorted(part.rglob("*")))
-        if path.is_file() and path.suffix != ".draft"
+        if path.is_file() and path.suffix != DRAFT_SUFFIX
     ]
     names = tuple(path.relative_to(folder).as_posix() for path in found)
     for done, (path, name) in enumerate(zip(found, names, strict=True)):
