@@ -32,7 +32,8 @@ def work_on(project, manager, clerk, folder, scratch):
     pairs = pairs_of(project)
     decide(project, clerk, pairs[0])
     decide(project, clerk, pairs[10], Label.NONMATCH)
-    undo.undo(project.members.get(user=clerk), decide(project, clerk, pairs[20], Label.UNSURE))
+    decide(project, clerk, pairs[20], Label.UNSURE)
+    undo.undo(project.members.get(user=clerk), uuid4().hex)
     run = project.adopted_run
     cutoffs.set_cutoffs(run, manager, cutoffs.rounded(run.upper + 1, run.lower))
     project.refresh_from_db()
