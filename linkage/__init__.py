@@ -15,7 +15,7 @@ _HOMES = {
     "results": ("Result", "Cutoffs"),
     "errors": ("InputError",),
     "methods.compare": ("compare_methods",),
-    "methods.published.settings": ("PublishedSettings",),
+    "published_settings": ("PublishedSettings",),
     "names.command": ("compare_names",),
 }
 __all__ = [name for names in _HOMES.values() for name in names]

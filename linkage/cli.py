@@ -9,7 +9,7 @@ from typing import NoReturn, get_args
 
 from linkage.core.sides import SIDES
 from linkage.errors import InputError
-from linkage.spec import MethodName, Role, Spec
+from linkage.spec import MethodName, Spec
 
 COMMANDS = {
     "link": "Link a survey file to a census file and write the decisions.",
@@ -78,7 +78,6 @@ def main(argv: Sequence[str]) -> int:
     gc.disable()
     try:
         arguments = parser().parse_args(argv)
-        _spare_pandas()
         arguments.run(arguments)
     except InputError as error:
         _say(f"hearthlink: {error}")
@@ -93,23 +92,6 @@ def main(argv: Sequence[str]) -> int:
         gc.freeze()
         gc.enable()
     return 0
-
-
-def _spare_pandas() -> None:
-    """Arrow imports pandas, which takes half a second, just to ask whether a value is a Series.
-
-    It looks only once. Commands pass it no Series, so it is told that pandas is absent.
-    """
-    import pyarrow as pa
-
-    class NoPandas:
-        def find_spec(self, name: str, *where: object) -> None:
-            if name == "pandas":
-                raise ModuleNotFoundError(name)
-
-    sys.meta_path.insert(0, finder := NoPandas())
-    pa.array([])
-    sys.meta_path.remove(finder)
 
 
 def _say(message: str) -> None:
@@ -132,8 +114,8 @@ def _link(arguments: argparse.Namespace) -> None:
 
     from linkage.deciding.rule import ROW_COLUMNS, Status, decisions_table
     from linkage.pipeline import link
-    from linkage.prepare import with_fields_proposed
-    from linkage.reading import ReadOptions, read_table, record_ids
+    from linkage.prepare import ids_of, with_fields_proposed
+    from linkage.reading import ReadOptions, read_table
     from linkage.writing.formats import (
         check_destination,
         check_place,
@@ -162,10 +144,8 @@ def _link(arguments: argparse.Namespace) -> None:
         from linkage.methods.labels import read_labels
 
         spec = with_fields_proposed(spec, *tables)
-        ids = (
-            record_ids(t, spec.column(Role.ID, side)) for side, t in zip(SIDES, tables, strict=True)
-        )
-        labels = read_labels(read_table(arguments.labels), *ids)
+        ids = ids_of(spec, *tables)
+        labels = read_labels(read_table(arguments.labels), ids.census, ids.survey)
     originals = [table.data for table in tables] if arguments.with_fields else []
     # Handing the tables over lets the engine free them once they are standardised.
     result = link(tables.pop(0), tables.pop(), spec, labels, details=False, progress=_show_progress)

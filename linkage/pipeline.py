@@ -1,21 +1,28 @@
-"""The whole engine in one process.
+"""The whole method, run in one process. Celery workers run the same stages, from stages.py.
 
-    read → propose roles → standardise → sort      prepare.py
-    choose passes → block                          planning.py, blocking.py
-    fit the method on a sample                     household/, published/
-    weigh the pairs, dropping hopeless ones        search.py
-    search wider for the records left over         search.py
-    weigh rivals and households, assign            the method again
-    apply the cutoffs                              decide.py
+Fellegi and Sunter's (1969) method gives each pair of a census record and a survey record a
+weight: the log of how much likelier its agreements are for one person than for two.
 
-stages.py holds the steps; Celery workers run the very same ones.
+1. Prepare (prepare.py). Propose each column's role, standardise the values, and sort both files
+   by household and content, so that the order of their rows changes nothing.
+2. Plan and block (blocking/). There are too many pairs to compare, so choose a few passes, and
+   take only the pairs that agree on every key of one of them.
+3. Fit (methods/). Estimate by EM, on a sample, how often each field agrees among matches (m) and
+   among non-matches (u). No known answers are needed, but any that are given are used.
+4. Score (blocking/weighing.py). Weigh each pair by itself, and drop those far too light to matter.
+5. Score the leftovers. Block and weigh again, with wider passes, the records with no sure partner.
+6. Resolve (the method's `resolve`). Weigh each pair against its records' other candidates and by
+   the rest of its household, assign one to one, and flag ties and duplicates for clerks.
+7. Report (reporting.py). Propose the UPPER and LOWER cutoffs that meet the spec's error targets,
+   and explain each weight term by term.
+
+`decisions` (deciding/rule.py) then applies the cutoffs: a pair above UPPER is a link, one below
+LOWER is a non-link, and one between them is a possible link, which goes to a clerk.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from os import PathLike
-from typing import TYPE_CHECKING, Union
 
 import pyarrow as pa
 
@@ -25,21 +32,17 @@ from linkage.blocking.blocks import block, refuse_if_too_many
 from linkage.core.store import MemoryStore
 from linkage.core.threads import in_threads
 from linkage.prepare import prepare
-from linkage.reading import SourceTable, as_table
+from linkage.reading import Readable, as_table
 from linkage.results import Result
 from linkage.spec import Pass, Spec
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-File = Union[SourceTable, "pd.DataFrame", str, PathLike[str]]
 Progress = Callable[[str, int, int], None]
 """Called with a step's name, how many of its parts are done, and how many it has."""
 
 
 def link(
-    census: File,
-    survey: File,
+    census: Readable,
+    survey: Readable,
     spec: Spec | None = None,
     labels: pa.Table | None = None,
     details: bool = True,
@@ -52,7 +55,14 @@ def link(
     """
     store = MemoryStore()
     progress("Reading and standardising", 0, 1)
-    stages.begin(store, *_tables(census, survey), spec or Spec(), labels, details)
+    stages.begin(
+        store,
+        as_table(census, "census"),
+        as_table(survey, "survey"),
+        spec or Spec(),
+        labels,
+        details,
+    )
     del census, survey
     pa.default_memory_pool().release_unused()
 
@@ -64,10 +74,6 @@ def link(
         parts = stage.parts(store)
         in_threads(partial(run, stage, parts), range(parts))
     return stages.result(store)
-
-
-def _tables(census: File, survey: File) -> tuple[SourceTable, SourceTable]:
-    return as_table(census, "census"), as_table(survey, "survey")
 
 
 @dataclass(frozen=True)
@@ -83,9 +89,9 @@ class Blocking:
     notes: tuple[str, ...]
 
 
-def preview_blocking(census: File, survey: File, spec: Spec | None = None) -> Blocking:
+def preview_blocking(census: Readable, survey: Readable, spec: Spec | None = None) -> Blocking:
     """Propose what the spec leaves open and count each pass's pairs, comparing none."""
-    prepared = prepare(*_tables(census, survey), spec or Spec())
+    prepared = prepare(as_table(census, "census"), as_table(survey, "survey"), spec or Spec())
     records, complete = prepared.records, stages.with_passes(prepared)
 
     def count(blocking_pass: Pass) -> int:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from linkage.blocking.blocks import block
 from linkage.blocking.keys import with_keys, years
 from linkage.core.records import Records, arrange
-from linkage.core.sides import SIDES
+from linkage.core.sides import SIDES, BySide
 from linkage.core.threads import in_threads
 from linkage.reading import SourceTable, record_ids
 from linkage.roles import describe_proposal, propose_fields
@@ -35,12 +35,16 @@ def with_fields_proposed(spec: Spec, census: SourceTable, survey: SourceTable) -
     return msgspec.structs.replace(spec, fields=spec.fields or propose_fields(census, survey))
 
 
+def ids_of(spec: Spec, census: SourceTable, survey: SourceTable) -> BySide[pa.Array]:
+    tables = BySide(census, survey)
+    return BySide(*in_threads(lambda s: record_ids(tables[s], spec.column(Role.ID, s)), SIDES))
+
+
 def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
     chosen, spec = spec.fields, with_fields_proposed(spec, census, survey)
-    tables = dict(zip(SIDES, (census, survey), strict=True))
     standardised = standardise(census, survey, spec.fields)
-    ids = in_threads(lambda side: record_ids(tables[side], spec.column(Role.ID, side)), SIDES)
-    records = with_keys(arrange(standardised.columns, dict(zip(SIDES, ids, strict=True))))
+    ids = ids_of(spec, census, survey)
+    records = with_keys(arrange(standardised.columns, ids))
     records = replace(records, age_gap=_age_gap(records))
 
     proposal = () if chosen else describe_proposal(census, survey, spec.fields)
@@ -57,7 +61,7 @@ def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
             f"People are mostly {gap} {way} in the survey than in the "
             "census. Ages are compared allowing for that."
         )
-    return Prepared(spec, records, (ids[0], ids[1]), tuple(notes))
+    return Prepared(spec, records, (ids.census, ids.survey), tuple(notes))
 
 
 def _age_gap(records: Records) -> int:

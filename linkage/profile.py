@@ -15,7 +15,7 @@ from linkage.reading import SourceTable
 from linkage.roles.missing import suggest_missing
 from linkage.roles.sample import Sampled, sample_columns
 from linkage.spec import Field, Role
-from linkage.standardise import Standardised, codings, require_evidence, standard_columns
+from linkage.standardise import Standardised, codings, require_comparable, standard_columns
 from linkage.standardise.checks import FOUND_IN_ADDRESSES, key_of
 from linkage.standardise.coded import Coded, is_filled
 from linkage.standardise.dates import is_possible
@@ -81,7 +81,7 @@ def profile(census: SourceTable, survey: SourceTable, fields: Sequence[Field]) -
     standardised, problem, question = Standardised({}, (), {}), "", None
     try:
         standardised = standard_columns(census, survey, fields)
-        require_evidence(standardised, census, survey)
+        require_comparable(standardised, census, survey)
     except InputError as error:
         problem = str(error)
         if isinstance(error, DateOrderError):

@@ -1,50 +1,18 @@
 """The spec: one frozen description of a run, shared by the library, command line and web."""
 
-from enum import StrEnum
 from typing import Annotated, Literal
 
 import msgspec
 
+from linkage.core.role import Role
 from linkage.core.sides import Side, Sided
 from linkage.errors import InputError
-from linkage.methods.published.settings import PublishedSettings
+from linkage.published_settings import PublishedSettings, Rate, Settings
 
 MethodName = Literal["household", "freq", "em2", "em", "param2", "param", "crude", "cascade"]
-Rate = Annotated[float, msgspec.Meta(gt=0, lt=1)]
 
 
-class Role(StrEnum):
-    """What a column holds. The roles from AREA on may be given to several fields."""
-
-    ID = "id"
-    HOUSEHOLD = "household"
-    CLUSTER = "cluster"
-    FULL_NAME = "full_name"
-    FIRST_NAME = "first_name"
-    MIDDLE_NAME = "middle_name"
-    LAST_NAME = "last_name"
-    SUFFIX = "suffix"
-    SEX = "sex"
-    AGE = "age"
-    BIRTH_DATE = "birth_date"
-    BIRTH_YEAR = "birth_year"
-    BIRTH_MONTH = "birth_month"
-    BIRTH_DAY = "birth_day"
-    RELATIONSHIP = "relationship"
-    MARITAL_STATUS = "marital_status"
-    ADDRESS = "address"
-    HOUSE_NUMBER = "house_number"
-    STREET = "street"
-    UNIT = "unit"
-    POSTCODE = "postcode"
-    PHONE = "phone"
-    AREA = "area"
-    IDENTIFIER = "identifier"
-    CATEGORY = "category"
-    TEXT = "text"
-
-
-class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class Source(Settings, frozen=True):
     """One column of one file, and how to read its values."""
 
     column: str
@@ -53,13 +21,7 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
 
 
-class Field(
-    msgspec.Struct,
-    Sided[Source | None],
-    frozen=True,
-    forbid_unknown_fields=True,
-    omit_defaults=True,
-):
+class Field(Settings, Sided[Source | None], frozen=True):
     """One fact about a person, and the column that holds it in each file.
 
     A side may be absent: a full name in one file is compared with its parts in the other.
@@ -72,7 +34,7 @@ class Field(
     survey: Source | None = None
 
 
-class Pass(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class Pass(Settings, frozen=True):
     """A blocking pass: the pairs that agree on every key, such as `last_name:soundex`.
 
     A leftover pass takes only the records that the ordinary passes did not settle.

@@ -11,13 +11,14 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
+from linkage import reporting
 from linkage.blocking import planning
 from linkage.blocking.blocks import Blocks, block, refuse_if_too_many
-from linkage.blocking.weighing import Found, Search, leftover_search, weigh_candidates
-from linkage.core.arrays import Floats, Ints
+from linkage.blocking.weighing import Found, SurveyBlocks, leftover_blocks, weigh_candidates
+from linkage.core.arrays import Floats, Ints, Positions
 from linkage.core.pairs import Pairs, merge
+from linkage.core.sides import BySide
 from linkage.core.store import Store, fetch, keep
-from linkage.deciding import reporting
 from linkage.methods.model import Model, model_class
 from linkage.prepare import Prepared, prepare
 from linkage.reading import SourceTable
@@ -39,7 +40,7 @@ class Stage:
 
 
 @dataclass(frozen=True)
-class Request:
+class RunOptions:
     labels: Pairs
     details: bool
 
@@ -47,7 +48,7 @@ class Request:
 @dataclass(frozen=True)
 class Resolved:
     pairs: Pairs
-    duplicates: tuple[Ints, Ints]
+    duplicates: tuple[Positions, Positions]
     report: Report
 
 
@@ -68,7 +69,7 @@ def begin(
             records.census.positions()[labels["census_row"].to_numpy()],
             records.survey.positions()[labels["survey_row"].to_numpy()],
         ).having(match=labels["match"].to_numpy())
-    keep(store, "request", Request(merge([known]), details))
+    keep(store, "request", RunOptions(merge([known]), details))
 
 
 def _prepared(store: Store) -> Prepared:
@@ -108,7 +109,7 @@ def _block(store: Store, number: int) -> None:
 
 
 def _fit(store: Store, _: int) -> None:
-    spec, labels = _spec(store), fetch(store, "request", Request).labels
+    spec, labels = _spec(store), fetch(store, "request", RunOptions).labels
     keep(store, "model", model_class(spec.method).fit(_prepared(store).records, spec, labels))
 
 
@@ -117,31 +118,35 @@ def _shard_count(store: Store) -> int:
     return -(-size // int(np.clip(size // SHARDS + 1, SMALLEST_SHARD, LARGEST_SHARD)))
 
 
-def _weigh_shard(store: Store, search: Search, shard: int) -> Found:
-    part = search.part(shard, _shard_count(store))
+def _weigh_shard(store: Store, blocked: SurveyBlocks, shard: int) -> Found:
+    part = blocked.part(shard, _shard_count(store))
     return weigh_candidates(_prepared(store).records, _model(store), part)
 
 
 def _score(store: Store, shard: int) -> None:
     passes = [fetch(store, f"blocks-{number}", Blocks) for number in range(_ordinary_passes(store))]
     everyone = np.arange(len(_prepared(store).records.survey), dtype=np.int32)
-    keep(store, f"scored-{shard}", _weigh_shard(store, Search(everyone, passes), shard))
+    keep(store, f"scored-{shard}", _weigh_shard(store, SurveyBlocks(everyone, passes), shard))
 
 
 def _found(store: Store, name: str) -> list[Found]:
     return [fetch(store, f"{name}-{shard}", Found) for shard in range(_shard_count(store))]
 
 
-def _sift(store: Store, _: int) -> None:
+def _block_leftovers(store: Store, _: int) -> None:
     pairs = merge([found.pairs for found in _found(store, "scored")])
     settled = pairs.take(_model(store).settled(pairs))
     keep(
-        store, "leftovers", leftover_search(_prepared(store).records, _spec(store).passes, settled)
+        store, "leftovers", leftover_blocks(_prepared(store).records, _spec(store).passes, settled)
     )
 
 
-def _widen(store: Store, shard: int) -> None:
-    keep(store, f"widened-{shard}", _weigh_shard(store, fetch(store, "leftovers", Search), shard))
+def _score_leftovers(store: Store, shard: int) -> None:
+    keep(
+        store,
+        f"widened-{shard}",
+        _weigh_shard(store, fetch(store, "leftovers", SurveyBlocks), shard),
+    )
 
 
 def _resolve(store: Store, _: int) -> None:
@@ -156,11 +161,11 @@ def _resolve(store: Store, _: int) -> None:
     ]
     lost = planning.lost_to_blocking(records, spec.passes, pairs)
     report = reporting.report(replace(prepared, spec=spec), model, pairs, compared, lost)
-    keep(store, "resolved", Resolved(pairs, duplicates, report))
+    keep(store, "resolved", Resolved(pairs, (duplicates.census, duplicates.survey), report))
 
 
 def _explained_parts(store: Store) -> int:
-    if not fetch(store, "request", Request).details:
+    if not fetch(store, "request", RunOptions).details:
         return 0
     return len(fetch(store, "resolved", Resolved).pairs) // EXPLAINED_AT_ONCE + 1
 
@@ -176,8 +181,8 @@ STAGES = (
     Stage("block", "Blocking", _block, lambda store: max(1, _ordinary_passes(store))),
     Stage("fit", "Estimating the model", _fit),
     Stage("score", "Scoring pairs", _score, _shard_count),
-    Stage("sift", "Finding the leftover records", _sift),
-    Stage("widen", "Searching wider for the leftovers", _widen, _shard_count),
+    Stage("sift", "Finding the leftover records", _block_leftovers),
+    Stage("widen", "Searching wider for the leftovers", _score_leftovers, _shard_count),
     Stage("resolve", "Weighing rivals and households", _resolve),
     Stage("explain", "Explaining the weights", _explain, _explained_parts),
 )
@@ -190,6 +195,8 @@ def result(store: Store) -> Result:
         fetch(store, f"explained-{part}", tuple[Ints, Floats])
         for part in range(_explained_parts(store))
     ]
-    census, survey = reporting.record_tables(prepared, resolved.duplicates, bool(explained))
+    census, survey = reporting.record_tables(
+        prepared, BySide(*resolved.duplicates), bool(explained)
+    )
     pairs = reporting.pair_table(prepared.records, resolved.pairs, explained)
     return Result(resolved.report, pairs, census, survey)

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from linkage.blocking.keys import describe, key_values
-from linkage.core.arrays import Flags, Ints
+from linkage.core.arrays import Flags, Ints, Positions
 from linkage.core.pairs import CHUNK, Pairs
 from linkage.core.records import ODD, Records
 from linkage.errors import InputError
@@ -25,7 +25,7 @@ ALWAYS_ALLOWED = 100_000_000
 class Blocks:
     """One pass: the nth chosen survey record pairs with `census[start[n]:][:size[n]]`."""
 
-    census: Ints
+    census: Positions
     start: Ints
     size: Ints
 
@@ -38,7 +38,7 @@ class Blocks:
 
 
 def block_keys(
-    records: Records, keys: Sequence[str], census: Ints | slice, survey: Ints | slice
+    records: Records, keys: Sequence[str], census: Positions | slice, survey: Positions | slice
 ) -> list[Ints]:
     """A uint64 for each chosen record of each file: equal within a block, 0 outside any."""
     chosen = records.census.rows[census], records.survey.rows[survey]
@@ -58,7 +58,10 @@ def _absorb(state: Ints, codes: Ints) -> None:
 
 
 def block(
-    records: Records, keys: Sequence[str], census: Ints | None = None, survey: Ints | None = None
+    records: Records,
+    keys: Sequence[str],
+    census: Positions | None = None,
+    survey: Positions | None = None,
 ) -> Blocks:
     """The blocks of one pass, among all records or the chosen ones. No keys make one block."""
     everyone = slice(None)
@@ -95,7 +98,7 @@ def _number_blocks(census: Ints, survey: Ints) -> tuple[Ints, Ints]:
 
 
 @njit(cache=True, nogil=True)
-def _lay_out(census: Ints, survey: Ints) -> tuple[Ints, Ints, Ints]:
+def _lay_out(census: Ints, survey: Ints) -> tuple[Positions, Ints, Ints]:
     """The arrays of `Blocks`, by a counting sort of the census on its block numbers."""
     cursor = np.zeros(len(survey) + 2, np.int32)
     for number in census:
@@ -127,7 +130,7 @@ def refuse_if_too_many(records: Records, blocking_pass: Pass, blocks: Blocks) ->
         )
 
 
-def candidates(passes: Sequence[Blocks], survey: Ints, census_size: int) -> Iterator[Pairs]:
+def candidates(passes: Sequence[Blocks], survey: Positions, census_size: int) -> Iterator[Pairs]:
     """Each pair of the passes once, in at least one chunk of whole survey records.
 
     `survey` holds the records that the passes were made for.
@@ -187,7 +190,9 @@ def _drop_repeats(census: Ints, found_by: Ints, ends: Ints, seen: Flags) -> tupl
     return kept, counts
 
 
-def random_pairs(blocks: Blocks, survey: Ints, count: int, random: np.random.Generator) -> Pairs:
+def random_pairs(
+    blocks: Blocks, survey: Positions, count: int, random: np.random.Generator
+) -> Pairs:
     """`count` of a pass's pairs, or all if it has no more, each equally likely."""
     ends = np.cumsum(blocks.size, dtype=np.int64)
     count = min(count, blocks.pairs)

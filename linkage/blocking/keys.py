@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.core.arrays import MISSING, Ints
+from linkage.core.arrays import MISSING, Ints, Positions
 from linkage.core.records import Records
 from linkage.core.threads import in_threads
 from linkage.errors import InputError
@@ -78,7 +78,7 @@ def years(records: Records) -> Ints:
 
 
 def key_values(
-    records: Records, key: str, census: Ints | slice, survey: Ints | slice
+    records: Records, key: str, census: Positions | slice, survey: Positions | slice
 ) -> list[Ints]:
     """A key's int32 code, or MISSING, for the chosen census records and survey records."""
     if key not in available(records):

@@ -13,7 +13,7 @@ from numba import njit
 
 from linkage.blocking.blocks import block, candidates
 from linkage.blocking.keys import EITHER_ORDER, available, key_values
-from linkage.core.arrays import Floats, Ints
+from linkage.core.arrays import Floats, Ints, Positions
 from linkage.core.pairs import Pairs, join
 from linkage.core.records import ADDRESS, Records
 from linkage.spec import Pass, Role
@@ -74,7 +74,7 @@ def _variety(codes: Ints) -> int:
     return len(np.unique(codes[:: len(codes) // SEED_RECORDS + 1]))
 
 
-def _spread_over(size: int, count: int) -> Ints:
+def _spread_over(size: int, count: int) -> Positions:
     return np.linspace(0, size - 1, min(size, count)).astype(np.int32)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from linkage.blocking.blocks import Blocks, block, candidates, refuse_if_too_many
-from linkage.core.arrays import Flags, Floats, Ints
+from linkage.core.arrays import Flags, Floats, Ints, Positions
 from linkage.core.pairs import Pairs, join
 from linkage.core.records import Records
 from linkage.core.threads import in_threads
@@ -20,7 +20,7 @@ FAINT = 8.0
 """How far below the floor a leftover record's best few may weigh."""
 
 
-class Scale(Protocol):
+class Weigher(Protocol):
     """The part of a model that weighs pairs."""
 
     @property
@@ -30,17 +30,17 @@ class Scale(Protocol):
 
 
 @dataclass(frozen=True)
-class Search:
+class SurveyBlocks:
     """Some survey records, and their blocks in each pass."""
 
-    survey: Ints
+    survey: Positions
     passes: list[Blocks]
     leftover: bool = False
 
-    def part(self, number: int, parts: int) -> "Search":
+    def part(self, number: int, parts: int) -> "SurveyBlocks":
         chosen = slice(len(self.survey) * number // parts, len(self.survey) * (number + 1) // parts)
         passes = [blocks.part(chosen) for blocks in self.passes]
-        return Search(self.survey[chosen], passes, self.leftover)
+        return SurveyBlocks(self.survey[chosen], passes, self.leftover)
 
 
 @dataclass(frozen=True)
@@ -51,19 +51,19 @@ class Found:
     compared: Ints
 
 
-def weigh_candidates(records: Records, scale: Scale, search: Search) -> Found:
-    kept, compared = [], np.zeros(len(search.passes), np.int64)
-    for chunk in candidates(search.passes, search.survey, len(records.census)):
+def weigh_candidates(records: Records, weigher: Weigher, blocked: SurveyBlocks) -> Found:
+    kept, compared = [], np.zeros(len(blocked.passes), np.int64)
+    for chunk in candidates(blocked.passes, blocked.survey, len(records.census)):
         compared += np.bincount(chunk.found_by, minlength=len(compared))
-        pairs = scale.weigh(records, chunk)
-        lowest = scale.floor - FAINT if search.leftover else scale.floor
+        pairs = weigher.weigh(records, chunk)
+        lowest = weigher.floor - FAINT if blocked.leftover else weigher.floor
         weight = pairs.weight.astype(np.float32)
-        kept.append(pairs.take(_hopeful(pairs.survey, weight, scale.floor, lowest)))
+        kept.append(pairs.take(_hopeful(pairs.survey, weight, weigher.floor, lowest)))
     return Found(join(kept), compared)
 
 
 @njit(cache=True, nogil=True)
-def _hopeful(survey: Ints, weight: Floats, floor: float, lowest: float) -> Flags:
+def _hopeful(survey: Positions, weight: Floats, floor: float, lowest: float) -> Flags:
     """Pairs above the floor, and each survey record's best few above `lowest`."""
     kept = np.zeros(len(survey), np.bool_)
     start = 0
@@ -83,9 +83,9 @@ def _hopeful(survey: Ints, weight: Floats, floor: float, lowest: float) -> Flags
     return kept
 
 
-def leftover_search(
-    records: Records, passes: Sequence[Pass], settled: Pairs, survey: Ints | None = None
-) -> Search:
+def leftover_blocks(
+    records: Records, passes: Sequence[Pass], settled: Pairs, survey: Positions | None = None
+) -> SurveyBlocks:
     """Every pass among the unsettled records: of the whole survey, or of those given."""
     census_open = np.ones(len(records.census), bool)
     survey_open = np.ones(len(records.survey), bool)
@@ -98,4 +98,4 @@ def leftover_search(
         refuse_if_too_many(records, blocking_pass, blocks)
         return blocks
 
-    return Search(left.astype(np.int32), in_threads(blocks_of, passes), leftover=True)
+    return SurveyBlocks(left.astype(np.int32), in_threads(blocks_of, passes), leftover=True)

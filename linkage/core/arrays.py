@@ -7,6 +7,7 @@ application. Each takes plain integers, but mypy refuses one numbering where ano
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 Ints = NDArray[np.integer[Any]]
@@ -29,3 +30,12 @@ else:
 
 MISSING = -1
 """The code of a blank value, and the level of a comparison that involves one."""
+
+
+def packed(values: pa.StringArray) -> tuple[Ints, Ints]:
+    """The bytes of all values, and the (len(values) + 1,) offsets at which they start."""
+    _, offsets, data = values.buffers()
+    starts = np.frombuffer(offsets, np.int32)[values.offset : values.offset + len(values) + 1]
+    chars = np.frombuffer(data or b"", np.uint8)
+    starts.flags.writeable = chars.flags.writeable = False
+    return chars, starts

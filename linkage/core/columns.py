@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
 from linkage.core.arrays import Ints
-from linkage.core.sides import Sided
-from linkage.spec import Role
+from linkage.core.role import Role
+from linkage.core.sides import Side, Sided
 
 
 @dataclass(frozen=True)
@@ -22,3 +23,7 @@ class Column(Sided[Ints]):
     values: pa.StringArray
     census: Ints
     survey: Ints
+
+    def counts(self, side: Side) -> Ints:
+        """How many of one file's records hold each value."""
+        return np.bincount(self[side] + 1, minlength=len(self.values) + 1)[1:]

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from linkage.core.arrays import Flags, Floats, Ints
+from linkage.core.arrays import Flags, Floats, Ints, Positions
+from linkage.core.sides import SIDES, Sided
 from linkage.core.threads import in_threads
 
 CHUNK = 100_000
@@ -16,20 +17,20 @@ NO_PASS = -1
 
 
 @dataclass(frozen=True)
-class Pairs:
+class Pairs(Sided[Positions]):
     """(pairs,) arrays: int32 positions in `Records`, and the first pass that found each.
 
     `facts` holds what a method has worked out so far; `weight` is always among them once the
     pairs are weighed.
     """
 
-    census: Ints
-    survey: Ints
+    census: Positions
+    survey: Positions
     found_by: Ints
     facts: dict[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, census: Ints, survey: Ints) -> "Pairs":
+    def of(cls, census: Positions, survey: Positions) -> "Pairs":
         found_by = np.full(len(census), NO_PASS, np.int8)
         return cls(census.astype(np.int32), survey.astype(np.int32), found_by)
 
@@ -53,6 +54,10 @@ class Pairs:
 
     def having(self, **facts: np.ndarray) -> "Pairs":
         return replace(self, facts=self.facts | facts)
+
+    def busiest(self, amounts: Floats | Flags) -> Floats:
+        """For each pair, the larger of its two records' totals of `amounts`."""
+        return np.maximum(*(np.bincount(self[side], amounts)[self[side]] for side in SIDES))
 
     def locate(self, others: "Pairs") -> Ints:
         """Where each of `others` stands among these pairs, which are merged, or -1."""

@@ -6,18 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.core.arrays import Ints
+from linkage.core.arrays import Ints, Positions, Rows
 from linkage.core.columns import Column
-from linkage.core.sides import SIDES, Side, Sided
+from linkage.core.hashes import hashes, scramble
+from linkage.core.sides import SIDES, BySide, Side, Sided
 from linkage.core.threads import in_threads
-from linkage.strings.packed import hashes, scramble
 
 ADDRESS = ("house_number", "street", "unit", "route", "box")
 ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
-class Layout:
+class FileOrder:
     """One file's order: clusters stand together, and within them households.
 
     rows       (records,) the input row of each record
@@ -27,24 +27,24 @@ class Layout:
     contents   (households,) uint64 hash of the members' values, for drawing samples
     """
 
-    rows: Ints
+    rows: Rows
     household: Ints
-    starts: Ints
+    starts: Positions
     keys: Ints
     contents: Ints
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def positions(self) -> Ints:
-        """The record that each input row became."""
-        positions = np.empty_like(self.rows)
+    def positions(self) -> Positions:
+        """The position of each input row."""
+        positions = np.empty(len(self), np.int32)
         positions[self.rows] = np.arange(len(self))
         return positions
 
 
 @dataclass(frozen=True)
-class Records(Sided[Layout]):
+class Records(Sided[FileOrder]):
     """Standardised columns in canonical order. Clusters are coded in their natural order.
 
     `key_codes` maps a column's values to the codes of each derived blocking key, and `age_gap`
@@ -52,8 +52,8 @@ class Records(Sided[Layout]):
     """
 
     columns: dict[str, Column]
-    census: Layout
-    survey: Layout
+    census: FileOrder
+    survey: FileOrder
     key_codes: dict[str, Ints]
     age_gap: int = 0
 
@@ -65,7 +65,7 @@ class Records(Sided[Layout]):
         }
         return Records(columns, self[side], self[side], self.key_codes)
 
-    def sample(self, size: int) -> Ints:
+    def sample(self, size: int) -> Positions:
         """About `size` survey records: whole clusters or households, chosen by content."""
         survey = self.survey
         if len(survey) <= size * 1.25:
@@ -78,7 +78,7 @@ class Records(Sided[Layout]):
         return np.flatnonzero(draws <= np.partition(draws, size)[size]).astype(np.int32)
 
 
-def arrange(columns: dict[str, Column], ids: dict[Side, pa.StringArray]) -> Records:
+def arrange(columns: dict[str, Column], ids: BySide[pa.StringArray]) -> Records:
     """Group each file into households and sort it by content."""
     columns = dict(columns)
     if "cluster" in columns:
@@ -86,7 +86,9 @@ def arrange(columns: dict[str, Column], ids: dict[Side, pa.StringArray]) -> Reco
     value_hashes = {
         name: np.append(hashes(column.values), np.uint64(0)) for name, column in columns.items()
     }
-    census, survey = in_threads(lambda side: _layout(columns, value_hashes, side, ids[side]), SIDES)
+    census, survey = in_threads(
+        lambda side: _file_order(columns, value_hashes, side, ids[side]), SIDES
+    )
     columns.pop("household", None)
 
     def reorder(column: Column) -> Column:
@@ -104,9 +106,9 @@ def _in_natural_order(column: Column) -> Column:
     return Column(column.role, column.values.take(order), rank[column.census], rank[column.survey])
 
 
-def _layout(
+def _file_order(
     columns: dict[str, Column], value_hashes: dict[str, Ints], side: Side, ids: pa.StringArray
-) -> Layout:
+) -> FileOrder:
     def digest(names: list[str]) -> Ints:
         state = np.zeros(len(ids), np.uint64)
         for name in names:
@@ -152,7 +154,7 @@ def _layout(
     rows = np.argsort(rank[household] << np.uint64(36) | within).astype(np.int32)
     household = rank[household[rows]].astype(np.int32)
     starts = np.append(0, np.cumsum(np.bincount(household))).astype(np.int32)
-    return Layout(rows, household, starts, keys[order].view(np.int64), scramble(contents[order]))
+    return FileOrder(rows, household, starts, keys[order].view(np.int64), scramble(contents[order]))
 
 
 def _mostly_one_cluster(columns: dict[str, Column], side: Side) -> bool:

@@ -9,6 +9,10 @@ SIDES: tuple[Side, Side] = ("census", "survey")
 Item = TypeVar("Item")
 
 
+def opposite(side: Side) -> Side:
+    return "survey" if side == "census" else "census"
+
+
 class Sided(Generic[Item]):
     """A class with a `census` and a `survey` of one type, which `[side]` chooses between."""
 

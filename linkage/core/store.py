@@ -1,4 +1,8 @@
-"""Where the stages leave their work for each other: any place that can keep Arrow tables."""
+"""Where the stages leave their work for each other: any place that can keep Arrow tables.
+
+A run that an upgrade interrupts goes on from what it had stored, so a field that is renamed keeps
+its stored name, through `msgspec.field`.
+"""
 
 from typing import Any, Protocol, TypeVar
 

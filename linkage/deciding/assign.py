@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from linkage.core.arrays import Flags, Floats, Ints
+from linkage.core.arrays import Flags, Floats, Ints, Positions
 from linkage.core.pairs import Pairs
 
 BATCH = 2_000
@@ -11,18 +11,18 @@ PRECISION = 10_000
 
 
 @njit(cache=True, nogil=True)
-def components(census: Ints, survey: Ints) -> Ints:
+def components(census: Positions, survey: Positions) -> Ints:
     """For (pairs,) records, the first pair of the connected group that each pair is in."""
     group = np.arange(len(census)).astype(np.int32)
-    for records in (census, survey):
+    for positions in (census, survey):
         size = 0
-        for record in records:
-            size = max(size, record + 1)
+        for position in positions:
+            size = max(size, position + 1)
         first = np.full(size, -1, np.int32)
-        for pair in range(len(records)):
-            a, b = np.int32(pair), first[records[pair]]
+        for pair in range(len(positions)):
+            a, b = np.int32(pair), first[positions[pair]]
             if b < 0:
-                first[records[pair]] = pair
+                first[positions[pair]] = pair
                 continue
             while group[a] != a:
                 group[a] = group[group[a]]
@@ -72,7 +72,7 @@ def best_first(pairs: Pairs) -> Flags:
 
 
 @njit(cache=True, nogil=True)
-def _take_in_order(order: Ints, census: Ints, survey: Ints) -> Flags:
+def _take_in_order(order: Ints, census: Positions, survey: Positions) -> Flags:
     chosen = np.zeros(len(order), np.bool_)
     size = 0
     for pair in order:

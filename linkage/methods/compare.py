@@ -10,10 +10,10 @@ from linkage.accuracy.truth import Truth, precision_recall, read_truth
 from linkage.core.arrays import Flags, Ints
 from linkage.methods.published.catalogue import DESCRIPTIONS, STRATEGIES
 from linkage.pipeline import Progress, link
-from linkage.prepare import with_fields_proposed
-from linkage.reading import Readable, SourceTable, as_table, record_ids
+from linkage.prepare import ids_of, with_fields_proposed
+from linkage.reading import Readable, as_table
 from linkage.results import Result
-from linkage.spec import MethodName, Role, Spec
+from linkage.spec import MethodName, Spec
 
 FALSE_LINK_RATE = 0.002
 STEADY_FALSE_LINKS = 10
@@ -24,7 +24,7 @@ HEADINGS = (
 )
 
 
-class Row(msgspec.Struct, frozen=True):
+class MethodScore(msgspec.Struct, frozen=True):
     """One method's outcome. `missed` counts the true matches that no clerk would see either.
 
     `linked` is the share of true matches that are links, and `load` the clerical pairs for
@@ -45,7 +45,7 @@ class Comparison(msgspec.Struct, frozen=True):
     census: int
     survey: int
     matches: int
-    rows: tuple[Row, ...]
+    rows: tuple[MethodScore, ...]
 
     @property
     def caution(self) -> str:
@@ -95,7 +95,8 @@ def compare_methods(
     census, survey = as_table(census, "census"), as_table(survey, "survey")
     spec = with_fields_proposed(spec or Spec(), census, survey)
     if not isinstance(truth, Truth):
-        truth = _read_truth(census, survey, as_table(truth, "truth"), spec)
+        table, ids = as_table(truth, "truth"), ids_of(spec, census, survey)
+        truth = read_truth(table.data, ids.census, ids.survey)
     matches = np.ones(len(truth), bool)
     labels = pa.table({"census_row": truth.census, "survey_row": truth.survey, "match": matches})
     counted = np.ones(len(survey.data), bool)
@@ -113,7 +114,7 @@ def compare_methods(
     return Comparison(len(census.data), int(counted.sum()), len(truth), tuple(rows))
 
 
-def score(result: Result, truth: Truth, counted: Flags) -> Row:
+def score(result: Result, truth: Truth, counted: Flags) -> MethodScore:
     """UPPER is as low as 0.2% false links allow, and LOWER as high as the spec's misses allow."""
     spec, pairs = result.report.spec, result.pairs
     census, survey, weight, assigned, tied = (
@@ -130,7 +131,7 @@ def score(result: Result, truth: Truth, counted: Flags) -> Row:
     allowed = min(int(spec.missed_match_rate * len(truth)), len(within_reach) - 1)
     clerical = tied | (~links & (weight >= within_reach[allowed]))
     counts = [int(np.sum(kind & match)) for kind in (links, clerical) for match in (true, ~true)]
-    return Row(
+    return MethodScore(
         spec.method,
         true_links=counts[0],
         false_links=counts[1],
@@ -140,9 +141,3 @@ def score(result: Result, truth: Truth, counted: Flags) -> Row:
         linked=counts[0] / max(len(truth), 1),
         load=float(clerical.sum() / max(counted.sum(), 1)),
     )
-
-
-def _read_truth(census: SourceTable, survey: SourceTable, table: SourceTable, spec: Spec) -> Truth:
-    census_ids = record_ids(census, spec.column(Role.ID, "census"))
-    survey_ids = record_ids(survey, spec.column(Role.ID, "survey"))
-    return read_truth(table.data, census_ids, survey_ids)

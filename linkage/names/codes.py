@@ -14,9 +14,10 @@ from rapidfuzz.distance import OSA
 
 from linkage.core.arrays import Ints
 from linkage.names.spelling import bearers, plain_consonants, plain_sounds, skeleton
-from linkage.names.texts import NamePart, Names, fold_name, fold_names
+from linkage.names.texts import NamePart, fold_name, fold_names
 from linkage.standardise.names import PARTICLES, SUFFIXES
 from linkage.standardise.nicknames import SPANISH_ENGLISH, root_nicknames
+from linkage.strings.text import Names
 
 IDENTICAL, DIFFERENT, BLANK, EXCHANGED = 1, 0, 88, 24
 CODES: dict[NamePart, dict[int, str]] = {

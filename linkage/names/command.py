@@ -6,10 +6,11 @@ import pyarrow as pa
 
 from linkage.errors import InputError
 from linkage.names.grades import grade_names
-from linkage.names.texts import NAME_PARTS, NamePart, Names, as_strings
+from linkage.names.texts import NAME_PARTS, NamePart
 from linkage.reading import ReadOptions, SourceTable, read_table
 from linkage.strings.distances import distances
 from linkage.strings.soundex import soundex
+from linkage.strings.text import Names, as_strings
 from linkage.writing.formats import check_destination, refuse_to_overwrite, write_table
 
 

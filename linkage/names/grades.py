@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.core.arrays import Flags, Ints
-from linkage.names.texts import NamePart, Names, fold_name, fold_names
+from linkage.names.texts import NamePart, fold_name, fold_names
+from linkage.strings.text import Names
 
 MEASURES = {
     "M1": "at most two letters added or dropped",

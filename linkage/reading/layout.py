@@ -15,22 +15,22 @@ from linkage.errors import InputError
 from linkage.reading import limits
 from linkage.reading.table import SourceTable, name_rows
 
-Row = Sequence[str]
+Cells = Sequence[str]
 SAMPLE_ROWS = 200
 FOOTER_ROWS = 20
 COMMENT = re.compile(r"#(?!\w*\d)|```")
 TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 
-def filled(row: Row) -> int:
+def filled(row: Cells) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def is_comment(row: Row) -> bool:
+def is_comment(row: Cells) -> bool:
     return bool(row) and bool(COMMENT.match(row[0]))
 
 
-def find_header(name: str, rows: Sequence[Row], chosen: int | None) -> tuple[int, int]:
+def find_header(name: str, rows: Sequence[Cells], chosen: int | None) -> tuple[int, int]:
     """The header's row, counted from 1 (0 for none), and the number of rows above the records."""
     counts = [filled(row) for row in rows]
     if not any(counts):
@@ -62,7 +62,7 @@ def find_header(name: str, rows: Sequence[Row], chosen: int | None) -> tuple[int
     return top + 1, top + 1
 
 
-def _distinct(row: Row) -> int:
+def _distinct(row: Cells) -> int:
     return len({cell.strip() for cell in row} - {""})
 
 
@@ -70,7 +70,7 @@ def _shape(cell: str) -> str:
     return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", cell.strip()))
 
 
-def _is_record(row: Row, below: Sequence[Row]) -> bool:
+def _is_record(row: Cells, below: Sequence[Cells]) -> bool:
     """Whether a row holds the same values, or numbers of the same form, as the rows below it."""
 
     def form(cell: str) -> str:
@@ -85,7 +85,7 @@ def _is_record(row: Row, below: Sequence[Row]) -> bool:
     return alike >= max(2, filled(row) / 3)
 
 
-def is_remark(row: Row, records: Sequence[Row]) -> bool:
+def is_remark(row: Cells, records: Sequence[Cells]) -> bool:
     """Whether a row is a total, or a note in which nothing resembles its column."""
     cells = {column: cell.strip() for column, cell in enumerate(row) if cell.strip()}
     width = len(records[0])
@@ -106,11 +106,11 @@ def is_remark(row: Row, records: Sequence[Row]) -> bool:
     return len(cells) <= width / 3 and not any(resembles(column) for column in cells)
 
 
-def first_records(data: pa.Table, count: int = SAMPLE_ROWS) -> list[Row]:
+def first_records(data: pa.Table, count: int = SAMPLE_ROWS) -> list[Cells]:
     return list(zip(*(column.to_pylist() for column in data[:count].columns), strict=True))
 
 
-def tidy(table: SourceTable, header: Row, typed_by_hand: bool = True) -> SourceTable:
+def tidy(table: SourceTable, header: Cells, typed_by_hand: bool = True) -> SourceTable:
     """Name the columns, drop the rows that are not records, and hold the table to the limits."""
     limits.check_shape(table.name, *table.data.shape)
     header = [*header, *[""] * (table.data.num_columns - len(header))][: table.data.num_columns]
@@ -127,7 +127,7 @@ def tidy(table: SourceTable, header: Row, typed_by_hand: bool = True) -> SourceT
     return table
 
 
-def _without_margins(table: SourceTable, header: Row) -> SourceTable:
+def _without_margins(table: SourceTable, header: Cells) -> SourceTable:
     notes = []
     above = (table.options.header_row or table.first_row) - 1
     if above:
@@ -166,7 +166,7 @@ def empty_rows(data: pa.Table) -> Ints:
     return _rows_holding(data, [""] * data.num_columns)
 
 
-def _rows_holding(data: pa.Table, cells: Row) -> Ints:
+def _rows_holding(data: pa.Table, cells: Cells) -> Ints:
     """The rows that hold just these cells. One column rules out nearly all, so little is read."""
     found = None
     for column, cell in zip(data.columns, cells, strict=True):
@@ -188,7 +188,7 @@ def _without(table: SourceTable, indices: Ints) -> SourceTable:
     return replace(table, data=table.data.filter(keep), rows=rows[keep])
 
 
-def _with_names(table: SourceTable, header: Row) -> SourceTable:
+def _with_names(table: SourceTable, header: Cells) -> SourceTable:
     columns: dict[str, pa.ChunkedArray] = {}
     notes = []
     for number, (heading, values) in enumerate(zip(header, table.data.columns, strict=True), 1):

@@ -4,7 +4,7 @@ from collections import Counter
 
 from linkage.roles import shapes
 from linkage.roles.mapping import FEWEST_ROWS_GROUPED, Mapping
-from linkage.roles.partners import Partners
+from linkage.roles.partners import ColumnPair
 from linkage.roles.sample import Sampled, agreement, rows_in_groups
 from linkage.spec import Role
 from linkage.standardise.reading import ADDRESS_ROLES
@@ -105,7 +105,9 @@ def _groups_households(column: Sampled, household: Sampled) -> bool:
     return bool(coded) and column.group_size > 15 and (household.agreement(column) or 0) > 0.98
 
 
-def map_shared_homes(census: Mapping, survey: Mapping, partners: list[Partners]) -> list[Partners]:
+def map_shared_homes(
+    census: Mapping, survey: Mapping, partners: list[ColumnPair]
+) -> list[ColumnPair]:
     """Give the home the unknown columns that relatives share, and return the other partners.
 
     As facts about the person, a street and a house number would link brothers to sisters.

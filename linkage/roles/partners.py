@@ -7,7 +7,7 @@ from linkage.roles.repeats import contains, is_coding_of, is_derived, is_recodin
 from linkage.roles.sample import Sampled
 from linkage.spec import Role
 
-Partners = tuple[Role, Sampled, Sampled]
+ColumnPair = tuple[Role, Sampled, Sampled]
 
 _NEVER_PAIRED = ("id", "household", "year", "month", "day", "number", "name", "full_name")
 _OFTEN_CODED = (Role.FIRST_NAME, Role.LAST_NAME, Role.AGE, Role.BIRTH_YEAR)
@@ -16,7 +16,7 @@ MOST_PARTNERS = 20
 """A questionnaire's hundreds of answers would slow the run, and repeat each other."""
 
 
-def pair_spare_columns(census: Mapping, survey: Mapping, alike: Alike | None) -> list[Partners]:
+def pair_spare_columns(census: Mapping, survey: Mapping, alike: Alike | None) -> list[ColumnPair]:
     """Areas, identifiers, categories and texts that both files hold, each fact once."""
     first, second = (
         [column for column in mapping.spare if _could_help(column, mapping)]
@@ -25,7 +25,7 @@ def pair_spare_columns(census: Mapping, survey: Mapping, alike: Alike | None) ->
     if alike is None and len(first) * len(second) > MOST_COLUMNS**2:
         alike = {}  # among so many columns, some would overlap by chance
     scored = [(score, a, b) for a in first for b in second if (score := _likeness(a, b, alike))]
-    pairs: list[Partners] = []
+    pairs: list[ColumnPair] = []
     for _, a, b in sorted(scored, key=lambda entry: -entry[0]):
         if all(a is not pair[1] and b is not pair[2] for pair in pairs):
             pairs.append((_role(a, b), a, b))

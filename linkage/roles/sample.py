@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from linkage.core.arrays import Flags
 from linkage.roles.headers import Header, read_header
 from linkage.standardise.coded import Coded, share
-from linkage.standardise.text import NO_ANSWER, NULL_WORDS, blank, fold, unpadded, whole_numbers
+from linkage.standardise.text import NO_ANSWER, NULL_WORDS, blank, unpadded, whole_numbers
+from linkage.strings.text import fold
 
 SAMPLE_ROWS = 3000
 LARGEST_GROUP = 60
@@ -134,7 +135,7 @@ def rows_in_groups(*columns: Sampled) -> list[Flags]:
     Rows drawn one by one from a large file would hardly ever include the same person's two
     records, or two people who live together.
     """
-    from linkage.strings.packed import hashes
+    from linkage.core.hashes import hashes
 
     values, codes = share([Coded.of(column.whole).map(_plain) for column in columns])
     counts = np.array([np.bincount(side + 1, minlength=len(values) + 1)[1:] for side in codes])
@@ -157,7 +158,7 @@ def sample_columns(data: pa.Table) -> list[Sampled]:
 
 def _sample_rows(data: pa.Table) -> pa.Table:
     """The rows with the smallest hashes, over as few columns as tell the rows apart."""
-    from linkage.strings.packed import hashes, scramble
+    from linkage.core.hashes import hashes, scramble
 
     draws = np.zeros(len(data), np.uint64)
     for column in data.columns:

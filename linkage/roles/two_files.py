@@ -52,11 +52,11 @@ def _exchanged_names(census: Mapping, survey: Mapping) -> None:
 def _agree_on_role(*sides: tuple[Mapping, Sampled]) -> None:
     """A header outranks a guess from the values, and a guess outranks nothing at all."""
 
-    def standing(side: tuple[Mapping, Sampled]) -> tuple[bool, bool]:
+    def precedence(side: tuple[Mapping, Sampled]) -> tuple[bool, bool]:
         mapping, column = side
         return not column.header.meaning, mapping.role_of(column) is None
 
-    (leader, known), (mapping, column) = sorted(sides, key=standing)
+    (leader, known), (mapping, column) = sorted(sides, key=precedence)
     role, own = leader.role_of(known), mapping.role_of(column)
     if role == own or Role.ID in (role, own):
         return

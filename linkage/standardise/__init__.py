@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from linkage.core.arrays import MISSING, Ints
+from linkage.core.arrays import MISSING, Rows
 from linkage.core.columns import Column
-from linkage.core.sides import SIDES
+from linkage.core.sides import SIDES, BySide, opposite
 from linkage.core.threads import in_threads
 from linkage.errors import InputError
 from linkage.reading import SourceTable
@@ -25,7 +25,7 @@ NAME_KEYS = ("first_name", "middle_name", "last_name")
 FEWEST_ROWS_JUDGED = 20
 """In fewer rows, a column may be constant or share no value with the other file by chance."""
 
-Anchors = Callable[[], tuple[Ints, Ints]]
+Anchors = Callable[[], BySide[Rows]]
 _TOLD_BY_PRESENCE = ("suffix", "unit", "route", "box")
 
 
@@ -41,11 +41,13 @@ class Standardised:
 def standardise(census: SourceTable, survey: SourceTable, fields: Sequence[Field]) -> Standardised:
     """Clean every mapped column, and keep those that both files can be compared on."""
     standardised = standard_columns(census, survey, fields)
-    require_evidence(standardised, census, survey)
+    require_comparable(standardised, census, survey)
     return standardised
 
 
-def require_evidence(standardised: Standardised, census: SourceTable, survey: SourceTable) -> None:
+def require_comparable(
+    standardised: Standardised, census: SourceTable, survey: SourceTable
+) -> None:
     if not standardised.columns.keys() - {"household", "cluster", "suffix"}:
         holds = [
             f"{table.name} has the columns {', '.join(table.data.column_names[:12])}."
@@ -134,11 +136,11 @@ def _derive_ages(columns: dict[str, Column], anchors: Anchors) -> list[str]:
     aged, born = _filled_sides(columns.get("age")), _filled_sides(columns.get("birth_date"))
     if sum(aged) != 1 or all(born) or not born[aged.index(False)]:
         return []
-    derived = ages_from_births(columns["age"], columns["birth_date"], aged.index(True), anchors())
+    side = SIDES[aged.index(False)]
+    derived = ages_from_births(columns["age"], columns["birth_date"], opposite(side), anchors())
     if derived is None:
         return []
     columns["age"], year = derived
-    side = SIDES[aged.index(False)]
     return [f"The {side} has no ages, so they are worked out from its birth dates, as in {year}."]
 
 

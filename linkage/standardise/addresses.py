@@ -12,16 +12,9 @@ import pyarrow.compute as pc
 from linkage.standardise.address_words import kind_of_word
 from linkage.standardise.coded import Coded, first_filled
 from linkage.standardise.numbers import clean_code, clean_postcode
-from linkage.standardise.text import (
-    NO_ANSWER,
-    NULL_WORDS,
-    blank,
-    fold,
-    only_where,
-    rewrite,
-    whole_numbers,
-)
+from linkage.standardise.text import NO_ANSWER, NULL_WORDS, blank, whole_numbers
 from linkage.standardise.words import Words, label_groups
+from linkage.strings.text import fold, only_where, rewrite
 
 NO_ADDRESS = NO_ANSWER | NULL_WORDS | {"HOMELESS", "NO FIXED ABODE", "NFA", "NO ADDRESS", "SAME"}
 _PARTS = {

@@ -8,8 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING, Flags, Ints
-
-Cleaner = Callable[[pa.StringArray], pa.StringArray]
+from linkage.strings.text import Cleaner
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from linkage.core.arrays import MISSING, Ints
+from linkage.core.arrays import MISSING, Rows
 from linkage.core.columns import Column
+from linkage.core.sides import BySide
 from linkage.spec import Role
 from linkage.standardise.anchors import FEWEST_ANCHORS
 
@@ -15,18 +16,9 @@ MOST_PAIRED = 200
 """Past this many values a column is no list of codes, and pairing them is not offered."""
 
 
-def value_counts(column: Column) -> tuple[Ints, Ints]:
-    """How many census rows and how many survey rows hold each value."""
-    size = len(column.values) + 1
-    census, survey = (
-        np.bincount(c + 1, minlength=size)[1:] for c in (column.census, column.survey)
-    )
-    return census, survey
-
-
 def shared_part(column: Column) -> float:
     """The share of the survey's filled rows whose value the census also uses, beyond strays."""
-    census, survey = value_counts(column)
+    census, survey = column.counts("census"), column.counts("survey")
     used = census * 200.0 * survey.sum() > survey * float(census.sum())
     return float(survey[used].sum() / max(survey.sum(), 1))
 
@@ -44,18 +36,18 @@ def may_differ(column: Column) -> bool:
     """
     if len(column.values) > MOST_PAIRED:
         return False
-    census, survey = value_counts(column)
+    census, survey = column.counts("census"), column.counts("survey")
     overlap = np.minimum(census / census.sum(), survey / survey.sum()).sum()
     numbered = pc.ascii_is_decimal(column.values).true_count > 0
     return bool(overlap < 0.85 or numbered or column.role == Role.SEX)
 
 
-def align(column: Column, anchors: tuple[Ints, Ints]) -> tuple[Column, dict[str, str]]:
+def align(column: Column, anchors: BySide[Rows]) -> tuple[Column, dict[str, str]]:
     """Recode the survey's values as the census's, where the same people plainly pair them.
 
     Returns the column, and what each changed value became.
     """
-    census, survey = column.census[anchors[0]], column.survey[anchors[1]]
+    census, survey = column.census[anchors.census], column.survey[anchors.survey]
     both, size = (census >= 0) & (survey >= 0), len(column.values)
     table = np.bincount(survey[both] * size + census[both], minlength=size**2).reshape(size, size)
     if table.sum() < FEWEST_ANCHORS:

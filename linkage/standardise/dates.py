@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from linkage.standardise.coded import Coded, first_filled, strings
 from linkage.standardise.day_counts import counted_date, epochs
 from linkage.standardise.numbers import LOOKALIKES
-from linkage.standardise.text import fold, whole_numbers
+from linkage.standardise.text import whole_numbers
+from linkage.strings.text import fold
 
 Order = Literal["dmy", "mdy", "ymd"]
 

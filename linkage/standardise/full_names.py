@@ -1,4 +1,4 @@
-"""Splitting a full name into its parts, in whichever order its file writes them."""
+"""Splitting a full name into its parts, in whichever roles its file writes them."""
 
 import re
 from dataclasses import dataclass
@@ -23,14 +23,14 @@ Parts = dict[str, Coded]
 
 
 @dataclass(frozen=True)
-class Layout:
+class NameOrder:
     """`surnames` labels them: `l` is one, `ll` both of two, and `l-` the first of two."""
 
     surname_first: bool
     surnames: str
 
 
-_LAYOUTS = [Layout(first, surnames) for surnames in ("l", "l-", "ll") for first in (False, True)]
+_ORDERS = [NameOrder(first, surnames) for surnames in ("l", "l-", "ll") for first in (False, True)]
 
 
 def with_full_name(own: Parts, full: Coded, other: Parts) -> Parts:
@@ -38,7 +38,7 @@ def with_full_name(own: Parts, full: Coded, other: Parts) -> Parts:
 
     `other` are the other file's parts, as far as they are known.
     """
-    parsed = _split(full, _layout(full, own if _named(own) else other))
+    parsed = _split(full, _name_order(full, own if _named(own) else other))
     merged = {key: first_filled(own.get(key), parsed.get(key)) for key in _PARTS.values()}
     return {key: part for key, part in merged.items() if part}
 
@@ -47,13 +47,13 @@ def _named(parts: Parts) -> bool:
     return "first_name" in parts and "last_name" in parts
 
 
-def _layout(full: Coded, known: Parts) -> Layout:
-    """The layout that gives clearly the most known people, or else well-known first names."""
-    from linkage.strings.packed import hashes
+def _name_order(full: Coded, known: Parts) -> NameOrder:
+    """The order that gives clearly the most known people, or else well-known first names."""
+    from linkage.core.hashes import hashes
 
     drawn = hashes(full.values) % np.uint64(len(full.values) // NAMES_TRIED + 1) == 0
     tried = Coded(full.values.filter(drawn), np.arange(drawn.sum()))
-    splits = [_split(tried, layout) for layout in _LAYOUTS]
+    splits = [_split(tried, order) for order in _ORDERS]
     found = [_people_known(parts, known) for parts in splits]
     if max(found) < 3:
         names = strings(sorted(known_first_names()))
@@ -61,8 +61,8 @@ def _layout(full: Coded, known: Parts) -> Layout:
             pc.is_in(parts["first_name"].rows(), names).true_count if _named(parts) else 0
             for parts in splits[:2]
         )
-        return _LAYOUTS[turned > 2 * usual + 2 and turned > 0.1 * len(tried.codes)]
-    return next(layout for layout, n in zip(_LAYOUTS, found, strict=True) if 1.2 * n >= max(found))
+        return _ORDERS[turned > 2 * usual + 2 and turned > 0.1 * len(tried.codes)]
+    return next(order for order, n in zip(_ORDERS, found, strict=True) if 1.2 * n >= max(found))
 
 
 def _people_known(parts: Parts, known: Parts) -> int:
@@ -77,12 +77,12 @@ def _people_known(parts: Parts, known: Parts) -> int:
     return len(pc.unique(theirs.filter(pc.is_in(theirs, ours))))
 
 
-def _split(full: Coded, layout: Layout) -> Parts:
+def _split(full: Coded, order: NameOrder) -> Parts:
     marked = pc.replace_substring(
         pc.replace_substring(full.values, ",", f" {_COMMA} "), "-", _HYPHEN
     )
     texts = clean_name(marked)
-    parts = Words.of(texts, _kind_of_word).parts(partial(_label, layout=layout), _PARTS)
+    parts = Words.of(texts, _kind_of_word).parts(partial(_label, order=order), _PARTS)
     for key, stand_ins in (("first_name", NO_ANSWER | KIN), ("last_name", NO_ANSWER)):
         if key in parts:
             parts[key] = parts[key].map(partial(blank, codes=stand_ins))
@@ -100,7 +100,7 @@ def _kind_of_word(word: str) -> tuple[str, str]:
     return ("p" if word in PARTICLES and len(word) > 1 else "w"), word
 
 
-def _label(shape: str, layout: Layout) -> str:
+def _label(shape: str, order: NameOrder) -> str:
     """Label a full name: `t` is a title, `s` a suffix, `p` a particle and `w` any other word."""
     labels = ["s" if kind == "s" else "-" for kind in shape]
     places = [place for place, kind in enumerate(shape) if kind in "wp"]
@@ -111,15 +111,15 @@ def _label(shape: str, layout: Layout) -> str:
     before_comma = sum(place < shape.find(",") for place in places)
     if 0 < before_comma < len(places):
         surnames = _units(kinds[:before_comma])
-        order = _spelt_out(surnames, layout.surnames.ljust(len(surnames), "l")) + "f"
+        roles = _spelt_out(surnames, order.surnames.ljust(len(surnames), "l")) + "f"
     elif len(places) < 2:
-        order = "l" if "t" in shape else "f"
-    elif layout.surname_first:
-        order = _spelt_out(_units(kinds[:-1]), layout.surnames) + "f"
+        roles = "l" if "t" in shape else "f"
+    elif order.surname_first:
+        roles = _spelt_out(_units(kinds[:-1]), order.surnames) + "f"
     else:
-        surnames = _units(kinds[1:])[-len(layout.surnames) :]
-        order = "f" + _spelt_out(surnames, layout.surnames).rjust(len(kinds) - 1, "m")
-    for place, label in zip(places, order.ljust(len(places), "m"), strict=False):
+        surnames = _units(kinds[1:])[-len(order.surnames) :]
+        roles = "f" + _spelt_out(surnames, order.surnames).rjust(len(kinds) - 1, "m")
+    for place, label in zip(places, roles.ljust(len(places), "m"), strict=False):
         labels[place] = label
     return "".join(labels)
 

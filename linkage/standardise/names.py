@@ -4,14 +4,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.standardise.coded import Coded, first_filled, strings
-from linkage.standardise.text import (
-    NO_ANSWER,
-    blank,
-    blank_matching,
-    only_where,
-    plain_words,
-    rewrite,
-)
+from linkage.standardise.text import NO_ANSWER, blank, blank_matching, plain_words
+from linkage.strings.text import only_where, rewrite
 
 _TITLES = """
     MR MRS MS MISS MX DR REV REVD PROF SIR DAME LADY LORD HON CAPT SRA SRTA MME MLLE HERR FRAU

@@ -10,12 +10,10 @@ from linkage.standardise.text import (
     NULL_WORDS,
     blank,
     blank_matching,
-    fold,
-    only_where,
-    rewrite,
     unpadded,
     whole_numbers,
 )
+from linkage.strings.text import fold, only_where, rewrite
 
 OLDEST = 120
 LOOKALIKES = str.maketrans("OQIL|ZSGB", "001112568")

@@ -13,12 +13,13 @@ from linkage.reading import SourceTable
 from linkage.spec import Field, Role, Source
 from linkage.standardise.addresses import standard_addresses
 from linkage.standardise.checks import key_of
-from linkage.standardise.coded import Cleaner, Coded, strings
+from linkage.standardise.coded import Coded, strings
 from linkage.standardise.dates import UnknownOrderError, standard_dates
 from linkage.standardise.names import standard_names
 from linkage.standardise.numbers import clean_age, clean_code, clean_identifier, clean_phone
 from linkage.standardise.sexes import clean_sex
-from linkage.standardise.text import clean_text, fold, only_where, whole_numbers
+from linkage.standardise.text import clean_text, whole_numbers
+from linkage.strings.text import Cleaner, fold, only_where
 
 NAME_ROLES = (Role.FULL_NAME, Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME, Role.SUFFIX)
 DATE_ROLES = (Role.BIRTH_DATE, Role.BIRTH_YEAR, Role.BIRTH_MONTH, Role.BIRTH_DAY)

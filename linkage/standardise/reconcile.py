@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.core.arrays import MISSING, Ints
+from linkage.core.arrays import MISSING, Ints, Rows
 from linkage.core.columns import Column
+from linkage.core.sides import BySide, Side, opposite
 from linkage.spec import Role
 from linkage.standardise.anchors import FEWEST_ANCHORS
 from linkage.standardise.coded import Coded, is_filled, strings
@@ -72,20 +73,20 @@ def local_phones(census: Coded, survey: Coded) -> tuple[Coded, Coded]:
 
 
 def ages_from_births(
-    age: Column, birth: Column, aged_side: int, anchors: tuple[Ints, Ints]
+    age: Column, birth: Column, aged_side: Side, anchors: BySide[Rows]
 ) -> tuple[Column, int] | None:
     """Ages in both files, where one holds ages and the other birth dates, and their year.
 
     The year is the commonest sum of age and birth year among the anchors. Where birthdays
     are known, the day of the count is found too, as the one that leaves fewest ages wrong.
     """
-    ages = leading_numbers(age.values, 3)[(age.census, age.survey)[aged_side]]
-    codes = (birth.survey, birth.census)[aged_side]
+    ages = leading_numbers(age.values, 3)[age[aged_side]]
+    codes = birth[opposite(aged_side)]
     years = leading_numbers(birth.values, 4)[codes]
     months = leading_numbers(pc.utf8_slice_codeunits(birth.values, 4), 2)[codes]
     if not (years > 0).any():
         return None
-    aged, born = anchors[aged_side], anchors[1 - aged_side]
+    aged, born = anchors[aged_side], anchors[opposite(aged_side)]
     known = (ages[aged] >= 0) & (years[born] > 0)
     sums, birthdays = (ages[aged] + years[born])[known], months[born][known]
     if len(sums) < FEWEST_ANCHORS:
@@ -100,6 +101,6 @@ def ages_from_births(
     derived = np.where(
         (years > 0) & (derived >= -1) & (derived <= OLDEST), derived.clip(0), MISSING
     )
-    sides = [ages, derived] if aged_side == 0 else [derived, ages]
+    sides = [ages, derived] if aged_side == "census" else [derived, ages]
     values = strings([str(number) for number in range(OLDEST + 1)])
     return Column(Role.AGE, values, *(side.astype(np.int32) for side in sides)), year

@@ -3,7 +3,8 @@
 from collections import Counter
 
 from linkage.standardise.coded import Coded, strings
-from linkage.standardise.text import clean_text, rewrite
+from linkage.standardise.text import clean_text
+from linkage.strings.text import rewrite
 
 _MALE = """
     M MALE MAN BOY H HOMME HOMBRE HOMEM VARON MASCULIN MASCULINO MASCHIO MANNLICH MAENNLICH MANN

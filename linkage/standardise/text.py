@@ -5,9 +5,9 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from anyascii import anyascii
 
-from linkage.standardise.coded import Cleaner, strings
+from linkage.standardise.coded import strings
+from linkage.strings.text import fold, only_where, rewrite
 
 _NO_ANSWER = (
     "UNKNOWN|UNKNOW|UNKN|UNK|NOT KNOWN|DONT KNOW|DO NOT KNOW|MISSING|REFUSED|DECLINED|NO ANSWER|"
@@ -19,28 +19,6 @@ _NO_ANSWER = (
 NO_ANSWER = frozenset(_NO_ANSWER.split("|"))
 NULL_WORDS = frozenset({"NA", "NAN", "NULL", "NONE", "NIL", "NAT"})
 """What programs write for a blank. Each is also somebody's name, so names keep them."""
-
-
-def fold(values: pa.StringArray) -> pa.StringArray:
-    """Upper-case ASCII: accents are dropped and other scripts are spelt in Latin letters."""
-    foreign = pc.invert(pc.string_is_ascii(values))
-    if foreign.true_count:
-        spelt = [anyascii(value) for value in values.filter(foreign).to_pylist()]
-        values = pc.replace_with_mask(values, foreign, strings(spelt))
-    return pc.ascii_upper(values)
-
-
-def only_where(values: pa.StringArray, chosen: pa.BooleanArray, clean: Cleaner) -> pa.StringArray:
-    """Clean just the chosen values: finding them is far cheaper than rewriting them all."""
-    if not chosen.true_count:
-        return values
-    return pc.replace_with_mask(values, chosen, clean(values.filter(chosen)))
-
-
-def rewrite(values: pa.StringArray, *rules: tuple[str, str]) -> pa.StringArray:
-    for pattern, replacement in rules:
-        values = pc.replace_substring_regex(values, pattern, replacement)
-    return values
 
 
 def blank(values: pa.StringArray, codes: Collection[str]) -> pa.StringArray:

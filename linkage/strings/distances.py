@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from linkage.core.arrays import Floats
 from linkage.core.threads import in_threads
 from linkage.errors import InputError
-from linkage.names.texts import Names, as_strings
 from linkage.strings.kernels import all_distances
+from linkage.strings.text import Names, as_strings
 
 DISTANCES = (
     *("osa", "lv", "dl", "lcs", "qgram1", "qgram2", "qgram3"),

@@ -4,41 +4,10 @@ import numpy as np
 import pyarrow as pa
 from numba import njit
 
-from linkage.core.arrays import Floats, Ints, Offset
+from linkage.core.arrays import Floats, Ints, Offset, packed
 from linkage.strings.jaro import common_prefix, jaro
 
 SPACE = ord(" ")
-
-
-def packed(values: pa.StringArray) -> tuple[Ints, Ints]:
-    """The bytes of all values, and the (len(values) + 1,) offsets at which they start."""
-    _, offsets, data = values.buffers()
-    starts = np.frombuffer(offsets, np.int32)[values.offset : values.offset + len(values) + 1]
-    chars = np.frombuffer(data or b"", np.uint8)
-    starts.flags.writeable = chars.flags.writeable = False
-    return chars, starts
-
-
-@njit(cache=True, nogil=True)
-def _hashes(chars: Ints, starts: Ints) -> Ints:
-    hashes = np.empty(len(starts) - 1, np.uint64)
-    for value in range(len(hashes)):
-        state = np.uint64(0xCBF29CE484222325)
-        for position in range(starts[value], starts[value + 1]):
-            state = (state ^ np.uint64(chars[position])) * np.uint64(0x100000001B3)
-        hashes[value] = state
-    return hashes
-
-
-def scramble(state: Ints) -> Ints:
-    """Spread uint64 values evenly over their range."""
-    state = (state ^ (state >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
-    return state ^ (state >> np.uint64(29))
-
-
-def hashes(values: pa.StringArray) -> Ints:
-    """A uint64 for each value (FNV-1a), the same in every process and run."""
-    return scramble(_hashes(*packed(values)))
 
 
 @njit(cache=True, nogil=True, inline="always")

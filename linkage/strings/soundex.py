@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.standardise.text import fold, only_where, rewrite
+from linkage.strings.text import fold, only_where, rewrite
 
 _SKIPPED = 7
 _DIGITS = np.zeros(256, np.uint8)

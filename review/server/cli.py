@@ -30,6 +30,7 @@ def main() -> int:
         print(usage())
         return 0
     if arguments[0] in engine.COMMANDS:
+        _spare_pandas()
         return engine.main(arguments)
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "review.settings"
@@ -44,6 +45,24 @@ def main() -> int:
         message = "The database cannot be used: " + str(error).strip().partition("\n")[0]
     print(message, file=sys.stderr)
     return 1
+
+
+def _spare_pandas() -> None:
+    """Arrow imports pandas, which takes half a second, just to ask whether a value is a Series.
+
+    It looks only once. The engine's commands pass it no Series, so it is told that pandas is
+    absent. That lasts for the process, which is why only the entry point may do it.
+    """
+    import pyarrow as pa
+
+    class NoPandas:
+        def find_spec(self, name: str, *where: object) -> None:
+            if name == "pandas":
+                raise ModuleNotFoundError(name)
+
+    sys.meta_path.insert(0, finder := NoPandas())
+    pa.array([])
+    sys.meta_path.remove(finder)
 
 
 def _run_with_django(command: str, *options: str) -> int:

@@ -21,7 +21,7 @@ sys.path.insert(0, str(ROOT))
 
 from linkage.methods.compare import compare_methods  # noqa: E402
 from linkage.methods.published.catalogue import DESCRIPTIONS, STRATEGIES  # noqa: E402
-from linkage.methods.published.settings import PublishedSettings  # noqa: E402
+from linkage.published_settings import PublishedSettings  # noqa: E402
 from linkage.reading import read_table  # noqa: E402
 from linkage.simulate import simulate  # noqa: E402
 from linkage.spec import Spec  # noqa: E402

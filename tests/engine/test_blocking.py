@@ -12,6 +12,7 @@ from linkage.blocking.keys import with_keys
 from linkage.core.columns import Column
 from linkage.core.pairs import join
 from linkage.core.records import arrange
+from linkage.core.sides import BySide
 from linkage.errors import InputError
 from linkage.spec import Pass, Role
 
@@ -26,10 +27,7 @@ def records_of(census, survey):
         "last_name": Column(Role.LAST_NAME, NAMES, census[0], survey[0]),
         "phone": Column(Role.PHONE, pa.array(["1", "2", "3", "4"]), census[1], survey[1]),
     }
-    ids = {
-        side: pa.array(map(str, range(file.shape[1])))
-        for side, file in (("census", census), ("survey", survey))
-    }
+    ids = BySide(*(pa.array(map(str, range(file.shape[1]))) for file in (census, survey)))
     return with_keys(arrange(columns, ids))
 
 

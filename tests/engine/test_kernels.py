@@ -10,11 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
+from linkage.core.arrays import packed
 from linkage.core.pairs import Pairs, merge
 from linkage.core.store import MemoryStore, fetch, keep
 from linkage.deciding.assign import best_assignment, best_first, components
 from linkage.methods.household.rivals import weigh_rivals
-from linkage.strings.packed import one_edit, packed, similarities
+from linkage.strings.packed import one_edit, similarities
 
 quick = settings(max_examples=150, deadline=None, derandomize=True)
 words = st.text("ABC", min_size=1, max_size=7) | st.text("AB", min_size=60, max_size=70)

@@ -12,7 +12,7 @@ from linkage.methods.published import em, partial
 from linkage.methods.published.dependence import fit_interactions, joint_corrections
 from linkage.methods.published.frequency import frequency_ratios, frequency_weights
 from linkage.methods.published.patterns import tally
-from linkage.methods.published.settings import Piecewise
+from linkage.published_settings import Piecewise
 from linkage.strings.packed import similarities
 
 M = np.array([0.95, 0.9, 0.85, 0.8, 0.97, 0.9])
@@ -51,7 +51,7 @@ def test_fields_that_always_or_never_agree_or_are_blank_keep_finite_weights():
 
 
 def test_the_two_adjustments():
-    raw = em.Estimate(np.array([0.8, 0.8, 0.8]), np.array([0.9, 0.1, 0.001]), 0.1)
+    raw = em.Mixture(np.array([0.8, 0.8, 0.8]), np.array([0.9, 0.1, 0.001]), 0.1)
     fixed = np.array([0.9997, np.nan, np.nan])
     adjusted = em.adjust(raw, np.array([0.03, 0.4, 0.2]), 0.005, fixed)
     assert (adjusted.m.tolist(), adjusted.u.tolist()) == ([0.9997, 0.8, 0.8], [0.03, 0.1, 0.005])

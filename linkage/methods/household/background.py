@@ -7,7 +7,7 @@ pairs that agree on each field. A pair then counts for 1 / (its chance of being 
 import numpy as np
 
 from linkage.blocking.blocks import block, block_keys, random_pairs
-from linkage.core.arrays import Ints
+from linkage.core.arrays import Positions
 from linkage.core.pairs import Pairs, merge
 from linkage.core.records import Records
 from linkage.core.threads import in_threads
@@ -16,7 +16,7 @@ from linkage.methods.household.comparisons import Comparisons
 BROAD_DRAWS, FIELD_DRAWS, HOME_DRAWS = 25_000, 2_000, 8_000
 
 
-def draw_background(records: Records, comparisons: Comparisons, survey: Ints) -> Pairs:
+def draw_background(records: Records, comparisons: Comparisons, survey: Positions) -> Pairs:
     """Pairs of the given survey records, with the fact `stands_for`."""
     columns = records.columns
     near = ("cluster",) if "cluster" in columns else ()
@@ -41,6 +41,6 @@ def draw_background(records: Records, comparisons: Comparisons, survey: Ints) ->
     pairs = merge(drawn)
     passed_over = np.ones(len(pairs))
     for keys, rate in zip(strata, rates, strict=True):
-        census, survey = block_keys(records, keys, pairs.census, pairs.survey)
-        passed_over *= 1 - rate * ((census == survey) & (census != 0))
+        first, second = block_keys(records, keys, pairs.census, pairs.survey)
+        passed_over *= 1 - rate * ((first == second) & (first != 0))
     return pairs.having(stands_for=1 / (1 - passed_over))

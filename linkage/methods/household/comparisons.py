@@ -1,23 +1,23 @@
 """Which comparisons the files allow, what each depends on, and making them for pairs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
+import msgspec
 import numpy as np
 from numba import njit
 
 from linkage.blocking.keys import years
-from linkage.core.arrays import MISSING, Flags, Floats, Ints
+from linkage.core.arrays import MISSING, Flags, Floats, Ints, packed
 from linkage.core.columns import Column
 from linkage.core.pairs import Pairs
 from linkage.core.records import ADDRESS, Records
 from linkage.core.threads import in_threads
-from linkage.methods.household import levels as scales
-from linkage.methods.household.levels import Grade, Step
+from linkage.methods.household import levels as graded
+from linkage.methods.household.levels import Closeness, LevelSpec
 from linkage.methods.household.support import in_crowd
 from linkage.spec import Role
 from linkage.standardise.nicknames import nickname_pairs
-from linkage.strings.packed import packed
 
 Kind = Literal["words", "code", "date", "age", "category", "cluster"]
 NAMES = ("first_name", "middle_name", "last_name")
@@ -33,14 +33,13 @@ DEPENDENCE_SAMPLE = 10_000
 LEAST_DEPENDENCE = 0.12
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(msgspec.Struct, frozen=True):
     """One column's comparison. The arrays have a cell for each value, and last one for a blank.
 
     homes       how many households have each value
     rarity      ln(average frequency / the value's frequency)
     table       what the kind needs: ages, a date's digits, or a category's level of agreement
-    parents     the comparisons whose grades its m and u depend on
+    parents     the comparisons whose closeness its m and u depend on
     generation  the comparison of age that housemates' u depends on: a son may have his
                 father's name, but not his twin's
     """
@@ -48,7 +47,7 @@ class Comparison:
     name: str
     kind: Kind
     home: bool
-    steps: tuple[Step, ...]
+    specs: tuple[LevelSpec, ...] = msgspec.field(name="steps")
     homes: Ints
     rarity: Floats
     table: Ints
@@ -60,18 +59,18 @@ class Comparison:
         """A home's parts depend on the last two that were not blank; a person's field on
         its parent and generation, and on whether the pair is from a crowd."""
         return (
-            len(Grade) ** 2
+            len(Closeness) ** 2
             if self.home
-            else 2 * len(Grade) ** (len(self.parents) + (self.generation is not None))
+            else 2 * len(Closeness) ** (len(self.parents) + (self.generation is not None))
         )
 
     @property
     def usual(self) -> Floats:
-        return np.array([step.usual for step in self.steps])
+        return np.array([spec.usual for spec in self.specs])
 
     @property
-    def grades(self) -> Ints:
-        return np.array([*(step.grade for step in self.steps), Grade.UNKNOWN], np.int8)
+    def closeness(self) -> Ints:
+        return np.array([*(spec.closeness for spec in self.specs), Closeness.UNKNOWN], np.int8)
 
 
 @dataclass(frozen=True)
@@ -108,10 +107,14 @@ def choose_comparisons(records: Records) -> Comparisons:
     home = [name for name in (*by_variety({Role.AREA}), "cluster", *HOME_ORDER) if name in columns]
     each = in_threads(lambda name: _comparison(records, name, name in home), person + home)
     for number, name in enumerate(person):
-        each[number] = replace(each[number], parents=_parent(records, name, person[:number]))
+        each[number] = msgspec.structs.replace(
+            each[number], parents=_parent(records, name, person[:number])
+        )
     if "first_name" in person and person[0] in ("birth_date", "age"):
         row = person.index("first_name")
-        each[row] = replace(each[row], generation=person.index("age") if "age" in person else 0)
+        each[row] = msgspec.structs.replace(
+            each[row], generation=person.index("age") if "age" in person else 0
+        )
     names = nicknames = np.empty(0, np.int32)
     if first_name := columns.get("first_name"):
         one, other = nickname_pairs(first_name.values)
@@ -158,7 +161,7 @@ def _comparison(records: Records, name: str, home: bool) -> Comparison:
     _count_homes(column.census, records.census.household, homes)
     _count_homes(column.survey, records.survey.household, homes)
     homes[MISSING] = 0
-    steps, table = _scale(records, name, kind)
+    specs, table = _levels_and_table(records, name, kind)
     # A category's common values have levels of their own, so rarity is among the rest.
     counted = homes * (table == table[MISSING]) if kind == "category" else homes
     # A pair that agrees has two of a value's households; one of them says nothing about chance.
@@ -167,7 +170,7 @@ def _comparison(records: Records, name: str, home: bool) -> Comparison:
     # Where there are addresses, the address says how small a place is.
     if home and records.columns.keys() & set(ADDRESS) - {"street"}:
         rarity[:] = 0
-    return Comparison(name, kind, home, steps, homes, rarity.astype(np.float32), table)
+    return Comparison(name, kind, home, specs, homes, rarity.astype(np.float32), table)
 
 
 @njit(cache=True, nogil=True)
@@ -178,33 +181,39 @@ def _count_homes(codes: Ints, household: Ints, homes: Ints) -> None:
         last[codes[record]] = household[record]
 
 
-def _scale(records: Records, name: str, kind: Kind) -> tuple[tuple[Step, ...], Ints]:
+def _levels_and_table(
+    records: Records, name: str, kind: Kind
+) -> tuple[tuple[LevelSpec, ...], Ints]:
     column, nothing = records.columns[name], np.empty(0, np.int8)
     match kind:
         case "words":
-            return scales.FIRST_NAMES if name == "first_name" else scales.WORDS, nothing
+            return graded.FIRST_NAMES if name == "first_name" else graded.WORDS, nothing
         case "code":
-            return scales.CODES, nothing
+            return graded.CODES, nothing
         case "cluster":
-            return scales.CLUSTERS, nothing
+            return graded.CLUSTERS, nothing
         case "date":
-            return scales.DATES, scales.date_digits(*packed(column.values))
+            return graded.DATES, graded.date_digits(*packed(column.values))
         case "age":
-            return scales.AGES, years(records)
-    return _category_scale(column)
+            return graded.AGES, years(records)
+    return _category_levels(column)
 
 
-def _category_scale(column: Column) -> tuple[tuple[Step, ...], Ints]:
+def _category_levels(column: Column) -> tuple[tuple[LevelSpec, ...], Ints]:
     """Each common value has its own level, since relatives share some far more than others."""
-    counts = np.bincount(column.survey + 1, minlength=len(column.values) + 1)[1:]
+    counts = column.counts("survey")
     shares = counts / max(1, counts.sum())
     values = {code: column.values[code].as_py() for code in np.flatnonzero(shares > 0.01).tolist()}
     named = sorted(values, key=lambda code: (-counts[code], values[code]))[:NAMED_CATEGORIES]
-    steps = [Step(f"both {values[code]}", Grade.AGREE, 0.93 * shares[code]) for code in named]
-    steps.append(Step("both a rare value", Grade.AGREE, 0.93 * (1.001 - shares[named].sum()), 1))
+    specs = [
+        LevelSpec(f"both {values[code]}", Closeness.AGREE, 0.93 * shares[code]) for code in named
+    ]
+    specs.append(
+        LevelSpec("both a rare value", Closeness.AGREE, 0.93 * (1.001 - shares[named].sum()), 1)
+    )
     table = np.full(len(counts) + 1, len(named), np.int8)
     table[named] = range(len(named))
-    return (*steps, Step("different", Grade.DIFFER, 0.07)), table
+    return (*specs, LevelSpec("different", Closeness.DIFFER, 0.07)), table
 
 
 def compare(records: Records, comparisons: Comparisons, pairs: Pairs) -> Compared:
@@ -216,7 +225,7 @@ def compare(records: Records, comparisons: Comparisons, pairs: Pairs) -> Compare
     for row, comparison in enumerate(comparisons.each):
         column = records.columns[comparison.name]
         first, second = column.census.take(census), column.survey.take(survey)
-        levels[row] = _levels(records, comparison, first, second)
+        levels[row] = _compare_codes(records, comparison, first, second)
         _lesser_rarity(comparison.rarity, first, second, rarities[row])
         if comparison.name in NAMES:
             name_rows[NAMES.index(comparison.name)] = row
@@ -225,29 +234,29 @@ def compare(records: Records, comparisons: Comparisons, pairs: Pairs) -> Compare
         name_levels = np.full((len(NAMES), len(pairs)), MISSING, np.int8)
         name_levels[list(name_rows)] = levels[list(name_rows.values())]
         text = packed(records.columns["first_name"].values)
-        scales.refine_first_names(
+        graded.refine_first_names(
             name_levels, names, *text, comparisons.nickname_starts, comparisons.nicknames
         )
         levels[list(name_rows.values())] = name_levels[list(name_rows)]
     return Compared(levels, _states(comparisons.each, levels, in_crowd(records, pairs)), rarities)
 
 
-def _levels(records: Records, comparison: Comparison, first: Ints, second: Ints) -> Ints:
+def _compare_codes(records: Records, comparison: Comparison, first: Ints, second: Ints) -> Ints:
     text, table = packed(records.columns[comparison.name].values), comparison.table
     match comparison.kind:
         case "words":
-            return scales.word_levels(*text, comparison.homes, first, second)
+            return graded.word_levels(*text, comparison.homes, first, second)
         case "code":
-            return scales.code_levels(*text, first, second)
+            return graded.code_levels(*text, first, second)
         case "date":
-            return scales.date_levels(table, first, second)
+            return graded.date_levels(table, first, second)
         case "age":
             gap = table.take(second) - table.take(first) - records.age_gap
-            levels = scales.AGE_LEVELS.take(gap + len(scales.AGE_LEVELS) // 2, mode="clip")
+            levels = graded.AGE_LEVELS.take(gap + len(graded.AGE_LEVELS) // 2, mode="clip")
         case "cluster":
-            levels = (first != second).view(np.int8) + (abs(first - second) > scales.NEIGHBOURS)
+            levels = (first != second).view(np.int8) + (abs(first - second) > graded.NEIGHBOURS)
         case "category":
-            levels = np.where(first == second, table.take(first), len(comparison.steps) - 1)
+            levels = np.where(first == second, table.take(first), len(comparison.specs) - 1)
     return np.where((first | second) < 0, MISSING, levels)
 
 
@@ -263,10 +272,12 @@ def _states(each: tuple[Comparison, ...], levels: Ints, crowd: Flags) -> Ints:
     for row, comparison in enumerate(each):
         states[row] = crowd
         for parent in comparison.parents:
-            states[row] += 2 * each[parent].grades.take(levels[parent])
+            states[row] += 2 * each[parent].closeness.take(levels[parent])
         if (other := comparison.generation) is not None:
-            states[row] += comparison.states // len(Grade) * each[other].grades.take(levels[other])
+            states[row] += (
+                comparison.states // len(Closeness) * each[other].closeness.take(levels[other])
+            )
         if comparison.home:
-            states[row], grade = recent, comparison.grades.take(levels[row])
-            recent = np.where(grade > 0, (recent & 3) << 2 | grade, recent)
+            states[row], closeness = recent, comparison.closeness.take(levels[row])
+            recent = np.where(closeness > 0, (recent & 3) << 2 | closeness, recent)
     return states

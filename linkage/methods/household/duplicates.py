@@ -5,15 +5,15 @@ from functools import partial
 import numpy as np
 
 from linkage.blocking.blocks import Blocks, block, candidates
-from linkage.core.arrays import Floats, Ints
+from linkage.core.arrays import Floats, Positions
 from linkage.core.pairs import Pairs, merge
 from linkage.core.records import Records
-from linkage.core.sides import SIDES, Side
+from linkage.core.sides import SIDES, BySide, Side, opposite
 from linkage.core.threads import in_threads
 from linkage.deciding.cutoffs import probability_of
 from linkage.methods.household.fitting import FEW_MATCHES
-from linkage.methods.household.scale import HouseholdScale
 from linkage.methods.household.support import Support
+from linkage.methods.household.weigher import HouseholdWeigher
 from linkage.methods.household.weights import setting
 from linkage.spec import Role, Spec
 
@@ -26,21 +26,19 @@ STRONG, DOUBT, TOLD_APART = 3.0, 5.0, 0.999
 
 
 def find_duplicates(
-    records: Records, scale: HouseholdScale, spec: Spec, pairs: Pairs
-) -> tuple[Ints, Ints]:
+    records: Records, weigher: HouseholdWeigher, spec: Spec, pairs: Pairs
+) -> BySide[Positions]:
     """For each census record and each survey record, its likeliest duplicate or -1."""
-    census, survey = in_threads(partial(_in_one, records, scale, spec, pairs), SIDES)
+    found = BySide(*in_threads(partial(_in_one, records, weigher, spec, pairs), SIDES))
     sure = pairs.take(pairs.facts["probability"] > TOLD_APART)
-    return (
-        _unless_told_apart(census, survey, sure.census, sure.survey),
-        _unless_told_apart(survey, census, sure.survey, sure.census),
-    )
+    return BySide.of(lambda side: _unless_told_apart(found, sure, side))
 
 
-def _unless_told_apart(duplicate: Ints, theirs: Ints, own: Ints, other: Ints) -> Ints:
+def _unless_told_apart(found: BySide[Positions], sure: Pairs, side: Side) -> Positions:
     """Two records that link to two different people of the other file are two people."""
+    duplicate, theirs = found[side], found[opposite(side)]
     partner = np.full(len(duplicate), -1, np.int32)
-    partner[own] = other
+    partner[sure[side]] = sure[opposite(side)]
     flagged = np.flatnonzero(duplicate >= 0)
     first, second = partner[flagged], partner[duplicate[flagged]]
     kept = duplicate.copy()
@@ -48,16 +46,18 @@ def _unless_told_apart(duplicate: Ints, theirs: Ints, own: Ints, other: Ints) ->
     return kept
 
 
-def _in_one(records: Records, scale: HouseholdScale, spec: Spec, pairs: Pairs, side: Side) -> Ints:
+def _in_one(
+    records: Records, weigher: HouseholdWeigher, spec: Spec, pairs: Pairs, side: Side
+) -> Positions:
     itself = records.against_itself(side)
     size = len(itself.census)
-    found = [scale.weigh(itself, _sharing_a_candidate(pairs, side))]
+    found = [weigher.weigh(itself, _sharing_a_candidate(pairs, side))]
     for chunk in candidates(_passes(itself, spec), np.arange(size, dtype=np.int32), size):
-        weighed = scale.weigh(itself, chunk.take(chunk.census < chunk.survey))
+        weighed = weigher.weigh(itself, chunk.take(chunk.census < chunk.survey))
         found.append(weighed.take(weighed.weight > 0))
     twice = merge(found)
 
-    rate, odds = 0.05, _log_odds_per_duplicate(itself, scale, twice)
+    rate, odds = 0.05, _log_odds_per_duplicate(itself, weigher, twice)
     # What housemates are like is learned from linked households, and there may be hardly any.
     odds -= DOUBT * FEW_MATCHES / (FEW_MATCHES + pairs.facts["probability"].sum())
     for _ in range(10):
@@ -71,9 +71,9 @@ def _in_one(records: Records, scale: HouseholdScale, spec: Spec, pairs: Pairs, s
     return duplicate
 
 
-def _log_odds_per_duplicate(itself: Records, scale: HouseholdScale, pairs: Pairs) -> Floats:
+def _log_odds_per_duplicate(itself: Records, weigher: HouseholdWeigher, pairs: Pairs) -> Floats:
     """The pairs' log odds if every record had one duplicate."""
-    parameters, household = scale.parameters, itself.census.household
+    parameters, household = weigher.parameters, itself.census.household
     where = setting(parameters, pairs.facts["home"], Support.UNKNOWN)
     homes = where.base + parameters.shift.take(where.cell)
     # Sharing a home can do no more than narrow the search to a record's housemates.
@@ -107,8 +107,7 @@ def _personal(records: Records, keys: tuple[str, ...]) -> bool:
 def _sharing_a_candidate(pairs: Pairs, side: Side) -> Pairs:
     """Records that are both strong candidates for one record of the other file."""
     strong = pairs.facts["own_weight"] > STRONG
-    own, other = (pairs.census, pairs.survey) if side == "census" else (pairs.survey, pairs.census)
-    own, other = own[strong], other[strong]
+    own, other = pairs[side][strong], pairs[opposite(side)][strong]
     shared = np.bincount(other)[other] > 1
     order = np.lexsort((own[shared], other[shared]))
     own, other = own[shared][order], other[shared][order]

@@ -7,7 +7,7 @@ from linkage.core.arrays import Floats, Ints
 from linkage.core.threads import in_threads
 from linkage.deciding.cutoffs import probability_of
 from linkage.methods.household.comparisons import Compared, Comparison
-from linkage.methods.household.levels import Grade
+from linkage.methods.household.levels import Closeness
 from linkage.methods.household.support import Support
 from linkage.methods.household.weights import BAND_EDGES, BANDS, Chances, Setting
 
@@ -29,7 +29,7 @@ MOST_DIFFERING = {
 PUSH_BACK = 3
 """The further a share of differing values passes its most, the lower it is set."""
 MOVED = np.array([[0, 0, 0.1, 0.4], [0, 0, 0, 0.1], [0, 0, 0.1, 0.5], [0, 0.1, 0.5, 0.8]])
-"""The usual chance that a match has moved house, by the grades of the home's last two parts."""
+"""The usual chance that a match has moved house, by the closeness of the home's last two parts."""
 USUALLY_SHARED = {"last_name": (0.7, 0.05), "first_name": (0.02, 0.02), "category": (0.01, 0.5)}
 """How often housemates have a value from one source: in a family, and in a crowd."""
 MATCHES, STRANGERS, HOUSEMATES, NONMATCHES, DRAWS = range(5)
@@ -55,7 +55,7 @@ def estimate_chances(
     likely = np.flatnonzero(classes[:, MATCHES] > 0.5)
 
     def of(row: int) -> Chances:
-        counts = np.zeros((each[row].states, len(each[row].steps) + 1, classes.shape[1]))
+        counts = np.zeros((each[row].states, len(each[row].specs) + 1, classes.shape[1]))
         _tally(compared.levels[row], compared.states[row], classes, counts)
         centre = _centre(each[row], compared.levels[row, likely], compared.rarities[row, likely])
         return _chances(each[row], np.moveaxis(counts[:, :-1], 2, 0), centre, caution)
@@ -65,7 +65,7 @@ def estimate_chances(
 
 def _centre(comparison: Comparison, levels: Ints, rarities: Floats) -> Floats:
     """The rarity at which each level has its plain weight, so that u still sums to one."""
-    power = np.array([step.rarity or 1 for step in comparison.steps])
+    power = np.array([spec.rarity or 1 for spec in comparison.specs])
     levels, rarities = levels[levels >= 0], rarities[levels >= 0]
     total = np.bincount(levels, np.exp(-power[levels] * rarities), len(power)) + USUAL_MATCHES
     return np.log((np.bincount(levels, minlength=len(power)) + USUAL_MATCHES) / total) / power
@@ -81,8 +81,8 @@ def _chances(comparison: Comparison, counts: Floats, centre: Floats, caution: fl
     states = _blend(counts[MATCHES].sum(1), np.ones(comparison.states), 1e-3)
     by_generation = counts[HOUSEMATES]
     if comparison.generation is not None:
-        merged = counts.reshape(len(counts), len(Grade), -1, counts.shape[-1]).sum(1)
-        counts = np.tile(merged, (1, len(Grade), 1))
+        merged = counts.reshape(len(counts), len(Closeness), -1, counts.shape[-1]).sum(1)
+        counts = np.tile(merged, (1, len(Closeness), 1))
     pooled = _blend(counts[MATCHES].sum(0), comparison.usual, caution)
     if comparison.home:
         strangers, moved = _strangers(counts[NONMATCHES], counts[DRAWS]), MOVED.reshape(-1, 1)
@@ -109,7 +109,7 @@ def _matches(comparison: Comparison, seen: Floats, pooled: Floats, caution: floa
         strength = _by_crowd(comparison, MIX_OF_EVERYONE, USUAL_MATCHES)
         mix = _blend(seen[:, :-1], comparison.usual[:-1], strength)
         match[:, :-1] = (1 - match[:, -1:]) * mix
-    differing = comparison.grades[:-1] == Grade.DIFFER
+    differing = comparison.closeness[:-1] == Closeness.DIFFER
     share = match[:, differing].sum(axis=1, keepdims=True)
     held = share * np.minimum(1, MOST_DIFFERING.get(comparison.name, 1.0) / share) ** PUSH_BACK
     return match * np.where(differing, held / share, (1 - held) / (1 - share))
@@ -118,7 +118,7 @@ def _matches(comparison: Comparison, seen: Floats, pooled: Floats, caution: floa
 def _housemates(comparison: Comparison, seen: Floats, match: Floats, strangers: Floats) -> Floats:
     usually = USUALLY_SHARED.get(comparison.name) or USUALLY_SHARED.get(comparison.kind)
     shared = _by_crowd(comparison, *usually or (0.01, 0.01))
-    alike = comparison.usual * (comparison.grades[:-1] != Grade.DIFFER)
+    alike = comparison.usual * (comparison.closeness[:-1] != Closeness.DIFFER)
     expected = (1 - shared) * strangers + shared * alike / alike.sum()
     leaning = USUAL_MATCHES * expected.mean(0)
     lift = (seen.sum(0) + leaning) / (seen.sum(1) @ expected + leaning)

@@ -9,9 +9,9 @@ from linkage.core.records import Records
 from linkage.methods.household.comparisons import Comparison, compare
 from linkage.methods.household.estimate import MOST_DIFFERING
 from linkage.methods.household.fitting import FEW_MATCHES, TOLERANCE, Fitted
-from linkage.methods.household.levels import Grade
-from linkage.methods.household.scale import HouseholdScale, sums_of
+from linkage.methods.household.levels import Closeness
 from linkage.methods.household.support import LABELS, Support
+from linkage.methods.household.weigher import HouseholdWeigher, sums_of
 from linkage.methods.household.weights import BANDS, HOME, Chances, level_weights, log_odds, setting
 from linkage.results import Fit, Level, Term
 
@@ -21,15 +21,15 @@ BAND_LABELS = (
 )
 
 
-def explain(records: Records, scale: HouseholdScale, pairs: Pairs) -> tuple[Ints, Floats]:
+def explain(records: Records, weigher: HouseholdWeigher, pairs: Pairs) -> tuple[Ints, Floats]:
     """(pairs, terms) levels and parts, in the order of `describe`'s terms."""
-    parameters, sums, support = scale.parameters, sums_of(pairs), pairs.facts["support"]
-    compared = compare(records, scale.comparisons, pairs)
+    parameters, sums, support = weigher.parameters, sums_of(pairs), pairs.facts["support"]
+    compared = compare(records, weigher.comparisons, pairs)
     housemates = log_odds(parameters, sums, setting(parameters, sums[HOME], support))[1]
     none = np.full(len(pairs), -1, np.int8)
     levels: list[Ints] = [none]
     parts: list[Floats] = [np.full(len(pairs), parameters.prior, np.float32)]
-    for row, comparison in enumerate(scale.comparisons.each):
+    for row, comparison in enumerate(weigher.comparisons.each):
         if not comparison.home:
             table = level_weights(comparison, parameters.chances[row])
             cells, rarity = (
@@ -38,7 +38,7 @@ def explain(records: Records, scale: HouseholdScale, pairs: Pairs) -> tuple[Ints
             )
             levels.append(compared.levels[row])
             parts.append(cells[0] + cells[1] * rarity - housemates * (cells[2] + cells[3] * rarity))
-    homes = [row for row, comparison in enumerate(scale.comparisons.each) if comparison.home]
+    homes = [row for row, comparison in enumerate(weigher.comparisons.each) if comparison.home]
     if homes:
         alone = setting(parameters, sums[HOME], Support.UNKNOWN)
         known = (compared.levels[homes] >= 0).any(axis=0)
@@ -51,7 +51,7 @@ def explain(records: Records, scale: HouseholdScale, pairs: Pairs) -> tuple[Ints
 
 
 def describe(fitted: Fitted) -> Fit:
-    parameters, each = fitted.scale.parameters, fitted.scale.comparisons.each
+    parameters, each = fitted.weigher.parameters, fitted.weigher.comparisons.each
     fields = [
         (c, chances) for c, chances in zip(each, parameters.chances, strict=True) if not c.home
     ]
@@ -87,7 +87,7 @@ def describe(fitted: Fitted) -> Fit:
 
 def _setting_weights(fitted: Fitted) -> Floats:
     matches, others = (fitted.settings + 0.5).sum(1)
-    return np.log(matches / others) - fitted.scale.parameters.prior
+    return np.log(matches / others) - fitted.weigher.parameters.prior
 
 
 def _levels(
@@ -103,8 +103,8 @@ def _field(comparison: Comparison, chances: Chances) -> Term:
     m, u, shared = (
         chances.states @ c for c in (chances.match, chances.strangers, chances.housemates)
     )
-    rows = zip(comparison.steps, np.log(m / u), m, u, shared, strict=True)
-    levels = tuple(Level(step.label, *map(float, numbers)) for step, *numbers in rows)
+    rows = zip(comparison.specs, np.log(m / u), m, u, shared, strict=True)
+    levels = tuple(Level(spec.label, *map(float, numbers)) for spec, *numbers in rows)
     return Term(comparison.name, label(comparison.name).capitalize(), levels)
 
 
@@ -124,7 +124,7 @@ def _warnings(
     held = [
         label(comparison.name)
         for comparison, chances in fields
-        if (chances.states @ chances.match)[comparison.grades[:-1] == Grade.DIFFER].sum()
+        if (chances.states @ chances.match)[comparison.closeness[:-1] == Closeness.DIFFER].sum()
         > 0.95 * MOST_DIFFERING.get(comparison.name, np.inf)
     ]
     if held:

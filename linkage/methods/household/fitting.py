@@ -2,20 +2,22 @@
 
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 
 from linkage.blocking.blocks import block
-from linkage.blocking.weighing import Search, leftover_search, weigh_candidates
-from linkage.core.arrays import Floats, Ints
+from linkage.blocking.weighing import SurveyBlocks, leftover_blocks, weigh_candidates
+from linkage.core.arrays import Floats, Positions
 from linkage.core.pairs import Pairs, join, merge
 from linkage.core.records import Records
+from linkage.core.sides import SIDES, BySide
 from linkage.core.store import frozen
 from linkage.core.threads import in_threads
 from linkage.methods.household import estimate
 from linkage.methods.household.background import draw_background
 from linkage.methods.household.comparisons import Compared, Comparisons, choose_comparisons, compare
-from linkage.methods.household.scale import HouseholdScale, rivalry, sums_of
 from linkage.methods.household.support import CROWD, SURE, Support, fellow_members
+from linkage.methods.household.weigher import HouseholdWeigher, rivalry, sums_of
 from linkage.methods.household.weights import BANDS, HOME, Parameters, evidence, log_odds, setting
 from linkage.spec import Spec
 
@@ -28,16 +30,15 @@ LEAST_FREE = 0.0005
 """Even a surely matched record counts as this much unmatched, which keeps all odds finite."""
 LEAST_UNMATCHED = 0.1
 """Keeps the prior low enough for homes to count where nearly everyone has a match."""
-SEARCH_PARTS = 2
+WEIGHING_PARTS = 2
 LABELLED = 40.0
 
 
-@dataclass(frozen=True)
-class Fitted:
+class Fitted(msgspec.Struct, frozen=True):
     """`changes` has the largest change in any chance at each step. `settings` is
     (2, supports, bands): the matches, and the pairs of unmatched records, in each setting."""
 
-    scale: HouseholdScale
+    weigher: HouseholdWeigher = msgspec.field(name="scale")
     changes: tuple[float, ...]
     settings: Floats
 
@@ -61,33 +62,37 @@ def fit(records: Records, spec: Spec, labels: Pairs) -> Fitted:
     labels = labels.take(np.isin(labels.survey, survey))
     background = draw_background(records, comparisons, survey)
     compared = compare(records, comparisons, background)
-    scale = HouseholdScale(comparisons, _first_guess(records, comparisons, background, compared))
+    weigher = HouseholdWeigher(
+        comparisons, _first_guess(records, comparisons, background, compared)
+    )
     ordinary = [each.keys for each in spec.passes if not each.leftover]
-    search = Search(survey, in_threads(lambda keys: block(records, keys, survey=survey), ordinary))
+    blocked = SurveyBlocks(
+        survey, in_threads(lambda keys: block(records, keys, survey=survey), ordinary)
+    )
 
     changes: list[float] = []
-    fitted = Fitted(scale, (), np.zeros((2, len(Support), BANDS)))
+    fitted = Fitted(weigher, (), np.zeros((2, len(Support), BANDS)))
     for wide, steps in enumerate(ROUNDS):
-        live = _candidates(records, fitted.scale, search)
+        live = _candidates(records, fitted.weigher, blocked)
         if wide:
-            settled = live.take(fitted.scale.settled(live))
-            leftovers = leftover_search(records, spec.passes, settled, survey)
-            live = merge([live, _candidates(records, fitted.scale, leftovers)])
-        pool = _pool(records, fitted.scale, live, labels, background, compared)
+            settled = live.take(fitted.weigher.settled(live))
+            leftovers = leftover_blocks(records, spec.passes, settled, survey)
+            live = merge([live, _candidates(records, fitted.weigher, leftovers)])
+        pool = _pool(records, fitted.weigher, live, labels, background, compared)
         for _ in range(steps):
             before = fitted
-            fitted, pool = _step(records, fitted.scale, pool, survey, whole=False)
+            fitted, pool = _step(records, fitted.weigher, pool, survey, whole=False)
             changes.append(_change(before, fitted))
             if changes[-1] < TOLERANCE:
                 break
     if len(survey) < len(records.survey):
-        fitted, _ = _step(records, fitted.scale, pool, survey, whole=True)
-    return replace(fitted, changes=tuple(changes))
+        fitted, _ = _step(records, fitted.weigher, pool, survey, whole=True)
+    return Fitted(fitted.weigher, tuple(changes), fitted.settings)
 
 
-def _candidates(records: Records, scale: HouseholdScale, search: Search) -> Pairs:
-    parts = [search.part(number, SEARCH_PARTS) for number in range(SEARCH_PARTS)]
-    return join(in_threads(lambda part: weigh_candidates(records, scale, part).pairs, parts))
+def _candidates(records: Records, weigher: HouseholdWeigher, blocked: SurveyBlocks) -> Pairs:
+    parts = [blocked.part(number, WEIGHING_PARTS) for number in range(WEIGHING_PARTS)]
+    return join(in_threads(lambda part: weigh_candidates(records, weigher, part).pairs, parts))
 
 
 def _first_guess(
@@ -113,40 +118,40 @@ def _near(records: Records, pairs: Pairs) -> Floats:
 
 def _pool(
     records: Records,
-    scale: HouseholdScale,
+    weigher: HouseholdWeigher,
     live: Pairs,
     labels: Pairs,
     background: Pairs,
     background_compared: Compared,
 ) -> Pool:
     """Candidates and all fellow members count once each; the background stands for the rest."""
-    settled = live.take(scale.settled(live))
-    members = []
-    for layout, taken in ((records.census, settled.census), (records.survey, settled.survey)):
-        members.append(np.ones(len(layout), bool))
-        members[-1][taken] = np.diff(layout.starts)[layout.household[taken]] <= CROWD
-    fellows = fellow_members(records, live.take(live.weight > 2), *members)
-    live = live.take(live.weight > scale.floor)
+    settled = live.take(weigher.settled(live))
+    members = BySide.of(lambda side: np.ones(len(records[side]), bool))
+    for side in SIDES:
+        file, taken = records[side], settled[side]
+        members[side][taken] = np.diff(file.starts)[file.household[taken]] <= CROWD
+    fellows = fellow_members(records, live.take(live.weight > 2), members)
+    live = live.take(live.weight > weigher.floor)
     live = merge([Pairs.of(each.census, each.survey) for each in (live, fellows, labels)])
     rest = np.flatnonzero(live.locate(background) < 0)
     pairs = join([live.having(stands_for=np.ones(len(live))), background.take(rest)])
     label = np.zeros(len(pairs), np.int8)
     label[live.locate(labels)] = np.where(labels.facts["match"], 1, -1)
-    compared = compare(records, scale.comparisons, live).followed_by(background_compared, rest)
-    sums = evidence(scale.comparisons.each, scale.parameters, compared)
-    pairs = scale.weighed(pairs.having(label=label, near=_near(records, pairs)), sums)
+    compared = compare(records, weigher.comparisons, live).followed_by(background_compared, rest)
+    sums = evidence(weigher.comparisons.each, weigher.parameters, compared)
+    pairs = weigher.weighed(pairs.having(label=label, near=_near(records, pairs)), sums)
     return Pool(pairs, len(live), compared)
 
 
 def _step(
-    records: Records, scale: HouseholdScale, pool: Pool, survey: Ints, whole: bool
+    records: Records, weigher: HouseholdWeigher, pool: Pool, survey: Positions, whole: bool
 ) -> tuple[Fitted, Pool]:
     """One step of EM. With `whole`, the odds are made to suit the whole survey, not the sample."""
-    pairs, parameters, live = pool.pairs, scale.parameters, slice(pool.live)
+    pairs, parameters, live = pool.pairs, weigher.parameters, slice(pool.live)
     known = (LABELLED * pairs.facts["label"][live]).astype(np.float32)
     candidates = pairs.take(live)
-    linked = scale.first_links(records, candidates.having(weight=candidates.weight + known))
-    pairs = scale.supported(records, linked, pairs)
+    linked = weigher.first_links(records, candidates.having(weight=candidates.weight + known))
+    pairs = weigher.supported(records, linked, pairs)
     rivals = rivalry(records, candidates, pairs.facts["own_weight"][live] + known)
 
     matches = np.append(rivals.probability, np.zeros(len(pairs) - pool.live))
@@ -170,7 +175,7 @@ def _step(
     # One warden among hundreds of students is not hundreds of examples.
     sharers /= np.maximum(1, np.bincount(pairs.survey, sharers) / CROWD)[pairs.survey]
     classes = [matches, strangers, sharers, others, 1 - matches]
-    each = scale.comparisons.each
+    each = weigher.comparisons.each
     chances = estimate.estimate_chances(
         each, pool.compared, np.column_stack(classes), len(survey) - total
     )
@@ -186,12 +191,12 @@ def _step(
         setting(parameters, sums[HOME], support) for support in (Support.UNKNOWN, level)
     )
     shift = estimate.estimate_shift(alone, where, matches, free)
-    scale = HouseholdScale(scale.comparisons, replace(parameters, shift=shift))
+    weigher = HouseholdWeigher(weigher.comparisons, replace(parameters, shift=shift))
     settings = np.stack([estimate.by_setting(where, amounts) for amounts in (matches, free)])
-    return Fitted(scale, (), settings), replace(pool, pairs=scale.weighed(pairs, sums))
+    return Fitted(weigher, (), settings), replace(pool, pairs=weigher.weighed(pairs, sums))
 
 
-def _free_in_whole_run(records: Records, free: Floats, survey: Ints, matches: float) -> Floats:
+def _free_in_whole_run(records: Records, free: Floats, survey: Positions, matches: float) -> Floats:
     """Census records beyond the sample look unmatched, but the rest of the survey takes many."""
     taken = np.bincount(records.census.household, free < 1 - SURE) > 0
     inside = taken[records.census.household]
@@ -207,7 +212,7 @@ def _free_in_whole_run(records: Records, free: Floats, survey: Ints, matches: fl
 
 def _change(before: Fitted, after: Fitted) -> float:
     """The largest change in an m, or in the number of matches as a share of it."""
-    chances = zip(before.scale.parameters.chances, after.scale.parameters.chances, strict=True)
+    chances = zip(before.weigher.parameters.chances, after.weigher.parameters.chances, strict=True)
     old, new = before.settings[0].sum(), after.settings[0].sum()
     changes = [(b.states @ np.abs(a.match - b.match)).max() for a, b in chances]
     return float(max(abs(new - old) / (max(old, new) + FEW_MATCHES), *changes))

@@ -1,4 +1,4 @@
-"""Graded comparisons: how closely two values agree, as a level of a scale.
+"""Graded comparisons: how closely two values agree, as one of a list of levels.
 
 Kernels take (pairs,) int32 codes and give (pairs,) int8 levels, MISSING for a blank.
 """
@@ -14,7 +14,7 @@ from linkage.strings.jaro import common_prefix, jaro
 from linkage.strings.packed import has_words, little_in_common, one_edit
 
 
-class Grade(IntEnum):
+class Closeness(IntEnum):
     """A level in brief, for the comparisons that depend on it."""
 
     UNKNOWN = 0
@@ -23,72 +23,76 @@ class Grade(IntEnum):
     DIFFER = 3
 
 
-class Step(NamedTuple):
+class LevelSpec(NamedTuple):
     """A level: its share of matches before fitting, and how far a value's rarity counts."""
 
     label: str
-    grade: Grade
+    closeness: Closeness
     usual: float
     rarity: float = 0.0
 
 
-A, N, D = Grade.AGREE, Grade.NEAR, Grade.DIFFER
+A, N, D = Closeness.AGREE, Closeness.NEAR, Closeness.DIFFER
 
 WORDS = (
-    Step("the same", A, 0.75, 1),
-    Step("one slip apart", A, 0.08, 0.8),
-    Step("one letter apart, and both are usual", N, 0.01, 0.5),
-    Step("one has an extra word", A, 0.015, 0.8),
-    Step("the same initial", N, 0.008),
-    Step("one begins the other", N, 0.01, 0.5),
-    Step("very alike", N, 0.02, 0.7),
-    Step("alike", N, 0.012, 0.4),
-    Step("alike, and both are usual", D, 0.004),
-    Step("a little alike", D, 0.008),
-    Step("different", D, 0.04),
-    Step("different, and one is unusual", D, 0.02),
-    Step("faintly alike, and one is unusual", D, 0.005),
+    LevelSpec("the same", A, 0.75, 1),
+    LevelSpec("one slip apart", A, 0.08, 0.8),
+    LevelSpec("one letter apart, and both are usual", N, 0.01, 0.5),
+    LevelSpec("one has an extra word", A, 0.015, 0.8),
+    LevelSpec("the same initial", N, 0.008),
+    LevelSpec("one begins the other", N, 0.01, 0.5),
+    LevelSpec("very alike", N, 0.02, 0.7),
+    LevelSpec("alike", N, 0.012, 0.4),
+    LevelSpec("alike, and both are usual", D, 0.004),
+    LevelSpec("a little alike", D, 0.008),
+    LevelSpec("different", D, 0.04),
+    LevelSpec("different, and one is unusual", D, 0.02),
+    LevelSpec("faintly alike, and one is unusual", D, 0.005),
 )
 SAME, SLIP, TWO_NAMES, EXTRA_WORD, INITIAL, BEGINS, VERY_ALIKE, ALIKE = range(8)
 LOOKALIKE, FAINT, DIFFERENT, ODD, TRACE = range(8, 13)
 FIRST_NAMES = (
     *WORDS,
-    Step("a nickname or translation", N, 0.03, 0.4),
-    Step("exchanged with the last name", N, 0.005, 0.8),
-    Step("one name is in the other's place", N, 0.002, 0.8),
-    Step("exchanged with the middle name", N, 0.005),
-    Step("fits the other's middle name", D, 0.004),
+    LevelSpec("a nickname or translation", N, 0.03, 0.4),
+    LevelSpec("exchanged with the last name", N, 0.005, 0.8),
+    LevelSpec("one name is in the other's place", N, 0.002, 0.8),
+    LevelSpec("exchanged with the middle name", N, 0.005),
+    LevelSpec("fits the other's middle name", D, 0.004),
 )
 NICKNAME, EXCHANGED, MISPLACED, MIDDLE_EXCHANGED, MIDDLE_FITS = range(13, 18)
 CODES = (
-    Step("the same", A, 0.88, 1),
-    Step("one slip apart", N, 0.05),
-    Step("the same first half", D, 0.01),
-    Step("different", D, 0.06),
+    LevelSpec("the same", A, 0.88, 1),
+    LevelSpec("one slip apart", N, 0.05),
+    LevelSpec("the same first half", D, 0.01),
+    LevelSpec("different", D, 0.06),
 )
 DATES = (
-    Step("the same", A, 0.85, 1),
-    Step("the same as far as known", A, 0.02),
-    Step("one slip apart", N, 0.05, 0.5),
-    Step("two slips apart", N, 0.02),
-    Step("the same year", D, 0.01),
-    Step("within three years", D, 0.01),
-    Step("different", D, 0.04),
+    LevelSpec("the same", A, 0.85, 1),
+    LevelSpec("the same as far as known", A, 0.02),
+    LevelSpec("one slip apart", N, 0.05, 0.5),
+    LevelSpec("two slips apart", N, 0.02),
+    LevelSpec("the same year", D, 0.01),
+    LevelSpec("within three years", D, 0.01),
+    LevelSpec("different", D, 0.04),
 )
 AGES = (
-    Step("the same", A, 0.7, 1),
-    Step("a year older in the survey", A, 0.11, 1),
-    Step("a year younger in the survey", A, 0.11, 1),
-    Step("2 years apart", N, 0.025, 1),
-    Step("3 to 5 years apart", N, 0.025),
-    Step("6 to 10 years apart", N, 0.015),
-    Step("11 to 15 years apart", D, 0.005),
-    Step("over 15 years apart", D, 0.01),
+    LevelSpec("the same", A, 0.7, 1),
+    LevelSpec("a year older in the survey", A, 0.11, 1),
+    LevelSpec("a year younger in the survey", A, 0.11, 1),
+    LevelSpec("2 years apart", N, 0.025, 1),
+    LevelSpec("3 to 5 years apart", N, 0.025),
+    LevelSpec("6 to 10 years apart", N, 0.015),
+    LevelSpec("11 to 15 years apart", D, 0.005),
+    LevelSpec("over 15 years apart", D, 0.01),
 )
 AGE_LEVELS = np.array(
     [7, *[6] * 5, *[5] * 5, 4, 4, 4, 3, 2, 0, 1, 3, 4, 4, 4, *[5] * 5, *[6] * 5, 7]
 )
-CLUSTERS = (Step("the same", A, 0.93), Step("neighbouring", N, 0.04), Step("different", D, 0.03))
+CLUSTERS = (
+    LevelSpec("the same", A, 0.93),
+    LevelSpec("neighbouring", N, 0.04),
+    LevelSpec("different", D, 0.03),
+)
 NEIGHBOURS = 2
 UNKNOWN_DIGIT = ord("?")
 

@@ -6,27 +6,30 @@ from typing import ClassVar, Self
 import numpy as np
 
 from linkage.blocking.planning import choose_passes
-from linkage.core.arrays import Flags, Floats, Ints
+from linkage.core.arrays import Flags, Floats, Ints, Positions
 from linkage.core.pairs import Pairs, join
 from linkage.core.records import Records
+from linkage.core.sides import BySide
 from linkage.deciding.assign import best_first
 from linkage.deciding.cutoffs import cutoffs_for_targets, shortfall
 from linkage.methods.household.duplicates import find_duplicates
 from linkage.methods.household.explaining import describe, explain
 from linkage.methods.household.fitting import Fitted, fit
-from linkage.methods.household.scale import HouseholdScale, rivalry
 from linkage.methods.household.support import PERHAPS, fellow_members
+from linkage.methods.household.weigher import HouseholdWeigher, rivalry
 from linkage.results import Cutoffs, Fit
 from linkage.spec import Pass, Spec
 
-NEAR_TIE, CONTESTED = 0.3, 0.65
+NEAR_TIE = 0.3  # A candidate with this share of the best one's probability is close to it.
+CONTESTED = 0.65  # Close candidates go to a clerk if together they are this probable.
+CERTAIN = 0.9999  # A record with so probable a partner needs no more candidates.
 
 
 @dataclass(frozen=True)
 class HouseholdModel:
     fitted: Fitted
 
-    floor: ClassVar[float] = HouseholdScale.floor
+    floor: ClassVar[float] = HouseholdWeigher.floor
 
     @classmethod
     def propose_passes(cls, records: Records, spec: Spec) -> tuple[Pass, ...]:
@@ -37,33 +40,35 @@ class HouseholdModel:
         return cls(fit(records, spec, labels))
 
     def weigh(self, records: Records, pairs: Pairs) -> Pairs:
-        return self.fitted.scale.weigh(records, pairs)
+        return self.fitted.weigher.weigh(records, pairs)
 
     def settled(self, pairs: Pairs) -> Flags:
-        return self.fitted.scale.settled(pairs)
+        return self.fitted.weigher.settled(pairs)
 
     def resolve(self, records: Records, pairs: Pairs) -> Pairs:
-        scale = self.fitted.scale
-        linked = scale.first_links(records, pairs)
+        weigher = self.fitted.weigher
+        linked = weigher.first_links(records, pairs)
         # Households that share a link have all their remaining members compared.
-        survey = np.flatnonzero(linked[1].probability > PERHAPS)
-        links = Pairs.of(linked[1].record[survey], survey)
-        fellows = fellow_members(records, links, *(side.probability < 0.9999 for side in linked))
-        fellows = scale.weigh(records, fellows.take(pairs.locate(fellows) < 0))
-        pairs = scale.supported(records, linked, join([pairs, fellows]))
+        survey = np.flatnonzero(linked.survey.probability > PERHAPS)
+        links = Pairs.of(linked.survey.position[survey], survey)
+        fellows = fellow_members(
+            records, links, BySide.of(lambda s: linked[s].probability < CERTAIN)
+        )
+        fellows = weigher.weigh(records, fellows.take(pairs.locate(fellows) < 0))
+        pairs = weigher.supported(records, linked, join([pairs, fellows]))
         rivals = rivalry(records, pairs, pairs.facts["own_weight"])
         pairs = pairs.having(weight=rivals.odds, probability=rivals.probability)
         return pairs.having(assigned=best_first(pairs), needs_review=_near_ties(pairs))
 
-    def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> tuple[Ints, Ints]:
-        return find_duplicates(records, self.fitted.scale, spec, pairs)
+    def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> BySide[Positions]:
+        return find_duplicates(records, self.fitted.weigher, spec, pairs)
 
     def cutoffs(self, pairs: Pairs, spec: Spec) -> tuple[Cutoffs, tuple[str, ...]]:
         cutoffs = cutoffs_for_targets(pairs, spec)
         return cutoffs, shortfall(pairs, spec, cutoffs)
 
     def explain(self, records: Records, pairs: Pairs) -> tuple[Ints, Floats]:
-        return explain(records, self.fitted.scale, pairs)
+        return explain(records, self.fitted.weigher, pairs)
 
     def describe(self) -> Fit:
         return describe(self.fitted)
@@ -73,10 +78,12 @@ def _near_ties(pairs: Pairs) -> Flags:
     """Pairs of a record that probably has a match, but whose best two candidates are close."""
     probability = pairs.facts["probability"]
     tied = np.zeros(len(pairs), bool)
-    for records in (pairs.census, pairs.survey):
-        best = np.zeros(records.max(initial=0) + 1)
-        np.maximum.at(best, records, probability)
-        close = probability > NEAR_TIE * best[records]
-        rivals = np.bincount(records, close) > 1
-        tied |= close & (rivals & (np.bincount(records, probability * close) > CONTESTED))[records]
+    for positions in (pairs.census, pairs.survey):
+        best = np.zeros(positions.max(initial=0) + 1)
+        np.maximum.at(best, positions, probability)
+        close = probability > NEAR_TIE * best[positions]
+        rivals = np.bincount(positions, close) > 1
+        tied |= (
+            close & (rivals & (np.bincount(positions, probability * close) > CONTESTED))[positions]
+        )
     return tied

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from linkage.core.arrays import Floats, Ints
+from linkage.core.arrays import Floats, Ints, Positions
 from linkage.core.pairs import CHUNK, Pairs
 from linkage.core.threads import in_threads, thread_count
 from linkage.deciding.assign import components
@@ -53,8 +53,8 @@ def weigh_rivals(pairs: Pairs, log_odds: Floats, census_size: int, survey_size: 
     in_threads(solve, range(shares))
     chance = odds * shrink / (1 + odds * shrink)
     census_free, survey_free = (
-        np.clip(1.0 - np.bincount(records, chance, size), 1e-12, 1)
-        for records, size in ((census, census_size), (survey, survey_size))
+        np.clip(1.0 - np.bincount(positions, chance, size), 1e-12, 1)
+        for positions, size in ((census, census_size), (survey, survey_size))
     )
     factor = census_free[pairs.census] * survey_free[pairs.survey]
     factor[live] = shrink
@@ -76,18 +76,18 @@ def _propagate(
         for _ in range(STEPS):
             change = 0.0
             for side in range(2):
-                records = survey if side else census
+                positions = survey if side else census
                 for pair in range(start, end):
-                    largest[records[pair]] = rest[records[pair]] = 0
+                    largest[positions[pair]] = rest[positions[pair]] = 0
                 for pair in range(start, end):
-                    term, record = odds[pair] * room[1 - side, pair], records[pair]
-                    rest[record] += min(term, largest[record])
-                    largest[record] = max(term, largest[record])
+                    term, position = odds[pair] * room[1 - side, pair], positions[pair]
+                    rest[position] += min(term, largest[position])
+                    largest[position] = max(term, largest[position])
                 for pair in range(start, end):
-                    term, record = odds[pair] * room[1 - side, pair], records[pair]
-                    others = rest[record]
-                    if term < largest[record]:
-                        others += largest[record] - term
+                    term, position = odds[pair] * room[1 - side, pair], positions[pair]
+                    others = rest[position]
+                    if term < largest[position]:
+                        others += largest[position] - term
                     change = max(change, abs(room[side, pair] * (1 + others) - 1))
                     room[side, pair] = 1 / (1 + others)
             if change < SETTLED:
@@ -95,7 +95,7 @@ def _propagate(
         start = end
 
 
-def _solve_ties(census: Ints, survey: Ints, odds: Floats, room: Floats) -> Floats:
+def _solve_ties(census: Positions, survey: Positions, odds: Floats, room: Floats) -> Floats:
     """How far rivals shrink each pair's odds: exactly, where strong pairs form a small loop."""
     shrink = room[0] * room[1]
     strong = np.flatnonzero(odds > 1)
@@ -107,10 +107,10 @@ def _solve_ties(census: Ints, survey: Ints, odds: Floats, room: Floats) -> Float
     starts = np.flatnonzero(np.diff(group, prepend=-1, append=-1))
     # Weaker pairs stand in as a higher price for taking a record.
     weak, places, price = odds <= 1, [], np.ones(len(strong))
-    for side, records in enumerate((census, survey)):
-        outside = np.bincount(records, odds * room[1 - side] * weak)
-        price *= 1 + outside[records[strong]]
-        place = np.unique(group.astype(np.int64) << 32 | records[strong], return_inverse=True)[1]
+    for side, positions in enumerate((census, survey)):
+        outside = np.bincount(positions, odds * room[1 - side] * weak)
+        price *= 1 + outside[positions[strong]]
+        place = np.unique(group.astype(np.int64) << 32 | positions[strong], return_inverse=True)[1]
         places.append(place)
     exact = _exact_odds(starts, places[0], places[1], odds[strong] / price)
     shrink[strong] = np.where(exact > 0, exact / odds[strong], shrink[strong])

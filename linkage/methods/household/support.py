@@ -6,9 +6,10 @@ from enum import IntEnum
 import numpy as np
 from numba import njit
 
-from linkage.core.arrays import Flags, Floats, Ints
+from linkage.core.arrays import Flags, Floats, Ints, Positions
 from linkage.core.pairs import Pairs
-from linkage.core.records import Layout, Records
+from linkage.core.records import FileOrder, Records
+from linkage.core.sides import BySide, Side
 
 SURE, PERHAPS = 0.9, 0.25
 CROWD = 12
@@ -43,43 +44,43 @@ LABELS = {
 class Partners:
     """For each record of one file, its likeliest partner or -1, and that pair's probability."""
 
-    record: Ints
+    position: Positions
     probability: Floats
 
 
-def partners(records: Records, pairs: Pairs, probability: Floats) -> tuple[Partners, Partners]:
+def partners(records: Records, pairs: Pairs, probability: Floats) -> BySide[Partners]:
     likely = np.flatnonzero(probability > PERHAPS)
     likely = np.append(likely[probability[likely] <= 0.5], likely[probability[likely] > 0.5])
 
-    def of(layout: Layout, own: Ints, other: Ints) -> Partners:
-        found = Partners(np.full(len(layout), -1, np.int32), np.zeros(len(layout), np.float32))
-        found.record[own], found.probability[own] = other, probability[likely]
+    def of(file: FileOrder, own: Positions, other: Positions) -> Partners:
+        found = Partners(np.full(len(file), -1, np.int32), np.zeros(len(file), np.float32))
+        found.position[own], found.probability[own] = other, probability[likely]
         return found
 
     census, survey = pairs.census[likely], pairs.survey[likely]
-    return of(records.census, census, survey), of(records.survey, survey, census)
+    return BySide(of(records.census, census, survey), of(records.survey, survey, census))
 
 
 def in_crowd(records: Records, pairs: Pairs) -> Flags:
     """Whether either lives in a dormitory or the like, where housemates are not a family."""
 
-    def crowded(layout: Layout, chosen: Ints) -> Flags:
-        household = layout.household.take(chosen)
-        return layout.starts.take(household + 1) - layout.starts.take(household) > CROWD
+    def crowded(file: FileOrder, chosen: Positions) -> Flags:
+        household = file.household.take(chosen)
+        return file.starts.take(household + 1) - file.starts.take(household) > CROWD
 
     return crowded(records.census, pairs.census) | crowded(records.survey, pairs.survey)
 
 
-def support(records: Records, linked: tuple[Partners, Partners], pairs: Pairs) -> Ints:
+def support(records: Records, linked: BySide[Partners], pairs: Pairs) -> Ints:
     """The int8 `Support` of each pair."""
     census, survey = records.census, records.survey
     together, away, size = _others(
         pairs.survey, pairs.census, survey.household, survey.starts, census.household,
-        linked[1].record, linked[1].probability,
+        linked.survey.position, linked.survey.probability,
     )  # fmt: skip
     _, census_away, census_size = _others(
         pairs.census, pairs.survey, census.household, census.starts, survey.household,
-        linked[0].record, linked[0].probability,
+        linked.census.position, linked.census.probability,
     )  # fmt: skip
     level = np.where(np.minimum(size, census_size) == 1, Support.ALONE, Support.UNLINKED)
     level = level.astype(np.int8)
@@ -118,18 +119,18 @@ def _others(
     return together, away, size
 
 
-def fellow_members(records: Records, links: Pairs, census_open: Flags, survey_open: Flags) -> Pairs:
+def fellow_members(records: Records, links: Pairs, is_open: BySide[Flags]) -> Pairs:
     """Every pair of open members of two households that share one of `links`."""
     homes = records.survey.household[links.survey].astype(np.int64) << 32
     homes = np.sort(homes | records.census.household[links.census])
     homes = homes[np.diff(homes, prepend=-1) != 0]
 
-    def members(layout: Layout, is_open: Flags, household: Ints) -> tuple[Ints, Ints, Ints]:
-        before = np.append(0, np.cumsum(is_open))[layout.starts]
-        return np.flatnonzero(is_open), before[household], np.diff(before)[household]
+    def members(side: Side, household: Ints) -> tuple[Positions, Ints, Ints]:
+        before = np.append(0, np.cumsum(is_open[side]))[records[side].starts]
+        return np.flatnonzero(is_open[side]), before[household], np.diff(before)[household]
 
-    census, census_start, census_count = members(records.census, census_open, homes & 0xFFFFFFFF)
-    survey, survey_start, survey_count = members(records.survey, survey_open, homes >> 32)
+    census, census_start, census_count = members("census", homes & 0xFFFFFFFF)
+    survey, survey_start, survey_count = members("survey", homes >> 32)
     counts = census_count * survey_count
     counts[counts > MOST_PAIRS_OF_TWO_HOUSEHOLDS] = 0
     home = np.repeat(np.arange(len(homes)), counts)

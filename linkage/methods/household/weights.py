@@ -14,7 +14,7 @@ from numba import njit
 
 from linkage.core.arrays import Floats, Ints
 from linkage.methods.household.comparisons import Compared, Comparison
-from linkage.methods.household.levels import Grade
+from linkage.methods.household.levels import Closeness
 from linkage.methods.household.support import Support
 
 BAND_EDGES = np.array([-14, -11, -8.5, -6.5, -5, -3.5, -2, -0.5], np.float32)
@@ -60,8 +60,8 @@ def _inherited(comparison: Comparison, chances: Chances) -> Floats:
     share = np.clip(1 - chances.strangers / chances.housemates, comparison.kind == "category", 1)
     share = np.maximum(share, share[:, :1])
     if comparison.parents:
-        by_parent = share.reshape(-1, len(Grade), 2, share.shape[1])
-        by_parent[:, Grade.NEAR] = by_parent[:, [Grade.AGREE, Grade.NEAR]].max(axis=1)
+        by_parent = share.reshape(-1, len(Closeness), 2, share.shape[1])
+        by_parent[:, Closeness.NEAR] = by_parent[:, [Closeness.AGREE, Closeness.NEAR]].max(axis=1)
     return share
 
 
@@ -71,9 +71,11 @@ def level_weights(comparison: Comparison, chances: Chances) -> Floats:
     The last level is a blank, which weighs nothing.
     """
     strangers = chances.strangers
-    rarity = np.array([step.rarity for step in comparison.steps])
+    rarity = np.array([spec.rarity for spec in comparison.specs])
     # As far as a parent already predicts agreement, a rare value is no surprise.
-    rarity = rarity * strangers[:, comparison.grades[:-1] != Grade.AGREE].sum(axis=1, keepdims=True)
+    rarity = rarity * strangers[:, comparison.closeness[:-1] != Closeness.AGREE].sum(
+        axis=1, keepdims=True
+    )
     inherited = _inherited(comparison, chances)
     weights = np.log(chances.match / strangers), np.log(chances.housemates / strangers)
     table = np.stack([weights[0], rarity, weights[1], rarity * inherited], axis=2)

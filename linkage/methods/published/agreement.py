@@ -6,17 +6,17 @@ from typing import Literal
 import numpy as np
 
 from linkage.blocking.keys import label, years
-from linkage.core.arrays import MISSING, Flags, Floats, Ints
+from linkage.core.arrays import MISSING, Flags, Floats, Ints, packed
 from linkage.core.pairs import Pairs
 from linkage.core.records import Records
 from linkage.errors import InputError
 from linkage.methods.published import partial
 from linkage.methods.published.catalogue import Comparator
 from linkage.methods.published.patterns import AGREE, DISAGREE
-from linkage.methods.published.settings import Piecewise, PublishedSettings
+from linkage.published_settings import Piecewise, PublishedSettings
 from linkage.spec import Role
 from linkage.standardise.nicknames import nickname_pairs
-from linkage.strings.packed import packed, similarities
+from linkage.strings.packed import similarities
 
 ORDER = (
     *("first_name", "middle_name", "last_name", "suffix", "sex", "age", "birth_date"),

@@ -8,7 +8,7 @@ from linkage.core.arrays import Flags, Floats
 from linkage.deciding.cutoffs import probability_of
 from linkage.errors import InputError
 from linkage.methods.published.patterns import logit
-from linkage.methods.published.settings import BoxCox, Shapes
+from linkage.published_settings import BoxCox, Shapes
 from linkage.results import WEIGHT_DECIMALS
 
 MIN_LABELS = 20

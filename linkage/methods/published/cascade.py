@@ -5,7 +5,6 @@ its verdicts: a link needs probable names and a confirming field, and a probable
 either name is a non-link.
 """
 
-from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import msgspec
@@ -14,22 +13,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.blocking.keys import describe, key_values, label
-from linkage.core.arrays import MISSING, Flags, Floats, Ints
+from linkage.core.arrays import MISSING, Flags, Floats, Ints, Positions, packed
 from linkage.core.pairs import Pairs
 from linkage.core.records import Records
+from linkage.core.sides import BySide
 from linkage.deciding.cutoffs import probability_of
 from linkage.methods.published import cascade_passes
 from linkage.methods.published.calibration import model_log_odds
 from linkage.methods.published.patterns import AGREE, DISAGREE
-from linkage.methods.published.scale import Scale
-from linkage.methods.published.settings import PublishedSettings
-from linkage.methods.published.weighting import fit_scale
+from linkage.methods.published.weigher import StrategyWeigher
+from linkage.methods.published.weighting import fit_weigher
 from linkage.names.codes import DIFFERENT, suggest_codes
 from linkage.names.grades import Grade, grade_names
 from linkage.names.texts import NAME_PARTS, NamePart
+from linkage.published_settings import PublishedSettings
 from linkage.results import Cutoffs, Fit, Level, Term
 from linkage.spec import Pass, Spec
-from linkage.strings.packed import packed
 
 GRADE_POINTS = {
     Grade.MISSING: 3,
@@ -50,15 +49,14 @@ CHECK_LEVELS = (Level("disagrees", DISAGREEING), Level("agrees", 0))
 CONFIRMED_LEVELS = (Level("nothing but the names agrees", DISAGREEING), Level("confirmed", 0))
 
 
-@dataclass(frozen=True)
-class CascadeModel:
-    """`checks` are the columns that must not disagree. `scale` serves only for probabilities."""
+class CascadeModel(msgspec.Struct, frozen=True):
+    """`checks` are the columns that must not disagree. `weigher` serves only for probabilities."""
 
     parts: tuple[NamePart, ...]
     checks: tuple[str, ...]
     passes: tuple[Pass, ...]
     age_tolerance: int
-    scale: Scale
+    weigher: StrategyWeigher = msgspec.field(name="scale")
 
     floor: ClassVar[float] = -20.0
 
@@ -74,8 +72,8 @@ class CascadeModel:
         home = [name for name in ("house_number", "phone", "postcode") if name in known][:1]
         checks = born + cascade_passes.identifiers(records) or home
         plain = msgspec.structs.replace(spec, method="param2", published=PublishedSettings())
-        scale = fit_scale(records, plain, labels)[0]
-        return cls(parts, tuple(checks), spec.passes, spec.published.age_tolerance, scale)
+        weigher = fit_weigher(records, plain, labels)[0]
+        return cls(parts, tuple(checks), spec.passes, spec.published.age_tolerance, weigher)
 
     def weigh(self, records: Records, pairs: Pairs) -> Pairs:
         levels, points = self.explain(records, pairs)
@@ -93,19 +91,18 @@ class CascadeModel:
         shown = assigned | conflict
         chance = np.zeros(len(pairs))
         chance[shown] = probability_of(
-            model_log_odds(records, self.scale.weigh(records, pairs.take(shown)))
+            model_log_odds(records, self.weigher.weigh(records, pairs.take(shown)))
         )
-        totals = [np.bincount(side, chance)[side] for side in (pairs.census, pairs.survey)]
         return pairs.having(
             own_weight=pairs.weight,
-            probability=chance / np.maximum(*totals).clip(min=1),
+            probability=chance / pairs.busiest(chance).clip(min=1),
             assigned=assigned,
             needs_review=conflict | (assigned & pairs.facts["contradicted"]),
         )
 
-    def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> tuple[Ints, Ints]:
+    def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> BySide[Positions]:
         """Duplicates show as conflicts."""
-        return np.full(len(records.census), MISSING), np.full(len(records.survey), MISSING)
+        return BySide.of(lambda side: np.full(len(records[side]), MISSING))
 
     def cutoffs(self, pairs: Pairs, spec: Spec) -> tuple[Cutoffs, tuple[str, ...]]:
         return self._cutoffs, ()

@@ -6,7 +6,7 @@ import numpy as np
 
 from linkage.blocking.blocks import block
 from linkage.blocking.planning import choose_passes
-from linkage.core.arrays import Flags, Ints
+from linkage.core.arrays import Flags
 from linkage.core.pairs import Pairs
 from linkage.core.records import Records
 from linkage.deciding.assign import best_first
@@ -73,22 +73,17 @@ def take_in_turn(pairs: Pairs, plausible: Flags, sure: Flags) -> tuple[Flags, Fl
     Each pass takes its sure pairs among the records that are still free, with any plausible
     rivals that it found. The doubtful pairs come last, so none shuts out a better one.
     """
-    sides = pairs.census, pairs.survey
     taken, conflict = np.zeros(len(pairs), bool), np.zeros(len(pairs), bool)
-
-    def sharing(chosen: Flags) -> Ints:
-        """How many chosen pairs the busier of each pair's records is in."""
-        return np.maximum(*(np.bincount(side, chosen)[side] for side in sides))
 
     free = plausible
     for number in [*np.unique(pairs.found_by), None]:
         turn = free
         if number is not None:
             turn = free & (pairs.found_by == number)
-            turn &= sharing(turn & sure) > 0
-        conflict |= turn & (sharing(turn) > 1)
+            turn &= pairs.busiest(turn & sure) > 0
+        conflict |= turn & (pairs.busiest(turn) > 1)
         taken |= turn
-        free = free & (sharing(turn) == 0)
+        free = free & (pairs.busiest(turn) == 0)
     assigned = taken.copy()
     assigned[conflict] = best_first(pairs.take(conflict))
     return assigned, conflict

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from linkage.methods.published.settings import Estimator
+from linkage.published_settings import Estimator
 from linkage.spec import MethodName
 
 Comparator = Literal["exact", "jaro", "winkler"]

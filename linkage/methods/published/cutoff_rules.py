@@ -10,7 +10,7 @@ from linkage.errors import InputError
 from linkage.methods.labels import known_answers
 from linkage.methods.published.belin_rubin import belin_rubin
 from linkage.methods.published.direct_rule import direct_cutoffs
-from linkage.methods.published.scale import Scale
+from linkage.methods.published.weigher import StrategyWeigher
 from linkage.results import Cutoffs
 from linkage.spec import Spec
 
@@ -18,12 +18,12 @@ SUREST = 1 - 1e-12
 
 
 def propose_cutoffs(
-    pairs: Pairs, spec: Spec, scale: Scale, labels: Pairs, chance_pairs: int
+    pairs: Pairs, spec: Spec, weigher: StrategyWeigher, labels: Pairs, chance_pairs: int
 ) -> tuple[Cutoffs, tuple[str, ...]]:
     """The cutoffs for resolved pairs, and notes on how they were reached."""
     rule = spec.published.cutoff_rule
     if rule == "direct":
-        return _direct(pairs, spec, scale, chance_pairs)
+        return _direct(pairs, spec, weigher, chance_pairs)
     usual = _by_probability(pairs, spec)
     if rule == "probability":
         return usual, ()
@@ -49,14 +49,14 @@ def _by_probability(pairs: Pairs, spec: Spec) -> Cutoffs:
 
 
 def _direct(
-    pairs: Pairs, spec: Spec, scale: Scale, chance_pairs: int
+    pairs: Pairs, spec: Spec, weigher: StrategyWeigher, chance_pairs: int
 ) -> tuple[Cutoffs, tuple[str, ...]]:
     """Unless given, P(link | non-match) is what would make the target share of links false."""
     matches = pairs.facts["probability"].sum()
     false_link = spec.published.link_given_nonmatch or (
         spec.false_link_rate * matches / max(chance_pairs - matches, 1)
     )
-    fields = zip(scale.m, scale.u, scale.agree, scale.disagree, strict=True)
+    fields = zip(weigher.m, weigher.u, weigher.agree, weigher.disagree, strict=True)
     cutoffs = direct_cutoffs(fields, false_link, spec.missed_match_rate)
     return cutoffs, (
         f"The cutoffs allow P(link | non-match) {false_link:.2g} and P(non-link | match) "

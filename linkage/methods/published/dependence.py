@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 
 from linkage.core.arrays import MISSING, Floats
-from linkage.methods.published.em import MAX_STEPS, TOLERANCE, Estimate, first_guess
+from linkage.methods.published.em import MAX_STEPS, TOLERANCE, Mixture, first_guess
 from linkage.methods.published.patterns import Patterns, logit
 
 ORDER = 3
@@ -25,7 +25,7 @@ class Interactions:
     `estimate` has every field's margins, and the history of the fit.
     """
 
-    estimate: Estimate
+    estimate: Mixture
     tables: Floats
     log_likelihood: float
 
@@ -46,7 +46,7 @@ def joint_corrections(patterns: Patterns, match_chance: Floats, fields: list[int
 
 
 def fit_interactions(
-    patterns: Patterns, fields: list[int], independent: Estimate, max_steps: int = MAX_STEPS
+    patterns: Patterns, fields: list[int], independent: Mixture, max_steps: int = MAX_STEPS
 ) -> Interactions:
     """Fit each class with all interactions of up to three of `fields`, and no others.
 
@@ -54,7 +54,7 @@ def fit_interactions(
     the usual first guess and from between the two, and keeps the best.
     """
     guess = first_guess(len(independent.m))
-    between = Estimate(
+    between = Mixture(
         (guess.m + independent.m) / 2, (guess.u + independent.u) / 2, independent.share
     )
     starts = (replace(independent, changes=()), between, guess)
@@ -62,7 +62,7 @@ def fit_interactions(
     return max(fits, key=lambda fit: fit.log_likelihood)
 
 
-def _climb(patterns: Patterns, fields: list[int], estimate: Estimate, steps: int) -> Interactions:
+def _climb(patterns: Patterns, fields: list[int], estimate: Mixture, steps: int) -> Interactions:
     """EM, with one cycle of iterative proportional fitting as the M-step."""
     cells = tuple(patterns.agreements[:, fields].T)
     others = replace(patterns, agreements=patterns.agreements.copy())

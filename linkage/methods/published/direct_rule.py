@@ -8,11 +8,13 @@ from linkage.core.arrays import Floats
 from linkage.deciding.cutoffs import STEP
 from linkage.results import WEIGHT_DECIMALS, Cutoffs
 
-Field = tuple[float, float, float, float]
+FieldWeights = tuple[float, float, float, float]
 """m, u, and the weights of agreeing and of disagreeing."""
 
 
-def direct_cutoffs(fields: Iterable[Field], false_link: float, missed_match: float) -> Cutoffs:
+def direct_cutoffs(
+    fields: Iterable[FieldWeights], false_link: float, missed_match: float
+) -> Cutoffs:
     """Fellegi and Sunter's (1969) rule, for fields that agree independently.
 
     Patterns are linked from the top while P(link | non-match) stays within `false_link`, and
@@ -27,7 +29,7 @@ def direct_cutoffs(fields: Iterable[Field], false_link: float, missed_match: flo
     return Cutoffs(_rounded(upper), _rounded(min(lower, upper)))
 
 
-def _pattern_weights(fields: Iterable[Field]) -> tuple[Floats, Floats, Floats]:
+def _pattern_weights(fields: Iterable[FieldWeights]) -> tuple[Floats, Floats, Floats]:
     """The distinct weights of all patterns, ascending, with their total m and u."""
     weights = np.zeros(1)
     chances = np.ones((2, 1))

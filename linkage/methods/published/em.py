@@ -18,7 +18,7 @@ MAX_REVIEWS = 20
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Mixture:
     """Chances of agreement among matches (m) and non-matches (u), and the share of matches.
 
     `changes` has the largest change that each step made to any of them.
@@ -39,16 +39,16 @@ class Estimate:
     def match_chance(self, patterns: Patterns) -> Floats:
         return patterns.match_chance(self.weights(patterns) + logit(self.share))
 
-    def step_to(self, m: Floats, u: Floats, share: float) -> "Estimate":
+    def step_to(self, m: Floats, u: Floats, share: float) -> "Mixture":
         change = np.abs(np.r_[m - self.m, u - self.u, share - self.share]).max()
-        return Estimate(m, u, share, (*self.changes, float(change)))
+        return Mixture(m, u, share, (*self.changes, float(change)))
 
 
-def first_guess(fields: int) -> Estimate:
-    return Estimate(np.full(fields, START_M), np.full(fields, START_U), START_SHARE)
+def first_guess(fields: int) -> Mixture:
+    return Mixture(np.full(fields, START_M), np.full(fields, START_U), START_SHARE)
 
 
-def fit_em(patterns: Patterns, max_steps: int = MAX_STEPS) -> Estimate:
+def fit_em(patterns: Patterns, max_steps: int = MAX_STEPS) -> Mixture:
     """The maximum-likelihood mixture of matches and non-matches, for one or more pairs."""
     estimate = first_guess(patterns.agreements.shape[1])
     for _ in range(max_steps):
@@ -63,7 +63,7 @@ def fit_em(patterns: Patterns, max_steps: int = MAX_STEPS) -> Estimate:
     return estimate
 
 
-def adjust(estimate: Estimate, chance: Floats, lowest_u: float, fixed_m: Floats) -> Estimate:
+def adjust(estimate: Mixture, chance: Floats, lowest_u: float, fixed_m: Floats) -> Mixture:
     """The paper's two adjustments, without which EM's estimates discriminate poorly.
 
     No u may exceed the field's `chance` agreement, and `fixed_m` replaces m wherever it is not
@@ -76,7 +76,7 @@ def adjust(estimate: Estimate, chance: Floats, lowest_u: float, fixed_m: Floats)
     )
 
 
-def fit_by_review(patterns: Patterns, chance: Floats, link: Callable[[Floats], Flags]) -> Estimate:
+def fit_by_review(patterns: Patterns, chance: Floats, link: Callable[[Floats], Flags]) -> Mixture:
     """The Statistics Canada iteration: guess m, link, review, and take m from what is accepted.
 
     u stays at `chance` agreement. `link` picks the links from each pair's log odds. A clerk's

@@ -16,8 +16,8 @@ from linkage.methods.published import dependence, em
 from linkage.methods.published.agreement import Comparer
 from linkage.methods.published.passes import chance_blocks, estimation_keys
 from linkage.methods.published.patterns import AGREE, Patterns, tally
-from linkage.methods.published.scale import Joint
-from linkage.methods.published.settings import Estimator, PublishedSettings
+from linkage.methods.published.weigher import Joint
+from linkage.published_settings import Estimator, PublishedSettings
 from linkage.spec import Pass, Spec
 
 SAMPLE_RECORDS, SAMPLE_PAIRS, CHANCE_PAIRS = 20_000, 300_000, 50_000
@@ -31,11 +31,11 @@ INTERACTING = ("first_name", "last_name", "age", "birth_year", "house_number", "
 
 
 @dataclass(frozen=True)
-class Estimated:
+class Estimation:
     """The `estimate` to weigh with, and the `raw` one that fits `patterns` before adjustment."""
 
-    estimate: em.Estimate
-    raw: em.Estimate
+    estimate: em.Mixture
+    raw: em.Mixture
     patterns: Patterns
     joints: tuple[Joint, ...] = ()
     notes: tuple[str, ...] = ()
@@ -54,7 +54,7 @@ def sample_pairs(records: Records, passes: tuple[Pass, ...]) -> Pairs:
 
 def estimate(
     records: Records, spec: Spec, labels: Pairs, comparer: Comparer, estimator: Estimator
-) -> Estimated:
+) -> Estimation:
     """Where EM cannot find people, repeated linking does: its links are one to one."""
     settings, names = spec.published, comparer.names
     chance = _chance_agreement(records, comparer)
@@ -73,7 +73,7 @@ def estimate(
             raw, joints = model.estimate, (Joint(tuple(fields), model.corrections()),)
         source = describe(Pass(keys)) if keys else "the blocking passes"
         note = f"EM was fitted on {len(pairs):,} pairs from {source}."
-        found = Estimated(raw, raw, patterns, joints, notes=(note,))
+        found = Estimation(raw, raw, patterns, joints, notes=(note,))
     else:
         cause = "EM found households or places instead of people" if raw else "EM has too few pairs"
         warning = f"{cause}, so m was estimated by repeated linking instead."
@@ -88,7 +88,7 @@ def estimate(
 
 def _by_review(
     records: Records, spec: Spec, labels: Pairs, comparer: Comparer, chance: Floats
-) -> Estimated:
+) -> Estimation:
     pairs = sample_pairs(records, spec.passes)
     answers = known_answers(pairs, labels)
     patterns = tally(comparer.agreements(records, pairs), answers)
@@ -100,7 +100,7 @@ def _by_review(
 
     found = em.fit_by_review(patterns, chance, link)
     note = f"Labels settled {np.sum(answers != MISSING):,} of the pairs that m was estimated from."
-    return Estimated(found, found, patterns, notes=(note,) if len(labels) else ())
+    return Estimation(found, found, patterns, notes=(note,) if len(labels) else ())
 
 
 def _chance_agreement(records: Records, comparer: Comparer) -> Floats:
@@ -111,7 +111,7 @@ def _chance_agreement(records: Records, comparer: Comparer) -> Floats:
     return (agreeing + IMAGINED_PAIRS * em.START_U) / (present + IMAGINED_PAIRS)
 
 
-def _finds_people(found: em.Estimate, names: list[str]) -> bool:
+def _finds_people(found: em.Mixture, names: list[str]) -> bool:
     """Relatives share a surname and an address. Only one person has the same name and age."""
     personal = np.isin(names, PERSONAL)
     if not personal.any():

@@ -7,7 +7,7 @@ agreement weight. It is NaN where either value is blank.
 import numpy as np
 
 from linkage.core.arrays import Flags, Floats, Ints
-from linkage.methods.published.settings import Piecewise
+from linkage.published_settings import Piecewise
 
 LINEAR_SLOPE = 4.5
 PUBLISHED_CURVES = (

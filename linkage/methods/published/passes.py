@@ -1,4 +1,4 @@
-"""The 1988 and 1990 blocking, the pairs for estimation, and the search of surrounding blocks."""
+"""The 1988 and 1990 blocking, the pairs for estimation, and the passes over surrounding blocks."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 from linkage.blocking.blocks import Blocks, block
 from linkage.blocking.keys import available
 from linkage.blocking.planning import choose_passes
-from linkage.blocking.weighing import Search, leftover_search
+from linkage.blocking.weighing import SurveyBlocks, leftover_blocks
 from linkage.core.arrays import MISSING, Ints
 from linkage.core.pairs import Pairs
 from linkage.core.records import Records
 from linkage.errors import InputError
-from linkage.methods.published.settings import PublishedSettings
+from linkage.published_settings import PublishedSettings
 from linkage.spec import Pass, Role
 from linkage.standardise.text import clean_text
 
@@ -120,12 +120,12 @@ def neighbour_table(records: Records, settings: PublishedSettings) -> Ints:
     return table
 
 
-def neighbour_searches(records: Records, neighbours: Ints, settled: Pairs) -> list[Search]:
+def neighbour_blocks(records: Records, neighbours: Ints, settled: Pairs) -> list[SurveyBlocks]:
     """For each row of the table, the leftover records moved to that neighbour of their cluster."""
-    searches = []
+    nearby = []
     for neighbour in neighbours:
         cluster = records.columns["cluster"]
         columns = records.columns | {"cluster": replace(cluster, survey=neighbour[cluster.survey])}
         moved = replace(records, columns=columns)
-        searches.append(leftover_search(moved, [Pass(("cluster", INITIAL))], settled))
-    return searches
+        nearby.append(leftover_blocks(moved, [Pass(("cluster", INITIAL))], settled))
+    return nearby

@@ -1,20 +1,21 @@
-"""From estimates to weights: the scale of one of the six strategies, for two files."""
+"""From estimates to weights: the weigher of one of the six strategies, for two files."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from linkage.core.arrays import MISSING, Floats
+from linkage.core.arrays import Floats
 from linkage.core.pairs import Pairs, join
 from linkage.core.records import Records
+from linkage.core.sides import SIDES
 from linkage.methods.labels import known_answers
 from linkage.methods.published import partial
 from linkage.methods.published.agreement import Comparer, make_comparer
 from linkage.methods.published.catalogue import STRATEGIES
 from linkage.methods.published.dependence import joint_corrections
-from linkage.methods.published.estimation import Estimated, estimate, sample_pairs
+from linkage.methods.published.estimation import Estimation, estimate, sample_pairs
 from linkage.methods.published.frequency import frequency_ratios, frequency_weights
-from linkage.methods.published.scale import Joint, Scale, log_ratios
+from linkage.methods.published.weigher import Joint, StrategyWeigher, log_ratios
 from linkage.results import Fit
 from linkage.spec import Spec
 
@@ -23,7 +24,7 @@ MAJOR = ("first_name", "last_name", "house_number", "street", "phone", "age", "b
 JOINT = ("first_name", "sex", "age", "birth_year")
 
 
-def fit_scale(records: Records, spec: Spec, labels: Pairs) -> tuple[Scale, Fit]:
+def fit_weigher(records: Records, spec: Spec, labels: Pairs) -> tuple[StrategyWeigher, Fit]:
     strategy, settings = STRATEGIES[spec.method], spec.published
     comparer, notes = make_comparer(records, strategy.comparator, settings), list[str]()
     if settings.refit_piecewise:
@@ -51,14 +52,14 @@ def fit_scale(records: Records, spec: Spec, labels: Pairs) -> tuple[Scale, Fit]:
     wanted = settings.joint_adjustment
     adjusting = strategy.joint_adjustment if wanted is None else wanted
     joints = found.joints or (_joint_adjustment(found, comparer.names) if adjusting else ())
-    scale = Scale(
+    weigher = StrategyWeigher(
         comparer, np.maximum(m, u), u, agree, disagree, by_name, joints, estimator is None
     )
 
     changes, converged = found.estimate.changes, found.estimate.converged
     unsettled = f"The estimates were still changing after {len(changes):,} steps, and are rough."
-    return scale, Fit(
-        terms=scale.terms(),
+    return weigher, Fit(
+        terms=weigher.terms(),
         changes=changes,
         converged=converged,
         warnings=found.warnings if converged else (*found.warnings, unsettled),
@@ -66,7 +67,7 @@ def fit_scale(records: Records, spec: Spec, labels: Pairs) -> tuple[Scale, Fit]:
     )
 
 
-def _joint_adjustment(found: Estimated, names: list[str]) -> tuple[Joint, ...]:
+def _joint_adjustment(found: Estimation, names: list[str]) -> tuple[Joint, ...]:
     fields = [place for place, name in enumerate(names) if name in JOINT]
     if len(fields) < 2:
         return ()
@@ -76,11 +77,7 @@ def _joint_adjustment(found: Estimated, names: list[str]) -> tuple[Joint, ...]:
 
 def _name_weights(records: Records, name: str, printed: bool) -> Floats:
     column = records.columns[name]
-    in_census, in_survey = (
-        np.bincount(codes[codes != MISSING], minlength=len(column.values) + 1)
-        for codes in (column.census, column.survey)
-    )
-    ratios = frequency_ratios(in_census, in_survey)
+    ratios = frequency_ratios(*(np.append(column.counts(side), 0) for side in SIDES))
     return frequency_weights(ratios, *FREQUENCY_CONSTANTS[name], printed)
 
 

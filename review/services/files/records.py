@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.core.arrays import Ints
-from linkage.reading.layout import Row, first_records
+from linkage.reading.layout import Cells, first_records
 from review.models import Record
 
 
@@ -43,6 +43,6 @@ def digests(packed: pa.ChunkedArray) -> Ints:
     return np.fromiter(map(zlib.crc32, rows), np.int64, len(rows))
 
 
-def first_rows(data: pa.Table, count: int = 5) -> list[Row]:
+def first_rows(data: pa.Table, count: int = 5) -> list[Cells]:
     """A file's first records, to show."""
     return first_records(pa.table(list(map(storable, data[:count].columns)), data.column_names))

@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.blocking.keys import describe
-from linkage.core.arrays import Floats, Ints
+from linkage.core.arrays import Floats, Ints, Positions
 from linkage.core.columns import Column
 from linkage.core.pairs import Pairs
 from linkage.core.records import ADDRESS, Records
-from linkage.core.sides import SIDES, Side
+from linkage.core.sides import SIDES, BySide, Side, opposite
 from linkage.methods.model import Model
 from linkage.prepare import Prepared
 from linkage.results import WEIGHT_DECIMALS, Cutoffs, PassYield, Report
@@ -21,12 +21,12 @@ SHOWN = ("cluster", "first_name", "last_name", "age")
 LIKELY = 0.5
 
 
-def finalise(pairs: Pairs, duplicates: tuple[Ints, Ints]) -> Pairs:
+def finalise(pairs: Pairs, duplicates: BySide[Positions]) -> Pairs:
     """Round the weights, and send a likely match with either of two duplicates to a clerk."""
     assigned, review = pairs.facts["assigned"], pairs.facts["needs_review"].copy()
     likely = assigned & (pairs.facts["probability"] > LIKELY)
-    sides = (pairs.census, pairs.survey), (pairs.survey, pairs.census)
-    for duplicate, (own, other) in zip(duplicates, sides, strict=True):
+    for side in SIDES:
+        duplicate, own, other = duplicates[side], pairs[side], pairs[opposite(side)]
         involved = np.flatnonzero(duplicate[own] >= 0)
         chosen = involved[likely[involved]]
         copies = duplicate[own[chosen]].astype(np.int64) << 32 | other[chosen]
@@ -106,30 +106,30 @@ def pair_table(records: Records, pairs: Pairs, explained: list[tuple[Ints, Float
 
 
 def record_tables(
-    prepared: Prepared, duplicates: tuple[Ints, Ints], details: bool
+    prepared: Prepared, duplicates: BySide[Positions], details: bool
 ) -> list[pa.Table]:
     tables = []
-    for side, ids, duplicate in zip(SIDES, prepared.ids, duplicates, strict=True):
-        layout = prepared.records[side]
-        at = layout.positions()
-        columns = {"id": ids, "duplicate_of": np.append(layout.rows, np.int32(-1))[duplicate[at]]}
+    for side, ids in zip(SIDES, prepared.ids, strict=True):
+        file, duplicate = prepared.records[side], duplicates[side]
+        at = file.positions()
+        columns = {"id": ids, "duplicate_of": np.append(file.rows, np.int32(-1))[duplicate[at]]}
         if details:
             known = prepared.records.columns
-            columns["household"] = layout.keys[layout.household[at]]
+            columns["household"] = file.keys[file.household[at]]
             columns |= {name: _decoded(known.get(name), side, at) for name in SHOWN}
             columns["address"] = _address(known, side, at)
         tables.append(pa.table(columns))
     return tables
 
 
-def _decoded(column: Column | None, side: Side, at: Ints) -> pa.DictionaryArray:
+def _decoded(column: Column | None, side: Side, at: Positions) -> pa.DictionaryArray:
     if column is None:
         return pa.nulls(len(at), pa.dictionary(pa.int32(), pa.string()))
     codes = column[side][at]
     return pa.DictionaryArray.from_arrays(codes, column.values, mask=codes < 0)
 
 
-def _address(columns: dict[str, Column], side: Side, at: Ints) -> pa.DictionaryArray:
+def _address(columns: dict[str, Column], side: Side, at: Positions) -> pa.DictionaryArray:
     """The parts of the address in one line, as in 12 OAK ST 4 or RR 2 BOX 17."""
     line = pa.repeat("", len(at))
     for name in ADDRESS:

@@ -21,7 +21,7 @@ class Joint:
 
 
 @dataclass(frozen=True)
-class Scale:
+class StrategyWeigher:
     """(fields,) chances of agreement, and weights for agreeing and disagreeing.
 
     `by_name` has, for a name field, the agreement weight of each value, NaN unless both files

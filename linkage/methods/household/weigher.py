@@ -8,6 +8,7 @@ import numpy as np
 from linkage.core.arrays import Flags, Floats
 from linkage.core.pairs import Pairs, in_chunks
 from linkage.core.records import Records
+from linkage.core.sides import BySide
 from linkage.methods.household.comparisons import Comparisons, compare
 from linkage.methods.household.rivals import NEGLIGIBLE, Rivalry, weigh_rivals
 from linkage.methods.household.support import Partners, Support, partners, support
@@ -18,7 +19,7 @@ SETTLED = 7.0
 
 
 @dataclass(frozen=True)
-class HouseholdScale:
+class HouseholdWeigher:
     comparisons: Comparisons
     parameters: Parameters
 
@@ -39,20 +40,20 @@ class HouseholdScale:
     def settled(self, pairs: Pairs) -> Flags:
         """Strong pairs that are the best of both their records."""
         settled = pairs.weight > SETTLED
-        for records in (pairs.census, pairs.survey):
-            best = np.full(records.max(initial=0) + 1, -np.inf, pairs.weight.dtype)
-            np.maximum.at(best, records, pairs.weight)
-            settled &= pairs.weight == best[records]
+        for positions in (pairs.census, pairs.survey):
+            best = np.full(positions.max(initial=0) + 1, -np.inf, pairs.weight.dtype)
+            np.maximum.at(best, positions, pairs.weight)
+            settled &= pairs.weight == best[positions]
         return settled
 
-    def first_links(self, records: Records, pairs: Pairs) -> tuple[Partners, Partners]:
+    def first_links(self, records: Records, pairs: Pairs) -> BySide[Partners]:
         """Each record's partner, judged without household support.
 
         Support comes from these alone, so two weak pairs cannot talk each other up.
         """
         return partners(records, pairs, rivalry(records, pairs, pairs.weight).probability)
 
-    def supported(self, records: Records, linked: tuple[Partners, Partners], pairs: Pairs) -> Pairs:
+    def supported(self, records: Records, linked: BySide[Partners], pairs: Pairs) -> Pairs:
         """Add the facts `support` and `own_weight`: the log odds but for rivals."""
 
         def support_chunk(chunk: Pairs) -> Pairs:

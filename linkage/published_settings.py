@@ -12,7 +12,7 @@ Estimator = Literal["em", "review", "interactions"]
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """Any part of the settings."""
+    """A part of a spec. Unknown keys are refused, and defaults are not written out."""
 
 
 class Piecewise(Settings, frozen=True):

@@ -1,0 +1,34 @@
+"""The roles that a column can have."""
+
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    """What a column holds. The roles from AREA on may be given to several fields."""
+
+    ID = "id"
+    HOUSEHOLD = "household"
+    CLUSTER = "cluster"
+    FULL_NAME = "full_name"
+    FIRST_NAME = "first_name"
+    MIDDLE_NAME = "middle_name"
+    LAST_NAME = "last_name"
+    SUFFIX = "suffix"
+    SEX = "sex"
+    AGE = "age"
+    BIRTH_DATE = "birth_date"
+    BIRTH_YEAR = "birth_year"
+    BIRTH_MONTH = "birth_month"
+    BIRTH_DAY = "birth_day"
+    RELATIONSHIP = "relationship"
+    MARITAL_STATUS = "marital_status"
+    ADDRESS = "address"
+    HOUSE_NUMBER = "house_number"
+    STREET = "street"
+    UNIT = "unit"
+    POSTCODE = "postcode"
+    PHONE = "phone"
+    AREA = "area"
+    IDENTIFIER = "identifier"
+    CATEGORY = "category"
+    TEXT = "text"
