@@ -23,7 +23,7 @@ TELLING_KEYS = (("first_name", "last_name"), ("birth_date",))
 
 @dataclass(frozen=True)
 class Prepared:
-    """`spec` has its fields filled in; `ids` are the census's and the survey's, by input row."""
+    """The records, the spec with its fields filled in, and each file's ids by input row."""
 
     spec: Spec
     records: Records

@@ -36,7 +36,7 @@ _DATE_SPANS = {
 
 
 class Value(msgspec.Struct, frozen=True):
-    """`standard` is "" for a value that counts as a blank, and None where it is not compared."""
+    """A typed value. `standard` is "" if it counts as a blank, and None if it is not compared."""
 
     typed: str
     count: int
@@ -44,7 +44,7 @@ class Value(msgspec.Struct, frozen=True):
 
 
 class ColumnProfile(msgspec.Struct, frozen=True):
-    """`values` are the commonest, or all of them if they are codes that could be paired."""
+    """One column's counts, and its commonest values, or all if they are codes to pair."""
 
     name: str
     rows: int
@@ -65,7 +65,7 @@ class DateQuestion(msgspec.Struct, frozen=True):
 
 
 class Profile(msgspec.Struct, Sided[tuple[ColumnProfile, ...]], frozen=True, kw_only=True):
-    """`problem` says why the files cannot be linked with these fields, if they cannot."""
+    """Both files' columns. `problem` says why they cannot be linked with these fields, if so."""
 
     census: tuple[ColumnProfile, ...]
     survey: tuple[ColumnProfile, ...]

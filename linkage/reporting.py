@@ -90,19 +90,16 @@ def pair_table(records: Records, pairs: Pairs, explained: list[tuple[Ints, Float
         "survey_row": records.survey.rows[pairs.survey],
         **{name: pairs.facts[name] for name in FACTS},
     }
-    table = pa.table(columns)
-    for place, (name, kind) in enumerate(
-        [("levels", np.int16), ("parts", np.float32)] * bool(explained)
-    ):
-        matrices = [part[place] for part in explained]
-        lists = [
-            pa.FixedSizeListArray.from_arrays(
-                matrix.astype(kind, copy=False).ravel(), matrix.shape[1]
-            )
-            for matrix in matrices
-        ]
-        table = table.append_column(name, pa.chunked_array(lists))
-    return table
+    if explained:
+        levels, parts = zip(*explained, strict=True)
+        columns |= {"levels": _as_lists(levels, np.int16), "parts": _as_lists(parts, np.float32)}
+    return pa.table(columns)
+
+
+def _as_lists(matrices: Sequence[np.ndarray], kind: type) -> pa.ChunkedArray:
+    flat: list[np.ndarray] = [np.asarray(matrix, kind).ravel() for matrix in matrices]
+    width = matrices[0].shape[1]
+    return pa.chunked_array([pa.FixedSizeListArray.from_arrays(cells, width) for cells in flat])
 
 
 def record_tables(

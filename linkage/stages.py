@@ -25,8 +25,6 @@ from linkage.reading import SourceTable
 from linkage.results import Report, Result
 from linkage.spec import Spec
 
-__all__ = ["STAGES", "Stage", "Store", "begin", "result"]
-
 SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 16, 7_000, 250_000
 EXPLAINED_AT_ONCE = 200_000
 
@@ -85,8 +83,7 @@ def _model(store: Store) -> Model:
 
 
 def _plan(store: Store, _: int) -> None:
-    prepared = _prepared(store)
-    keep(store, "spec", with_passes(prepared))
+    keep(store, "spec", with_passes(_prepared(store)))
 
 
 def with_passes(prepared: Prepared) -> Spec:
@@ -136,9 +133,8 @@ def _found(store: Store, name: str) -> list[Found]:
 def _block_leftovers(store: Store, _: int) -> None:
     pairs = merge([found.pairs for found in _found(store, "scored")])
     settled = pairs.take(_model(store).settled(pairs))
-    keep(
-        store, "leftovers", leftover_blocks(_prepared(store).records, _spec(store).passes, settled)
-    )
+    blocked = leftover_blocks(_prepared(store).records, _spec(store).passes, settled)
+    keep(store, "leftovers", blocked)
 
 
 def _score_leftovers(store: Store, shard: int) -> None:

@@ -72,7 +72,7 @@ def block(
 
 @njit(cache=True, nogil=True)
 def _number_blocks(census: Ints, survey: Ints) -> tuple[Ints, Ints]:
-    """Each record's block, from 1 in the survey's order, or 0: a hash join with open addressing."""
+    """Each record's block number, from 1, or 0 for none: a hash join with open addressing."""
     slots = 1024
     while slots < max(2 * len(survey), min(8 * len(survey), 1 << 18)):
         slots *= 2

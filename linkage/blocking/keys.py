@@ -73,7 +73,7 @@ def available(records: Records) -> list[str]:
 
 
 def years(records: Records) -> Ints:
-    """The number that each value of the age column stands for, and last MISSING."""
+    """The age in years that each code of the age column stands for, with MISSING appended."""
     return np.append(records.columns["age"].values.cast(pa.int32()), MISSING).astype(np.int32)
 
 

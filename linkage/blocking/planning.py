@@ -7,6 +7,7 @@ thousand likely matches say what it gains.
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -16,11 +17,20 @@ from linkage.blocking.keys import EITHER_ORDER, available, key_values
 from linkage.core.arrays import Floats, Ints, Positions
 from linkage.core.pairs import Pairs, join
 from linkage.core.records import ADDRESS, Records
+from linkage.core.sides import SIDES
 from linkage.spec import Pass, Role
 
-MOST_KEYS, MOST_KEYS_IN_A_PASS = 15, 4
-SEED_RECORDS = 2_500
-UNSEEN_MOVERS = 0.004
+MOST_KEYS = 15  # Each key doubles the table of patterns.
+MOST_KEYS_IN_A_PASS = 4  # Each key is one more way for a slip to lose a match.
+SEED_RECORDS = 2_500  # Enough to show how matches disagree, and quick to pair.
+SEEDS_TRUE = 0.95  # Seeds are judged roughly, so not all are matches.
+PRIOR_SEEDS = 20  # The usual agreement counts as this many seeds, so that a few mislead little.
+USUAL_PART = 0.15  # It always keeps this part, since seeds agree better than matches at large.
+MOVERS, UNSEEN_MOVERS = 0.3, 0.004  # Matches taken to have moved: before any seeds, and beyond.
+EXCHANGED_NAMES = 0.01  # Of the matches whose names disagree, those that agree crosswise.
+LEAST_LEFT = 0.05  # However well the files match, this share is budgeted as left over.
+KEY_PENALTY = 0.001  # Of two passes that are worth the same, the one with fewer keys wins.
+LOSS_MATCHES, LOSS_DRAWS = 20_000, 100_000  # Enough to see a loss of one match in 10,000.
 PREFERRED = (
     *("cluster", "first_name:soundex", "first_name:initial", "last_name:soundex"),
     *("last_name:initial", "birth_date", "birth_date:year", "birth_date:month_day"),
@@ -29,27 +39,42 @@ PREFERRED = (
 PLACES = {Role.CLUSTER, Role.AREA, Role.POSTCODE, Role.PHONE}
 
 
+class Budget(NamedTuple):
+    """The most pairs and passes to take, and the least share of the matches that a pass adds."""
+
+    pairs_per_record: float
+    pairs_always_allowed: int
+    passes: int
+    least_gain: float
+
+    def pairs(self, size: int) -> float:
+        return max(self.pairs_per_record * size, self.pairs_always_allowed)
+
+
+ORDINARY = Budget(2.5, 100_000, 5, 0.004)  # Every record takes these, so they set the run's time.
+TRIAL = Budget(2.5, 100_000, 6, 0.002)  # These rest on a guess, so they spread a little wider.
+LEFTOVER = Budget(1.5, 250_000, 5, 0.00002)  # Few records take these, so small gains pay.
+
+
 def choose_passes(records: Records) -> tuple[Pass, ...]:
+    """The ordinary passes and then the leftover ones, chosen by a trial on a sample."""
     keys = _planning_keys(records)
     size = len(records.census) + len(records.survey)
     cost = _random_patterns(records, keys)
-    budget = max(2.5 * size, 100_000)
 
     def passes(patterns: list[int], leftover: bool = False) -> list[Pass]:
         named = (tuple(key for bit, key in enumerate(keys) if p >> bit & 1) for p in patterns)
         return [Pass(each, leftover) for each in named]
 
     guess = _likely_patterns(records, keys, np.empty(0, int))
-    trial = passes(_cover(guess, cost.copy(), budget, 6, 0.002))
+    trial = passes(_cover(guess, cost.copy(), TRIAL.pairs(size), TRIAL))
     seeds = _seeds(records, keys, trial, cost)
     matches = _likely_patterns(records, keys, seeds)
-    ordinary = _cover(matches, cost, budget, 5, 0.004)
+    ordinary = _cover(matches, cost, ORDINARY.pairs(size), ORDINARY)
     # The fewer records are left over, the wider their passes can be.
-    matched = 0.95 * len(seeds) * max(1, len(records.survey) / SEED_RECORDS)
-    left = np.prod(
-        [max(0.05, 1 - matched / len(side)) for side in (records.census, records.survey)]
-    )
-    wider = _cover(matches, cost, max(1.5 * size, 250_000) / left, 5, 0.00002)
+    matched = SEEDS_TRUE * len(seeds) * max(1, len(records.survey) / SEED_RECORDS)
+    left = np.prod([max(LEAST_LEFT, 1 - matched / len(records[side])) for side in SIDES])
+    wider = _cover(matches, cost, LEFTOVER.pairs(size) / left, LEFTOVER)
     if not ordinary + wider:
         return (Pass(tuple(keys)),)
     return (*passes(ordinary), *passes(wider, leftover=bool(ordinary)))
@@ -113,7 +138,7 @@ def _column(key: str) -> str:
 
 
 def _fact(records: Records, key: str) -> str:
-    """What a key tells of. The parts of a home agree together, and so do those of a birth."""
+    """The fact that a key is part of: all keys of the home are one, as are age and birth date."""
     name = key if key in records.columns else _column(key)
     if name in ADDRESS or (name in records.columns and records.columns[name].role in PLACES):
         return "home"
@@ -147,30 +172,28 @@ def _likely_patterns(records: Records, keys: list[str], seeds: Ints) -> Floats:
     Half comes from the seeds as they are. Half treats columns as independent and a little
     worse, and has some people move, to stand for the matches that no trial pass reached.
     """
-    shares, low = np.ones(1), 0
-    sample = (_spread_over(len(side), SEED_RECORDS) for side in (records.census, records.survey))
-    census, survey = sample
+    shares, low, total = np.ones(1), 0, len(seeds) + PRIOR_SEEDS
+    census, survey = (_spread_over(len(records[side]), SEED_RECORDS) for side in SIDES)
     for _, group in groupby(keys, _column):
         together = list(group)
         if together == [EITHER_ORDER]:
             both = sum(1 << keys.index(f"{part}_name:soundex") for part in ("first", "last"))
             implied = np.arange(len(shares)) & both == both
-            shares = np.append(shares * ~implied * 0.99, shares * np.where(implied, 1, 0.01))
+            crosswise = np.where(implied, 1, EXCHANGED_NAMES)
+            shares = np.append(shares * (1 - crosswise), shares * crosswise)
             continue
-        filled = np.prod(
-            [np.mean(c >= 0) for c in key_values(records, together[0], census, survey)]
-        )
+        codes = key_values(records, together[0], census, survey)
+        filled = np.prod([np.mean(side >= 0) for side in codes])
+        # Usually 70% of filled values agree on all of a column's keys, and 10% on its last alone.
         usual = np.zeros(1 << len(together))
         np.add.at(usual, [0, len(usual) // 2, -1], [1 - 0.8 * filled, 0.1 * filled, 0.7 * filled])
         seen = np.bincount(seeds >> low & len(usual) - 1, minlength=len(usual))
-        share = 0.85 * (seen + 20 * usual) / (len(seeds) + 20) + 0.15 * usual
+        share = (1 - USUAL_PART) * (seen + PRIOR_SEEDS * usual) / total + USUAL_PART * usual
         shares, low = np.outer(share, shares).ravel(), low + len(together)
     home = sum(1 << bit for bit, key in enumerate(keys) if _fact(records, key) == "home")
     movers = np.bincount(np.arange(len(shares)) & ~home, shares, len(shares))
-    shares += (movers - shares) * (UNSEEN_MOVERS if len(seeds) else 0.3)
-    return (shares * (len(seeds) + 20) + np.bincount(seeds, minlength=len(shares))) / (
-        2 * len(seeds) + 20
-    )
+    shares += (movers - shares) * (UNSEEN_MOVERS if len(seeds) else MOVERS)
+    return (shares * total + np.bincount(seeds, minlength=len(shares))) / (total + len(seeds))
 
 
 def _reach(amounts: Floats) -> Floats:
@@ -190,23 +213,23 @@ def _add_supersets(totals: Floats) -> None:
         bit *= 2
 
 
-def _cover(matches: Floats, cost: Floats, budget: float, most: int, least: float) -> list[int]:
-    """Take passes by gain for cost, and strike what they reach from `matches` and `cost`."""
+def _cover(matches: Floats, cost: Floats, pairs: float, budget: Budget) -> list[int]:
+    """Greedily choose passes by gain for cost, zeroing what they reach in `matches` and `cost`."""
     patterns = np.arange(len(cost))
     allowed = (np.bitwise_count(patterns) <= MOST_KEYS_IN_A_PASS) & (patterns > 0)
-    plainness = 1 - 0.001 * np.bitwise_count(patterns)
+    plainness = 1 - KEY_PENALTY * np.bitwise_count(patterns)
     chosen: list[int] = []
-    for still in range(most, 0, -1):
+    for still in range(budget.passes, 0, -1):
         gain, price = _reach(matches), _reach(cost)
         # Each pass also uses up one of a few turns, which is worth its share of the budget.
-        worth = np.where(allowed & (price <= budget) & (gain > least), gain, 0) / (
-            price + 2 * budget / still + 1
+        worth = np.where(allowed & (price <= pairs) & (gain > budget.least_gain), gain, 0) / (
+            price + 2 * pairs / still + 1
         )
         best = int((worth * plainness).argmax())
         if not worth[best]:
             break
         chosen.append(best)
-        budget -= price[best]
+        pairs -= price[best]
         matches[patterns & best == best] = cost[patterns & best == best] = 0
     return chosen
 
@@ -221,13 +244,13 @@ def lost_to_blocking(records: Records, passes: Sequence[Pass], pairs: Pairs) -> 
     likely = np.flatnonzero(pairs.facts["assigned"] & (probability > 0.5))
     if not len(likely):
         return 0.0
-    found = pairs.take(likely[_spread_over(len(likely), 20_000)])
+    found = pairs.take(likely[_spread_over(len(likely), LOSS_MATCHES)])
     random, draws = np.random.default_rng(0), dict[str, Ints]()
 
     def recombined(key: str) -> np.ndarray:
         group = _fact(records, key)
         if group not in draws:
-            draws[group] = random.integers(len(found), size=100_000)
+            draws[group] = random.integers(len(found), size=LOSS_DRAWS)
         if key == EITHER_ORDER:
             plain = [f"{part}_name:soundex" for part in ("first", "last")]
             exchanged = _agreement(records, key, found) & ~_agreement(records, plain[0], found)

@@ -1,4 +1,4 @@
-"""Weighing the pairs of some blocking passes, and dropping the hopeless ones as they come."""
+"""Weighing the pairs of some blocking passes, and dropping those too light to matter."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -64,7 +64,7 @@ def weigh_candidates(records: Records, weigher: Weigher, blocked: SurveyBlocks) 
 
 @njit(cache=True, nogil=True)
 def _hopeful(survey: Positions, weight: Floats, floor: float, lowest: float) -> Flags:
-    """Pairs above the floor, and each survey record's best few above `lowest`."""
+    """Which pairs to keep: those above `floor`, and each survey record's best above `lowest`."""
     kept = np.zeros(len(survey), np.bool_)
     start = 0
     while start < len(survey):
@@ -86,7 +86,7 @@ def _hopeful(survey: Positions, weight: Floats, floor: float, lowest: float) -> 
 def leftover_blocks(
     records: Records, passes: Sequence[Pass], settled: Pairs, survey: Positions | None = None
 ) -> SurveyBlocks:
-    """Every pass among the unsettled records: of the whole survey, or of those given."""
+    """Each pass's blocks among the records in no settled pair, or just those of `survey`."""
     census_open = np.ones(len(records.census), bool)
     survey_open = np.ones(len(records.survey), bool)
     census_open[settled.census] = survey_open[settled.survey] = False

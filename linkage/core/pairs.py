@@ -60,7 +60,7 @@ class Pairs(Sided[Positions]):
         return np.maximum(*(np.bincount(self[side], amounts)[self[side]] for side in SIDES))
 
     def locate(self, others: "Pairs") -> Ints:
-        """Where each of `others` stands among these pairs, which are merged, or -1."""
+        """The index of each of `others` among these pairs, or -1. These must come from `merge`."""
         ids, wanted = np.append(self.ids, np.iinfo(np.int64).max), others.ids
         places = np.searchsorted(ids, wanted)
         return np.where(ids[places] == wanted, places, -1)
@@ -77,7 +77,7 @@ def join(parts: Sequence[Pairs]) -> Pairs:
 
 
 def in_chunks(work: Callable[[Pairs], Pairs], pairs: Pairs) -> Pairs:
-    """Work that treats each pair by itself, in threads and in bounded memory."""
+    """`work`, which must treat each pair by itself, applied to chunks of pairs in threads."""
     if len(pairs) <= CHUNK:
         return work(pairs)
     chunks = [pairs.take(slice(low, low + CHUNK)) for low in range(0, len(pairs), CHUNK)]

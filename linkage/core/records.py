@@ -128,13 +128,10 @@ def _file_order(
             names = ["household"]
     else:
         names = ["cluster", "postcode", *ADDRESS]
-        numbered = (
-            pc.match_substring_regex(columns["street"].values, r"^\d+ ")
-            if ("street" in columns and "house_number" not in columns)
-            else None
-        )
+
         housed = filled("house_number") & filled("street") | filled("box")
-        if numbered is not None:
+        if "street" in columns and "house_number" not in columns:
+            numbered = pc.match_substring_regex(columns["street"].values, r"^\d+ ")
             housed |= np.append(numbered, False)[columns["street"][side]]
     keys = np.where(housed, digest([name for name in names if name in columns]), own)
     encoded = pc.dictionary_encode(pa.array(keys))

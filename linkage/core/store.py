@@ -53,7 +53,7 @@ def keep(store: Store, name: str, value: object) -> None:
 
 
 def fetch(store: Store, name: str, kind: type[Kept]) -> Kept:
-    """What `keep` saved. Its arrays are read-only views of the table."""
+    """Load what `keep` saved. Its arrays are read-only views of the table."""
     table = store.load(name)
 
     def take_up(_: type, place: list[Any]) -> np.ndarray | pa.Array:
@@ -64,7 +64,7 @@ def fetch(store: Store, name: str, kind: type[Kept]) -> Kept:
 
 
 def frozen(value: Kept, kind: type[Kept]) -> Kept:
-    """A value as a later stage will fetch it: numba compiles read-only arrays separately."""
+    """`value` with read-only arrays, as `fetch` gives it, so that numba compiles kernels once."""
     store = MemoryStore()
     keep(store, "", value)
     return fetch(store, "", kind)

@@ -67,7 +67,7 @@ class Estimate(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Population:
-    """`counted` marks the census records in the sampled clusters."""
+    """The estimates by stratum and in all. `counted` marks census records in sampled clusters."""
 
     strata: tuple[Estimate, ...]
     total: Estimate
@@ -143,7 +143,7 @@ def estimate_population(census: Census, survey: Survey, strata: int) -> Populati
 
 
 def _sampled_clusters(census: Census, survey: Survey) -> tuple[Floats, Flags, int]:
-    """Each census record's weight, which clusters were sampled, and how many only seem so.
+    """Each census record's weight, the sampled clusters, and the number of stray ones.
 
     One mistyped cluster in the survey would otherwise bring in a whole surrounding block.
     The flags have a last, false entry for MISSING to index.

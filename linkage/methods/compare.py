@@ -115,7 +115,7 @@ def compare_methods(
 
 
 def score(result: Result, truth: Truth, counted: Flags) -> MethodScore:
-    """UPPER is as low as 0.2% false links allow, and LOWER as high as the spec's misses allow."""
+    """A result's errors, with UPPER as low and LOWER as high as the error targets allow."""
     spec, pairs = result.report.spec, result.pairs
     census, survey, weight, assigned, tied = (
         pairs[name].to_numpy()

@@ -12,14 +12,9 @@ from linkage.spec import MethodName, Pass, Spec
 
 MODELS: dict[MethodName, str] = {
     "household": "linkage.methods.household.method:HouseholdModel",
-    "freq": "linkage.methods.published.strategies:StrategyModel",
-    "em2": "linkage.methods.published.strategies:StrategyModel",
-    "em": "linkage.methods.published.strategies:StrategyModel",
-    "param2": "linkage.methods.published.strategies:StrategyModel",
-    "param": "linkage.methods.published.strategies:StrategyModel",
-    "crude": "linkage.methods.published.strategies:StrategyModel",
     "cascade": "linkage.methods.published.cascade:CascadeModel",
 }
+STRATEGY = "linkage.methods.published.strategies:StrategyModel"
 
 
 class Model(Protocol):
@@ -67,5 +62,5 @@ class Model(Protocol):
 
 
 def model_class(method: MethodName) -> type[Model]:
-    module, name = MODELS[method].split(":")
+    module, name = MODELS.get(method, STRATEGY).split(":")
     return getattr(import_module(module), name)

@@ -141,7 +141,7 @@ def _surname_code(shorter: str, longer: str, words_a: set[str], words_b: set[str
 
 
 def _given_name_code(shorter: str, longer: str) -> int:
-    """The specific reasons come before the rule that more than three edits is a different name."""
+    """The code for two different first names, by the first rule that applies."""
     edits = OSA.distance(shorter, longer)
     either_way = {(shorter, longer), (longer, shorter)}
     if either_way & SPANISH_ENGLISH:
@@ -171,7 +171,7 @@ def _given_name_code(shorter: str, longer: str) -> int:
 
 
 def _spanish_ending(shorter: str, longer: str, sexes: set[str | None]) -> bool:
-    """Spanish ends a woman's name in A where English has E, and adds O to a man's."""
+    """Whether two names differ just by a Spanish ending: A for E, or an added O."""
     if sexes == {"female"}:
         return shorter[:-1] == longer[:-1] and {shorter[-1], longer[-1]} == {"A", "E"}
     return sexes == {"male"} and longer == shorter + "O"

@@ -16,7 +16,7 @@ TABLES = {
 
 
 def unpack_gzip(path: Path, folder: Path, name: str) -> Path:
-    """A gzip does not say how large it is, so what has come out is held against what went in."""
+    """Unpack a gzip. It does not state its size, so the limits are checked block by block."""
     target = folder / "table"
     with path.open("rb") as file, gzip.open(file) as packed, target.open("wb") as unpacked:
         while block := packed.read(BLOCK):

@@ -1,4 +1,4 @@
-"""The rows of delimited text, read by Arrow, and the faults that it passes over in silence."""
+"""Reading the rows of delimited text with Arrow, and refusing faults that Arrow accepts."""
 
 import csv
 import io
@@ -42,7 +42,7 @@ def parse(path: Path, table: SourceTable, width: int, skip_lines: int, padded: b
 
 
 def _unpadded(path: Path, name: str, separator: str, encoding: str) -> pa.Buffer:
-    """Arrow would keep the spaces, and take a quote that follows one for part of the value."""
+    """The file without spaces after separators, which Arrow would keep as part of the values."""
     text = io.StringIO()
     with path.open(encoding=encoding, newline="") as file:
         rows = csv.reader(file, delimiter=separator, skipinitialspace=True)

@@ -141,7 +141,7 @@ def read_statistical(path: Path, kind: str, options: ReadOptions, name: str) -> 
 
 
 def _catalogue(path: Path) -> Path | None:
-    """SAS keeps value labels in a catalogue: the one named like the file, or the only one by it."""
+    """The SAS catalogue of value labels: the one named like the file, or the only one beside it."""
     found = list(path.parent.glob("*.sas7bcat"))
     named = (catalogue for catalogue in found if catalogue.stem == path.stem)
     return next(named, found[0] if len(found) == 1 else None)

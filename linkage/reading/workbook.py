@@ -86,7 +86,7 @@ def read_workbook(path: Path, options: ReadOptions, name: str) -> SourceTable:
 
 
 def _filled_down(data: pa.Table, sheet: CalamineSheet, above: int) -> pa.Table:
-    """A cell merged down a column, as an address is over a household, belongs to each row."""
+    """The table with each cell that is merged down a column repeated in all its rows."""
     first_column = sheet.start[1] if sheet.start else 0
     sources: dict[int, Ints] = defaultdict(lambda: np.arange(data.num_rows))
     for (top, column), (bottom, last_column) in sheet.merged_cell_ranges:

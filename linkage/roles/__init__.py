@@ -27,7 +27,7 @@ def propose_id(table: SourceTable) -> str | None:
 
 
 def propose_fields(census: SourceTable, survey: SourceTable) -> tuple[Field, ...]:
-    """Map each file by itself, then pair what is left. Row order makes no difference."""
+    """The fields of two files, from their headers and values, in whatever order of rows."""
     samples = in_threads(sample_columns, [census.data, survey.data])
     first, second = mappings = [map_file(columns) for columns in samples]
     partners = pair_spare_columns(first, second, fit_together(first, second))
@@ -54,7 +54,7 @@ def propose_fields(census: SourceTable, survey: SourceTable) -> tuple[Field, ...
 def describe_proposal(
     census: SourceTable, survey: SourceTable, fields: Sequence[Field]
 ) -> list[str]:
-    """What nobody could tell from the headers: the roles that were guessed, and what is unused."""
+    """Notes that list the columns whose roles were guessed from values, and the unused ones."""
     guessed: list[str] = []
     unused: list[str] = []
     for side, table in zip(SIDES, (census, survey), strict=True):

@@ -1,4 +1,4 @@
-"""What a header says that its column holds. The values have the last word."""
+"""What a header says that its column holds. The values may overrule it."""
 
 import re
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _SECOND = frozenset({"segundo", "second", "materno"})
 
 @dataclass(frozen=True)
 class Header:
-    """`key` is the same for two spellings of one header, and empty for one such as V3.
+    """A header's meaning. `key` is the same for two spellings, and empty for one such as V3.
 
     `topic` tells one area, identifier or category from another, or a mailing address's parts.
     """

@@ -6,12 +6,20 @@ from linkage.roles import shapes
 from linkage.roles.mapping import FEWEST_ROWS_GROUPED, Mapping
 from linkage.roles.partners import ColumnPair
 from linkage.roles.sample import Sampled, agreement, rows_in_groups
+from linkage.roles.shapes import COMPLETE, MOSTLY, NEARLY_ALL, VARIED
 from linkage.spec import Role
 from linkage.standardise.reading import ADDRESS_ROLES
 
 _HOUSE_NUMBER = r"\d{1,5} ?[A-Z]?"
 _UNIT = r"\d{0,4}[A-Z]?|(APT|APART|UNIT|FLAT|STE|SUITE|#).*"
 _NUMBER_AND_STREET = rf"{shapes.NUMBERED_STREET}|.*[A-Z.,:] \d+ ?[A-Z]?([,/].*)?"
+SMALLEST_CLUSTER = 2.5  # Smaller groups are single people, some of them entered twice.
+FEWEST_HOUSEHOLDS = 8  # A column with fewer values holds types of household.
+RENUMBERED = 0.08  # With less variety, household numbers start afresh in each place.
+LARGEST_HOUSEHOLD = 15  # A value that typically has more rows names a place.
+USUALLY = 0.6  # House numbers are filled more often than this and units less; parts fit so often.
+NUMBERED = 0.3  # If more streets carry a number, the column holds whole addresses.
+HOUSEMATES_AGREE, NAMESAKES_AGREE = 0.4, 0.08  # Least agreement on a home; few namesakes are kin.
 
 
 def map_homes(mapping: Mapping) -> None:
@@ -22,16 +30,16 @@ def map_homes(mapping: Mapping) -> None:
 
 
 def _doubt_groups(mapping: Mapping) -> None:
-    """A `cluster` of one or two records labels people, and a `family` of thousands is a type."""
+    """Take back the role of a cluster or household column whose groups are the wrong size."""
     for role in (Role.CLUSTER, Role.HOUSEHOLD):
         column = mapping.roles.get(role)
         if column is None or column.file_rows < FEWEST_ROWS_GROUPED:
             continue
-        odd = column.group_size < 2.5
+        odd = column.group_size < SMALLEST_CLUSTER
         if role == Role.HOUSEHOLD:
             # Numbers that start afresh in each place name a household only within a cluster.
-            afresh = column.variety < 0.08 and Role.CLUSTER not in mapping.roles
-            odd = afresh or len(column.counts) < 8
+            afresh = column.variety < RENUMBERED and Role.CLUSTER not in mapping.roles
+            odd = afresh or len(column.counts) < FEWEST_HOUSEHOLDS
         if odd or mapping.groups_one_person(column):
             del mapping.roles[role]
 
@@ -47,18 +55,18 @@ def _address(mapping: Mapping) -> None:
     if street is None:
         return
     for line in mapping.meaning("address"):
-        if street.share(_HOUSE_NUMBER) > 0.85 and line.share(shapes.WORDS) > 0.5:
+        if street.share(_HOUSE_NUMBER) > MOSTLY and line.share(shapes.WORDS) > 0.5:
             mapping.release(mapping.role_of(street) or Role.ADDRESS)
             mapping.claim(Role.HOUSE_NUMBER, street)
             mapping.claim(Role.STREET, street := line)
-        elif line.header.second and line.share(_UNIT) > 0.6:
+        elif line.header.second and line.share(_UNIT) > USUALLY:
             mapping.claim(Role.UNIT, line)
-    has_number = street.share(_NUMBER_AND_STREET) > 0.3
+    has_number = street.share(_NUMBER_AND_STREET) > NUMBERED
     beside = [column for column in mapping.unread() if abs(column.place - street.place) == 1]
     for column in [*mapping.meaning("number"), *beside]:
-        if column.share(_HOUSE_NUMBER) > 0.85 and column.fill > 0.6 and not has_number:
+        if column.share(_HOUSE_NUMBER) > MOSTLY and column.fill > USUALLY and not has_number:
             mapping.claim(Role.HOUSE_NUMBER, column)
-        elif column.fill < 0.6 and column.share(_UNIT) > 0.6:
+        elif column.fill < USUALLY and column.share(_UNIT) > USUALLY:
             mapping.claim(Role.UNIT, column)
     if Role.STREET in roles and Role.ADDRESS in roles:
         return
@@ -69,12 +77,12 @@ def _address(mapping: Mapping) -> None:
 
 
 def _household(mapping: Mapping) -> None:
-    """A code in every row, shared by a few different people with a surname or a home in common."""
+    """Find the household column: a code that a few people with one surname or home share."""
     for column in mapping.meaning("", "id", "number"):
         if Role.HOUSEHOLD in mapping.roles:
             return
         small = column.fill == 1 and column.variety > 0.1 and column.group_size > 1.3
-        coded = small and column.share(shapes.CODE) > 0.98 and column.share(".* .*") < 0.5
+        coded = small and column.share(shapes.CODE) > COMPLETE and column.share(".* .*") < 0.5
         if coded and _groups_a_home(column, mapping):
             labelled = column.header.names_an_id or column.share(r"\d{1,11}") < 0.5
             if labelled or shapes.leaves_few_gaps(column, 1):
@@ -85,7 +93,9 @@ def _groups_a_home(column: Sampled, mapping: Mapping) -> bool:
     homely = (Role.LAST_NAME, Role.ADDRESS, Role.STREET, Role.PHONE)
     others = [mapping.roles[role] for role in homely if role in mapping.roles] + mapping.unread()
     return not mapping.groups_one_person(column) and any(
-        other is not column and other.chance < 0.05 and (column.agreement(other) or 0) > 0.4
+        other is not column
+        and other.chance < VARIED
+        and (column.agreement(other) or 0) > HOUSEMATES_AGREE
         for other in others
     )
 
@@ -93,7 +103,7 @@ def _groups_a_home(column: Sampled, mapping: Mapping) -> bool:
 def _shared_by_households(mapping: Mapping) -> None:
     household = mapping.roles.get(Role.HOUSEHOLD)
     for column in mapping.unread():
-        if column.share(r"\d{7,11}") > 0.9 and column.group_size < 15:
+        if column.share(r"\d{7,11}") > NEARLY_ALL and column.group_size < LARGEST_HOUSEHOLD:
             if _groups_a_home(column, mapping) and not column.share(shapes.DATE) > 0.5:
                 mapping.claim(Role.PHONE, column)
         elif household and _groups_households(column, household):
@@ -101,14 +111,18 @@ def _shared_by_households(mapping: Mapping) -> None:
 
 
 def _groups_households(column: Sampled, household: Sampled) -> bool:
-    coded = column.fill > 0.98 and column.numbers and column.chance < 0.05
-    return bool(coded) and column.group_size > 15 and (household.agreement(column) or 0) > 0.98
+    coded = column.fill > COMPLETE and column.numbers and column.chance < VARIED
+    return (
+        bool(coded)
+        and column.group_size > LARGEST_HOUSEHOLD
+        and (household.agreement(column) or 0) > COMPLETE
+    )
 
 
 def map_shared_homes(
     census: Mapping, survey: Mapping, partners: list[ColumnPair]
 ) -> list[ColumnPair]:
-    """Give the home the unknown columns that relatives share, and return the other partners.
+    """Give home roles to unknown columns that relatives share, and return the other pairs.
 
     As facts about the person, a street and a house number would link brothers to sisters.
     """
@@ -143,22 +157,22 @@ def _shared_by_relatives(mapping: Mapping, columns: list[Sampled]) -> list[Sampl
         (agreement((record[0], record[place]) for record in people) or 0) - column.chance
         for place, column in enumerate(columns, start=2)
     ]
-    # Most people with the same surname are strangers.
-    least = max(0.6 * max(excess), 0.4 if roles.keys() & set(kin[:-1]) else 0.08)
+    least = HOUSEMATES_AGREE if roles.keys() & set(kin[:-1]) else NAMESAKES_AGREE
+    least = max(USUALLY * max(excess), least)
     return [column for column, share in zip(columns, excess, strict=True) if share > least]
 
 
 def _part_of_home(column: Sampled, taken: set[Role]) -> Role | None:
     lengths = Counter(map(len, filter(None, column.values)))
     length, count = lengths.most_common(1)[0]
-    even = count > 0.75 * column.filled and column.share(r"[A-Z]{0,2}\d[\w -]*") > 0.9
+    even = count > 0.75 * column.filled and column.share(r"[A-Z]{0,2}\d[\w -]*") > NEARLY_ALL
     if even and 4 <= length <= 7:
         role = Role.POSTCODE
-    elif column.share(_HOUSE_NUMBER) > 0.85:
-        role = Role.HOUSE_NUMBER if column.fill > 0.6 else Role.UNIT
-    elif column.share(r"[\d ()+.-]{7,}") > 0.6:
+    elif column.share(_HOUSE_NUMBER) > MOSTLY:
+        role = Role.HOUSE_NUMBER if column.fill > USUALLY else Role.UNIT
+    elif column.share(r"[\d ()+.-]{7,}") > USUALLY:
         role = Role.PHONE
-    elif column.share(_NUMBER_AND_STREET) > 0.6:
+    elif column.share(_NUMBER_AND_STREET) > USUALLY:
         role = Role.ADDRESS
     else:
         role = Role.STREET

@@ -7,6 +7,8 @@ from linkage.spec import Role
 
 FEWEST_ROWS_GROUPED = 100
 """In a smaller file, how the rows group says too little to overrule a header."""
+ENOUGH_UNDERSTOOD = 7  # With so many headers understood, the file's language is a known one.
+ONE_PERSON = 0.3  # Relatives never share first names or births this far beyond chance.
 
 
 @dataclass
@@ -39,7 +41,7 @@ class Mapping:
         """
         unknown = [column for column in self.columns if not column.header.meaning]
         understood = len(self.columns) - len(unknown)
-        foreign = understood < min(len(unknown), 7)
+        foreign = understood < min(len(unknown), ENOUGH_UNDERSTOOD)
         return [column for column in self.meaning("") if foreign or not column.header.key]
 
     def groups_one_person(self, column: Sampled) -> bool:
@@ -51,5 +53,5 @@ class Mapping:
         # The "first names" may turn out to be surnames, which a household shares.
         others += [self.roles[Role.LAST_NAME]] if Role.LAST_NAME in self.roles else []
         shares = ((column.agreement(other), other.chance) for other in others)
-        found = (share > 0.3 + chance for share, chance in shares if share is not None)
+        found = (share > ONE_PERSON + chance for share, chance in shares if share is not None)
         return next(found, False) and all(found)

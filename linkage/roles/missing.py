@@ -5,10 +5,14 @@ from collections import Counter
 
 from linkage.roles.sample import Sampled
 from linkage.spec import Role
+from linkage.standardise.numbers import OLDEST
 from linkage.standardise.reading import NAME_ROLES, plain_code
 from linkage.standardise.text import NO_ANSWER, NULL_WORDS
 
 _NINES = re.compile(r"-\d{1,2}|9+[789]|888+")
+FEWEST_USES = 5  # A value that is used less often stands out by chance.
+COMMONEST_NAME = 0.02  # No real name such as Null is this common.
+CODE_SHARE, CODE_EXCESS = 0.005, 4  # A code's least share of rows, and multiple of its neighbours.
 
 
 def suggest_missing(column: Sampled, role: Role, columns: list[Sampled]) -> tuple[str, ...]:
@@ -36,7 +40,7 @@ def _means_blank(
         return text != "NONE" or role not in (Role.CATEGORY, Role.RELATIONSHIP)
     # Null, Na and Nan are real names, but rare ones. A program that writes such a word for a
     # blank leaves no true blanks, and writes it in the other columns too.
-    if count >= 5 and count > 0.02 * len(column.values):
+    if count >= FEWEST_USES and count > COMMONEST_NAME * len(column.values):
         return True
     if "" in column.typed.to_pylist():
         return False
@@ -50,10 +54,10 @@ def _stands_out(text: str, counts: Counter[str], role: Role) -> bool:
         return sum(other.startswith("-") for other in counts) <= 4 and role != Role.CATEGORY
     if role == Role.BIRTH_YEAR and number < 100:
         return False
-    if role == Role.AGE and number > 120:
+    if role == Role.AGE and number > OLDEST:
         return True
     below = [counts[str(number - step)] for step in range(3, 9)]
     if role == Role.CATEGORY:
         return not any(below) and len(counts) < 30 and all(other.isdigit() for other in counts)
-    total = counts.total()
-    return counts[text] >= max(5, 0.005 * total, 4 * max(below)) and role != Role.CLUSTER
+    least = max(FEWEST_USES, CODE_SHARE * counts.total(), CODE_EXCESS * max(below))
+    return counts[text] >= least and role != Role.CLUSTER

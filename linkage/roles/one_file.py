@@ -5,19 +5,21 @@ from linkage.roles.homes import map_homes
 from linkage.roles.mapping import Mapping
 from linkage.roles.repeats import contains
 from linkage.roles.sample import Sampled
+from linkage.roles.shapes import FEWEST_VALUES, KNOWN_NAMES, MOST, MOSTLY, NEARLY_ALL, VARIED
 from linkage.spec import Role
 from linkage.standardise.reading import NAME_ROLES
 
 _LOOSE_DATE_PARTS = {"month": (Role.BIRTH_MONTH, 12), "day": (Role.BIRTH_DAY, 31)}
 _SHARED = (Role.AREA, Role.IDENTIFIER, Role.CATEGORY, Role.TEXT, Role.ID)
 _SINGLE = {role.value: role for role in Role if role not in _SHARED}
+SMALL_FILE = 30  # In fewer rows, one repeated id is already a large share.
 
 
 def id_column(columns: list[Sampled]) -> Sampled | None:
-    """A column headed as an id is proposed despite a few repeats, so that they are reported."""
+    """The column of record ids. One headed as an id may have a few repeats, to be reported."""
     headed = [column for column in columns if column.header.meaning == "id"]
-    likely = [column for column in headed if column.variety * column.fill > 0.9]
-    if not likely and headed and headed[0].header.key == "id" and headed[0].file_rows < 30:
+    likely = [column for column in headed if column.variety * column.fill > NEARLY_ALL]
+    if not likely and headed and headed[0].header.key == "id" and headed[0].file_rows < SMALL_FILE:
         likely = headed[:1]
     for column in columns:
         header = column.header
@@ -54,11 +56,11 @@ def _by_header(mapping: Mapping) -> None:
         role = _SINGLE[column.header.meaning]
         if role == Role.BIRTH_DAY and column.share_between(0, 99) < 0.5:
             role = Role.BIRTH_DATE  # "birthday"
-        if role == Role.BIRTH_DATE and column.share_between(1, 31) > 0.9:
+        if role == Role.BIRTH_DATE and column.share_between(1, 31) > NEARLY_ALL:
             role = Role.BIRTH_DAY
         if role == Role.BIRTH_MONTH and not shapes.bears_out(column, role):
             role = Role.PHONE if column.header.key == "mob" else role
-        if role == Role.HOUSEHOLD and column.share(shapes.WORDS) > 0.9:
+        if role == Role.HOUSEHOLD and column.share(shapes.WORDS) > NEARLY_ALL:
             role = Role.LAST_NAME if column.header.key == "family" else role
         if role == Role.FIRST_NAME and role in mapping.roles and column.header.second:
             role = Role.MIDDLE_NAME
@@ -67,14 +69,14 @@ def _by_header(mapping: Mapping) -> None:
 
 
 def _loose_names(mapping: Mapping) -> None:
-    """`name` is whichever part the file's other name columns leave over."""
+    """Give a column headed just `name` the part that the other name columns leave over."""
     # Of name1 and name2, the one with more well-known first names comes first.
     loose = sorted(mapping.meaning("name"), key=lambda column: -shapes.first_name_share(column))
     for column in loose:
         first, last = mapping.roles.get(Role.FIRST_NAME), mapping.roles.get(Role.LAST_NAME)
         part = first or last
         if part is None and column.share(shapes.SEVERAL_WORDS) < 0.5:
-            given = len(loose) > 1 or shapes.first_name_share(column) > 0.25
+            given = len(loose) > 1 or shapes.first_name_share(column) > KNOWN_NAMES
             role = Role.FIRST_NAME if given else Role.LAST_NAME
         elif part is None or (first and last) or contains(column, part):
             role = Role.FULL_NAME
@@ -84,9 +86,9 @@ def _loose_names(mapping: Mapping) -> None:
 
 
 def _loose_dates(mapping: Mapping) -> None:
-    """A bare `year`, `month` or `day` may be the interview's: the years must look like births."""
+    """Take a bare `year`, `month` or `day` for the birth's, if the years look like births."""
     for column in mapping.meaning("birth"):
-        if column.share(rf"{shapes.DATE}|\d{{5,8}}") > 0.8:
+        if column.share(rf"{shapes.DATE}|\d{{5,8}}") > MOST:
             mapping.claim(Role.BIRTH_DATE, column)
     if Role.BIRTH_DATE in mapping.roles:
         return
@@ -120,12 +122,12 @@ def _by_values(mapping: Mapping) -> None:
 
 
 def _names_by_variety(mapping: Mapping, unread: list[Sampled]) -> None:
-    """Surnames are the most varied words in a file, and stand near the first names."""
+    """Take the column of varied words that stands nearest the first names for surnames."""
     wordy = [
         column
         for column in unread
-        if column.fill > 0.5 and column.chance < 0.05 and column.filled >= 5
-        and column.share(shapes.WORDS) > 0.85 and column.share(shapes.SEVERAL_WORDS) < 0.5
+        if column.fill > 0.5 and column.chance < VARIED and column.filled >= FEWEST_VALUES
+        and column.share(shapes.WORDS) > MOSTLY and column.share(shapes.SEVERAL_WORDS) < 0.5
     ]  # fmt: skip
     first = mapping.roles.get(Role.FIRST_NAME)
     if first is None and len(wordy) > 1 and Role.FULL_NAME not in mapping.roles:

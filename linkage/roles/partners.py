@@ -14,6 +14,9 @@ _OFTEN_CODED = (Role.FIRST_NAME, Role.LAST_NAME, Role.AGE, Role.BIRTH_YEAR)
 _MOST_CATEGORIES = 60
 MOST_PARTNERS = 20
 """A questionnaire's hundreds of answers would slow the run, and repeat each other."""
+FEW_ROWS = 5  # A value that typically has fewer rows identifies a person or a household.
+CATEGORY_VARIETY = 0.1  # Below this, values repeat so much that any two samples overlap well.
+CATEGORY_OVERLAP, TEXT_OVERLAP = 0.6, 0.25  # The least that pairs two columns, below it and above.
 
 
 def pair_spare_columns(census: Mapping, survey: Mapping, alike: Alike | None) -> list[ColumnPair]:
@@ -49,9 +52,9 @@ def _could_help(column: Sampled, mapping: Mapping) -> bool:
         return True
     if column.share(r"-?\d+\.\d{3,}") > 0.5:  # coordinates and weights
         return False
-    if header.names_an_id and column.group_size < 5:
+    if header.names_an_id and column.group_size < FEW_ROWS:
         return False
-    if column.share(shapes.CODE) > 0.9 and not column.share(shapes.DATE) > 0.5:
+    if column.share(shapes.CODE) > shapes.NEARLY_ALL and not column.share(shapes.DATE) > 0.5:
         keyed = column.fill == 1 and mapping.groups_one_person(column)
         return not (keyed or (column.group_size < 4 and shapes.leaves_few_gaps(column, 10)))
     return True
@@ -74,7 +77,8 @@ def _likeness(a: Sampled, b: Sampled, alike: Alike | None) -> float:
     # Any two columns of small numbers, or of yes and no, overlap by chance.
     distinctive = not a.numbers and a.share("Y|N|YES|NO|TRUE|FALSE") < 0.5
     distinctive |= len(a.counts) > 20 and not (first.key and second.key)
-    return overlap if distinctive and overlap > (0.6 if a.variety < 0.1 else 0.25) else 0
+    least = CATEGORY_OVERLAP if a.variety < CATEGORY_VARIETY else TEXT_OVERLAP
+    return overlap if distinctive and overlap > least else 0
 
 
 def _role(a: Sampled, b: Sampled) -> Role:
@@ -86,15 +90,15 @@ def _role(a: Sampled, b: Sampled) -> Role:
     few = max(len(a.counts), len(b.counts)) <= min(_MOST_CATEGORIES, max(a.filled / 2, 5))
     if few and not meanings & {"last_name", "first_name"}:
         return Role.CATEGORY
-    if a.share(rf"{shapes.CODE}|{shapes.DATE}|\S+@\S+") > 0.8:
-        return Role.IDENTIFIER if a.group_size < 5 else Role.CATEGORY
+    if a.share(rf"{shapes.CODE}|{shapes.DATE}|\S+@\S+") > shapes.MOST:
+        return Role.IDENTIFIER if a.group_size < FEW_ROWS else Role.CATEGORY
     return Role.TEXT
 
 
 def _repeats(column: Sampled, mapping: Mapping, paired: list[Sampled]) -> bool:
     own = [other for role, other in mapping.roles.items() if role not in (Role.ID, Role.HOUSEHOLD)]
     if column.header.meaning == "area" and not column.header.names_an_id:
-        # Two levels of area may happen to coincide in a sample, and a town is no street's echo.
+        # Areas of two levels may coincide in a sample, so only those of one level can repeat.
         others = [other for other in paired if other.header.topic == column.header.topic != ""]
         return any(is_recoding(column, other) for other in others)
     if any(is_recoding(column, other) for other in own + paired):

@@ -12,9 +12,12 @@ from linkage.roles.sample import Sampled, rows_in_groups
 from linkage.spec import Role
 from linkage.standardise.coded import Coded, share, strings
 
-FEWEST_PEOPLE = 6
-MOST_COLUMNS = 60
-MOST_CODES = 15
+FEWEST_PEOPLE = 6  # Fewer agree by chance.
+MOST_COLUMNS = 60  # Each is tried against all of the other file's.
+MOST_CODES = 15  # Longer lists of codes can be made to fit each other by chance.
+KEY_OVERLAP, KEY_CHANCE = 0.1, 0.03  # A key has values in both files, and makes small groups.
+LEAST_KAPPA = 0.3  # Below this, two columns hold facts that are merely related.
+LEAST_LAMBDA, RECODING_COST = 0.6, 0.2  # A recoding must fit well, and loses to plain agreement.
 LEAST_EVIDENCE = 7.0
 """In natural logarithms: two records with the same key agree as one pair in a thousand would."""
 
@@ -32,7 +35,7 @@ def alike_columns(census: Mapping, survey: Mapping) -> Alike | None:
         ((bool(census.role_of(a) or survey.role_of(b)), overlap * a.information), a, b)
         for a, row in zip(first, overlaps, strict=True)
         for b, overlap in zip(second, row, strict=True)
-        if overlap > 0.1 and max(a.chance, b.chance) < 0.03
+        if overlap > KEY_OVERLAP and max(a.chance, b.chance) < KEY_CHANCE
     ]
     if not keys:
         return None
@@ -55,7 +58,7 @@ def alike_columns(census: Mapping, survey: Mapping) -> Alike | None:
     ]
     alike: Alike = {}
     for agreement, one, other in sorted(scored, key=lambda entry: -entry[0]):
-        if agreement > 0.3 and not any(one in pair or other in pair for pair in alike):
+        if agreement > LEAST_KAPPA and not any(one in pair or other in pair for pair in alike):
             alike[one, other] = agreement
     return alike
 
@@ -114,4 +117,4 @@ def _agreement(first: Ints, second: Ints) -> float:
         (table.max(axis=axis).sum() - margin.max()) / (people - margin.max())
         for axis, margin in ((0, counts), (1, others))
     )
-    return float(max(kappa, saved - 0.2 if saved > 0.6 else 0))
+    return float(max(kappa, saved - RECODING_COST if saved > LEAST_LAMBDA else 0))

@@ -16,8 +16,9 @@ from linkage.standardise.coded import Coded, share
 from linkage.standardise.text import NO_ANSWER, NULL_WORDS, blank, unpadded, whole_numbers
 from linkage.strings.text import fold
 
-SAMPLE_ROWS = 3000
-LARGEST_GROUP = 60
+SAMPLE_ROWS = 3000  # Enough to measure a share to within 2%.
+LARGEST_GROUP = 60  # Larger groups would fill the sample with a few values.
+FEWEST_AGREEING = 6  # Ordered pairs of rows, below which a rate of agreement means nothing.
 _BLANKS = NO_ANSWER | NULL_WORDS | {"", ".", "-", "?", "N/A", "#N/A"}
 
 
@@ -120,7 +121,7 @@ def agreement(rows: Iterable[tuple[str, str]]) -> float | None:
     both = [row for row in rows if all(row)]
     first = sum(n * (n - 1) for n in Counter(value for value, _ in both).values())
     second = sum(n * (n - 1) for n in Counter(both).values())
-    return second / first if first >= 6 else None
+    return second / first if first >= FEWEST_AGREEING else None
 
 
 def _plain(values: pa.StringArray) -> pa.StringArray:

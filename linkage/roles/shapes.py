@@ -29,9 +29,19 @@ _KIN = (
     r"|SON"
 )
 
+NEARLY_ALL, MOST = 0.9, 0.8  # Shares of a column that must fit, allowing for slips and codes.
+MOSTLY = 0.85  # The same for words and house numbers, which are typed less evenly.
+COMPLETE = 0.98  # What a program fills in has hardly a gap.
+VARIED = 0.05  # Two strangers share a name or a home less often than this.
+KNOWN_NAMES = 0.25  # Far more first names than surnames are in the list of well-known ones.
+FEWEST_VALUES = 5  # Fewer fit any shape by chance.
+MOST_LABELS = 30  # Sex, kinship and marital status have no more spellings in one file.
+YEARS_SPREAD, DATES_SPREAD = 8, 15  # Years that the middle 80% of births span; interviews do not.
+YEARS_APART = 12  # Two files' deciles of birth may differ by the years between two censuses.
+
 
 def bears_out(column: Sampled, role: Role) -> bool:
-    """Whether the values could be what the header says. The benefit of the doubt is given."""
+    """Whether the values could be what the header says. Only a plain misfit overrules it."""
     if not column.filled:
         return True
     match role:
@@ -44,11 +54,11 @@ def bears_out(column: Sampled, role: Role) -> bool:
         case Role.BIRTH_YEAR:
             return column.share(r"\d{1,4}") > 0.5
         case Role.ADDRESS | Role.STREET:
-            return column.share(r"[A-Z]{1,2}|[\d.:]{7,}|\S+@\S+") < 0.8
+            return column.share(r"[A-Z]{1,2}|[\d.:]{7,}|\S+@\S+") < MOST
         case Role.BIRTH_MONTH:
             return column.share(r"1[3-9]|[2-9]\d|[\d ()+-]{5,}") < 0.2
         case Role.SEX:
-            return sum(count for _, count in column.counts.most_common(6)) > 0.8 * column.filled
+            return sum(count for _, count in column.counts.most_common(6)) > MOST * column.filled
         case Role.PHONE:
             return column.share(r"\D*(\d\D*){5,}") > 0.3
     return True
@@ -56,17 +66,17 @@ def bears_out(column: Sampled, role: Role) -> bool:
 
 def holds_years(column: Sampled) -> bool:
     """Whether the values are years, spread as births are and not as interviews are."""
-    if column.share_between(1500, 2100) < 0.9:
+    if column.share_between(1500, 2100) < NEARLY_ALL:
         return False
     years = column.numbers
-    return years[len(years) * 9 // 10] - years[len(years) // 10] >= 8
+    return years[len(years) * 9 // 10] - years[len(years) // 10] >= YEARS_SPREAD
 
 
 def holds_birth_dates(column: Sampled) -> bool:
-    if column.share(DATE) < 0.8:
+    if column.share(DATE) < MOST:
         return False
     years = _years(column)
-    return not years or years[len(years) * 9 // 10] - years[len(years) // 10] >= 15
+    return not years or years[len(years) * 9 // 10] - years[len(years) // 10] >= DATES_SPREAD
 
 
 def same_years(column: Sampled, other: Sampled) -> bool:
@@ -75,7 +85,7 @@ def same_years(column: Sampled, other: Sampled) -> bool:
         return False
     ours, theirs = _years(column), _years(other)
     return not (ours and theirs) or all(
-        abs(ours[len(ours) * tenth // 10] - theirs[len(theirs) * tenth // 10]) <= 12
+        abs(ours[len(ours) * tenth // 10] - theirs[len(theirs) * tenth // 10]) <= YEARS_APART
         for tenth in (1, 5, 9)
     )
 
@@ -92,8 +102,8 @@ def first_name_share(column: Sampled) -> float:
 
 
 def leaves_few_gaps(column: Sampled, numbers_a_row: int) -> bool:
-    """Whether the values count records or households: numbers, after any prefix, that run on."""
-    if column.fill < 0.98 or column.share(r"\D*\d{1,18}(\D.*)?") < 0.98:
+    """Whether the values are serial numbers, after any prefix, with few left out."""
+    if column.fill < COMPLETE or column.share(r"\D*\d{1,18}(\D.*)?") < COMPLETE:
         return False
     found = (re.search(r"\d{1,18}", text) for text in column.counts)
     numbers = [int(number[0]) for number in found if number]
@@ -103,9 +113,9 @@ def leaves_few_gaps(column: Sampled, numbers_a_row: int) -> bool:
 def plain_role(column: Sampled) -> Role | None:
     """The role of a column whose values could hardly be anything else."""
     kinds = len(column.counts)
-    if column.filled < 5 or kinds < 2:
+    if column.filled < FEWEST_VALUES or kinds < 2:
         return None
-    if column.share(r".*\d.*") < 0.2 and kinds <= 30:
+    if column.share(r".*\d.*") < 0.2 and kinds <= MOST_LABELS:
         sexes = {SEXES.get(text) for text, _ in column.counts.most_common(2)}
         if column.share_in(SEXES) > 0.95 and (sexes == {"M", "F"} or "H" in column.counts):
             return Role.SEX
@@ -115,9 +125,9 @@ def plain_role(column: Sampled) -> Role | None:
             return Role.MARITAL_STATUS
         if column.share_in(SUFFIXES) > 0.7:
             return Role.SUFFIX
-    if column.share(_POSTCODE) > 0.8:
+    if column.share(_POSTCODE) > MOST:
         return Role.POSTCODE
-    if column.share(_PHONE) > 0.8:
+    if column.share(_PHONE) > MOST:
         return Role.PHONE
     if column.share(NUMBERED_STREET) > 0.6 and column.share(_TYPED_STREET) > 0.3:
         return Role.ADDRESS
@@ -127,28 +137,30 @@ def plain_role(column: Sampled) -> Role | None:
 def likely_role(column: Sampled) -> Role | None:
     """The best guess for a column whose header says nothing at all."""
     kinds = len(column.counts)
-    if column.filled < 5:
+    if column.filled < FEWEST_VALUES:
         return None
     if holds_birth_dates(column):
         return Role.BIRTH_DATE
     if holds_years(column):
         return Role.BIRTH_YEAR
-    if column.share_between(0, OLDEST) > 0.9 and _spread_as_ages(column):
+    if column.share_between(0, OLDEST) > NEARLY_ALL and _spread_as_ages(column):
         return Role.AGE
-    if column.share(r"[A-Z]\.?") > 0.9 and kinds > 12:
+    if column.share(r"[A-Z]\.?") > NEARLY_ALL and kinds > 12:
         return Role.MIDDLE_NAME
-    if column.share(WORDS) > 0.85 and column.chance < 0.05:
-        if first_name_share(column) > 0.25:
+    if column.share(WORDS) > MOSTLY and column.chance < VARIED:
+        if first_name_share(column) > KNOWN_NAMES:
             return Role.FIRST_NAME
-        if column.share(SEVERAL_WORDS) > 0.8 and column.variety > 0.6:
+        if column.share(SEVERAL_WORDS) > MOST and column.variety > 0.6:
             return Role.FULL_NAME
     return None
 
 
 def _spread_as_ages(column: Sampled) -> bool:
-    """Ages thin out towards the oldest, where codes stay level to the last."""
+    """Whether numbers are spread as ages are: many values, a likely median and a thin top."""
     numbers = column.numbers
     least, middle, old, oldest = (numbers[len(numbers) * n // 100] for n in (0, 50, 90, 99))
-    varied = len(column.counts) > min(35, column.filled / 3) and column.share_between(1, 31) < 0.9
+    varied = (
+        len(column.counts) > min(35, column.filled / 3) and column.share_between(1, 31) < NEARLY_ALL
+    )
     thinning = oldest - old > 0.11 * (oldest - least)
     return varied and thinning and column.fill > 0.6 and 12 <= middle <= 62 and oldest <= 105

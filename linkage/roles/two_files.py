@@ -7,6 +7,8 @@ from linkage.roles.sample import Sampled
 from linkage.spec import Role
 from linkage.standardise.reading import DATE_ROLES
 
+CROSSWISE_FACTOR, CROSSWISE_MARGIN = 2, 0.2  # Only a far better overlap overrules both headers.
+
 
 def fit_together(census: Mapping, survey: Mapping) -> Alike | None:
     """Give columns with the same header, or the same values for the same people, one role.
@@ -37,20 +39,21 @@ def fit_together(census: Mapping, survey: Mapping) -> Alike | None:
 
 
 def _exchanged_names(census: Mapping, survey: Mapping) -> None:
-    """One file's first names may stand under the header of surnames, and the other way round."""
+    """Swap one file's first and last names if they overlap the other's far better that way."""
     parts = Role.FIRST_NAME, Role.LAST_NAME
     if not all(role in mapping.roles for mapping in (census, survey) for role in parts):
         return
     first, last, other_first, other_last = (m.roles[r] for m in (census, survey) for r in parts)
     straight = first.overlap(other_first) + last.overlap(other_last)
-    if first.overlap(other_last) + last.overlap(other_first) > 2 * straight + 0.2:
+    crosswise = first.overlap(other_last) + last.overlap(other_first)
+    if crosswise > CROSSWISE_FACTOR * straight + CROSSWISE_MARGIN:
         known = shapes.first_name_share
         roles = (census if known(last) > known(first) else survey).roles
         roles.update(zip(parts, [roles[role] for role in parts[::-1]], strict=True))
 
 
 def _agree_on_role(*sides: tuple[Mapping, Sampled]) -> None:
-    """A header outranks a guess from the values, and a guess outranks nothing at all."""
+    """Give two like columns one role, preferring a header's to a guess from the values."""
 
     def precedence(side: tuple[Mapping, Sampled]) -> tuple[bool, bool]:
         mapping, column = side
@@ -70,13 +73,12 @@ def _agree_on_role(*sides: tuple[Mapping, Sampled]) -> None:
 
 
 def _wanted_births(mapping: Mapping, other: Mapping) -> None:
-    """Dates in another form agree on nothing as typed, but span the same years."""
+    """Find a file's births as the column that spans the same years as the other file's."""
     known = other.roles.get(Role.BIRTH_DATE) or other.roles.get(Role.BIRTH_YEAR)
     if known is None or mapping.roles.keys() & set(DATE_ROLES):
         return
     for column in mapping.meaning(""):
         if shapes.same_years(column, known):
-            mapping.claim(
-                Role.BIRTH_YEAR if shapes.holds_years(column) else Role.BIRTH_DATE, column
-            )
+            role = Role.BIRTH_YEAR if shapes.holds_years(column) else Role.BIRTH_DATE
+            mapping.claim(role, column)
             return

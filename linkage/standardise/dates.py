@@ -44,7 +44,7 @@ _UNKNOWN_DATES = frozenset({"????????", "19000101", "18000101", "18991230", "189
 
 @dataclass(frozen=True)
 class Dates(Coded):
-    """`rivals` are the column's other readings, if it counts days from an unknown day."""
+    """A column of dates. `rivals` are its other readings, if it counts days from an unknown day."""
 
     rivals: tuple[Coded, ...] = ()
 
@@ -176,7 +176,7 @@ def _order_shown(
 
 
 def _year_last(open_dates: list[tuple[str, tuple[str, str, str], int]]) -> bool:
-    """Whether most end in a whole year. The few that were typed short then do so too."""
+    """Whether most of the dates end in a four-digit year."""
     return sum(count if len(piece[2]) == 4 else -count for _, piece, count in open_dates) > 0
 
 

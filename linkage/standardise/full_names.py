@@ -24,7 +24,7 @@ Parts = dict[str, Coded]
 
 @dataclass(frozen=True)
 class NameOrder:
-    """`surnames` labels them: `l` is one, `ll` both of two, and `l-` the first of two."""
+    """How full names are written. `surnames` is `l` for one, `ll` for two, `l-` for the first."""
 
     surname_first: bool
     surnames: str
@@ -48,7 +48,7 @@ def _named(parts: Parts) -> bool:
 
 
 def _name_order(full: Coded, known: Parts) -> NameOrder:
-    """The order that gives clearly the most known people, or else well-known first names."""
+    """The order that finds most of the known people, or else most well-known first names."""
     from linkage.core.hashes import hashes
 
     drawn = hashes(full.values) % np.uint64(len(full.values) // NAMES_TRIED + 1) == 0

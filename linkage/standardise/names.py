@@ -40,7 +40,7 @@ _TITLE = "|".join(sorted(TITLES))
 
 
 def standard_names(given: dict[str, Coded]) -> dict[str, Coded | None]:
-    """The name parts of one file. A full name stays as typed until the files meet."""
+    """The name parts of one file. A full name is split later, with help from the other file."""
     own: dict[str, Coded] = {}
     suffixes = [given["suffix"].map(_clean_suffix)] if "suffix" in given else []
     for key in ("last_name", "first_name", "middle_name"):

@@ -1,4 +1,4 @@
-"""Each file's mapped columns, cleaned by role. The two files do not meet here."""
+"""Each file's mapped columns, cleaned by role without regard to the other file."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -26,7 +26,7 @@ def leading_numbers(values: pa.StringArray, digits: int) -> Ints:
 
 
 def with_epoch(dates: Coded, other: Coded | None) -> Coded:
-    """Of the ways to read day counts, the one whose births fall most as the other file's do."""
+    """Dates from day counts, read from the epoch that best fits the other file's births."""
     if other is None or not (isinstance(dates, Dates) and dates.rivals):
         return dates
     births = other.counts() * is_filled(other.values)
@@ -39,7 +39,7 @@ def with_epoch(dates: Coded, other: Coded | None) -> Coded:
 
 
 def with_centuries(dates: Coded, other: Coded | None) -> Coded:
-    """Complete two-digit years: nobody is younger than the youngest in the other file."""
+    """Dates with two-digit years completed, so that none is much later than the other file's."""
     short = pc.match_substring_regex(dates.values, r"^\?\?\d\d")
     if not short.true_count:
         return dates

@@ -1,1 +1,1 @@
-"""The household method: Fellegi-Sunter that knows about homes, relatives and rivals."""
+"""The household method: Fellegi-Sunter weights that allow for homes, relatives and rivals."""

@@ -56,13 +56,13 @@ class Comparison(msgspec.Struct, frozen=True):
 
     @property
     def states(self) -> int:
-        """A home's parts depend on the last two that were not blank; a person's field on
-        its parent and generation, and on whether the pair is from a crowd."""
-        return (
-            len(Closeness) ** 2
-            if self.home
-            else 2 * len(Closeness) ** (len(self.parents) + (self.generation is not None))
-        )
+        """The number of contexts in which m and u are estimated.
+
+        A part of the home depends on the last two parts that were not blank. A personal field
+        depends on its parent and generation, and on whether the pair is from a crowd.
+        """
+        given = len(self.parents) + (self.generation is not None)
+        return len(Closeness) ** 2 if self.home else 2 * len(Closeness) ** given
 
     @property
     def usual(self) -> Floats:
@@ -200,7 +200,7 @@ def _levels_and_table(
 
 
 def _category_levels(column: Column) -> tuple[tuple[LevelSpec, ...], Ints]:
-    """Each common value has its own level, since relatives share some far more than others."""
+    """The levels of a category. Each common value has its own, since relatives share some more."""
     counts = column.counts("survey")
     shares = counts / max(1, counts.sum())
     values = {code: column.values[code].as_py() for code in np.flatnonzero(shares > 0.01).tolist()}

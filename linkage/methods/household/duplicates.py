@@ -35,7 +35,7 @@ def find_duplicates(
 
 
 def _unless_told_apart(found: BySide[Positions], sure: Pairs, side: Side) -> Positions:
-    """Two records that link to two different people of the other file are two people."""
+    """One file's duplicates, less those that link to two different people of the other."""
     duplicate, theirs = found[side], found[opposite(side)]
     partner = np.full(len(duplicate), -1, np.int32)
     partner[sure[side]] = sure[opposite(side)]
@@ -84,7 +84,7 @@ def _log_odds_per_duplicate(itself: Records, weigher: HouseholdWeigher, pairs: P
 
 
 def _passes(itself: Records, spec: Spec) -> list[Blocks]:
-    """Passes that set relatives apart, narrowed until their pairs grow only as the file does."""
+    """Passes on personal fields, with keys added until their pairs fit a budget linear in size."""
     size = len(itself.census)
     budget = size + max(ALWAYS_AFFORDABLE, PAIRS_PER_RECORD * size)
     ordinary = [each.keys for each in spec.passes if not each.leftover]

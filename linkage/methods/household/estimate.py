@@ -15,7 +15,7 @@ USUAL_MATCHES = 20.0
 """The usual chances of the levels count as this many matches, or pairs of housemates."""
 LOOKALIKES = 0.015
 CROWD_MATCHES = 200.0
-"""A crowd has look-alikes to spare, so its own m takes more matches to establish."""
+"""A very large household has many look-alikes, so its own m takes more matches to establish."""
 MIX_OF_EVERYONE = 2_000.0
 SETTING_PAIRS = 3.0
 MOST_DIFFERING = {
@@ -27,7 +27,7 @@ MOST_DIFFERING = {
 }
 """The match class must agree on the person. Left free, EM can settle on any look-alike group."""
 PUSH_BACK = 3
-"""The further a share of differing values passes its most, the lower it is set."""
+"""The power by which a share of differing values above MOST_DIFFERING is scaled down."""
 MOVED = np.array([[0, 0, 0.1, 0.4], [0, 0, 0, 0.1], [0, 0, 0.1, 0.5], [0, 0.1, 0.5, 0.8]])
 """The usual chance that a match has moved house, by the closeness of the home's last two parts."""
 USUALLY_SHARED = {"last_name": (0.7, 0.05), "first_name": (0.02, 0.02), "category": (0.01, 0.5)}
@@ -46,7 +46,7 @@ def _tally(levels: Ints, states: Ints, classes: Floats, counts: Floats) -> None:
 def estimate_chances(
     each: tuple[Comparison, ...], compared: Compared, classes: Floats, unmatched: float = 0.0
 ) -> tuple[Chances, ...]:
-    """`classes` is (pairs, 5): how many pairs of each class a pair stands for.
+    """Each comparison's m and u. `classes` is (pairs, 5): each pair's count in each class.
 
     EM could take the chance likenesses of `unmatched` survey records for matches, so the more
     there are, the more matches it takes to move m from its usual value.
@@ -77,7 +77,7 @@ def _blend(counts: Floats, usual: Floats, strength: float | Floats) -> Floats:
 
 
 def _chances(comparison: Comparison, counts: Floats, centre: Floats, caution: float) -> Chances:
-    """Each state's chances lean on those of all states, and these on the usual ones."""
+    """One comparison's m and u by state, smoothed towards the pooled and the usual values."""
     states = _blend(counts[MATCHES].sum(1), np.ones(comparison.states), 1e-3)
     by_generation = counts[HOUSEMATES]
     if comparison.generation is not None:
@@ -98,7 +98,7 @@ def _chances(comparison: Comparison, counts: Floats, centre: Floats, caution: fl
 
 
 def _by_crowd(comparison: Comparison, family: float, crowd: float) -> Floats:
-    """(states, 1): the odd states are those of a crowd."""
+    """A (states, 1) array with `family` in the even states and `crowd` in the odd ones."""
     return np.resize([family, crowd], (comparison.states, 1))
 
 
@@ -152,7 +152,7 @@ def by_setting(where: Setting, amounts: Floats) -> Floats:
 
 
 def estimate_shift(alone: Setting, where: Setting, matches: Floats, free: Floats) -> Floats:
-    """Each setting's odds are its matches over its pairs of unmatched records.
+    """Each setting's correction to the log odds, from its matches per pair of unmatched records.
 
     `alone` is the setting without support. Thin settings lean on their band and their support.
     """

@@ -1,5 +1,7 @@
 """The model and each weight, term by term: prior, fields, home, household and rivals."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from linkage.blocking.keys import label
@@ -32,10 +34,8 @@ def explain(records: Records, weigher: HouseholdWeigher, pairs: Pairs) -> tuple[
     for row, comparison in enumerate(weigher.comparisons.each):
         if not comparison.home:
             table = level_weights(comparison, parameters.chances[row])
-            cells, rarity = (
-                table[compared.states[row], compared.levels[row]].T,
-                compared.rarities[row],
-            )
+            cells = table[compared.states[row], compared.levels[row]].T
+            rarity = compared.rarities[row]
             levels.append(compared.levels[row])
             parts.append(cells[0] + cells[1] * rarity - housemates * (cells[2] + cells[3] * rarity))
     homes = [row for row, comparison in enumerate(weigher.comparisons.each) if comparison.home]
@@ -59,7 +59,8 @@ def describe(fitted: Fitted) -> Fit:
     home = [label(comparison.name) for comparison in each if comparison.home]
     settings = (fitted.settings + 0.5)[:, Support.ALONE :]
     if home:
-        weights = _setting_weights(fitted)
+        matches, others = (fitted.settings + 0.5).sum(1)
+        weights = np.log(matches / others) - parameters.prior
         levels = _levels(BAND_LABELS, settings.sum(1), weights)
         terms.append(Term("home", f"Home ({', '.join(home)})", levels[:BANDS]))
     gains = np.log(settings[0].sum(1) / settings[1].sum(1)) - np.log(
@@ -85,14 +86,7 @@ def describe(fitted: Fitted) -> Fit:
     )
 
 
-def _setting_weights(fitted: Fitted) -> Floats:
-    matches, others = (fitted.settings + 0.5).sum(1)
-    return np.log(matches / others) - fitted.weigher.parameters.prior
-
-
-def _levels(
-    labels: tuple[str, ...] | list[str], counts: Floats, weights: Floats
-) -> tuple[Level, ...]:
+def _levels(labels: Sequence[str], counts: Floats, weights: Floats) -> tuple[Level, ...]:
     matches, others = counts
     rows = zip(labels, weights, matches / matches.sum(), others / others.sum(), strict=True)
     return tuple(Level(text, float(weight), float(m), float(u)) for text, weight, m, u in rows)

@@ -35,8 +35,10 @@ LABELLED = 40.0
 
 
 class Fitted(msgspec.Struct, frozen=True):
-    """`changes` has the largest change in any chance at each step. `settings` is
-    (2, supports, bands): the matches, and the pairs of unmatched records, in each setting."""
+    """A fitted weigher, and the largest change in any chance at each step of EM.
+
+    `settings` is (2, supports, bands): the matches, and the pairs of unmatched records, in each.
+    """
 
     weigher: HouseholdWeigher = msgspec.field(name="scale")
     changes: tuple[float, ...]
@@ -98,7 +100,7 @@ def _candidates(records: Records, weigher: HouseholdWeigher, blocked: SurveyBloc
 def _first_guess(
     records: Records, comparisons: Comparisons, background: Pairs, compared: Compared
 ) -> Parameters:
-    """The usual m, with u as if no pair were a match: cautious on both counts."""
+    """Starting parameters: the usual m, and u as if no pair were a match."""
     stands_for = background.facts["stands_for"]
     nothing, near = np.zeros(len(background)), _near(records, background)
     classes = np.column_stack([nothing, stands_for * near, nothing, stands_for, nothing + 1])
@@ -109,7 +111,7 @@ def _first_guess(
 
 
 def _near(records: Records, pairs: Pairs) -> Floats:
-    """Strangers count if they are of one cluster, since it is those that get mistaken."""
+    """How much each pair counts towards strangers' u: fully only within one cluster."""
     if (cluster := records.columns.get("cluster")) is None:
         return np.ones(len(pairs))
     same = cluster.census[pairs.census] == cluster.survey[pairs.survey]
@@ -124,7 +126,7 @@ def _pool(
     background: Pairs,
     background_compared: Compared,
 ) -> Pool:
-    """Candidates and all fellow members count once each; the background stands for the rest."""
+    """The pairs for EM: candidates and fellow members, then the background for all others."""
     settled = live.take(weigher.settled(live))
     members = BySide.of(lambda side: np.ones(len(records[side]), bool))
     for side in SIDES:
@@ -197,7 +199,7 @@ def _step(
 
 
 def _free_in_whole_run(records: Records, free: Floats, survey: Positions, matches: float) -> Floats:
-    """Census records beyond the sample look unmatched, but the rest of the survey takes many."""
+    """Each census record's chance of being unmatched once the unsampled survey is linked too."""
     taken = np.bincount(records.census.household, free < 1 - SURE) > 0
     inside = taken[records.census.household]
     if cluster := records.columns.get("cluster"):

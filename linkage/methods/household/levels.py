@@ -15,7 +15,7 @@ from linkage.strings.packed import has_words, little_in_common, one_edit
 
 
 class Closeness(IntEnum):
-    """A level in brief, for the comparisons that depend on it."""
+    """A level reduced to one of four classes, for the comparisons that depend on it."""
 
     UNKNOWN = 0
     AGREE = 1

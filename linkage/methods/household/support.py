@@ -12,7 +12,7 @@ from linkage.core.records import FileOrder, Records
 from linkage.core.sides import BySide, Side
 
 SURE, PERHAPS = 0.9, 0.25
-CROWD = 12
+CROWD = 12  # A household with more members is a crowd: a dormitory, barracks or the like.
 MOST_LOOKED_AT = 200
 MOST_PAIRS_OF_TWO_HOUSEHOLDS = 250_000
 
@@ -104,7 +104,7 @@ def _others(
     partner: Ints,
     probability: Floats,
 ) -> tuple[Floats, Floats, Ints]:
-    """Expected links of `own`'s housemates into `other`'s household and elsewhere; its size."""
+    """Per pair: housemates' expected links to `other`'s household, those elsewhere, and size."""
     together, away = np.zeros(len(own), np.float32), np.zeros(len(own), np.float32)
     size = np.empty(len(own), np.int32)
     for pair in range(len(own)):

@@ -49,12 +49,12 @@ class HouseholdWeigher:
     def first_links(self, records: Records, pairs: Pairs) -> BySide[Partners]:
         """Each record's partner, judged without household support.
 
-        Support comes from these alone, so two weak pairs cannot talk each other up.
+        Support comes from these alone, so two weak pairs cannot raise each other.
         """
         return partners(records, pairs, rivalry(records, pairs, pairs.weight).probability)
 
     def supported(self, records: Records, linked: BySide[Partners], pairs: Pairs) -> Pairs:
-        """Add the facts `support` and `own_weight`: the log odds but for rivals."""
+        """The pairs with the facts `support` and `own_weight`, the log odds before rivals count."""
 
         def support_chunk(chunk: Pairs) -> Pairs:
             level, sums = support(records, linked, chunk), sums_of(chunk)

@@ -42,8 +42,11 @@ class Chances:
 
 @dataclass(frozen=True)
 class Parameters:
-    """`prior` is the log odds of any two unmatched records. (supports, bands) arrays hold each
-    setting's correction to the log odds, and the share of housemates among its non-matches."""
+    """The fitted parameters. `prior` is the log odds of any two unmatched records.
+
+    `shift` and `sharing` are (supports, bands): each setting's correction to the log odds, and
+    the share of housemates among its non-matches.
+    """
 
     chances: tuple[Chances, ...]
     prior: float
@@ -116,7 +119,7 @@ def setting(parameters: Parameters, home: Floats, support: Ints | Support) -> Se
     band = np.zeros(len(home), np.int8)
     for edge in BAND_EDGES:
         band += alone > edge
-    # Once other members are linked, the homes' likeness has already had its say.
+    # Once other members are linked, the homes' likeness adds nothing more.
     return Setting((support * BANDS + band).astype(np.intp), alone * (support < Support.PERHAPS))
 
 

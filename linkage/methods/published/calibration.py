@@ -22,7 +22,7 @@ SLACK = 4
 TRUST = 12.0
 """How far the count may raise the model's log odds if every record has a match.
 
-With few matches few pairs are known to be false, the count is blind, and the model stands.
+With few matches few pairs are known to be false, so the model's odds are left as they are.
 """
 
 
@@ -75,7 +75,7 @@ def held(records_of: Ints, assigned: Flags, weight: Floats) -> Floats:
 
 
 def model_log_odds(records: Records, assigned: Pairs) -> Floats:
-    """Take the weights at their word, with one prior within clusters and another across them."""
+    """Log odds from the weights as they stand, with one prior within clusters and one across."""
     sizes = np.array([len(records.census), len(records.survey)], float)
     inside, possible = np.zeros(len(assigned), np.int8), np.array([sizes.prod(), 1.0])
     if cluster := records.columns.get("cluster"):

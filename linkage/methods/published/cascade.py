@@ -50,7 +50,7 @@ CONFIRMED_LEVELS = (Level("nothing but the names agrees", DISAGREEING), Level("c
 
 
 class CascadeModel(msgspec.Struct, frozen=True):
-    """`checks` are the columns that must not disagree. `weigher` serves only for probabilities."""
+    """The cascade. `checks` are columns that must not disagree; `weigher` gives probabilities."""
 
     parts: tuple[NamePart, ...]
     checks: tuple[str, ...]
@@ -101,7 +101,7 @@ class CascadeModel(msgspec.Struct, frozen=True):
         )
 
     def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> BySide[Positions]:
-        """Duplicates show as conflicts."""
+        """No duplicates: the cascade sends them to clerks as conflicts."""
         return BySide.of(lambda side: np.full(len(records[side]), MISSING))
 
     def cutoffs(self, pairs: Pairs, spec: Spec) -> tuple[Cutoffs, tuple[str, ...]]:

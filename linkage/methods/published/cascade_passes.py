@@ -40,7 +40,7 @@ def propose_passes(records: Records) -> tuple[Pass, ...]:
     sounds = [f"{name}:soundex" for name in names]
 
     def looser(dropped: int, within: list[str]) -> list[tuple[str, ...]]:
-        """Leaving out a name comes first, as in the report: names are graded afterwards."""
+        """The keys with `dropped` left out in every way, names first, as in the report."""
         subsets = combinations(sounds + others, max(1, len(sounds + others) - dropped))
         named = [keys for keys in subsets if keys[0] in sounds]
         named.sort(key=lambda keys: sum(key in sounds for key in keys))

@@ -51,7 +51,7 @@ def _by_probability(pairs: Pairs, spec: Spec) -> Cutoffs:
 def _direct(
     pairs: Pairs, spec: Spec, weigher: StrategyWeigher, chance_pairs: int
 ) -> tuple[Cutoffs, tuple[str, ...]]:
-    """Unless given, P(link | non-match) is what would make the target share of links false."""
+    """Cutoffs by Fellegi and Sunter's rule, with P(link | non-match) given or from the target."""
     matches = pairs.facts["probability"].sum()
     false_link = spec.published.link_given_nonmatch or (
         spec.false_link_rate * matches / max(chance_pairs - matches, 1)

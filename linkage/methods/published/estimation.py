@@ -55,7 +55,7 @@ def sample_pairs(records: Records, passes: tuple[Pass, ...]) -> Pairs:
 def estimate(
     records: Records, spec: Spec, labels: Pairs, comparer: Comparer, estimator: Estimator
 ) -> Estimation:
-    """Where EM cannot find people, repeated linking does: its links are one to one."""
+    """m and u by the chosen estimator, or by repeated linking if EM finds no class of people."""
     settings, names = spec.published, comparer.names
     chance = _chance_agreement(records, comparer)
     if estimator == "review":
@@ -112,7 +112,7 @@ def _chance_agreement(records: Records, comparer: Comparer) -> Floats:
 
 
 def _finds_people(found: em.Mixture, names: list[str]) -> bool:
-    """Relatives share a surname and an address. Only one person has the same name and age."""
+    """Whether EM's match class agrees on first name and age, as mere relatives do not."""
     personal = np.isin(names, PERSONAL)
     if not personal.any():
         return bool(found.m.sum() > found.u.sum())

@@ -66,7 +66,7 @@ def areas(records: Records) -> list[str]:
 
 
 def estimation_keys(records: Records, settings: PublishedSettings) -> tuple[str, ...] | None:
-    """Surname Soundex within the finest area. On wider pairs, EM finds households, not people."""
+    """The keys of EM's pairs: by default, surname Soundex within the finest area."""
     if settings.estimation_keys:
         return settings.estimation_keys
     if "last_name" not in records.columns:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkage.core.arrays import MISSING, Floats, Ints
-from linkage.deciding.cutoffs import probability_of
+from linkage.deciding.cutoffs import probability_of, weight_at
 
 DISAGREE, AGREE = 0, 1
 SMALLEST = 1e-6
@@ -57,5 +57,4 @@ def tally(agreements: Ints, labels: Ints | None = None) -> Patterns:
 
 
 def logit(chance: float) -> float:
-    chance = min(max(chance, SMALLEST), 1 - SMALLEST)
-    return float(np.log(chance / (1 - chance)))
+    return weight_at(min(max(chance, SMALLEST), 1 - SMALLEST))

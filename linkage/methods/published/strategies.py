@@ -25,7 +25,7 @@ LIKELY = 0.5
 
 
 class StrategyModel(msgspec.Struct, frozen=True):
-    """`chance_pairs` counts the pairs among which u was measured."""
+    """A fitted strategy. `chance_pairs` counts the pairs among which u was measured."""
 
     weigher: StrategyWeigher = msgspec.field(name="scale")
     summary: Fit
@@ -79,7 +79,7 @@ class StrategyModel(msgspec.Struct, frozen=True):
         ).take(~outdone)
 
     def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> BySide[Positions]:
-        """The published methods look for none; exact copies show as ties."""
+        """No duplicates: the published methods look for none, and exact copies show as ties."""
         return BySide.of(lambda side: np.full(len(records[side]), MISSING))
 
     def cutoffs(self, pairs: Pairs, spec: Spec) -> tuple[Cutoffs, tuple[str, ...]]:

@@ -39,7 +39,7 @@ class StrategyWeigher:
 
     @property
     def floor(self) -> float:
-        """Fixed below any likely LOWER, since LOWER moves after the assignment is made.
+        """The weight below which pairs are dropped: lower than any LOWER that is likely to be set.
 
         Fixed points span a narrower range than estimated weights do.
         """
@@ -72,7 +72,7 @@ class StrategyWeigher:
             agree = self.agree[place]
             if field.name in self.by_name:
                 column, weights = records.columns[field.column], self.by_name[field.name]
-                # Of two spellings, the commoner speaks.
+                # Of two spellings, the commoner sets the weight.
                 either = np.fmin(
                     weights[column.census[pairs.census]], weights[column.survey[pairs.survey]]
                 )
