@@ -8,13 +8,13 @@ from tests.scoring import pairs_in, score
 
 FIGURES = ("left_over", "fewest_errors", "false_links", "possible", "missed")
 AT_MOST = {
-    "sim_city": (50, 55, 20, 145, 25),
-    "sim_rural": (70, 70, 20, 145, 25),
-    "sim_poor": (250, 160, 20, 425, 60),
-    "pseudopeople": (10, 8, 6, 28, 7),
-    "winkler": (None, 9, 2, 70, 4),
-    "historical": (200, 175, 6, 200, 130),
-    "febrl4": (None, 3, 2, 10, 3),
+    "sim_city": (3, 24, 4, 78, 3),
+    "sim_rural": (16, 33, 8, 93, 10),
+    "sim_poor": (87, 87, 11, 275, 31),
+    "pseudopeople": (3, 4, 3, 4, 3),
+    "winkler": (24, 9, 2, 16, 4),
+    "historical": (158, 138, 4, 200, 82),
+    "febrl4": (2, 2, 2, 4, 2),
 }
 
 
@@ -29,9 +29,7 @@ def test_errors_stay_within_their_limits(shared_data, tmp_path, name):
     folder = shared_data / name
     figures = score(link(folder, folder, tmp_path), folder / "truth.csv")
     limits = {"reused_records": 0} | dict(zip(FIGURES, AT_MOST[name], strict=True))
-    assert not {
-        f: figures[f] for f, most in limits.items() if most is not None and figures[f] > most
-    }
+    assert not {f: figures[f] for f, most in limits.items() if figures[f] > most}
 
 
 def test_people_counted_twice_are_found_and_flagged(shared_data, tmp_path):
