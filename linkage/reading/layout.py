@@ -150,9 +150,8 @@ def _without_margins(table: SourceTable, header: Cells) -> SourceTable:
     end = count
     while end > max(1, count - FOOTER_ROWS) and is_margin(end - 1, among_notes=count - end > 1):
         end -= 1
-    if len(
-        margins := np.array([*filter(is_margin, range(count)[:1]), *range(end, count)], np.int64)
-    ):
+    margins = np.array([*filter(is_margin, range(count)[:1]), *range(end, count)], np.int64)
+    if len(margins):
         notes.append(f"notes or totals were skipped ({name_rows(table, margins)})")
         table = _without(table, margins)
     return with_notes(table, notes)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from linkage.roles.sample import Sampled
+from linkage.roles.sample import BLANK_MARKS, Sampled
 from linkage.spec import Role
 from linkage.standardise.numbers import OLDEST
 from linkage.standardise.reading import NAME_ROLES, plain_code
@@ -23,7 +23,7 @@ def suggest_missing(column: Sampled, role: Role, columns: list[Sampled]) -> tupl
     del counts[""]
     codes = []
     for text, count in counts.items():
-        if text in NO_ANSWER or text in (".", "-", "?", "N/A", "#N/A"):
+        if text in NO_ANSWER or text in BLANK_MARKS:
             codes.append(text)
         elif text in NULL_WORDS:
             if _means_blank(text, count, column, role, columns):

@@ -19,7 +19,8 @@ from linkage.strings.text import fold
 SAMPLE_ROWS = 3000  # Enough to measure a share to within 2%.
 LARGEST_GROUP = 60  # Larger groups would fill the sample with a few values.
 FEWEST_AGREEING = 6  # Ordered pairs of rows, below which a rate of agreement means nothing.
-_BLANKS = NO_ANSWER | NULL_WORDS | {"", ".", "-", "?", "N/A", "#N/A"}
+BLANK_MARKS = {".", "-", "?", "N/A", "#N/A"}
+_BLANKS = NO_ANSWER | NULL_WORDS | BLANK_MARKS | {""}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Bringing a fact to one form where the two files hold it in different ones."""
 
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -65,11 +66,8 @@ def local_phones(census: Coded, survey: Coded) -> tuple[Coded, Coded]:
         usual.append(int(lengths[1:].argmax()) + 1)
     if usual[0] == usual[1] or min(usual) < SHORTEST_PHONE:
         return census, survey
-    first, second = (
-        column.map(lambda values: pc.utf8_slice_codeunits(values, -min(usual)))
-        for column in (census, survey)
-    )
-    return first, second
+    ending = partial(pc.utf8_slice_codeunits, start=-min(usual))
+    return census.map(ending), survey.map(ending)
 
 
 def ages_from_births(

@@ -184,19 +184,15 @@ def _count_homes(codes: Ints, household: Ints, homes: Ints) -> None:
 def _levels_and_table(
     records: Records, name: str, kind: Kind
 ) -> tuple[tuple[LevelSpec, ...], Ints]:
-    column, nothing = records.columns[name], np.empty(0, np.int8)
     match kind:
-        case "words":
-            return graded.FIRST_NAMES if name == "first_name" else graded.WORDS, nothing
-        case "code":
-            return graded.CODES, nothing
-        case "cluster":
-            return graded.CLUSTERS, nothing
+        case "category":
+            return _category_levels(records.columns[name])
         case "date":
-            return graded.DATES, graded.date_digits(*packed(column.values))
+            return graded.DATES, graded.date_digits(*packed(records.columns[name].values))
         case "age":
             return graded.AGES, years(records)
-    return _category_levels(column)
+    plain = {"words": graded.WORDS, "code": graded.CODES, "cluster": graded.CLUSTERS}
+    return graded.FIRST_NAMES if name == "first_name" else plain[kind], np.empty(0, np.int8)
 
 
 def _category_levels(column: Column) -> tuple[tuple[LevelSpec, ...], Ints]:

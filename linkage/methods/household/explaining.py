@@ -63,9 +63,8 @@ def describe(fitted: Fitted) -> Fit:
         weights = np.log(matches / others) - parameters.prior
         levels = _levels(BAND_LABELS, settings.sum(1), weights)
         terms.append(Term("home", f"Home ({', '.join(home)})", levels[:BANDS]))
-    gains = np.log(settings[0].sum(1) / settings[1].sum(1)) - np.log(
-        settings[0].sum() / settings[1].sum()
-    )
+    overall = np.log(settings[0].sum() / settings[1].sum())
+    gains = np.log(settings[0].sum(1) / settings[1].sum(1)) - overall
     supports = _levels([LABELS[level] for level in Support if level], settings.sum(2), gains)
     terms += [Term("household", "Household", supports), Term("rivals", "Rival candidates")]
 

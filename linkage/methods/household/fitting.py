@@ -166,7 +166,8 @@ def _step(
     free /= np.maximum(1 - matches, LEAST_FREE)
 
     sums, level = sums_of(pairs), pairs.facts["support"]
-    wheres = [setting(parameters, sums[HOME], support) for support in (Support.UNKNOWN, level)]
+    supports = Support.UNKNOWN, level
+    wheres = [setting(parameters, sums[HOME], support) for support in supports]
     housemates = [log_odds(parameters, sums, where)[1] for where in wheres]
     others = stands_for * (1 - matches)
     # Only pairs at one address, or of linked households, say what housemates are like.
@@ -189,9 +190,7 @@ def _step(
     parameters = Parameters(chances, float(prior), parameters.shift, sharing)
 
     sums = evidence(each, parameters, pool.compared)
-    alone, where = (
-        setting(parameters, sums[HOME], support) for support in (Support.UNKNOWN, level)
-    )
+    alone, where = (setting(parameters, sums[HOME], support) for support in supports)
     shift = estimate.estimate_shift(alone, where, matches, free)
     weigher = HouseholdWeigher(weigher.comparisons, replace(parameters, shift=shift))
     settings = np.stack([estimate.by_setting(where, amounts) for amounts in (matches, free)])

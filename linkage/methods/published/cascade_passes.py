@@ -4,13 +4,12 @@ from itertools import combinations
 
 import numpy as np
 
-from linkage.blocking.blocks import block
 from linkage.blocking.planning import choose_passes
 from linkage.core.arrays import Flags
 from linkage.core.pairs import Pairs
 from linkage.core.records import Records
 from linkage.deciding.assign import best_first
-from linkage.methods.published.passes import areas
+from linkage.methods.published.passes import affordable, areas
 from linkage.spec import Pass, Role
 
 SELECTIVE = 3
@@ -48,16 +47,11 @@ def propose_passes(records: Records) -> tuple[Pass, ...]:
 
     strict = [(*area, *names, *others), (*area, *sounds, *others)]
     passes = [Pass(keys) for keys in strict]
-    passes += [Pass(keys) for keys in looser(1, area) if _selective(records, keys)]
+    loose = [Pass(keys) for keys in looser(1, area)]
     if finest:
-        passes += [
-            Pass(keys, leftover=True) for keys in looser(2, finest) if _selective(records, keys)
-        ]
+        loose += [Pass(keys, leftover=True) for keys in looser(2, finest)]
+    passes += [each for each in loose if affordable(records, each.keys, SELECTIVE)]
     return _once(passes)
-
-
-def _selective(records: Records, keys: tuple[str, ...]) -> bool:
-    return block(records, keys).pairs <= SELECTIVE * (len(records.census) + len(records.survey))
 
 
 def _once(passes: list[Pass]) -> tuple[Pass, ...]:

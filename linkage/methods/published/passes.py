@@ -41,13 +41,13 @@ def propose_passes(records: Records, settings: PublishedSettings) -> tuple[Pass,
     """The preset's passes. Files that the widest preset does not suit get passes of their own."""
     offered = set(available(records))
     if settings.blocking == "wide":
-        if not (offered >= {"cluster", INITIAL} and _affordable(records, ("cluster", INITIAL))):
+        if not (offered >= {"cluster", INITIAL} and affordable(records, ("cluster", INITIAL))):
             return tuple(p for p in choose_passes(records) if settings.later_pass or not p.leftover)
     elif SOUNDEX not in offered:
         raise InputError(f"The {settings.blocking} blocking needs a last name in both files.")
     finest = areas(records)[:1]
     keys = [(*finest, key) for key in WITHIN_A_CLUSTER[settings.blocking] if key in offered]
-    passes = [Pass(keys[0]), *(Pass(each) for each in keys[1:] if _affordable(records, each))]
+    passes = [Pass(keys[0]), *(Pass(each) for each in keys[1:] if affordable(records, each))]
     if settings.later_pass and finest and not settings.neighbours:
         passes += [Pass(each, leftover=True) for each in _later_keys(records, settings)]
     return tuple(passes)
@@ -84,8 +84,8 @@ def chance_blocks(records: Records) -> Blocks:
     return blocks if blocks.pairs else block(records, ())
 
 
-def _affordable(records: Records, keys: tuple[str, ...]) -> bool:
-    return block(records, keys).pairs <= AFFORDABLE * (len(records.census) + len(records.survey))
+def affordable(records: Records, keys: tuple[str, ...], per_record: int = AFFORDABLE) -> bool:
+    return block(records, keys).pairs <= per_record * (len(records.census) + len(records.survey))
 
 
 def _later_keys(records: Records, settings: PublishedSettings) -> list[tuple[str, ...]]:
@@ -94,7 +94,7 @@ def _later_keys(records: Records, settings: PublishedSettings) -> list[tuple[str
     finest, *others = areas(records)
     within = block(records, (finest,)).pairs
     wider = [name for name in others if block(records, (name,)).pairs > 2 * within]
-    if wider and _affordable(records, (wider[0], INITIAL)):
+    if wider and affordable(records, (wider[0], INITIAL)):
         return [(wider[0], INITIAL)]
     return [keys for keys in NAME_AND_ADDRESS if set(keys) <= set(available(records))]
 
