@@ -14,7 +14,7 @@ _HOMES = {
     "spec": ("Spec", "Field", "Source", "Role", "Pass"),
     "results": ("Result", "Cutoffs"),
     "errors": ("InputError",),
-    "methods.compare": ("compare_methods",),
+    "compare": ("compare_methods",),
     "published_settings": ("PublishedSettings",),
     "names.command": ("compare_names",),
 }

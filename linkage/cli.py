@@ -172,7 +172,7 @@ def _link(arguments: argparse.Namespace) -> None:
 
 
 def _compare(arguments: argparse.Namespace) -> None:
-    from linkage.methods.compare import compare_methods
+    from linkage.compare import compare_methods
 
     files = arguments.census, arguments.survey, arguments.truth
     comparison = compare_methods(*files, _spec(arguments), progress=_show_progress)

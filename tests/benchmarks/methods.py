@@ -19,7 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT))
 
-from linkage.methods.compare import compare_methods  # noqa: E402
+from linkage.compare import compare_methods  # noqa: E402
 from linkage.methods.published.catalogue import DESCRIPTIONS, STRATEGIES  # noqa: E402
 from linkage.published_settings import PublishedSettings  # noqa: E402
 from linkage.reading import read_table  # noqa: E402

@@ -128,7 +128,7 @@ def test_repeated_or_blank_ids_are_refused(tmp_path, frames, capsys, value, mess
 
 
 def test_csv_files_need_no_slow_library(tmp_path, frames):
-    code = "import sys, linkage.cli; linkage.cli.main(sys.argv[1:]); print(*sys.modules)"
+    code = "import sys, review.server.cli as cli; cli.main(); print(*sys.modules)"
     command = [sys.executable, "-c", code, *arguments(tmp_path, frames)]
     loaded = set(subprocess.check_output(command, text=True).split())
     assert (tmp_path / "out.csv").exists()

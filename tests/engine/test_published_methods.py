@@ -7,9 +7,9 @@ import pyarrow as pa
 import pytest
 
 from linkage.accuracy.truth import read_truth
+from linkage.compare import compare_methods
 from linkage.deciding.rule import Status, decide, decisions_table
 from linkage.errors import InputError
-from linkage.methods.compare import compare_methods
 from linkage.methods.labels import read_labels
 from linkage.methods.published.catalogue import STRATEGIES
 from linkage.pipeline import link

@@ -8,10 +8,10 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from linkage.accuracy.truth import Truth
+from linkage.compare import MethodScores, compare_methods
 from linkage.core.arrays import MISSING, Ints
 from linkage.deciding.rule import Status
 from linkage.errors import InputError
-from linkage.methods.compare import Comparison, compare_methods
 from linkage.spec import Spec
 from review.models import Job, Project, Run, TruthFile
 from review.services import jobs
@@ -59,8 +59,8 @@ def latest(project: Project, **conditions: object) -> Job | None:
     return project.jobs.filter(kind=KIND, **conditions).order_by("pk").last()
 
 
-def comparison_of(job: Job) -> Comparison:
-    return msgspec.convert(job.result["comparison"], Comparison)
+def comparison_of(job: Job) -> MethodScores:
+    return msgspec.convert(job.result["comparison"], MethodScores)
 
 
 @jobs.handler(KIND, "Comparing the methods")

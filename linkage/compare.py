@@ -41,7 +41,7 @@ class MethodScore(msgspec.Struct, frozen=True):
     load: float
 
 
-class Comparison(msgspec.Struct, frozen=True):
+class MethodScores(msgspec.Struct, frozen=True):
     census: int
     survey: int
     matches: int
@@ -86,7 +86,7 @@ def compare_methods(
     methods: Sequence[MethodName] = METHODS,
     undecided: Ints | None = None,
     progress: Progress = lambda step, done, parts: None,
-) -> Comparison:
+) -> MethodScores:
     """Link by each method, and set its cutoffs with hindsight.
 
     `truth` has the columns census_id and survey_id. The pairs of `undecided` survey rows are
@@ -111,7 +111,7 @@ def compare_methods(
         own = msgspec.structs.replace(spec, method=method, passes=passes)
         result = link(census, survey, own, labels if reviews else None, details=False)
         rows.append(score(result, truth, counted))
-    return Comparison(len(census.data), int(counted.sum()), len(truth), tuple(rows))
+    return MethodScores(len(census.data), int(counted.sum()), len(truth), tuple(rows))
 
 
 def score(result: Result, truth: Truth, counted: Flags) -> MethodScore:
