@@ -30,7 +30,7 @@ class Pairs(Sided[Positions]):
     facts: dict[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, census: Positions, survey: Positions) -> "Pairs":
+    def of(cls, census: Ints, survey: Ints) -> "Pairs":
         found_by = np.full(len(census), NO_PASS, np.int8)
         return cls(census.astype(np.int32), survey.astype(np.int32), found_by)
 
