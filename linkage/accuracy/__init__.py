@@ -1,1 +1,1 @@
-"""How accurate a linkage is: by the model, by an audit sample, or against a truth file."""
+"""Measuring a linkage's errors: from truth files, audit samples and the pairs' probabilities."""
