@@ -102,6 +102,9 @@ if _database["ENGINE"].endswith("sqlite3"):
     }
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
 
+# What each process may hold in memory for the runs in use: see services/runs/cache.py.
+CACHE_BYTES = environment.positive("HEARTHLINK_CACHE_MB", 2_000) * 10**6
+
 # Jobs.
 
 REDIS_URL = environment.url("REDIS_URL", "redis", "rediss", "redis+socket")

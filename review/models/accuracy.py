@@ -1,28 +1,11 @@
-"""What error rates and cutoffs rest on: changes of cutoff, audits and a truth file."""
+"""Changes of cutoff, audits and a project's truth file."""
 
-from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
 from linkage.accuracy.audit import Stratum, read_stratum
 from linkage.results import Cutoffs
-
-
-def _user() -> models.ForeignKey:
-    return models.ForeignKey(
-        settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+"
-    )
-
-
-def _record(null: bool = False) -> models.ForeignKey:
-    return models.ForeignKey(
-        "Record",
-        null=null,
-        on_delete=models.DO_NOTHING,
-        db_constraint=False,
-        db_index=False,
-        related_name="+",
-    )
+from review.models.keys import unchecked_key, user_key
 
 
 class CutoffChange(models.Model):
@@ -31,7 +14,7 @@ class CutoffChange(models.Model):
     run = models.ForeignKey("Run", on_delete=models.CASCADE, related_name="cutoff_changes")
     upper = models.FloatField()
     lower = models.FloatField()
-    user = _user()
+    user = user_key()
     created = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -42,7 +25,7 @@ class TruthFile(models.Model):
     project = models.OneToOneField("Project", on_delete=models.CASCADE, related_name="truth_file")
     name = models.CharField(max_length=255)
     checksum = models.CharField(max_length=64)
-    user = _user()
+    user = user_key()
     created = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -63,7 +46,7 @@ class Moment(models.Model):
     upper = models.FloatField()
     lower = models.FloatField()
     place = models.BigIntegerField()
-    user = _user()
+    user = user_key()
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -123,15 +106,15 @@ class AuditItem(models.Model):
     audit = models.ForeignKey(Audit, on_delete=models.CASCADE, related_name="items")
     stratum = models.PositiveSmallIntegerField()
     inclusion = models.FloatField()
-    survey = _record()
-    linked = _record(null=True)
-    paired = _record(null=True)
+    survey = unchecked_key("Record")
+    linked = unchecked_key("Record", null=True)
+    paired = unchecked_key("Record", null=True)
     probability = models.FloatField(null=True)
     decided_by = models.CharField(max_length=150, blank=True)
     candidate_rows = models.JSONField(default=list)
     verdict = models.CharField(max_length=6, choices=Verdict, blank=True)
-    found = _record(null=True)
-    clerk = _user()
+    found = unchecked_key("Record", null=True)
+    clerk = user_key()
     leased_until = models.DateTimeField(null=True)
     answered = models.DateTimeField(null=True)
 
@@ -140,10 +123,3 @@ class AuditItem(models.Model):
 
     def __str__(self) -> str:
         return f"audit item {self.pk}"
-
-    @property
-    def candidates(self) -> list[int]:
-        """The census Record ids to show, in an order that says nothing of their weights."""
-        from review.services.files.versions import record_pks
-
-        return record_pks(self.audit.run.census_file)[self.candidate_rows].tolist()

@@ -1,11 +1,13 @@
 """Who is working on a case, and its second review.
 
-A case is a household, known by a key that is the same in every run. Why it is open, and
-whether it still is, follow from the decisions and the cutoffs, so neither is stored.
+A case is a household, known by a key that lasts while runs group people alike. Why it is open,
+and whether it still is, follow from the decisions and the cutoffs, so neither is stored.
 """
 
 from django.conf import settings
 from django.db import models
+
+from review.models.keys import user_key
 
 
 class Lease(models.Model):
@@ -36,15 +38,13 @@ class SecondReview(models.Model):
         DISPUTED = "disputed"
         ADJUDICATED = "adjudicated"
 
+    UNSETTLED = (State.WAITING, State.DISPUTED)
+
     project = models.ForeignKey("Project", on_delete=models.CASCADE, related_name="second_reviews")
     household = models.BigIntegerField()
     first_action = models.ForeignKey("Action", on_delete=models.CASCADE, related_name="+")
-    first_clerk = models.ForeignKey(
-        settings.AUTH_USER_MODEL, on_delete=models.PROTECT, related_name="+"
-    )
-    second_clerk = models.ForeignKey(
-        settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+"
-    )
+    first_clerk = user_key(null=False)
+    second_clerk = user_key()
     seen_by = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
     state = models.CharField(max_length=12, choices=State, default=State.WAITING)
 

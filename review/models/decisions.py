@@ -1,7 +1,8 @@
 """What people decided. Decisions belong to a project's records, never to a run."""
 
-from django.conf import settings
 from django.db import models
+
+from review.models.keys import unchecked_key, user_key
 
 
 class Kind(models.IntegerChoices):
@@ -41,7 +42,9 @@ class Label(models.IntegerChoices):
 
 
 PAIR_LABELS = (Label.MATCH, Label.NONMATCH, Label.UNSURE)
-CLOSING_OUTCOMES = (Label.NO_MATCH, Label.DUPLICATE, Label.OUT_OF_SCOPE)
+NOT_PEOPLE = (Label.DUPLICATE, Label.OUT_OF_SCOPE)
+"""Outcomes that take a record out of the count."""
+CLOSING_OUTCOMES = (Label.NO_MATCH, *NOT_PEOPLE)
 """Outcomes which say that the record has no link. The others only set it aside."""
 OUTCOMES = (*CLOSING_OUTCOMES, Label.FOLLOW_UP, Label.UNRESOLVED)
 
@@ -63,9 +66,7 @@ class Action(models.Model):
         KEEP = "keep", "Kept against a new run"
 
     project = models.ForeignKey("Project", on_delete=models.CASCADE, related_name="actions")
-    user = models.ForeignKey(
-        settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+"
-    )
+    user = user_key()
     token = models.CharField(max_length=64)
     cause = models.CharField(max_length=10, choices=Cause)
     household = models.BigIntegerField(null=True)
@@ -97,43 +98,19 @@ class DecisionEvent(models.Model):
     project = models.ForeignKey("Project", on_delete=models.CASCADE, db_index=False)
     action = models.ForeignKey(Action, on_delete=models.CASCADE, related_name="events")
     kind = models.PositiveSmallIntegerField(choices=Kind)
-    record = models.ForeignKey(
-        "Record", on_delete=models.DO_NOTHING, db_constraint=False, related_name="+"
-    )
-    other = models.ForeignKey(
-        "Record", null=True, on_delete=models.DO_NOTHING, db_constraint=False, related_name="+"
-    )
+    record = unchecked_key("Record", db_index=True)
+    other = unchecked_key("Record", null=True, db_index=True)
     label = models.PositiveSmallIntegerField(choices=Label)
     text = models.TextField(blank=True)
-    clerk = models.ForeignKey(
-        settings.AUTH_USER_MODEL,
-        null=True,
-        on_delete=models.PROTECT,
-        db_index=False,
-        related_name="+",
-    )
+    clerk = user_key(db_index=False)
     household = models.BigIntegerField(null=True)
     run = models.ForeignKey(
         "Run", null=True, on_delete=models.SET_NULL, db_index=False, related_name="+"
     )
     record_digest = models.BigIntegerField()
     other_digest = models.BigIntegerField(null=True)
-    replaces = models.ForeignKey(
-        "self",
-        null=True,
-        on_delete=models.DO_NOTHING,
-        db_constraint=False,
-        db_index=False,
-        related_name="+",
-    )
-    restores = models.ForeignKey(
-        "self",
-        null=True,
-        on_delete=models.DO_NOTHING,
-        db_constraint=False,
-        db_index=False,
-        related_name="+",
-    )
+    replaces = unchecked_key("self", null=True)
+    restores = unchecked_key("self", null=True)
 
     class Meta:
         indexes = [models.Index(fields=["project", "id"], name="event_place")]
@@ -150,17 +127,8 @@ class Decision(models.Model):
     )
     project = models.ForeignKey("Project", on_delete=models.CASCADE, related_name="decisions")
     kind = models.PositiveSmallIntegerField(choices=Kind)
-    record = models.ForeignKey(
-        "Record", on_delete=models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
-    )
-    other = models.ForeignKey(
-        "Record",
-        null=True,
-        on_delete=models.DO_NOTHING,
-        db_constraint=False,
-        db_index=False,
-        related_name="+",
-    )
+    record = unchecked_key("Record")
+    other = unchecked_key("Record", null=True)
     label = models.PositiveSmallIntegerField(choices=Label)
 
     class Meta:

@@ -1,7 +1,8 @@
-"""Long work. The database is the record of it; the broker only carries reminders."""
+"""Jobs for workers. The database holds their state; the broker only carries steps' ids."""
 
-from django.conf import settings
 from django.db import models
+
+from review.models.keys import user_key
 
 
 class Job(models.Model):
@@ -16,9 +17,7 @@ class Job(models.Model):
     archived = False
 
     project = models.ForeignKey("Project", on_delete=models.CASCADE, related_name="jobs")
-    user = models.ForeignKey(
-        settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+"
-    )
+    user = user_key()
     kind = models.CharField(max_length=40)
     args = models.JSONField(default=dict)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)

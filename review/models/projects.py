@@ -1,8 +1,10 @@
-"""Projects, the people in them and their history."""
+"""Projects, the people in them and their activity log."""
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
+
+from review.models.keys import user_key
 
 
 class Project(models.Model):
@@ -60,17 +62,15 @@ class Member(models.Model):
 
     @property
     def sets_cutoffs(self) -> bool:
-        """The cutoffs page is all weights, so hiding weights closes it too."""
+        """Whether the member may set cutoffs. That page shows weights, so it needs those too."""
         return self.is_manager or (self.project.clerks_set_cutoffs and self.sees_weights)
 
 
 class Event(models.Model):
-    """One line of a project's history. A deleted project leaves one line, with no project."""
+    """One line of a project's activity log. A deleted project leaves one line, with no project."""
 
     project = models.ForeignKey(Project, null=True, on_delete=models.CASCADE, related_name="events")
-    user = models.ForeignKey(
-        settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+"
-    )
+    user = user_key()
     kind = models.CharField(max_length=40)
     data = models.JSONField(default=dict)
     created = models.DateTimeField(auto_now_add=True)

@@ -3,10 +3,10 @@
 import uuid
 
 import msgspec
-from django.conf import settings
 from django.db import models
 
 from linkage.reading import ReadOptions
+from review.models.keys import unchecked_key, user_key
 
 
 class Side(models.TextChoices):
@@ -40,9 +40,7 @@ class DataFile(models.Model):
     changes = models.JSONField(default=dict)
     rows = models.PositiveBigIntegerField()
     token = models.UUIDField(default=uuid.uuid4)
-    user = models.ForeignKey(
-        settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+"
-    )
+    user = user_key()
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -77,9 +75,7 @@ class Record(models.Model):
     )
     side = models.CharField(max_length=6, choices=Side)
     source_id = models.TextField()
-    file = models.ForeignKey(
-        DataFile, on_delete=models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
-    )
+    file = unchecked_key("DataFile")
     packed = models.TextField()
     digest = models.BigIntegerField()
     present = models.BooleanField(default=True)

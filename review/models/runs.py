@@ -1,10 +1,12 @@
 """Runs of the engine and the pairs that they found. Only a run's cutoffs ever change."""
 
-from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from linkage.core.sides import BySide
 from linkage.results import Cutoffs
+from review.models.keys import unchecked_key, user_key
+from review.models.records import DataFile
 
 
 class Run(models.Model):
@@ -15,9 +17,7 @@ class Run(models.Model):
 
     project = models.ForeignKey("Project", on_delete=models.CASCADE, related_name="runs")
     number = models.PositiveIntegerField()
-    user = models.ForeignKey(
-        settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+"
-    )
+    user = user_key()
     job = models.OneToOneField("Job", null=True, on_delete=models.SET_NULL, related_name="run")
     census_file = models.ForeignKey("DataFile", on_delete=models.RESTRICT, related_name="+")
     survey_file = models.ForeignKey("DataFile", on_delete=models.RESTRICT, related_name="+")
@@ -43,6 +43,10 @@ class Run(models.Model):
         return Cutoffs(upper=self.upper, lower=self.lower)
 
     @property
+    def files(self) -> BySide[DataFile]:
+        return BySide(self.census_file, self.survey_file)
+
+    @property
     def finished(self) -> bool:
         return self.state == self.State.FINISHED
 
@@ -61,7 +65,7 @@ class Pair(models.Model):
     The id is the run's id in the high 32 bits and, in the low ones, the pair's row in the
     run's table of pairs, which holds its levels and the parts of its weight. Foreign keys
     are neither checked nor indexed, as each would triple the time that millions of pairs take
-    to load: `runs.pair_ids` finds a record's pairs.
+    to load: `results.pair_ids` finds a record's pairs.
     """
 
     ROW_BITS = 32
@@ -71,12 +75,8 @@ class Pair(models.Model):
     run = models.ForeignKey(
         Run, on_delete=models.CASCADE, db_constraint=False, db_index=False, related_name="pairs"
     )
-    census = models.ForeignKey(
-        "Record", on_delete=models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
-    )
-    survey = models.ForeignKey(
-        "Record", on_delete=models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
-    )
+    census = unchecked_key("Record")
+    survey = unchecked_key("Record")
     household = models.BigIntegerField()
     weight = models.FloatField()
     own_weight = models.FloatField()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from django.utils.functional import cached_property
 
-from linkage.core.arrays import MISSING, Ints
+from linkage.core.arrays import MISSING
 from review.models.decisions import Kind, Label
 from review.screens import household_rows
 from review.screens.disputes import Dispute
@@ -14,13 +14,25 @@ from review.screens.tags import Facts
 from review.services.cases.queue import Reason, queue_of
 from review.services.cases.saving import OpenedCase
 from review.services.decisions.status import LINK, POSSIBLE
+from review.services.storage.numbering import Nodes
 
 _STATES = {Label.MATCH: State.MATCH, Label.NONMATCH: State.NONMATCH, Label.UNSURE: State.UNSURE}
+REASONS = {
+    Reason.REOPENED: "Reopened",
+    Reason.POSSIBLE: "Possible link",
+    Reason.HOUSEHOLD: "Unmatched members",
+    Reason.DUPLICATE: "Likely duplicate",
+    Reason.WIDER: "Wider search",
+    Reason.UNSURE: "Unsure",
+    Reason.DISPUTED: "Clerks disagree",
+    Reason.SECOND: "Second review",
+    Reason.DECIDED: "Decided",
+}
 _LEFTOVER = (State.SUGGESTION, State.CANDIDATE)
 
 
 class CaseTable:
-    """`asked` is a pair to put as a question; `shown` a pair, or one person, to bring into focus.
+    """A case's rows. `asked` is a pair to put as a question, `shown` one or two people to focus on.
 
     Both are nodes, the survey's first. The people shown may be of any household.
     """
@@ -38,8 +50,7 @@ class CaseTable:
         members = self.index.members([case.home])
         self.members = members[members >= self.index.census_size]
         self.unseen = self.queue.unseen_members(self.members)
-        outcomes = self.statuses.outcomes
-        self.reopened = np.intersect1d(outcomes.record[outcomes.label == Label.REOPENED], members)
+        self.reopened = np.intersect1d(self.statuses.with_outcome(Label.REOPENED), members)
 
         paired = self._pair_rows()
         own = [row for row in paired if row.left in self.members]
@@ -48,7 +59,7 @@ class CaseTable:
             self.index,
             self.members,
             [row for row in own if row not in aside],
-            lambda nodes: nodes[self.queue.unmatched(nodes)],
+            lambda nodes: nodes[self.queue.needs_match[nodes]],
             rejected=aside,
             homes=[] if len(self.members) else [case.home],
             everyone=everyone,
@@ -66,7 +77,7 @@ class CaseTable:
 
     @cached_property
     def facts(self) -> Facts:
-        """Reading this fills in the rows' values."""
+        """What is decided about the people shown. Reading it also fills in the rows' values."""
         facts = Facts(self.statuses, {node for row in self.rows for node in row.nodes})
         household_rows.fill_in(self.index, self.sections, facts.people)
         for row in self.rows:
@@ -116,20 +127,14 @@ class CaseTable:
             return Reason.SECOND
         if self.case.disputed:
             return Reason.DISPUTED
-        reasons = [self._reason_for(row) for row in self.questions]
-        reasons += [Reason.REOPENED] if len(self.reopened) else []
-        reasons += [Reason.HOUSEHOLD] if len(self.unseen) else []
-        reasons += [Reason.UNSURE for row in self.rows if row.state == State.UNSURE]
-        return min(reasons, default=None)
+        reason = self.queue.reason(self.case.home)
+        # The queue does not know of a wider-search question: it comes in the page's address.
+        asking = any(row.nodes == self.asked for row in self.questions)
+        return Reason.WIDER if asking and reason in (None, Reason.UNSURE) else reason
 
-    def _reason_for(self, row: CaseRow) -> Reason:
-        if row.duplicate:
-            return Reason.DUPLICATE
-        if row.remark:
-            return Reason.REOPENED
-        if row.state == State.QUESTION:
-            return Reason.WIDER if row.nodes == self.asked else Reason.POSSIBLE
-        return Reason.UNSURE if row.state == State.UNSURE else Reason.HOUSEHOLD
+    @property
+    def reason_label(self) -> str:
+        return "Nothing left to decide" if self.reason is None else REASONS[self.reason]
 
     def _wanted(self, row: CaseRow) -> bool:
         return row.in_question or row.nodes in (self.asked, self.shown)
@@ -156,9 +161,7 @@ class CaseTable:
             if status or label == Label.NONMATCH:
                 rows[left, right] = row
         for left, right in named:
-            asking = [left, right] == self.asked and self.queue.unmatched(
-                np.array(self.asked)
-            ).all()
+            asking = [left, right] == self.asked and self.queue.needs_match[self.asked].all()
             state = State.QUESTION if asking else State.CANDIDATE
             rows.setdefault((left, right), CaseRow(left, right, state, in_question=bool(asking)))
         for pair in self.dispute.unsettled_pairs(self.members) if self.dispute else ():
@@ -173,7 +176,7 @@ class CaseTable:
             row.weight = None if pair == MISSING else float(self.index.weight[pair])
         return rows
 
-    def _duplicates(self, members: Ints) -> list[Section]:
+    def _duplicates(self, members: Nodes) -> list[Section]:
         """Flagged pairs among the people on screen. The copy is the one that has no link.
 
         The question waits while either is in an open pair, which may show them to be two people.
@@ -185,8 +188,7 @@ class CaseTable:
         waiting, _, homes = queue.open_duplicates()
         ours = set(waiting[homes == self.case.home].tolist())
         here |= np.isin(flagged, list(ours))
-        outcomes = self.statuses.outcomes
-        marked = set(outcomes.record[outcomes.label == Label.DUPLICATE].tolist())
+        marked = set(self.statuses.with_outcome(Label.DUPLICATE).tolist())
         rows = (row for section in self.sections for row in section.rows if row.in_question)
         undecided = {node for row in rows for node in row.nodes}
         sections: dict[tuple[int, int], Section] = {}
@@ -209,12 +211,12 @@ class CaseTable:
         return list(sections.values())
 
     def _ask_about_leftovers(self) -> None:
-        """Until a case is finished, a row of two linked households' leftovers is a question."""
+        """Mark as questions the rows that pair unmatched members of two linked households."""
         partners = self.statuses.partner[self.members]
         linked_homes = self.index.home[partners[partners != MISSING]]
         for row in self._weighed(row for row in self.rows if row.state in _LEFTOVER):
             at_home = row.left in self.unseen and self.index.home[row.right] in linked_homes
-            row.in_question = at_home and bool(self.queue.unmatched(np.array(row.nodes)).all())
+            row.in_question = at_home and bool(self.queue.needs_match[row.nodes].all())
 
     def _choose_sweep(self) -> None:
         """What one key accepts: the likeliest pair of each person, of one kind at a time.

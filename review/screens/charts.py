@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from linkage.accuracy.truth import Curve
 from linkage.core.arrays import Flags
 from review.services.accuracy.cutoffs import ranking
+from review.services.runs import cache
 from review.services.runs.index import RunIndex
 
 Ticks = list[tuple[float, str]]
@@ -48,12 +48,12 @@ def _round_step(rough: float) -> float:
     return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
 
 
-@lru_cache(maxsize=3)
+@cache.keep()
 def histogram(index: RunIndex) -> Chart:
-    """Heights are logarithmic: the few pairs near the cutoffs matter more than the many above."""
+    """The weights' histogram, with logarithmic heights to show the few near the cutoffs."""
     weights = ranking(index).weight
     ends = np.quantile(weights, [0.0005, 0.9995]).tolist() if len(weights) else []
-    proposed = index.run.report["cutoffs"].values()
+    proposed = index.report.cutoffs.upper, index.report.cutoffs.lower
     low, high = min([*ends, *proposed]) - 1, max([*ends, *proposed]) + 1
     step = _round_step((high - low) / 140)
     edges = np.arange(math.floor(low / step), math.ceil(high / step) + 1) * step
@@ -63,9 +63,9 @@ def histogram(index: RunIndex) -> Chart:
     y = Axis(math.log10(0.5), math.log10(max(counts.max(), 10) * 1.1), 256, 34)
     width = (x.end - x.start) / len(counts)
     bars = [
-        f"M{x.start + index * width:.1f} {y.start}V{y.at(math.log10(count))}"
+        f"M{x.start + place * width:.1f} {y.start}V{y.at(math.log10(count))}"
         f"h{width * 0.84:.1f}V{y.start}z"
-        for index, count in enumerate(counts)
+        for place, count in enumerate(counts)
         if count
     ]
     y_ticks = [(y.at(power), f"{10**power:,}") for power in range(int(y.high) + 1)]

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkage.core.arrays import Ints
 from review.models.decisions import Kind
 from review.screens.tags import Facts
 from review.services.cases import second_review
 from review.services.cases.saving import OpenedCase
 from review.services.decisions.status import Statuses
 from review.services.runs.people import Person
+from review.services.storage.numbering import Nodes
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class Dispute:
         )
         self.nodes = second_review.disagreements(self.first, self.second, case.household)
 
-    def unsettled_pairs(self, members: Ints) -> list[tuple[int, int]]:
+    def unsettled_pairs(self, members: Nodes) -> list[tuple[int, int]]:
         """The pairs whose status differs, less those on which this manager has ruled."""
-        people = np.intersect1d(members, self.nodes)
+        people = members[np.isin(members, self.nodes)]
         differing = _open_or_linked(self.first, people) ^ _open_or_linked(self.second, people)
         labels = self.first.labels
         ruled = labels.entries["clerk"] == self.case.member.user_id
@@ -58,7 +58,7 @@ class Dispute:
         ]
 
 
-def _open_or_linked(statuses: Statuses, people: Ints) -> set[tuple[int, int, int]]:
+def _open_or_linked(statuses: Statuses, people: Nodes) -> set[tuple[int, int, int]]:
     pairs = statuses.pairs(statuses.index.pairs_of(people), np.isin(statuses.labels.record, people))
     rows = zip(pairs.survey.tolist(), pairs.census.tolist(), pairs.status.tolist(), strict=True)
     return {row for row in rows if row[2]}

@@ -39,7 +39,7 @@ def cells(
 
 
 def _differ(facet: Facet, *people: Person) -> bool:
-    """A blank differs from nothing, nor does a value from itself in the other file's style."""
+    """Whether two people's values differ, ignoring blanks and each file's style of writing."""
     mine, theirs = (_folded(facet.meaning(one.side, one.texts[facet.key])) for one in people)
     if not mine or not theirs:
         return False

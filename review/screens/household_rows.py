@@ -9,11 +9,12 @@ import numpy as np
 from rapidfuzz.distance import JaroWinkler
 from rapidfuzz.process import cdist
 
-from linkage.core.arrays import MISSING, Floats, Ints
+from linkage.core.arrays import MISSING, Floats
 from linkage.core.sides import Side
 from review.screens.highlight import Cell, cells
 from review.services.runs.index import RunIndex
 from review.services.runs.people import HOME, Facet, Person, facets_of
+from review.services.storage.numbering import Nodes
 
 ALIKE, ALIKE_IN_A_CROWD = 0.52, 0.77
 """The likeness that puts two unmatched people on one row. A crowd has more of it by chance."""
@@ -65,7 +66,7 @@ class Listing:
 
 @dataclass
 class CaseRow:
-    """Nodes, either of which may be MISSING. In a duplicate row, `right` repeats `left`.
+    """Two nodes, either of which may be MISSING. In a duplicate row, `right` repeats `left`.
 
     `flagged` is the Record id of whichever of those two the run flagged.
     """
@@ -140,9 +141,9 @@ def sized_columns(index: RunIndex, people: Iterable[Person]) -> list[tuple[Facet
 
 def arrange(
     index: RunIndex,
-    members: Ints,
+    members: Nodes,
     paired: Sequence[CaseRow],
-    free: Callable[[Ints], Ints],
+    free: Callable[[Nodes], Nodes],
     *,
     rejected: Sequence[CaseRow] = (),
     homes: Iterable[int] = (),
@@ -211,7 +212,7 @@ def fill_in(index: RunIndex, sections: Sequence[Section], people: dict[int, Pers
         section.homes = home(host, guest), home(guest, host)
 
 
-def likeness(index: RunIndex, left: Ints, right: Ints) -> Floats:
+def likeness(index: RunIndex, left: Nodes, right: Nodes) -> Floats:
     """How alike survey and census people are by name and age, from 0 to 1: shape (left, right)."""
 
     def names(column: str) -> Floats:
@@ -227,7 +228,7 @@ def likeness(index: RunIndex, left: Ints, right: Ints) -> Floats:
 
 
 def _suggestions(
-    index: RunIndex, left: Ints, right: Ints, refused: set[tuple[int, int]]
+    index: RunIndex, left: Nodes, right: Nodes, refused: set[tuple[int, int]]
 ) -> list[CaseRow]:
     if not len(left) or not len(right):
         return []
@@ -242,21 +243,21 @@ def _suggestions(
     return rows
 
 
-def _ages(index: RunIndex, nodes: Ints) -> Floats:
+def _ages(index: RunIndex, nodes: Nodes) -> Floats:
     if not len(nodes):
         return np.empty(0)
     ages = index.standardised(index.side(nodes[0]), "age", nodes).to_pylist()
     return np.array([float(age) if age else np.nan for age in ages])
 
 
-def _rank(index: RunIndex, nodes: Ints) -> Callable[[CaseRow], tuple[float, int]]:
-    """Eldest first, as a household reads. Rows then stay in place as they are decided."""
+def _rank(index: RunIndex, nodes: Nodes) -> Callable[[CaseRow], tuple[float, int]]:
+    """A sort key that puts the eldest first, so that rows stay in place when decided."""
     ages = dict(zip(nodes.tolist(), np.nan_to_num(_ages(index, nodes), nan=-1), strict=True))
     return lambda row: (-ages[row.nodes[0]], row.nodes[0])
 
 
-def _shorten(section: Section, free: Callable[[Ints], Ints], everyone: bool, first: int) -> None:
-    """In a dormitory the questions come first, then those who have no link."""
+def _shorten(section: Section, free: Callable[[Nodes], Nodes], everyone: bool, first: int) -> None:
+    """Sort a large household's rows, questions first, and cut them unless `everyone`."""
     nodes = np.array([row.nodes[0] for row in section.rows])
     unmatched = set(free(nodes).tolist())
 

@@ -8,7 +8,7 @@ from django.urls import reverse
 from linkage.core.sides import SIDES
 from review.models import Audit, Job, Member, Release, SecondReview
 from review.services.accuracy import audits
-from review.services.cases import queue
+from review.services.cases.work_left import work_left
 from review.services.decisions import visibility
 from review.services.files import versions
 from review.services.runs import results
@@ -37,10 +37,11 @@ class Overview:
     def __post_init__(self) -> None:
         self.project, self.run = self.member.project, self.member.project.adopted_run
         self.files = {side: versions.current_file(self.project, side) for side in SIDES}
-        self.counts = self.cases = None
+        self.counts = self.cases = self.work = None
         if self.run:
             statuses = visibility.statuses_for(self.member)
-            self.counts, self.cases = statuses.counts, queue.workload(statuses).total
+            self.work = work_left(self.project, statuses)
+            self.counts, self.cases = statuses.counts, self.work.cases
 
     def next_task(self) -> NextTask:
         return self._for_manager() if self.member.is_manager else self._for_clerk()
@@ -51,7 +52,7 @@ class Overview:
         set_up = bool(project.spec or run)
         audited = Audit.objects.filter(project=project).exists()
         release = Release.objects.filter(project=project).order_by("pk").last()
-        steps = [
+        milestones = [
             (
                 "Upload the files",
                 " and ".join(sizes) or "A census and a survey",
@@ -71,7 +72,7 @@ class Overview:
                 "runs",
             ),
             ("Set the cutoffs", self._cutoffs(), run, "cutoffs"),
-            ("Review", self._work_left(), self.cases == 0, "queue"),
+            ("Review", self._work_left(), self.work and self.work.finished, "queue"),
             (
                 "Measure the error rates",
                 "Optional: a blind sample, or a truth file",
@@ -89,7 +90,7 @@ class Overview:
         ]
         return [
             Milestone(title, detail, bool(done), self._url(page))
-            for title, detail, done, page in steps
+            for title, detail, done, page in milestones
         ]
 
     def _cutoffs(self) -> str:
@@ -144,7 +145,7 @@ class Overview:
             return NextTask("Link the changed files", detail, "Go to runs", self._url("runs"))
         return (
             self._reviewing()
-            or self._adjudicating()
+            or self._finishing()
             or NextTask(
                 "Export the decisions",
                 "Every case is decided. Sign off a release, and it will export the same for ever.",
@@ -169,14 +170,15 @@ class Overview:
             )
         return None
 
-    def _adjudicating(self) -> NextTask | None:
-        unsettled = (SecondReview.State.WAITING, SecondReview.State.DISPUTED)
-        reviews = SecondReview.objects.filter(project=self.project, state__in=unsettled)
-        if (self.counts and self.counts.unsure) or reviews.exists():
+    def _finishing(self) -> NextTask | None:
+        if self.work is None or self.work.finished:
+            return None
+        if self.work.possible or self.work.second_reviews:
             detail = "Some were left unsure, await a second reviewer, or divided two clerks."
             url = f"{self._url('queue')}?queue=adjudication"
             return NextTask("Settle the last cases", detail, "Open the queue", url)
-        return None
+        detail = "Some records await field follow-up. Until it is back, exports are provisional."
+        return NextTask("Finish the follow-up", detail, "Go to follow-up", self._url("follow-up"))
 
     def _was_judged(self, number: int) -> bool:
         verdicts = self.project.events.filter(kind__in=("run_adopted", "run_declined"))

@@ -1,6 +1,5 @@
 """The row in focus, field by field: name grades, why it has its weight, and its rivals."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +18,8 @@ from review.services.runs.people import NAME_PARTS, Facet, Person, facets_of
 
 MOST_RIVALS = 4
 LETTERS_ACROSS = 122
+_BRIEF = {"prior": "Prior", "home": "Home"}
+"""Short labels for the terms whose own carry an explanation, by the term's name."""
 _TONES = {
     Grade.PROBABLE_MATCH: "good",
     Grade.POSSIBLE_MATCH: "info",
@@ -54,6 +55,7 @@ class NameCheck:
 class Addend:
     """One part of a weight. Its bar runs from `start` for `length`, on a scale of -1 to 1."""
 
+    name: str
     label: str
     level: str
     weight: float
@@ -62,8 +64,7 @@ class Addend:
 
     @property
     def brief(self) -> str:
-        """The label less its gloss, which follows a colon or stands in brackets."""
-        return re.split(r":| \(", self.label)[0]
+        return _BRIEF.get(self.name, self.label)
 
     @property
     def signed(self) -> str:
@@ -86,7 +87,7 @@ def grade_tone(grade: Grade) -> str:
 
 
 class PairDetail:
-    """Without a statuses it tells nothing but the values, as an audit needs."""
+    """One or two people in full. Without statuses it has only values, as an audit needs."""
 
     def __init__(self, index: RunIndex, nodes: list[int], statuses: Statuses | None) -> None:
         self.index, self.nodes = index, nodes
@@ -177,11 +178,14 @@ class PairDetail:
     @property
     def addends(self) -> list[Addend]:
         parts = [
-            part for part in results.explain(self.index.run, self.stored) if round(part.weight, 1)
+            part
+            for part in results.explain(self.index.report, self.index.pairs, self.stored)
+            if round(part.weight, 1)
         ]
         longest = max([8.0, *(abs(part.weight) for part in parts)])
         return [
             Addend(
+                part.term.name,
                 part.term.label,
                 part.level.label if part.level else "",
                 part.weight,

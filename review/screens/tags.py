@@ -31,7 +31,7 @@ class Fact:
 
 
 class Facts:
-    """What a statuses says about some people: their links, outcomes and notes."""
+    """The links, outcomes and notes of some people."""
 
     def __init__(self, statuses: Statuses, nodes: Iterable[int]) -> None:
         index, self.statuses = statuses.index, statuses

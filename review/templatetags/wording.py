@@ -29,7 +29,7 @@ def words(key: str) -> str:
 
 @register.filter
 def fact(value: object) -> str:
-    """A value from the history."""
+    """A value from the activity log."""
     match value:
         case bool():
             return "yes" if value else "no"

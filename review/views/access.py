@@ -8,9 +8,9 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
 
-from review.models import Member
+from review.models import Member, Project
 
 View = Callable[..., HttpResponseBase]
 AnyView = TypeVar("AnyView", bound=View)
@@ -50,3 +50,18 @@ def _guard(view: View, role: Member.Role) -> View:
 
     guarded.least_role = role  # type: ignore[attr-defined]
     return guarded
+
+
+def needs_run(title: str) -> Callable[[View], View]:
+    """Call `view(request, project, run, ...)` with the adopted run, or say that there is none."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def with_run(request: Request, project: Project, **kwargs: Any) -> HttpResponseBase:
+            if project.adopted_run is None:
+                return render(request, "accuracy/not_linked.html", {"title": title})
+            return view(request, project, project.adopted_run, **kwargs)
+
+        return with_run
+
+    return decorate

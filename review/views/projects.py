@@ -1,4 +1,4 @@
-"""A project's overview, history and settings."""
+"""A project's overview, activity log and settings."""
 
 from typing import Any
 

@@ -39,7 +39,12 @@ def test_a_run_stores_the_pairs_that_the_library_finds(linked_project, simulated
 def test_a_stored_pair_is_explained_by_its_parts(linked_project):
     run = linked_project.adopted_run
     for pair in run.pairs.order_by("weight")[::100]:
-        total = sum(part.weight for part in results.explain(run, pair.row))
+        total = sum(
+            part.weight
+            for part in results.explain(
+                results.report_of(run), results.run_table(run, "pairs"), pair.row
+            )
+        )
         assert total == pytest.approx(pair.weight, abs=0.02)
 
 

@@ -61,8 +61,8 @@ class Findings:
 
     def describes(self, statuses: Statuses) -> bool:
         """Whether nothing has changed since the draw."""
-        drawn_from = self.run, self.audit.cutoffs, self.audit.place
-        return drawn_from == (statuses.index.run, statuses.cutoffs, statuses.place)
+        drawn_from = self.run.pk, self.audit.cutoffs, self.audit.place
+        return drawn_from == (statuses.index.run_id, statuses.cutoffs, statuses.place)
 
     @cached_property
     def bands(self) -> list[Band]:
@@ -97,7 +97,9 @@ class Findings:
         errors = {}
         for name, (flags, partners) in found.items():
             census, survey = index.nodes(partners[flags]), index.nodes(self._survey[flags])
-            errors[name] = RowPairs(census[census >= 0], index.rows(survey[census >= 0]))
+            errors[name] = RowPairs(
+                index.rows(census[census >= 0]), index.rows(survey[census >= 0])
+            )
         return errors
 
     @cached_property

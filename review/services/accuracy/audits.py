@@ -3,7 +3,6 @@
 import secrets
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import lru_cache
 
 import msgspec
 import numpy as np
@@ -15,14 +14,17 @@ from django.utils import timezone
 
 from linkage.accuracy.audit import Basis, Frame, allocate, stratify
 from linkage.accuracy.audit import draw as draw_sample
-from linkage.core.arrays import MISSING, Ints
+from linkage.core.arrays import MISSING, Ints, Rows
 from linkage.errors import InputError
 from review.models import Audit, AuditItem, Project, Record
-from review.models.decisions import CLOSING_OUTCOMES, Kind, Label
+from review.models.decisions import Kind, Label
 from review.services.accuracy import cutoffs
 from review.services.decisions import status, status_tables
-from review.services.decisions.status import Statuses
+from review.services.decisions.status import Purpose, Statuses
+from review.services.files import versions
+from review.services.runs import cache
 from review.services.storage import activity, tables
+from review.services.storage.numbering import RecordIds
 
 LARGEST = 20_000
 LEASE = timedelta(minutes=15)
@@ -37,14 +39,14 @@ Verdict = AuditItem.Verdict
 class Eligible:
     """The survey rows that an audit can draw, and their strata."""
 
-    rows: Ints
+    rows: Rows
     frame: Frame
 
 
-@lru_cache(maxsize=2)
+@cache.keep(2)
 def eligible_records(statuses: Statuses) -> Eligible:
     """Every survey record but those ruled duplicates or out of scope, which need no link."""
-    index, labels, outcomes = statuses.index, statuses.labels, statuses.outcomes
+    index, labels = statuses.index, statuses.labels
     basis = np.full(index.size, Basis.UNMATCHED, np.int8)
     basis[statuses.possible.survey] = Basis.POSSIBLE
     basis[statuses.partner != MISSING] = Basis.COMPUTER_LINK
@@ -59,8 +61,9 @@ def eligible_records(statuses: Statuses) -> Eligible:
     free = pairs[linked[pairs] | statuses.unlinked(index.census[pairs])]
     np.maximum.at(probability, index.survey[free], index.probability[free])
 
-    excused = np.isin(outcomes.label, CLOSING_OUTCOMES) & (outcomes.label != Label.NO_MATCH)
-    nodes = np.setdiff1d(np.arange(index.census_size, index.size), outcomes.record[excused], True)
+    excused = statuses.with_outcome(*Purpose.COUNT.value)
+    nodes = np.arange(index.census_size, index.size)
+    nodes = nodes[~np.isin(nodes, excused)]
     beyond = cutoffs.risks(statuses).beyond
     frame = stratify(basis[nodes], weight[nodes], probability[nodes], beyond)
     return Eligible(index.rows(nodes), frame)
@@ -93,7 +96,7 @@ def draw(
         audit = Audit.objects.create(
             project=project,
             number=(project.audits.aggregate(last=Max("number"))["last"] or 0) + 1,
-            run=statuses.index.run,
+            run_id=statuses.index.run_id,
             upper=statuses.cutoffs.upper,
             lower=statuses.cutoffs.lower,
             place=statuses.place,
@@ -111,11 +114,11 @@ def draw(
 
 
 def _items(
-    statuses: Statuses, rows: Ints, strata: Ints, inclusion: np.ndarray, seed: int
+    statuses: Statuses, rows: Rows, strata: Ints, inclusion: np.ndarray, seed: int
 ) -> list[AuditItem]:
     index, random = statuses.index, np.random.default_rng(seed)
     deciders = status_tables.records_table(statuses, "survey")["decided_by"].take(rows).to_pylist()
-    copies = statuses.outcomes.record[statuses.outcomes.label == Label.DUPLICATE]
+    copies = statuses.with_outcome(Label.DUPLICATE)
     items = []
     for node, stratum, decider in zip(rows + index.census_size, strata, deciders, strict=True):
         pairs = index.pairs_of([node])
@@ -198,3 +201,8 @@ def void_answers(project: Project, user: User) -> None:
     AuditItem.objects.filter(audit__project=project, clerk=user).update(
         verdict="", found=None, clerk=None, answered=None, leased_until=None
     )
+
+
+def candidates(item: AuditItem) -> RecordIds:
+    """The census records to show, in an order that says nothing of their weights."""
+    return versions.record_pks(item.audit.run.census_file)[item.candidate_rows]

@@ -1,7 +1,6 @@
 """Setting a run's cutoffs, and what any cutoffs would lead to."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from django.contrib.auth.models import User
@@ -15,7 +14,7 @@ from review.models import CutoffChange, Project, Run
 from review.models.decisions import Label
 from review.services.cases import pace, queue
 from review.services.decisions.status import Counts, Statuses
-from review.services.runs import results
+from review.services.runs import cache
 from review.services.runs.index import RunIndex
 from review.services.storage import activity
 
@@ -61,7 +60,7 @@ class Ranking:
         )
 
 
-@lru_cache(maxsize=3)
+@cache.keep()
 def ranking(index: RunIndex) -> Ranking:
     forward = index.assigned | index.needs_review
     pairs = np.flatnonzero(forward)
@@ -88,7 +87,7 @@ def _totals(index: RunIndex, distinct: Floats, pairs: Ints) -> tuple[Ints, Float
     return np.bincount(place, minlength=len(distinct)), chances.astype(float)
 
 
-@lru_cache(maxsize=2)
+@cache.keep(2)
 def risks(statuses: Statuses) -> Risks:
     """The model's view of the pairs that no person has ruled on."""
     index, ranked = statuses.index, ranking(statuses.index)
@@ -101,9 +100,7 @@ def risks(statuses: Statuses) -> Risks:
     left = ranked.counts > counts
 
     matched = statuses.labels.label == Label.MATCH
-    lost = results.report_of(index.run).lost_to_blocking - np.sum(
-        statuses.stored[matched] == MISSING
-    )
+    lost = index.report.lost_to_blocking - np.sum(statuses.stored[matched] == MISSING)
     rivals = (
         ranked.rivals.sum() - ranked.rivals[index.rows(settled[settled >= index.census_size])].sum()
     )

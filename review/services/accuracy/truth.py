@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -11,24 +10,24 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from linkage.accuracy.truth import Curve, Truth, pair_keys, precision_recall, read_truth
-from linkage.core.arrays import MISSING, Ints
+from linkage.core.arrays import MISSING, Ints, Rows
 from linkage.errors import InputError
 from linkage.reading import read_table
 from review.models import Project, Run, TruthFile
 from review.services.accuracy.cutoffs import ranking
 from review.services.decisions.status import Statuses
 from review.services.files import versions
+from review.services.runs import cache
 from review.services.runs.index import RunIndex
 from review.services.storage import activity, tables
-from review.services.workflow.loading import checksum
 
 
 @dataclass(frozen=True)
 class RowPairs:
     """Pairs, as rows of a run's two files."""
 
-    census: Ints
-    survey: Ints
+    census: Rows
+    survey: Rows
 
     def __len__(self) -> int:
         return len(self.census)
@@ -36,7 +35,7 @@ class RowPairs:
 
 @dataclass(frozen=True)
 class Errors:
-    """A true match that is no link is `pending` with clerks, `rejected`, or `lost` unpaired."""
+    """Errors by the truth. An unlinked match is `pending`, `rejected` or `lost` to blocking."""
 
     links: int
     matches: int
@@ -72,7 +71,7 @@ def set_truth(project: Project, user: User, path: Path, name: str) -> Truth:
     truth = read_truth(
         table, versions.source_ids(run.census_file), versions.source_ids(run.survey_file)
     )
-    new = TruthFile(project=project, name=name, checksum=checksum(path), user=user)
+    new = TruthFile(project=project, name=name, checksum=versions.checksum(path), user=user)
     tables.save_table(new.path, table.replace_schema_metadata(_numbering(run)))
     with transaction.atomic():
         _forget(project, keep=new.path)
@@ -99,11 +98,11 @@ def _forget(project: Project, keep: str = "") -> TruthFile | None:
 def truth_for(run: Run) -> Truth | None:
     """The true pairs as rows of this run's files, if there is a truth file that names any."""
     truth_file = TruthFile.objects.filter(project=run.project_id).first()
-    return _read(run, run.created, truth_file.path, truth_file.created) if truth_file else None
+    return _read(run, truth_file.path, truth_file.created) if truth_file else None
 
 
-@lru_cache(maxsize=3)
-def _read(run: Run, created: datetime, path: str, uploaded: datetime) -> Truth | None:
+@cache.keep()
+def _read(run: Run, path: str, uploaded: datetime) -> Truth | None:
     table = tables.load_table(path)
     if table.schema.metadata != _numbering(run):
         return None
@@ -115,11 +114,11 @@ def _read(run: Run, created: datetime, path: str, uploaded: datetime) -> Truth |
 
 
 def _numbering(run: Run) -> dict[bytes, bytes]:
-    """Row numbers, as ids, name other people once a file has been replaced."""
+    """Metadata naming the files' numbering, as row numbers change with a replaced file."""
     return {b"numbering": versions.row_numbering(run).encode()}
 
 
-@lru_cache(maxsize=2)
+@cache.keep(2)
 def errors(statuses: Statuses, truth: Truth) -> Errors:
     index, possible = statuses.index, statuses.possible
     partner = statuses.partner[index.span("survey")]
@@ -145,7 +144,7 @@ def errors(statuses: Statuses, truth: Truth) -> Errors:
     )
 
 
-@lru_cache(maxsize=2)
+@cache.keep(2)
 def curve(index: RunIndex, truth: Truth) -> Curve:
     """What each single cutoff would give on the run's assignment, with no clerks."""
     pairs = ranking(index).pairs

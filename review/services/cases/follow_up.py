@@ -4,28 +4,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.core.arrays import MISSING, Ints
 from linkage.core.sides import SIDES
 from linkage.writing.formats import Tabular, with_fields
 from review.models import DecisionEvent
 from review.models.decisions import Kind, Label
 from review.services.decisions.importing import ANSWERS
-from review.services.decisions.status import Statuses
+from review.services.decisions.status import Purpose, Statuses
 from review.services.files import versions
 from review.services.files.versions import row_numbering
+from review.services.storage.numbering import Nodes
 
 
-def awaiting(statuses: Statuses) -> Ints:
+def awaiting(statuses: Statuses) -> Nodes:
     """The nodes that a clerk has sent for follow-up."""
-    return statuses.outcomes.record[statuses.outcomes.label == Label.FOLLOW_UP]
+    return statuses.with_outcome(Label.FOLLOW_UP)
 
 
-def unmatched(statuses: Statuses) -> Ints:
+def unmatched(statuses: Statuses) -> Nodes:
     """Survey nodes with no link, and with no outcome that says why there can be none."""
-    index, outcomes = statuses.index, statuses.outcomes
-    wanted = statuses.partner == MISSING
-    explained = (Label.FOLLOW_UP, Label.DUPLICATE, Label.OUT_OF_SCOPE, Label.TEXT)
-    wanted[outcomes.record[np.isin(outcomes.label, explained)]] = False
+    index, wanted = statuses.index, statuses.needs_match(Purpose.FIELD)
     return np.flatnonzero(wanted[index.census_size :]) + index.census_size
 
 
@@ -42,7 +39,7 @@ def follow_up_list(statuses: Statuses, unmatched_too: bool = False) -> Tabular:
         "census": pa.array(index.rows(nodes), mask=~in_census),
         "survey": pa.array(index.rows(nodes), mask=in_census),
     }
-    written = DecisionEvent.objects.filter(decision__project=index.run.project_id, kind=Kind.NOTE)
+    written = DecisionEvent.objects.filter(decision__project=index.project_id, kind=Kind.NOTE)
     notes = dict(written.values_list("record", "text"))
     table = {
         **{f"{side}_id": index.tables[side]["id"].take(rows[side]) for side in SIDES},
@@ -53,5 +50,5 @@ def follow_up_list(statuses: Statuses, unmatched_too: bool = False) -> Tabular:
     }
     if numbering := row_numbering(index.run):
         table["numbering"] = pa.repeat(numbering, len(nodes))
-    sources = (versions.source_table(getattr(index.run, f"{side}_file")).data for side in SIDES)
+    sources = (versions.source_table(index.files[side]).data for side in SIDES)
     return with_fields(pa.table(table), *sources)

@@ -10,19 +10,17 @@ from anyascii import anyascii
 
 from linkage.core.arrays import MISSING, Ints
 from linkage.core.sides import Side
-from review.models.decisions import Label
-from review.services.decisions.status import Statuses
+from review.services.decisions.status import Purpose, Statuses
 from review.services.runs.index import RunIndex
+from review.services.storage.numbering import Nodes
 
 Order = Literal["surname", "address"]
 _ADDRESS = r"^(?:(?P<number>\d+)(?P<letter>\S*) )?(?P<street>.*?)(?: (?P<unit>\S*\d\S*|\S))?$"
 
 
-def leftovers(statuses: Statuses, side: Side, order: Order, cluster: str = "") -> Ints:
-    """Nodes. Duplicates and people out of scope are not looked for, so they are left out."""
-    index, outcomes = statuses.index, statuses.outcomes
-    left = statuses.partner == MISSING
-    left[outcomes.record[np.isin(outcomes.label, [Label.DUPLICATE, Label.OUT_OF_SCOPE])]] = False
+def leftovers(statuses: Statuses, side: Side, order: Order, cluster: str = "") -> Nodes:
+    """One file's unlinked records in order, less duplicates and people out of scope."""
+    index, left = statuses.index, statuses.needs_match(Purpose.COUNT)
     nodes = np.flatnonzero(left[index.span(side)]) + index.span(side).start
     if cluster:
         nodes = nodes[index.in_cluster(nodes, cluster)]
@@ -34,7 +32,7 @@ def leftovers(statuses: Statuses, side: Side, order: Order, cluster: str = "") -
     return nodes[np.lexsort([ranks(key) for key in reversed(keys)])]
 
 
-def place_of(index: RunIndex, side: Side, by_surname: Ints, surname: str) -> int:
+def place_of(index: RunIndex, side: Side, by_surname: Nodes, surname: str) -> int:
     """How far down a list in surname order that name, or the next after it, is."""
     names = index.standardised(side, "last_name", by_surname)
     wanted = "".join(filter(str.isalpha, anyascii(surname).upper()))

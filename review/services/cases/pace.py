@@ -49,7 +49,7 @@ def agreement(project: Project) -> Agreement:
 
 
 def agreement_by_pair(project: Project) -> dict[tuple[str, str], Agreement]:
-    """By the names of the two clerks, whichever of them went first."""
+    """Agreement for each two clerks, by their names, whichever of them went first."""
     finished = project.second_reviews.exclude(state=State.WAITING)
     counts = finished.values_list("first_clerk__username", "second_clerk__username").annotate(
         cases=Count("id"), agreed=Count("id", filter=Q(state=State.AGREED))

@@ -1,17 +1,18 @@
-"""Which households are cases, why, and in what order. All of it follows from a statuses."""
+"""Which households are cases, why, and in what order. All of it follows from the statuses."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
 
 import numpy as np
 from django.utils.functional import cached_property
 
 from linkage.core.arrays import MISSING, Flags, Floats, Ints
 from review.models.decisions import Kind, Label
-from review.services.decisions.status import Statuses
+from review.services.decisions.status import Purpose, Statuses
+from review.services.runs import cache
 from review.services.runs.index import RunIndex
+from review.services.storage.numbering import Nodes
 
 
 class Reason(IntEnum):
@@ -27,23 +28,6 @@ class Reason(IntEnum):
     SECOND = 7
     DECIDED = 8
 
-    @property
-    def label(self) -> str:
-        return _REASONS[self]
-
-
-_REASONS = {
-    Reason.REOPENED: "Reopened",
-    Reason.POSSIBLE: "Possible link",
-    Reason.HOUSEHOLD: "Unmatched members",
-    Reason.DUPLICATE: "Likely duplicate",
-    Reason.WIDER: "Wider search",
-    Reason.UNSURE: "Unsure",
-    Reason.DISPUTED: "Clerks disagree",
-    Reason.SECOND: "Second review",
-    Reason.DECIDED: "Decided",
-}
-
 
 @dataclass(frozen=True)
 class Cases:
@@ -54,8 +38,8 @@ class Cases:
 
     home: Ints
     reason: Ints
-    record: Ints
-    other: Ints
+    record: Nodes
+    other: Nodes
     weight: Floats
 
     def __len__(self) -> int:
@@ -91,14 +75,14 @@ class Workload:
 class Queue:
     def __init__(self, statuses: Statuses) -> None:
         self.statuses, self.index = statuses, statuses.index
-        outcomes = statuses.outcomes
+        self.needs_match = statuses.needs_match(Purpose.REVIEW)
         self.set_aside = np.zeros(self.index.size, bool)
-        self.set_aside[outcomes.record[outcomes.label != Label.REOPENED]] = True
+        self.set_aside[statuses.with_outcome(*Purpose.REVIEW.value)] = True
         self.seen = np.zeros(self.index.size, bool)
         seen = self.index.nodes(statuses.in_force.of_kind(Kind.SEEN)["record"])
         self.seen[seen[seen != MISSING]] = True
 
-    def cases(self, reason: Reason, record: Ints, other: Ints, home: Ints | None = None) -> Cases:
+    def cases(self, reason: Reason, record: Nodes, other: Nodes, home: Ints | None = None) -> Cases:
         """Questions about these nodes, each in the case of its record unless `home` says."""
         index = self.index
         weight = np.full(len(record), np.nan)
@@ -107,15 +91,20 @@ class Queue:
         home = index.home[record] if home is None else home
         return Cases(home, np.broadcast_to(reason, len(record)), record, other, weight)
 
-    def unmatched(self, nodes: Ints) -> Flags:
-        """Whether each record has neither a link nor an outcome."""
-        return (self.statuses.partner[nodes] == MISSING) & ~self.set_aside[nodes]
-
     @cached_property
     def open(self) -> Cases:
         """The clerks' work: possible links, then unmatched members, then duplicates."""
-        residual = self._carried_over(Queue._residual)
-        return Cases.join(self._possible(), self._reopened(), residual, self._duplicates()).ranked()
+        return self._questions(self._carried_over(Queue._residual)).ranked()
+
+    def reason(self, home: int) -> Reason | None:
+        """Why one household is a case, if it is. This does not work out the whole queue."""
+        members = self.index.members([home])
+        residual = self._residual(members[members >= self.index.census_size])
+        cases = Cases.join(self._questions(residual), self.unsure)
+        return min(map(Reason, cases.reason[cases.home == home]), default=None)
+
+    def _questions(self, residual: Cases) -> Cases:
+        return Cases.join(self._possible(), self._reopened(), residual, self._duplicates())
 
     @cached_property
     def unsure(self) -> Cases:
@@ -128,7 +117,7 @@ class Queue:
         """Each household's likeliest pair of two unmatched people that nobody has answered."""
         return self._carried_over(Queue._wider).ranked()
 
-    def _carried_over(self, find: "Callable[[Queue, Ints], Cases]") -> Cases:
+    def _carried_over(self, find: "Callable[[Queue, Nodes], Cases]") -> Cases:
         """What `find` gives for all survey households, asked only about those that have changed.
 
         The comparison is with the last queue that this process worked out for the run, whatever
@@ -146,7 +135,7 @@ class Queue:
         known[find] = self, cases
         return cases
 
-    def _affected(self, earlier: "Queue") -> Ints:
+    def _affected(self, earlier: "Queue") -> Nodes:
         """Survey nodes whose household may have other questions than it had in that queue."""
         index, now, then = self.index, self.statuses, earlier.statuses
         differs = now.partner != then.partner
@@ -159,15 +148,15 @@ class Queue:
         nodes = np.concatenate([nodes, linked, index.survey[np.concatenate(pairs)]])
         return nodes[nodes >= index.census_size]
 
-    def _wider(self, members: Ints) -> Cases:
-        people = members[self.unmatched(members) & ~self._in_question[members]]
+    def _wider(self, members: Nodes) -> Cases:
+        people = members[self.needs_match[members] & ~self._in_question[members]]
         return self._candidates(Reason.WIDER, people)
 
-    def _candidates(self, reason: Reason, people: Ints) -> Cases:
+    def _candidates(self, reason: Reason, people: Nodes) -> Cases:
         """These survey records' pairs with unmatched census records, less those with a label."""
         index = self.index
         pairs = index.pairs_of(people)
-        pairs = pairs[self.unmatched(index.census[pairs]) & ~self.statuses.pairs_decided[pairs]]
+        pairs = pairs[self.needs_match[index.census[pairs]] & ~self.statuses.pairs_decided[pairs]]
         survey, reasons = index.survey[pairs], np.full(len(pairs), reason)
         return Cases(index.home[survey], reasons, survey, index.census[pairs], index.weight[pairs])
 
@@ -192,35 +181,34 @@ class Queue:
         return Cases(self.index.home[survey], reason, survey, pairs.census[chosen], weight)
 
     def _reopened(self) -> Cases:
-        outcomes = self.statuses.outcomes
-        records = outcomes.record[outcomes.label == Label.REOPENED]
+        records = self.statuses.with_outcome(Label.REOPENED)
         return self.cases(Reason.REOPENED, records, np.full(len(records), MISSING))
 
-    def _residual(self, members: Ints) -> Cases:
+    def _residual(self, members: Nodes) -> Cases:
         """Linked households that both have unmatched members, by their best pair of those."""
         index, partner = self.index, self.statuses.partner
         people = members[
-            self.unmatched(members) & ~(self.seen[members] | self._in_question[members])
+            self.needs_match[members] & ~(self.seen[members] | self._in_question[members])
         ]
         linked = members[
             (partner[members] != MISSING) & index.homes_of(people)[index.home[members]]
         ]
         theirs = index.home[partner[linked]]
         relatives = index.members(np.unique(theirs))
-        linked = linked[index.homes_of(relatives[self.unmatched(relatives)])[theirs]]
+        linked = linked[index.homes_of(relatives[self.needs_match[relatives]])[theirs]]
         people = people[index.homes_of(linked)[index.home[people]]]
         alone = self.cases(Reason.HOUSEHOLD, people, np.full(len(people), MISSING))
         return Cases.join(self._candidates(Reason.HOUSEHOLD, people), alone)
 
-    def unseen_members(self, members: Ints) -> Ints:
+    def unseen_members(self, members: Nodes) -> Nodes:
         """Those of one household's members that make it a case of unmatched members."""
         index, partners = self.index, self.statuses.partner[members]
         linked = index.members(np.unique(index.home[partners[partners != MISSING]]))
-        if not self.unmatched(linked[linked < index.census_size]).any():
+        if not self.needs_match[linked[linked < index.census_size]].any():
             return members[:0]
-        return members[self.unmatched(members) & ~self.seen[members]]
+        return members[self.needs_match[members] & ~self.seen[members]]
 
-    def open_duplicates(self) -> tuple[Ints, Ints, Ints]:
+    def open_duplicates(self) -> tuple[Nodes, Nodes, Ints]:
         """Flagged records still to be looked at, those they repeat, and the case of each.
 
         Two records that are both linked are two people. A census duplicate belongs to the
@@ -240,12 +228,14 @@ class Queue:
         return self.cases(Reason.DUPLICATE, flagged, original, home)
 
 
-@lru_cache(maxsize=3)
+@cache.keep()
 def _last_found(index: RunIndex) -> dict[Callable, tuple[Queue, Cases]]:
     return {}
 
 
-queue_of = lru_cache(maxsize=4)(Queue)
+@cache.keep(4)
+def queue_of(statuses: Statuses) -> Queue:
+    return Queue(statuses)
 
 
 def workload(statuses: Statuses) -> Workload:

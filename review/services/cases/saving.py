@@ -45,7 +45,7 @@ class Stamp:
 
 
 class OpenedCase:
-    """A case is worked blind by anyone who has not seen its hidden answers, managers too."""
+    """A case as one member has it: blind for anyone who has not seen its hidden answers."""
 
     def __init__(self, member: Member, household: int) -> None:
         self.member, self.project, self.household = member, member.project, household
@@ -56,12 +56,14 @@ class OpenedCase:
 
     @cached_property
     def _sight(self) -> tuple[InForce, SecondReview | None, bool]:
-        # One reading of the hidden_cases decides both what is hidden and whether the case is blind.
+        # One reading of the reviews decides both what is hidden and whether the case is blind.
         everything = decisions_in_force(self.project)
         hidden_cases = visibility.hidden_cases(self.member)
         review = second_review.open_review(self.project, self.household)
         blind = review is not None and self.household in dict(hidden_cases)
-        in_force = without(everything, hidden_cases if blind or not self.member.is_manager else ())
+        in_force = without(
+            self.project, everything, hidden_cases if blind or not self.member.is_manager else ()
+        )
         if review and blind:
             in_force = second_review.with_blind_answers(in_force, review, self.member.user_id)
         return in_force, review, blind
@@ -89,15 +91,15 @@ class OpenedCase:
     @cached_property
     def stamp(self) -> Stamp:
         latest = self.project.files.order_by("-id").values_list("id", flat=True).first()
-        return Stamp(self.statuses.place, self.index.run.pk, latest or 0, self.blind)
+        return Stamp(self.statuses.place, self.index.run_id, latest or 0, self.blind)
 
     def closing_marks(self) -> list[Change]:
         """What finishing the case records: its unmatched members and duplicates were seen."""
-        index, queue, outcomes = self.index, queue_of(self.statuses), self.statuses.outcomes
+        index, queue = self.index, queue_of(self.statuses)
         flagged, _, homes = queue.open_duplicates()
         members = index.members([self.home])
         seen = np.union1d(flagged[homes == self.home], queue.unseen_members(members))
-        reopened = np.intersect1d(outcomes.record[outcomes.label == Label.REOPENED], members)
+        reopened = np.intersect1d(self.statuses.with_outcome(Label.REOPENED), members)
         return [
             Change(kind, record, None, label)
             for kind, label, nodes in (
@@ -135,7 +137,7 @@ def save(
         records = [conflict.record for conflict in error.conflicts]
         if not OpenedCase(member, household).blind:
             entries = decisions_in_force(project).about(records)
-            second_review.reveal(member, entries["household"].tolist())
+            visibility.reveal(member, entries["household"].tolist())
         raise
 
 
@@ -189,7 +191,7 @@ def _reviews(case: OpenedCase, changes: Sequence[Change]) -> bool:
 def _refuse_if_stale(
     case: OpenedCase, changes: Sequence[Change], stamp: Stamp | None, token: str
 ) -> None:
-    """A page may save again before it is redrawn, so saves with its own tokens do not count."""
+    """Refuse a save if the case has changed since it was shown, other than by this page."""
     if stamp is None:
         return
     if stamp.run != case.stamp.run:

@@ -1,15 +1,15 @@
 """Drawing cases for a blind second review, and comparing the two clerks' answers."""
 
 import hashlib
-from collections.abc import Iterable
 
 import numpy as np
 
-from linkage.core.arrays import MISSING, Ints
-from review.models import Action, DecisionEvent, Member, Project, SecondReview
+from linkage.core.arrays import MISSING
+from review.models import Action, DecisionEvent, Project, SecondReview
 from review.models.decisions import Kind, Label
 from review.services.decisions.in_force import InForce, without
 from review.services.decisions.status import Statuses, derive
+from review.services.storage.numbering import Nodes
 
 State = SecondReview.State
 Verdict = tuple[int, bool, tuple[int, int, str] | None]
@@ -19,11 +19,11 @@ Verdict = tuple[int, bool, tuple[int, int, str] | None]
 def open_review(project: Project, household: int) -> SecondReview | None:
     """The case's review, if one is waiting or disputed."""
     reviews = project.second_reviews
-    return reviews.filter(household=household, state__in=[State.WAITING, State.DISPUTED]).first()
+    return reviews.filter(household=household, state__in=SecondReview.UNSETTLED).first()
 
 
 def draw(action: Action) -> None:
-    """HiddenCase the case of a first clerk's action, if it falls in the manager's share.
+    """Send the case of a first clerk's action to second review, if it falls in the manager's share.
 
     The lot depends only on the household, so more keystrokes do not make a draw likelier.
     """
@@ -38,15 +38,8 @@ def draw(action: Action) -> None:
         review.seen_by.add(clerk)
 
 
-def reveal(member: Member, households: Iterable[int | None]) -> None:
-    """Note that a member has been shown hidden answers, and so cannot review them blind."""
-    waiting = member.project.second_reviews.filter(state=State.WAITING)
-    for review in waiting.filter(household__in=[key for key in households if key is not None]):
-        review.seen_by.add(member.user_id)
-
-
 def with_blind_answers(in_force: InForce, review: SecondReview, clerk: int) -> InForce:
-    """The in_force with a second clerk's answers in place of the first clerk's."""
+    """The decisions in force, with a second clerk's answers in place of the first clerk's."""
     since = DecisionEvent.objects.filter(
         action__project=review.project_id,
         action__household=review.household,
@@ -60,7 +53,7 @@ def with_blind_answers(in_force: InForce, review: SecondReview, clerk: int) -> I
         replaces__action__lt=review.first_action_id,
     ).values_list("replaces", flat=True)
     events = DecisionEvent.objects.filter(pk__in=[*questions, *answers])
-    hidden = without(in_force, ((review.household, review.first_action_id),))
+    hidden = without(review.project, in_force, ((review.household, review.first_action_id),))
     return InForce(hidden.after(events), in_force.place, in_force.token)
 
 
@@ -68,7 +61,7 @@ def second_statuses(first: Statuses, review: SecondReview, clerk: int) -> Status
     return derive(first.index, with_blind_answers(first.in_force, review, clerk), first.cutoffs)
 
 
-def disagreements(first: Statuses, second: Statuses, household: int) -> Ints:
+def disagreements(first: Statuses, second: Statuses, household: int) -> Nodes:
     """The nodes for which the two sets of statuses come to different ends.
 
     Ends are compared, not keystrokes: confirming a computer link agrees with leaving it, and
@@ -94,7 +87,7 @@ def verdict(statuses: Statuses, node: int) -> Verdict:
 
 
 def conclude(review: SecondReview, first: Statuses, clerk: int) -> None:
-    """The second clerk has finished: the case is agreed, or goes to a manager."""
+    """Mark a finished second review as agreed, or as disputed for a manager to settle."""
     differing = disagreements(first, second_statuses(first, review, clerk), review.household)
     review.state = State.DISPUTED if len(differing) else State.AGREED
     review.second_clerk_id = clerk
@@ -102,7 +95,7 @@ def conclude(review: SecondReview, first: Statuses, clerk: int) -> None:
 
 
 def take_back(review: SecondReview | None) -> None:
-    """A case whose first answers have all been undone has nothing to review a second time."""
+    """Cancel a waiting second review if its first answers have all been undone."""
     if review and review.state == State.WAITING:
         later = Action.objects.filter(
             project=review.project_id, household=review.household, id__gte=review.first_action_id

@@ -86,7 +86,7 @@ def _reversal(in_force: InForce, actions: list[Action]) -> list[DecisionEvent]:
 
 
 def _refuse_contradiction(in_force: InForce, reversal: list[DecisionEvent]) -> None:
-    """What is put back must not clash with a link or an outcome that someone has made since."""
+    """Refuse an undo that clashes with a link or an outcome that someone has made since."""
     wanted = {pk for e in reversal for pk in claimed(e.label, e.record_id, e.other_id)}
     replaced = {event.replaces_id for event in reversal}
     for pk, *entry in in_force.about(list(wanted))[["id", "label", "record", "other"]].tolist():

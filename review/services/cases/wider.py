@@ -4,23 +4,21 @@ The pairs that the run kept come first, likeliest first. After them, people whom
 too few candidates are set beside the unmatched census records most like them, wherever those are.
 """
 
-from functools import lru_cache
-
 import numpy as np
 
 from linkage.core.arrays import MISSING
 from review.services.cases.queue import Cases, Reason, queue_of
 from review.services.decisions.status import Statuses
-from review.services.runs import search
+from review.services.runs import cache, search
 
 FEW = 3
 
 
-@lru_cache(maxsize=2)
+@cache.keep(2)
 def questions(statuses: Statuses) -> Cases:
-    """Where `other` is MISSING, `candidate` finds it when the case is opened."""
+    """One question for each household. `candidate` finds a MISSING `other` when it is opened."""
     index, queue = statuses.index, queue_of(statuses)
-    asking = (statuses.partner == MISSING) & ~queue.set_aside
+    asking = queue.needs_match.copy()
     if not asking[: index.census_size].any():
         return queue.wider
     answered, times = np.unique(statuses.labels.record, return_counts=True)
@@ -36,6 +34,6 @@ def questions(statuses: Statuses) -> Cases:
 def candidate(statuses: Statuses, node: int) -> int | None:
     """The unmatched census record most like a survey record, of those not yet asked about."""
     index, labels = statuses.index, statuses.labels
-    free = queue_of(statuses).unmatched(np.arange(index.census_size))
+    free = queue_of(statuses).needs_match[: index.census_size].copy()
     free[labels.other[labels.record == node]] = False
     return search.most_similar(index, node, np.flatnonzero(free)) if free.any() else None

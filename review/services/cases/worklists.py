@@ -28,7 +28,7 @@ class List(StrEnum):
 
 @dataclass(frozen=True)
 class Filters:
-    """Weight and name grade are those of a case's leading pair."""
+    """Which cases to list. Weight and name grade are those of a case's leading pair."""
 
     queue: List = List.OPEN
     reason: Reason | None = None
@@ -119,7 +119,7 @@ class Worklists:
         return None
 
     def _as_first_asked(self, case: Cases) -> Cases:
-        """A second clerk gets the wider-search question, where that was all there was to ask."""
+        """The case for a second clerk: its wider-search question, if it has no other."""
         if case.reason[0] != Reason.SECOND or case.home[0] in self.queue.open.home:
             return case
         questions = wider.questions(self.statuses)

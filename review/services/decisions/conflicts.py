@@ -100,7 +100,7 @@ def find_conflicts(statuses: Statuses, changes: Sequence[Change]) -> list[list[C
 
 
 def outdated_outcomes(statuses: Statuses, changes: Sequence[Change]) -> list[Change]:
-    """A person who gets a link is no longer awaiting follow-up, unresolved or reopened."""
+    """Changes that withdraw the provisional outcomes of people who are getting a link."""
     linked = named_records(change for change in changes if change.label == Label.MATCH)
     entries = statuses.in_force.about(linked)
     waiting, records = (Label.FOLLOW_UP, Label.UNRESOLVED, Label.REOPENED), set(linked)

@@ -1,17 +1,18 @@
-"""Decisions that a run other than the one they were made under would not have made."""
+"""Decisions that were made under one run, and with which another run disagrees."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from django.contrib.auth.models import User
 
-from linkage.core.arrays import MISSING, Flags, Ints
+from linkage.core.arrays import MISSING, Flags
 from review.models import Action, DecisionEvent, Pair, Project, Run
 from review.models.decisions import CLOSING_OUTCOMES, Label
 from review.services.decisions import status, write
 from review.services.decisions.history import computer
 from review.services.decisions.status import NONLINK, Decided, Statuses
 from review.services.runs.results import pair_ids
+from review.services.storage.numbering import Nodes
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def contradicted(statuses: Statuses) -> list[Contradiction]:
 
 
 def keep(project: Project, manager: User, events: list[int]) -> int:
-    """Say that these decisions hold under the adopted run too. They stay their clerks' own."""
+    """Confirm these decisions under the adopted run, still credited to their clerks."""
     with write.writing(project):
         open_ = {found.event for found in contradicted(status.statuses_of(project))}
         kept = list(DecisionEvent.objects.filter(pk__in=open_.intersection(events)))
@@ -64,10 +65,10 @@ def keep(project: Project, manager: User, events: list[int]) -> int:
 
 
 def _linked(
-    statuses: Statuses, decided: Decided, suspect: Flags, nodes: Ints
+    statuses: Statuses, decided: Decided, suspect: Flags, nodes: Nodes
 ) -> list[Contradiction]:
     index, partners = statuses.index, statuses.computer_partner[nodes]
-    chosen = suspect & (partners != MISSING) & (decided.entries["run"] != index.run.pk)
+    chosen = suspect & (partners != MISSING) & (decided.entries["run"] != index.run_id)
     survey, census = np.maximum(nodes, partners)[chosen], np.minimum(nodes, partners)[chosen]
     weights = index.weight[index.pairs_between(survey, census)]
     columns = decided.entries["id"][chosen], survey, census, np.ones(len(survey), bool), weights
@@ -75,9 +76,9 @@ def _linked(
 
 
 def _rejected(statuses: Statuses, suspect: Flags) -> list[Contradiction]:
-    """A match that a clerk found unaided was no run's idea, so a run's silence is no news."""
+    """Clerks' matches that the earlier run proposed and this one rejects."""
     index, labels, stored = statuses.index, statuses.labels, statuses.stored
-    suspect = suspect & (labels.entries["run"] != index.run.pk)
+    suspect = suspect & (labels.entries["run"] != index.run_id)
     suspect[stored != MISSING] &= statuses.computer[stored[stored != MISSING]] == NONLINK
     entries = labels.entries[suspect]
     runs = Run.objects.in_bulk(np.unique(entries["run"]).tolist())

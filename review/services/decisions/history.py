@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
+from linkage.core.sides import SIDES
 from linkage.deciding.rule import DECISIVE, Status, decide
 from review.models import DecisionEvent, Member, Pair, Record, Run, SecondReview
-from review.services.cases import second_review
 from review.services.decisions import visibility
 from review.services.runs.results import pair_ids
 
@@ -22,7 +22,7 @@ class Proposal:
 
 
 def events_about(record: Record, member: Member) -> list[DecisionEvent]:
-    """The newest first.
+    """The decision events that name a record, the newest first.
 
     A clerk is shown no hidden answer, and no second clerk's unfinished one. A manager is shown
     all, and so can no longer be the case's blind reviewer.
@@ -31,9 +31,9 @@ def events_about(record: Record, member: Member) -> list[DecisionEvent]:
     related = about.select_related("action__user", "clerk", "record", "other", "run")
     events = list(related.order_by("-id"))
     if member.is_manager:
-        second_review.reveal(member, {event.household for event in events})
+        visibility.reveal(member, {event.household for event in events})
         return events
-    # Read after the events, so that no event is newer than the hidden_cases that might cover it.
+    # Read after the events, so that no event is newer than the reviews that might hide it.
     hidden = dict(visibility.hidden_cases(member))
     waiting = member.project.second_reviews.filter(state=SecondReview.State.WAITING)
     unfinished = dict(waiting.values_list("household", "first_action"))
@@ -48,11 +48,11 @@ def events_about(record: Record, member: Member) -> list[DecisionEvent]:
 
 
 def proposals(record: Record) -> list[Proposal]:
-    """The newest run first."""
-    other = "census" if record.side == "survey" else "survey"
+    """What each finished run proposes for a record, the newest run first."""
+    side, other = SIDES if record.side == "census" else SIDES[::-1]
     finished = Run.objects.filter(project=record.project_id, state=Run.State.FINISHED)
-    runs = list(finished.select_related(f"{record.side}_file"))
-    ids = [pk for run in runs for pk in pair_ids(run, record.side, [record.pk])]
+    runs = list(finished.select_related("census_file", "survey_file"))
+    ids = [pk for run in runs for pk in pair_ids(run, side, [record.pk])]
     forward = Pair.objects.filter(Q(assigned=True) | Q(needs_review=True), pk__in=ids)
     pairs = list(forward.select_related(other).order_by("-weight"))
     found = []

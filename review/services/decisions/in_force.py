@@ -1,12 +1,11 @@
 """The decisions in force at one place in a project's history, as arrays.
 
-A in_force is the fold of the append-only events. Each process keeps a project's latest one and
-reads only the events since, so a page costs the same however much has been decided.
+They follow from replaying the append-only events. Each process keeps a project's latest and
+reads only the events since. Joining those to the arrays still takes longer as decisions grow.
 """
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from django.db.models import QuerySet
@@ -16,9 +15,10 @@ from numpy.typing import ArrayLike, NDArray
 from linkage.core.arrays import Ints
 from review.models import DecisionEvent, Project
 from review.models.decisions import Kind, Label
+from review.services.runs import cache
 
 NONE = np.iinfo(np.int64).min
-"""What a in_force holds where the database has null."""
+"""What an entry holds where the database has null."""
 COLUMNS = (
     "id",
     "action",
@@ -40,7 +40,7 @@ HiddenCase = tuple[int, int]
 
 @dataclass(frozen=True, eq=False)
 class InForce:
-    """`token` is that of the action at `place`: it shows whether that event was rolled back."""
+    """The decisions at `place`. Its action's `token` shows if that event was rolled back."""
 
     entries: Entries
     place: int = 0
@@ -71,13 +71,18 @@ class InForce:
 
 
 EMPTY = InForce(np.empty(0, _EVENT))
-_latest: dict[int, InForce] = {}
+
+
+@cache.keep()
+def _latest(project: Project) -> list[InForce]:
+    """A list of one, so that a newer reading can take its place."""
+    return [EMPTY]
 
 
 def decisions_in_force(project: Project, place: int | None = None) -> InForce:
     """The decisions now, or as they stood at an earlier place."""
     head, token = _head(project, place)
-    known = _latest.get(project.pk, EMPTY)
+    known = _latest(project)[0]
     if (known.place, known.token) == (head, token):
         return known
     if place is None and known.place > head:
@@ -90,13 +95,13 @@ def decisions_in_force(project: Project, place: int | None = None) -> InForce:
     )
     in_force = InForce(known.after(events), head, token)
     if place is None:
-        _latest[project.pk] = in_force
+        _latest(project)[0] = in_force
     return in_force
 
 
-@lru_cache(maxsize=8)
-def without(in_force: InForce, hidden_cases: tuple[HiddenCase, ...]) -> InForce:
-    """The in_force less the hidden decisions of these cases."""
+@cache.keep(8)
+def without(project: Project, in_force: InForce, hidden_cases: tuple[HiddenCase, ...]) -> InForce:
+    """The decisions in force, less the hidden ones of these cases."""
     if not hidden_cases:
         return in_force
     households, first_actions = np.array(sorted(hidden_cases), np.int64).T

@@ -11,7 +11,7 @@ rewrites nothing. Beyond that:
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from enum import Enum
 
 import numpy as np
 from django.utils.functional import cached_property
@@ -22,12 +22,26 @@ from linkage.deciding.rule import DECISIVE, Status, decide
 from linkage.errors import InputError
 from linkage.results import Cutoffs
 from review.models import Project, Run
-from review.models.decisions import CLOSING_OUTCOMES, Kind, Label
+from review.models.decisions import CLOSING_OUTCOMES, NOT_PEOPLE, OUTCOMES, Kind, Label
 from review.services.decisions.in_force import NONE, Entries, InForce, decisions_in_force
+from review.services.runs import cache
 from review.services.runs.index import RunIndex, index_of
+from review.services.storage.numbering import Nodes
 
 NONLINK, POSSIBLE, LINK = map(np.int8, Status)
 """As NumPy numbers: compared with an enum, millions of int8 would first be widened to int64."""
+
+
+class Purpose(Enum):
+    """Why a match is wanted, with the outcomes that excuse a record from needing one."""
+
+    COUNT = NOT_PEOPLE
+    """Audits and leftover lists check clerks' searches, so "no match" is no excuse."""
+    LINK = CLOSING_OUTCOMES
+    FIELD = (*NOT_PEOPLE, Label.FOLLOW_UP, Label.TEXT)
+    """Field staff may find whom clerks could not, unless the record is with them already."""
+    REVIEW = (*OUTCOMES, Label.TEXT)
+    """Any outcome answers a clerk's question."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +60,8 @@ class Decided:
     """Decisions of one kind about a run's records, with `record` and `other` as nodes."""
 
     entries: Entries
-    record: Ints
-    other: Ints
+    record: Nodes
+    other: Nodes
     label: Ints
 
     @classmethod
@@ -58,7 +72,7 @@ class Decided:
 
 
 class Statuses:
-    """Every status for one run, one pair of cutoffs and one in_force.
+    """Every status for one run, one pair of cutoffs and one set of decisions in force.
 
     `pair_statuses`, `computer` and `pairs_decided` have a value for each stored pair, `partner`
     and `settled` for each node, and `stored` and `label_statuses` for each of `labels`: clerks
@@ -72,13 +86,14 @@ class Statuses:
             cutoffs,
             in_force.place,
         )
+        self.folder, self.created = index.folder, index.created  # Its owner, for the cache.
         self.computer, self.computer_partner = _computer(index, cutoffs)
         self.labels = labels = Decided.within(index, in_force.of_kind(Kind.PAIR))
         self.outcomes = Decided.within(index, in_force.of_kind(Kind.OUTCOME))
         self.stored = index.pairs_between(labels.record, labels.other)
 
         matched = labels.label == Label.MATCH
-        closed = self.outcomes.record[np.isin(self.outcomes.label, CLOSING_OUTCOMES)]
+        closed = self.with_outcome(*Purpose.LINK.value)
         # A link holds even if this run, being older than the files, has only one end of it.
         links = in_force.of_kind(Kind.PAIR, [Label.MATCH])
         settled = np.concatenate([index.nodes([links["record"], links["other"]]).ravel(), closed])
@@ -107,7 +122,16 @@ class Statuses:
         lost = (self.computer[touched] != NONLINK) & (self.pair_statuses[touched] == NONLINK)
         self.pair_statuses[self._next_candidates(touched[lost])] = POSSIBLE
 
-    def unlinked(self, nodes: Ints) -> Flags:
+    def with_outcome(self, *labels: Label) -> Nodes:
+        return self.outcomes.record[np.isin(self.outcomes.label, labels)]
+
+    def needs_match(self, purpose: Purpose) -> Flags:
+        """Whether each node has neither a link nor an outcome that excuses it from one."""
+        needs = self.partner == MISSING
+        needs[self.with_outcome(*purpose.value)] = False
+        return needs
+
+    def unlinked(self, nodes: Nodes) -> Flags:
         """Whether each record could still be given a link."""
         return (self.partner[nodes] == MISSING) & ~self.settled[nodes]
 
@@ -160,11 +184,11 @@ class Statuses:
 
 
 @dataclass(frozen=True)
-class PairStatuses(Sided[Ints]):
+class PairStatuses(Sided[Nodes]):
     """Pairs of nodes. `stored` is MISSING for one never scored, `label` 0 for one undecided."""
 
-    survey: Ints
-    census: Ints
+    survey: Nodes
+    census: Nodes
     stored: Ints
     status: Ints
     label: Ints
@@ -177,8 +201,8 @@ class PairStatuses(Sided[Ints]):
         return scores
 
 
-@lru_cache(maxsize=4)
-def _computer(index: RunIndex, cutoffs: Cutoffs) -> tuple[Ints, Ints]:
+@cache.keep(4)
+def _computer(index: RunIndex, cutoffs: Cutoffs) -> tuple[Ints, Nodes]:
     """Each stored pair's status and each node's partner, before any person's decision."""
     codes = decide({name: getattr(index, name) for name in DECISIVE}, cutoffs)
     partner = index.assigned_partner.copy()
@@ -187,7 +211,9 @@ def _computer(index: RunIndex, cutoffs: Cutoffs) -> tuple[Ints, Ints]:
     return codes, partner
 
 
-derive = lru_cache(maxsize=4)(Statuses)
+@cache.keep(4)
+def derive(index: RunIndex, in_force: InForce, cutoffs: Cutoffs) -> Statuses:
+    return Statuses(index, in_force, cutoffs)
 
 
 def statuses_of(
@@ -197,7 +223,7 @@ def statuses_of(
     cutoffs: Cutoffs | None = None,
     place: int | None = None,
 ) -> Statuses:
-    """By default the adopted run, at its own cutoffs, now."""
+    """A project's statuses: by default for the adopted run, at its own cutoffs, now."""
     run = run or adopted_run(project)
     return derive(index_of(run), decisions_in_force(project, place), cutoffs or run.cutoffs)
 
@@ -209,5 +235,5 @@ def adopted_run(project: Project) -> Run:
 
 
 def place(project: Project) -> int:
-    """How far the history has come. Writers take turns, so no earlier event can still appear."""
+    """The id of the latest decision event. Writers take turns, so none can appear before it."""
     return decisions_in_force(project).place

@@ -1,4 +1,4 @@
-"""A statuses as Arrow tables, for exports, releases, audits and refitting."""
+"""Statuses as Arrow tables, for exports, releases, audits and refitting."""
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ from review.models import DecisionEvent, Project
 from review.models.decisions import Kind, Label
 from review.services.decisions.in_force import NONE, decisions_in_force
 from review.services.decisions.status import LINK, NONLINK, POSSIBLE, Decided, Statuses
+from review.services.storage.numbering import RecordIds
 
 COMPUTER = "computer"
 
@@ -93,7 +94,7 @@ def name_codes(statuses: Statuses) -> pa.Table:
     return pa.concat_tables(tables)
 
 
-def labels_for_fitting(project: Project, census_pks: Ints, survey_pks: Ints) -> pa.Table:
+def labels_for_fitting(project: Project, census_pks: RecordIds, survey_pks: RecordIds) -> pa.Table:
     """Clerks' matches and non-matches, as rows of the files whose Record ids are given."""
     labels = decisions_in_force(project).of_kind(Kind.PAIR, (Label.MATCH, Label.NONMATCH))
     rows = {
@@ -106,7 +107,7 @@ def labels_for_fitting(project: Project, census_pks: Ints, survey_pks: Ints) -> 
 
 def _texts(statuses: Statuses, kind: Kind) -> dict[int, str]:
     events = DecisionEvent.objects.filter(
-        project=statuses.index.run.project_id, kind=kind, label=Label.TEXT
+        project=statuses.index.project_id, kind=kind, label=Label.TEXT
     )
     return dict(events.values_list("id", "text"))
 

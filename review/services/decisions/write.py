@@ -47,7 +47,7 @@ def named_records(changes: Iterable[Change]) -> list[int]:
 
 
 def by_subject(in_force: InForce, records: Sequence[int]) -> dict[Subject, np.void]:
-    """The in_force's entries that name these records, by subject."""
+    """The decisions in force that name these records, by subject."""
     entries = in_force.about(records)
     subjects = (subject(*key) for key in entries[["kind", "record", "other"]].tolist())
     return dict(zip(subjects, entries, strict=True))
@@ -55,7 +55,7 @@ def by_subject(in_force: InForce, records: Sequence[int]) -> dict[Subject, np.vo
 
 @contextmanager
 def writing(project: Project) -> Iterator[None]:
-    """One writer at a time, so that events commit in the order of their ids."""
+    """A transaction that holds the project's lock, so that events commit in order of id."""
     with transaction.atomic():
         project.lock()
         yield
@@ -67,7 +67,7 @@ def new_action(project: Project, user: User | None, cause: Action.Cause) -> Acti
 
 
 def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    """Few enough at a time for one query's parameters."""
+    """Slices of `items`, each short enough for one query's parameters."""
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
@@ -141,12 +141,12 @@ def commit(action: Action, events: Sequence[DecisionEvent]) -> None:
 
 
 def reopened(kind: int) -> Label:
-    """Labels and outcomes are asked again. Anything else is just taken away."""
+    """The label for a lapsed decision: pairs and outcomes reopen, and others are withdrawn."""
     return Label.REOPENED if kind <= Kind.OUTCOME else Label.WITHDRAWN
 
 
 def _reopen_lapsed(restored: Sequence[DecisionEvent]) -> None:
-    """Undo must not bring back voided work, or a decision on values that have since changed."""
+    """Reopen restored decisions that were voided, or made on values that have changed."""
     if not restored:
         return
     originals = DecisionEvent.objects.filter(
@@ -164,5 +164,5 @@ def _reopen_lapsed(restored: Sequence[DecisionEvent]) -> None:
 
 
 def _digests(records: Sequence[int]) -> dict[int, int]:
-    """Of those records that are still in their file."""
+    """The digests of those records that are still in their file."""
     return dict(Record.objects.filter(pk__in=records, present=True).values_list("id", "digest"))

@@ -10,7 +10,8 @@ from linkage.core.sides import SIDES
 from review.services.exports.snapshots import Snapshot
 from review.services.files import versions
 
-STATES = {"link": "Link", "possible": "Possible link", "nonlink": "Non-link", "": "Not in the file"}
+STATES = ("link", "possible", "nonlink", "")
+"""The last is that of a record which is not in the file."""
 _SHOWN = ("decision", "census_id", "outcome_survey")
 
 
@@ -27,10 +28,10 @@ class Differences:
 
 
 def compare(before: Snapshot, after: Snapshot) -> Differences:
-    """The two may rest on versions of the files in which row numbers, as ids, have moved."""
+    """Compare by Record, as row numbers that serve as ids may differ between the two."""
     snapshots = {"before": before, "after": after}
     pks = {
-        (when, side): pa.array(versions.record_pks(getattr(snapshot.run, f"{side}_file")))
+        (when, side): pa.array(versions.record_pks(snapshot.run.files[side]))
         for when, snapshot in snapshots.items()
         for side in SIDES
     }

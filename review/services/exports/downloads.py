@@ -34,7 +34,7 @@ def export(
     progress: Progress = unwatched,
     **facts: str,
 ) -> tuple[str, ...]:
-    """Write an export and note it in the history, as personal details are leaving."""
+    """Write an export and note it in the activity log, as personal details are leaving."""
     notes = snapshot.write(kind, path, fields, progress)
     activity.record(
         snapshot.project,
@@ -50,7 +50,7 @@ def export(
 
 
 def discard_expired() -> None:
-    """Prepared files hold personal details, so each worker's sweep removes those past their day."""
+    """Remove prepared exports that are older than KEPT_FOR, as they hold personal details."""
     for job in Job.objects.filter(kind=JOB, created__lt=timezone.now() - KEPT_FOR):
         tables.delete_folder(job.args["folder"])
         job.delete()

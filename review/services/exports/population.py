@@ -12,12 +12,9 @@ from linkage.core.sides import SIDES, Side
 from linkage.coverage.population import Census, Estimate, Survey, estimate_population
 from linkage.errors import InputError
 from linkage.spec import Field
-from review.models.decisions import Label
+from review.models.decisions import NOT_PEOPLE
 from review.services.exports.snapshots import Snapshot
 from review.services.exports.strata import stratify
-
-NOT_PEOPLE = (Label.DUPLICATE.code, Label.OUT_OF_SCOPE.code)
-"""The outcomes that take a record out of the count."""
 
 
 @dataclass(frozen=True)
@@ -58,12 +55,13 @@ class Estimates:
 def estimate(
     snapshot: Snapshot, by: Sequence[Field] = (), weight: str = "", removed: Sequence[str] = ()
 ) -> Estimates:
-    """`weight` is a survey column, and `removed` the project's own outcomes that void a record."""
+    """Estimates by stratum. `weight` is a survey column; `removed` outcomes void a record."""
     census, survey = (snapshot.records(side) for side in SIDES)
     labels, strata = stratify(snapshot.run, by)
     clusters = _clusters(census, survey)
+    voiding = [*(label.code for label in NOT_PEOPLE), *removed]
     ruled_out = {
-        side: np.asarray(pc.is_in(table[f"outcome_{side}"], pa.array([*NOT_PEOPLE, *removed])))
+        side: np.asarray(pc.is_in(table[f"outcome_{side}"], pa.array(voiding)))
         for side, table in zip(SIDES, (census, survey), strict=True)
     }
     copies = _surplus_copies(census, "census") & ~ruled_out["census"]

@@ -14,6 +14,7 @@ from linkage.writing.durable import flush, move_into_place
 from linkage.writing.formats import write_table
 from review.models import Job, Project, Release
 from review.services import jobs
+from review.services.exports.downloads import is_small
 from review.services.exports.snapshots import KINDS, Progress, Snapshot, from_args, unwatched
 from review.services.storage import activity, tables
 
@@ -23,6 +24,19 @@ JOB = "release"
 def check_name(project: Project, name: str) -> None:
     if project.releases.filter(name=name).exists():
         raise InputError(f"There is already a release called “{name}”. Choose another name.")
+
+
+def request(
+    snapshot: Snapshot, user: User, name: str, note: str = "", provisional: bool = False
+) -> Release | None:
+    """Sign off a small project at once. A large one is left to a worker, and gives None."""
+    check_name(snapshot.project, name)
+    if snapshot.unfinished and not provisional:
+        raise InputError("Review is unfinished. Finish it, or sign off as provisional.")
+    if is_small(snapshot.run):
+        return sign_off(snapshot, user, name, note)
+    jobs.submit(snapshot.project, user, JOB, name=name, note=note, **snapshot.args)
+    return None
 
 
 def sign_off(

@@ -28,7 +28,7 @@ from review.services.decisions import status
 from review.services.decisions.history_table import decision_history
 from review.services.decisions.status import Statuses
 from review.services.exports.names import with_name_grades
-from review.services.exports.summary import Summary, summarise, work_left
+from review.services.exports.summary import Summary, summarise, unfinished_work
 from review.services.exports.tables import Tables
 from review.services.files import versions
 from review.services.runs import results
@@ -36,7 +36,7 @@ from review.services.runs import results
 
 @dataclass(frozen=True)
 class ExportKind:
-    """`of_records` if the original fields can be joined to its rows."""
+    """A table that can be exported. `of_records` if the original fields can be joined to it."""
 
     label: str
     description: str
@@ -121,7 +121,7 @@ class Snapshot(ABC):
         """A per-record table, without the name grades."""
 
     def original(self, side: Side) -> pa.Table:
-        return versions.source_table(getattr(self.run, f"{side}_file")).data
+        return versions.source_table(self.run.files[side]).data
 
     @property
     def statement(self) -> str:
@@ -130,7 +130,7 @@ class Snapshot(ABC):
         return "Review is finished."
 
     def stamped(self, table: pa.Table) -> pa.Table:
-        """With a `review` column: a CSV file has no other place for it but its name."""
+        """The table with a `review` column that says whether review was finished."""
         state = "unfinished" if self.unfinished else "finished"
         return table.append_column("review", pa.repeat(state, len(table)))
 
@@ -172,7 +172,9 @@ class Live(Snapshot):
     ) -> None:
         self.project, self.statuses, self._tables = project, statuses, Tables(statuses)
         self.run, self.cutoffs, self.place = statuses.index.run, statuses.cutoffs, statuses.place
-        self.unfinished = tuple(work_left(project, statuses) if unfinished is None else unfinished)
+        self.unfinished = tuple(
+            unfinished_work(project, statuses) if unfinished is None else unfinished
+        )
 
     @property
     def args(self) -> dict[str, Any]:

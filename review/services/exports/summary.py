@@ -5,17 +5,17 @@ import numpy as np
 
 from linkage.accuracy.intervals import Accuracy
 from linkage.accuracy.risk import Figures
-from review.models import Project, SecondReview
+from review.models import Project
 from review.models.decisions import Label
 from review.services.accuracy import audit_results, cutoffs, truth
-from review.services.cases import pace, queue
+from review.services.cases import pace
+from review.services.cases.work_left import work_left
 from review.services.decisions import status
 from review.services.decisions.status import Counts, Statuses
-from review.services.files import versions
 
 
 class Audited(msgspec.Struct, frozen=True):
-    """`current` if the audit's frame was this very result."""
+    """An audit's figures. `current` if nothing has changed since its draw."""
 
     number: int
     answered: int
@@ -24,7 +24,7 @@ class Audited(msgspec.Struct, frozen=True):
 
 
 class Summary(msgspec.Struct, frozen=True, kw_only=True):
-    """`unfinished` has a phrase for each kind of work that was left."""
+    """A result in figures. `unfinished` has a phrase for each kind of work that was left."""
 
     counts: Counts
     computer_links: int
@@ -43,26 +43,19 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
         return pace.Agreement(self.reviewed_twice, self.agreed).rate
 
 
-def work_left(project: Project, statuses: Statuses) -> tuple[str, ...]:
-    run, outcomes = statuses.index.run, statuses.outcomes.label
-    second = SecondReview.objects.filter(project=project, state__in=("waiting", "disputed"))
-    # “Unresolved” is an answer: that record's possible links wait for nobody.
-    undecided = queue.queue_of(statuses).asked
-    left = {
-        "possible link{s} undecided": int(undecided.sum()),
-        "case{s} open": queue.workload(statuses).total,
-        "second review{s} unsettled": second.count(),
-        "record{s} awaiting field follow-up": int(np.sum(outcomes == Label.FOLLOW_UP)),
+def unfinished_work(project: Project, statuses: Statuses) -> tuple[str, ...]:
+    """A phrase for each kind of work that is left, as exported files state it."""
+    work = work_left(project, statuses)
+    counts = {
+        "possible link{s} undecided": work.possible,
+        "case{s} open": work.cases,
+        "second review{s} unsettled": work.second_reviews,
+        "record{s} awaiting field follow-up": work.follow_up,
     }
-    phrases = [
-        f"{count:,} {phrase.format(s='' if count == 1 else 's')}"
-        for phrase, count in left.items()
-        if count
-    ]
-    for used in (run.census_file, run.survey_file):
-        if versions.current_file(project, used.side) != used:
-            phrases.append(f"the {used.side} file has changed since the run")
-    return tuple(phrases)
+    return (
+        *(f"{n:,} {phrase.format(s='' if n == 1 else 's')}" for phrase, n in counts.items() if n),
+        *(f"the {side} file has changed since the run" for side in work.changed_sides),
+    )
 
 
 def summarise(project: Project, statuses: Statuses, unfinished: tuple[str, ...]) -> Summary:

@@ -1,4 +1,4 @@
-"""The exported tables of one statuses.
+"""The exported tables of one set of statuses.
 
 Those about records carry `census_row` and `survey_row`, by which the original fields are joined.
 """
@@ -111,7 +111,7 @@ class Tables:
             columns[f"{side}_household_number"] = number
             if typed := results.report_of(self.run).spec.column(Role.HOUSEHOLD, side):
                 member = np.unique(numbers[side], return_index=True)[1][number - 1]
-                data = versions.source_table(getattr(self.run, f"{side}_file")).data
+                data = versions.source_table(self.run.files[side]).data
                 columns[f"{side}_household_id"] = data[typed].take(member)
             columns[f"{side}_members"] = np.bincount(numbers[side])[number]
         counts = {"links": grouped["links_sum"], "possible_links": grouped["possible_sum"]}

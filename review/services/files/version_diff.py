@@ -1,8 +1,6 @@
 """What a new upload would do to a file: who is added, changed and left out."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +11,7 @@ from linkage.errors import InputError
 from linkage.reading import SourceTable, record_ids
 from linkage.reading.table import name_rows
 from linkage.standardise.coded import flags
-from review.models import DataFile, Mode, Record
+from review.models import DataFile, Mode
 from review.services.files import records, versions
 from review.services.files.equivalence import (
     comparable,
@@ -48,7 +46,7 @@ class Changes:
 
 
 def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str) -> Changes:
-    """Records are known by their ids. Without ids, only identical values make the same record."""
+    """Compare an upload with the current version, by id or else by identical values."""
     data, ids = table.data, record_ids(table, id_column or None)
     earlier = np.full(len(ids), MISSING)
     retyped, changed = np.zeros((2, len(ids)), bool)
@@ -89,26 +87,8 @@ def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str
     return _appended(current, old, replacement)
 
 
-def values_as_in(record: Record, datafile: DataFile) -> dict[str, str]:
-    """A record's latest values, under the headings of another version, such as a run's."""
-    values = records.values_of(record)
-    if values.keys() >= set(datafile.columns):
-        return values
-    headings = _headings(datafile, record.file, datafile.token)
-    return {heading: values[name] for name, heading in headings.items()}
-
-
-@lru_cache(maxsize=8)
-def _headings(earlier: DataFile, later: DataFile, token: UUID) -> dict[str, str]:
-    """`token` tells a file from a deleted one whose id it took."""
-    old, new = (versions.source_table(version).data for version in (earlier, later))
-    rows = _places(*(pa.array(versions.record_pks(version)) for version in (later, earlier)))
-    shared = same_headings(earlier.columns, later.columns)
-    return shared | renamed(old, new, shared, rows)
-
-
 def _places_by_id(ids: pa.Array, old_ids: pa.ChunkedArray) -> Ints:
-    """Ids that a spreadsheet has stripped of their zeros still count, unless some then coincide."""
+    """Each id's old row, ignoring leading zeros unless some ids would then coincide."""
     places = _places(ids, old_ids)
     if np.count_nonzero(places != MISSING) < min(len(ids), len(old_ids)):
         both = plain(pa.chunked_array([ids])), plain(old_ids)
@@ -123,7 +103,7 @@ def _places(wanted: pa.Array | pa.ChunkedArray, among: pa.Array | pa.ChunkedArra
 
 
 def _places_by_values(old: pa.Table, new: pa.Table, shared: dict[str, str]) -> Ints:
-    """Identical rows pair off in order. Rows that only a lost column told apart pair with none."""
+    """Each row's identical old row, in order; none if only a lost column told them apart."""
     nowhere = np.full(len(new), MISSING)
     if not shared:
         return nowhere
@@ -184,3 +164,11 @@ def _appended(current: DataFile, old: pa.Table, new: Changes) -> Changes:
     shared = {name: name for name in current.columns}
     nobody = np.zeros(len(ids), bool)
     return Changes(data, ids, earlier, nobody, nobody, earlier[:0], shared, {})
+
+
+def earlier_headings(earlier: DataFile, later: DataFile) -> dict[str, str]:
+    """The heading in an earlier version of each column that a later version shares with it."""
+    old, new = (versions.source_table(version).data for version in (earlier, later))
+    rows = _places(*(pa.array(versions.record_pks(version)) for version in (later, earlier)))
+    shared = same_headings(earlier.columns, later.columns)
+    return shared | renamed(old, new, shared, rows)

@@ -1,19 +1,20 @@
 """A project's files, as stored."""
 
+import hashlib
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import msgspec
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from django.core.files.storage import default_storage
-from numpy.typing import NDArray
 
 from linkage.core.arrays import Ints
 from linkage.reading import ReadOptions, SourceTable
 from review.models import DataFile, Project, Run
 from review.models.records import Mode
 from review.services.storage import tables
+from review.services.storage.numbering import RecordIds
 
 
 def current_file(project: Project, side: str) -> DataFile | None:
@@ -27,7 +28,7 @@ def source_table(datafile: DataFile) -> SourceTable:
     return SourceTable(datafile.name, data, options, tuple(datafile.notes))
 
 
-def record_pks(datafile: DataFile) -> NDArray[np.int64]:
+def record_pks(datafile: DataFile) -> RecordIds:
     """The Record of each row, mapped into memory and read-only."""
     return _records(datafile)["record"].to_numpy()
 
@@ -37,14 +38,14 @@ def source_ids(datafile: DataFile) -> pa.ChunkedArray:
     return _records(datafile)["id"]
 
 
-def records_with_ids(datafile: DataFile, ids: Iterable[str]) -> Ints:
-    """A scan takes milliseconds, where an index on ids would double the time that loading takes."""
+def records_with_ids(datafile: DataFile, ids: Iterable[str]) -> RecordIds:
+    """The records with these ids, by a scan: an index would double the time of loading."""
     records = _records(datafile)
     wanted = pc.is_in(records["id"], pa.array(list(ids), pa.string()))
     return records["record"].filter(wanted).to_numpy()
 
 
-def store(datafile: DataFile, data: pa.Table, ids: pa.Array, pks: Ints) -> None:
+def store(datafile: DataFile, data: pa.Table, ids: pa.Array, pks: RecordIds) -> None:
     # In one piece, a column gives up a few scattered rows without being copied whole.
     tables.save_table(f"{datafile.folder}/values.arrow", data.combine_chunks())
     tables.save_table(f"{datafile.folder}/records.arrow", pa.table({"id": ids, "record": pks}))
@@ -72,3 +73,19 @@ def row_numbering(run: Run) -> str:
         if not file.id_column and (last := earlier.filter(mode=Mode.REPLACE).last()):
             versions.append(f"{file.side} {last.version}")
     return " and ".join(versions)
+
+
+def checksum(path: Path) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def uploads_in(datafile: DataFile) -> list[DataFile]:
+    """The uploads that a version is made of: the last whole file, and those appended to it."""
+    versions = datafile.project.files.filter(side=datafile.side, version__lte=datafile.version)
+    uploads = []
+    for version in versions.order_by("-version"):
+        uploads.append(version)
+        if version.mode == Mode.REPLACE:
+            break
+    return uploads[::-1]

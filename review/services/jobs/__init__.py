@@ -16,6 +16,7 @@ from review.models import Job, Project, Step, Worker
 from review.services.jobs.faults import DISK_FULL, disk_is_full
 
 logger = logging.getLogger(__name__)
+TASK = "hearthlink.run_step"
 Outcome = dict[str, Any] | None
 
 
@@ -69,11 +70,11 @@ def queue_stage(job: Job, parts: int) -> None:
 
 def send(step_ids: Sequence[int]) -> None:
     """Tell the workers. If the broker is down the steps stay queued, and are sent again."""
-    from review.tasks import run_step
+    from review.server.celery import app  # Celery is slow to load, and most requests send nothing.
 
     try:
         for step_id in step_ids:
-            run_step.delay(step_id)
+            app.send_task(TASK, (step_id,), ignore_result=True)
     except Exception as error:
         if disk_is_full(error):  # The embedded broker is a folder.
             end(Job.objects.get(steps=step_ids[0]), Job.State.FAILED, error=DISK_FULL)

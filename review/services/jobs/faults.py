@@ -9,7 +9,7 @@ DISK_FULL = f"The server's disk is full. Free some space, then try again. {KEPT}
 
 
 def disk_is_full(error: BaseException | None) -> bool:
-    """Django and Kombu wrap the original error, so its causes are asked too."""
+    """Whether an error, or one that Django or Kombu wrapped in it, means a full disk."""
     return error is not None and (
         getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
         or getattr(error, "sqlite_errorname", None) == "SQLITE_FULL"

@@ -6,11 +6,12 @@ from django.db import connection, transaction
 from linkage.errors import InputError
 from review.models import Job, Member, Project
 from review.services import jobs
+from review.services.runs import cache
 from review.services.storage import activity, tables
 
 
 def may_create(user: User) -> bool:
-    """The first account and managers start projects; clerks only join them."""
+    """Whether the user may start projects, as the first account and managers may."""
     return user.is_superuser or user.memberships.filter(role=Member.Role.MANAGER).exists()
 
 
@@ -42,6 +43,7 @@ def delete(project: Project, user: User) -> None:
     with transaction.atomic():
         activity.record(None, user, "project_deleted", name=project.name)
         project.delete()
+    cache.forget(folder)
     tables.delete_folder(folder)
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         # Until now the erased pages are only in the log, beside older copies of them.

@@ -1,4 +1,4 @@
-"""The demo project: an invented town, loaded and linked with no questions asked."""
+"""The demo project: an invented town, loaded and linked with the proposed set-up."""
 
 import tempfile
 from pathlib import Path

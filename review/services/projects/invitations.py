@@ -45,7 +45,7 @@ def reset_link(manager: Member, account: User) -> str:
 
 
 def reset_refusal(manager: Member, account: User) -> str | None:
-    """Whoever can reset a password can become its owner, so it must gain them nothing."""
+    """Why a manager may not reset this password, if it would gain them any access."""
     managed = manager.user.memberships.filter(role=Member.Role.MANAGER).values("project")
     if not account.memberships.filter(project=manager.project).exists():
         return f"{account.username} is not in this project."

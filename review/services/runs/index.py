@@ -4,9 +4,7 @@ Records of both files are numbered together as nodes: the census rows, then the 
 A run never changes, so each process builds its index once.
 """
 
-from datetime import datetime
-from functools import cached_property, lru_cache
-from threading import Lock
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -14,26 +12,31 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from linkage.core.arrays import MISSING, Flags, Floats, Ints
-from linkage.core.sides import SIDES, Side
-from review.models import Run
-from review.services.runs.results import run_table
-
-_building = Lock()
+from linkage.core.arrays import MISSING, Flags, Floats, Ints, Rows
+from linkage.core.sides import SIDES, BySide, Side
+from review.models import DataFile, Run
+from review.services.runs import cache
+from review.services.runs.results import report_of, run_table
+from review.services.storage.numbering import Nodes, RecordIds
 
 
 class RunIndex:
+    """`census` and `survey` are the nodes of each stored pair, and `records` each node's id."""
+
     def __init__(self, run: Run) -> None:
-        self.run = run
+        self.run_id, self.project_id, self.report = run.pk, run.project_id, report_of(run)
+        self.folder, self.created = run.folder, run.created
+        # Versions of files never change. These copies lead to no project, which does.
+        self.files = BySide.of(lambda side: DataFile.objects.get(pk=run.files[side].pk))
         self.tables: dict[Side, pa.Table] = {side: run_table(run, side) for side in SIDES}
         census, survey = self.tables["census"], self.tables["survey"]
         self.census_size = len(census)
         self.size = len(census) + len(survey)
-        self.records: Ints = np.concatenate([census["record"], survey["record"]])
+        self.records: RecordIds = np.concatenate([census["record"], survey["record"]])
 
         self.pairs = pairs = run_table(run, "pairs")
-        self.census: Ints = pairs["census_row"].to_numpy()
-        self.survey: Ints = pairs["survey_row"].to_numpy() + self.census_size
+        self.census: Nodes = pairs["census_row"].to_numpy()
+        self.survey: Nodes = pairs["survey_row"].to_numpy() + self.census_size
         self.weight = pairs["weight"].to_numpy()
         self.own_weight = pairs["own_weight"].to_numpy()
         self.probability = pairs["probability"].to_numpy()
@@ -50,7 +53,12 @@ class RunIndex:
             (rows + 1, (self.survey, self.census)), shape=(self.size, self.size)
         )
 
-    def nodes(self, records: ArrayLike) -> Ints:
+    @property
+    def run(self) -> Run:
+        """The run as it is now, in one query: the index outlives changes of cutoff."""
+        return Run.objects.select_related("census_file", "survey_file").get(pk=self.run_id)
+
+    def nodes(self, records: ArrayLike) -> Nodes:
         """The node of each Record id, or MISSING if the run did not have that record."""
         return self._node_after.take(np.asarray(records, np.int64), mode="clip") - 1
 
@@ -65,7 +73,7 @@ class RunIndex:
         middle = self.census_size
         return slice(0, middle) if side == "census" else slice(middle, self.size)
 
-    def rows(self, nodes: Ints) -> Ints:
+    def rows(self, nodes: Nodes) -> Rows:
         """Each node's row in its own file. MISSING stays MISSING."""
         return np.where(nodes < self.census_size, nodes, nodes - self.census_size)
 
@@ -87,7 +95,7 @@ class RunIndex:
         return weights
 
     @cached_property
-    def assigned_partner(self) -> Ints:
+    def assigned_partner(self) -> Nodes:
         """Each node's partner in the run's one-to-one assignment, whatever their weight."""
         census, survey = self.census[self.assigned], self.survey[self.assigned]
         partner = np.full(self.size, MISSING, np.int32)
@@ -105,7 +113,7 @@ class RunIndex:
 
     @property
     def keys(self) -> Ints:
-        """The key of each household, which names its case in every run."""
+        """The key of each household, which names its case in every run that groups people alike."""
         return self._households[0]
 
     @property
@@ -128,20 +136,20 @@ class RunIndex:
     def _members(self) -> csr_array:
         return _grouped(self.home, np.arange(self.size, dtype=np.int32), len(self.keys), self.size)
 
-    def members(self, homes: ArrayLike) -> Ints:
+    def members(self, homes: ArrayLike) -> Nodes:
         return self._members[np.asarray(homes, np.int32)].indices
 
     def household_sizes(self, homes: Ints) -> Ints:
         return self._members.indptr[homes + 1] - self._members.indptr[homes]
 
-    def homes_of(self, nodes: Ints) -> Flags:
+    def homes_of(self, nodes: Nodes) -> Flags:
         """Whether each household has one of these members."""
         flags = np.zeros(len(self.keys), bool)
         flags[self.home.take(nodes)] = True
         return flags
 
     @cached_property
-    def duplicates(self) -> tuple[Ints, Ints]:
+    def duplicates(self) -> tuple[Nodes, Nodes]:
         """The nodes that the run flagged, and the node that each seems to repeat."""
         flagged, originals = [], []
         for side in SIDES:
@@ -151,10 +159,10 @@ class RunIndex:
             originals.append(original[rows] + self.span(side).start)
         return np.concatenate(flagged), np.concatenate(originals)
 
-    def standardised(self, side: Side, column: str, nodes: Ints) -> pa.ChunkedArray:
+    def standardised(self, side: Side, column: str, nodes: Nodes) -> pa.ChunkedArray:
         return self.tables[side][column].take(self.rows(nodes))
 
-    def in_cluster(self, nodes: Ints, cluster: str) -> Flags:
+    def in_cluster(self, nodes: Nodes, cluster: str) -> Flags:
         """Whether each record is in the cluster that someone typed, leading zeros or not."""
         found = np.zeros(len(nodes), bool)
         in_census = nodes < self.census_size
@@ -165,14 +173,8 @@ class RunIndex:
         return found
 
 
+@cache.keep()
 def index_of(run: Run) -> RunIndex:
-    with _building:
-        return _index(run, run.created)
-
-
-@lru_cache(maxsize=3)
-def _index(run: Run, created: datetime) -> RunIndex:
-    """`created` tells a run from a deleted one whose id it took."""
     return RunIndex(run)
 
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 
 import pyarrow as pa
 
-from linkage.core.arrays import Ints
 from linkage.core.sides import SIDES, Side
 from linkage.spec import Role, Source, Spec
+from review.models import DataFile, Record
 from review.services.files import versions
-from review.services.files.records import records_by_pk
-from review.services.files.version_diff import values_as_in
+from review.services.files.records import records_by_pk, values_of
+from review.services.files.version_diff import earlier_headings
+from review.services.runs import cache
 from review.services.runs.index import RunIndex
-from review.services.runs.results import report_of
+from review.services.storage.numbering import Nodes
 
 _NAME = (Role.FULL_NAME, Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME, Role.SUFFIX)
 _BIRTH = (Role.BIRTH_DATE, Role.BIRTH_YEAR, Role.BIRTH_MONTH, Role.BIRTH_DAY)
@@ -100,10 +100,10 @@ class Person:
         return self.address or self.texts.get("household") or self.name
 
 
-@lru_cache(maxsize=3)
+@cache.keep()
 def facets_of(index: RunIndex) -> dict[str, Facet]:
     """The known facets, then the spec's other fields, then the columns that it leaves out."""
-    spec = report_of(index.run).spec
+    spec = index.report.spec
     facets = [
         Facet(key, label, {side: _sources(spec, side, roles) for side in SIDES}, key in _WHOLE)
         for key, (label, roles) in _FACETS.items()
@@ -128,15 +128,15 @@ def load(index: RunIndex, nodes: Iterable[int]) -> dict[int, Person]:
     people = {}
     for node, pk in pks.items():
         record, side = records[pk], index.side(node)
-        datafile = getattr(index.run, f"{side}_file")
-        values = values_as_in(record, datafile)
+        datafile = index.files[side]
+        values = _values_as_in(record, datafile)
         texts = {facet.key: facet.text(side, values) for facet in facets}
         corrected = record.file_id > datafile.pk or not record.present
         people[node] = Person(node, pk, side, record.source_id, texts, corrected)
     return people
 
 
-def names(index: RunIndex, side: Side, part: str, nodes: Ints) -> pa.ChunkedArray:
+def names(index: RunIndex, side: Side, part: str, nodes: Nodes) -> pa.ChunkedArray:
     """First or last names as the run read them: as typed, or split from a full name."""
     facet = facets_of(index).get(part)
     if facet is None or not facet.sources[side]:
@@ -144,9 +144,9 @@ def names(index: RunIndex, side: Side, part: str, nodes: Ints) -> pa.ChunkedArra
     return _typed(index, side)[facet.sources[side][0].column].take(index.rows(nodes))
 
 
-@lru_cache(maxsize=4)
+@cache.keep(2)
 def _typed(index: RunIndex, side: Side) -> pa.Table:
-    return versions.source_table(getattr(index.run, f"{side}_file")).data
+    return versions.source_table(index.files[side]).data
 
 
 def _sources(spec: Spec, side: Side, roles: tuple[Role, ...]) -> list[Source]:
@@ -163,10 +163,22 @@ def _present(source: Source | None) -> list[Source]:
 
 
 def _unused(index: RunIndex, spec: Spec, side: Side) -> list[str]:
-    datafile = getattr(index.run, f"{side}_file")
+    datafile = index.files[side]
     used = {source.column for field in spec.fields for source in _present(field[side])}
     return [name for name in datafile.columns if name not in (*used, datafile.id_column)]
 
 
 def _label(name: str) -> str:
     return name.replace("_", " ").capitalize()
+
+
+def _values_as_in(record: Record, datafile: DataFile) -> dict[str, str]:
+    """A record's latest values, under the headings of another version, such as a run's."""
+    values = values_of(record)
+    if values.keys() >= set(datafile.columns):
+        return values
+    headings = _headings(datafile, record.file)
+    return {heading: values[name] for name, heading in headings.items()}
+
+
+_headings = cache.keep(4)(earlier_headings)

@@ -1,14 +1,13 @@
 """Reading what a run found: its spec, its report and its tables."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 
-from linkage.core.sides import SIDES
+from linkage.core.sides import SIDES, Side
 from linkage.results import Level, Report, Term
 from linkage.spec import Spec
 from review.models import Pair, Run
@@ -41,41 +40,25 @@ def report_of(run: Run) -> Report:
 
 
 def run_table(run: Run, name: TableName) -> pa.Table:
-    """One of a `Result`'s tables, mapped into memory, with Record pks added.
-
-    The records' tables gain `record`. The pairs gain `census`, `survey` and `household`,
-    the survey record's.
-    """
-    return _run_table(run, run.created.timestamp(), name)
-
-
-@lru_cache(maxsize=12)
-def _run_table(run: Run, created: float, name: TableName) -> pa.Table:
-    """Runs hash by pk alone, and a database that is restored or flushed gives pks out again."""
+    """One of a `Result`'s tables, mapped into memory. A file's table gains `record`, its ids."""
     table = tables.load_table(f"{run.folder}/{name}.arrow")
-    if name != "pairs":
-        datafile = run.census_file if name == "census" else run.survey_file
-        return table.append_column("record", pa.array(versions.record_pks(datafile)))
-    for side in SIDES:
-        records = run_table(run, side)
-        table = table.append_column(side, records["record"].take(table[f"{side}_row"]))
-    households = run_table(run, "survey")["household"]
-    return table.append_column("household", households.take(table["survey_row"]))
+    if name == "pairs":
+        return table
+    return table.append_column("record", pa.array(versions.record_pks(run.files[name])))
 
 
-def pair_ids(run: Run, side: str, record_pks: Sequence[int]) -> list[int]:
+def pair_ids(run: Run, side: Side, record_pks: Sequence[int]) -> list[int]:
     """The ids of the run's Pairs that hold any of these records."""
-    datafile = getattr(run, f"{side}_file")
+    datafile = run.files[side]
     wanted = np.isin(versions.record_pks(datafile), record_pks)
-    rows = tables.load_table(f"{run.folder}/pairs.arrow")[f"{side}_row"].to_numpy()
+    rows = run_table(run, "pairs")[f"{side}_row"].to_numpy()
     return ((run.pk << Pair.ROW_BITS) + np.flatnonzero(wanted[rows])).tolist()
 
 
-def explain(run: Run, row: int) -> list[Part]:
+def explain(report: Report, pairs: pa.Table, row: int) -> list[Part]:
     """The parts that add up to the weight of one row of the run's pairs (`Pair.row`)."""
-    pairs = run_table(run, "pairs")
     levels, parts = pairs["levels"][row].as_py(), pairs["parts"][row].as_py()
     return [
         Part(term, term.levels[level] if 0 <= level < len(term.levels) else None, weight)
-        for term, level, weight in zip(report_of(run).fit.terms, levels, parts, strict=True)
+        for term, level, weight in zip(report.fit.terms, levels, parts, strict=True)
     ]

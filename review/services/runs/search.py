@@ -4,10 +4,9 @@ Each file has an index from its distinct words to the rows that hold them. A que
 compared with that vocabulary, never with the rows, and rarer words count for more.
 """
 
+import functools
 import re
 from collections import defaultdict
-from functools import cache, lru_cache
-from threading import Lock
 
 import numpy as np
 import pyarrow as pa
@@ -21,13 +20,14 @@ from linkage.core.arrays import MISSING, Floats, Ints
 from linkage.core.sides import Side
 from linkage.standardise.nicknames import SPANISH_ENGLISH, root_nicknames
 from review.services.files import versions
+from review.services.runs import cache
 from review.services.runs.index import RunIndex
+from review.services.storage.numbering import Nodes
 
 COLUMNS = ("first_name", "last_name", "address", "cluster", "age")
 MOST_WORDS = 12
 AGE = "@"
 """Starts an age in the vocabulary, so that only ages match a year either side."""
-_building = Lock()
 
 
 class WordIndex:
@@ -99,10 +99,10 @@ class WordIndex:
         return likeness
 
 
-def search(index: RunIndex, side: Side, query: str, limit: int = 25) -> Ints:
+def search(index: RunIndex, side: Side, query: str, limit: int = 25) -> Nodes:
     """The best nodes first. A query that is a record's id finds that record first."""
     query = query.replace("\0", "").strip()[:200]
-    datafile = getattr(index.run, f"{side}_file")
+    datafile = index.files[side]
     by_id = index.nodes(versions.records_with_ids(datafile, {query, query.upper()}))
     by_id = by_id[by_id != MISSING]
     if len(by_id) and not query.isdigit():
@@ -111,7 +111,7 @@ def search(index: RunIndex, side: Side, query: str, limit: int = 25) -> Ints:
     return np.concatenate([by_id, found[~np.isin(found, by_id)]])[:limit]
 
 
-def similar(index: RunIndex, side: Side, node: int, limit: int = 25) -> Ints:
+def similar(index: RunIndex, side: Side, node: int, limit: int = 25) -> Nodes:
     """The records of one file that are most like a person, who may be of either."""
     # Neighbours alone would crowd out a namesake who has moved, so the two lists take turns.
     lists = [_best(*scores, limit) + index.span(side).start for scores in _like(index, side, node)]
@@ -120,7 +120,7 @@ def similar(index: RunIndex, side: Side, node: int, limit: int = 25) -> Ints:
     return np.array([found for found in merged if found != node][:limit], int)
 
 
-def most_similar(index: RunIndex, node: int, among: Ints) -> int:
+def most_similar(index: RunIndex, node: int, among: Nodes) -> int:
     """Which of these census nodes is most like a person, however little."""
     (scores, _), _ = _like(index, "census", node)
     return int(among[scores[among].argmax()])
@@ -145,21 +145,16 @@ def _best(scores: Floats, attainable: float, limit: int) -> Ints:
     return rows[np.argsort(-scores[rows], kind="stable")]
 
 
-def _word_index(index: RunIndex, side: Side) -> WordIndex:
-    with _building:
-        return _index(index, side)
-
-
 def _words(text: str) -> list[str]:
     return re.findall("[A-Z0-9]+", anyascii(text).upper().replace("'", ""))[:MOST_WORDS]
 
 
-@lru_cache(maxsize=4)
-def _index(index: RunIndex, side: Side) -> WordIndex:
+@cache.keep(2)
+def _word_index(index: RunIndex, side: Side) -> WordIndex:
     return WordIndex(index.tables[side])
 
 
-@cache
+@functools.cache
 def _nicknames() -> dict[str, list[str]]:
     related = defaultdict(list)
     for name, other in root_nicknames() | SPANISH_ENGLISH:

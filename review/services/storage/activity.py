@@ -1,4 +1,4 @@
-"""A project's history: who did what to it, and when."""
+"""A project's activity log (its History page): who did what to it, and when."""
 
 from typing import Any
 

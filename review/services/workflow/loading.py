@@ -1,6 +1,5 @@
 """Making a table the next version of a project's file, and loading its records."""
 
-import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import pyarrow.compute as pc
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from linkage.core.arrays import MISSING, Ints
+from linkage.core.arrays import MISSING
 from linkage.errors import InputError
 from linkage.reading import ReadOptions, SourceTable, read_table
 from linkage.reading.table import AUTOMATIC
@@ -21,6 +20,7 @@ from review.services.decisions.write import batches
 from review.services.files import records, version_diff, versions
 from review.services.files.version_diff import Changes
 from review.services.storage import activity, bulk, tables
+from review.services.storage.numbering import RecordIds
 from review.services.workflow.reopening import reopen_changed
 
 
@@ -38,18 +38,13 @@ def add_file(
     table = read_table(path, options)
     if id_column is None:
         id_column = proposed_id(table, versions.current_file(project, side))
-    return add_table(project, user, side, table, checksum(path), id_column, mode)
+    return add_table(project, user, side, table, versions.checksum(path), id_column, mode)
 
 
 def proposed_id(table: SourceTable, current: DataFile | None) -> str:
     if current and current.id_column in table.data.column_names:
         return current.id_column
     return propose_id(table) or ""
-
-
-def checksum(path: Path) -> str:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def add_table(
@@ -113,7 +108,7 @@ def counts(plan: Changes) -> dict[str, int]:
     }
 
 
-def _identify(plan: Changes, current: DataFile | None, id_column: str) -> Ints:
+def _identify(plan: Changes, current: DataFile | None, id_column: str) -> RecordIds:
     """Each row's Record: the one it had, one that an earlier version left out, or a new one."""
     pks = np.zeros(len(plan.ids), np.int64)
     if current:
@@ -128,7 +123,9 @@ def _identify(plan: Changes, current: DataFile | None, id_column: str) -> Ints:
     return pks
 
 
-def _write_records(datafile: DataFile, current: DataFile | None, plan: Changes, pks: Ints) -> None:
+def _write_records(
+    datafile: DataFile, current: DataFile | None, plan: Changes, pks: RecordIds
+) -> None:
     """Write the records that differ. They are deleted and copied in again, under the same ids."""
     kept = np.flatnonzero(plan.earlier != MISSING)
     stale = np.ones(len(pks), bool)

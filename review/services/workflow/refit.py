@@ -32,7 +32,7 @@ def label_counts(project: Project) -> tuple[int, int]:
 
 
 def start(project: Project, user: User) -> Run:
-    """Run again with the same spec, so that whatever changes is due to the labels."""
+    """Start a run with the labels and the same spec, so that any change is due to them."""
     adopted = project.adopted_run
     if adopted is None or results.outdated(adopted):
         raise InputError("The files have changed since the adopted run. Link them again first.")

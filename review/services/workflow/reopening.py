@@ -72,12 +72,12 @@ def void_clerk(project: Project, clerk: User, manager: User) -> int:
 
 
 def end_stranded_reviews(project: Project, user: User | None) -> None:
-    """A newly adopted run may group people otherwise, leaving reviews of households it lacks.
+    """End the second reviews of households that a newly adopted run does not have.
 
     Nobody could open those. An answer that two clerks disputed is asked again; the rest stand.
     """
     with write.writing(project):
-        reviews = list(project.second_reviews.filter(state__in=[State.WAITING, State.DISPUTED]))
+        reviews = list(project.second_reviews.filter(state__in=SecondReview.UNSETTLED))
         for review in reviews:
             if index_of(status.adopted_run(project)).homes([review.household])[0] != MISSING:
                 continue

@@ -76,14 +76,16 @@ def _parts(pairs: int) -> int:
 def _store_part(run: Run, part: int) -> None:
     start = part * PAIRS_PER_PART
     pairs = results.run_table(run, "pairs").slice(start, PAIRS_PER_PART)
+    census, survey = results.run_table(run, "census"), results.run_table(run, "survey")
     first = (run.pk << Pair.ROW_BITS) + start
-    columns = ("household", "weight", "own_weight", "probability", "assigned", "needs_review")
+    columns = ("weight", "own_weight", "probability", "assigned", "needs_review")
     rows = pa.table(
         {
             "id": np.arange(first, first + len(pairs)),
             "run_id": np.full(len(pairs), run.pk),
-            "census_id": pairs["census"],
-            "survey_id": pairs["survey"],
+            "census_id": census["record"].take(pairs["census_row"]),
+            "survey_id": survey["record"].take(pairs["survey_row"]),
+            "household": survey["household"].take(pairs["survey_row"]),
         }
         | {name: pairs[name] for name in columns}
     )

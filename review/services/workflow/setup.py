@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 from django.contrib.auth.models import User
@@ -15,6 +16,7 @@ from linkage.profile import Profile, profile
 from linkage.reading import SourceTable
 from linkage.roles import propose_fields
 from linkage.spec import Field, Role, Source, Spec
+from linkage.standardise.checks import check_fields
 from review.models import DataFile, Job, Project
 from review.services import jobs
 from review.services.files import versions
@@ -91,7 +93,7 @@ def _subject(project: Project, datafiles: list[DataFile]) -> str:
 
 
 def _latest_job(project: Project, datafiles: list[DataFile]) -> Job | None:
-    """Only the latest counts: an earlier one for the same spec may have been cancelled by it."""
+    """The latest check, if it is of this spec and these files. It cancelled any earlier one."""
     job = project.jobs.filter(kind=KIND).order_by("pk").last()
     return job if job and job.args["subject"] == _subject(project, datafiles) else None
 
@@ -148,3 +150,23 @@ def without_columns(fields: Sequence[Field], side: Side, columns: Sequence[str])
         for field in fields
     ]
     return [field for field in kept if field.census or field.survey]
+
+
+def choose_method(project: Project, user: User, method: Any, **rates: float) -> None:
+    spec = chosen_spec(project)
+    # Each method has passes of its own; the cascade is little else.
+    chosen = replace(spec, method=method, passes=spec.passes * (method == spec.method), **rates)
+    save_spec(project, user, chosen, "the method and error targets")
+
+
+def load_spec(project: Project, user: User, spec: Spec) -> None:
+    """Save a spec from elsewhere, if it fits the files. Ids stay those confirmed at upload."""
+    fields = [field for field in spec.fields if field.role != Role.ID]
+    for side in SIDES:
+        if datafile := versions.current_file(project, side):
+            check_fields(fields, side, versions.source_table(datafile))
+    save_spec(project, user, spec, "a spec was loaded")
+
+
+def save_fields(project: Project, user: User, fields: tuple[Field, ...], change: str) -> None:
+    save_spec(project, user, replace(chosen_spec(project), fields=fields), change)

@@ -105,7 +105,7 @@ def _read(job: Job) -> None:
             preview["effects"] = _effects(current, plan)
         preview["table"] = f"{upload.folder}/{job.pk}.arrow"
         tables.save_table(preview["table"], table.data)
-        preview["checksum"] = loading.checksum(original)
+        preview["checksum"] = versions.checksum(original)
     except SeveralTables as error:
         preview = {"error": str(error), "members": error.members}
     except InputError as error:

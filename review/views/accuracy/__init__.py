@@ -1,4 +1,4 @@
-"""Cutoffs, and the evidence on error rates."""
+"""The pages for cutoffs and error rates."""
 
 from django.urls import path
 

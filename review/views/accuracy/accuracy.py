@@ -1,12 +1,11 @@
-"""Error rates by each kind of evidence, side by side."""
+"""Error rates by the model, an audit and a truth file, side by side."""
 
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from review.models import Project, Run
 from review.services.exports.snapshots import snapshot
-from review.views.access import Request, manager_required
-from review.views.accuracy.linked import needs_run
+from review.views.access import Request, manager_required, needs_run
 
 
 @manager_required

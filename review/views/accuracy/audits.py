@@ -12,9 +12,8 @@ from review.models import Project, Run
 from review.services.accuracy import audit_results, audits, cutoffs
 from review.services.cases import pace
 from review.services.decisions import status
-from review.services.exports.summary import work_left
-from review.views.access import Request, manager_required
-from review.views.accuracy.linked import needs_run
+from review.services.exports.summary import unfinished_work
+from review.views.access import Request, manager_required, needs_run
 from review.views.accuracy.pair_lists import error_lists
 from review.views.exports.sending import send_table
 
@@ -71,7 +70,7 @@ def plan(request: Request, project: Project, run: Run) -> HttpResponse:
         "plans": plans,
         "links": frame.size(linked=True),
         "unmatched": frame.size(linked=False),
-        "unfinished": work_left(project, statuses),
+        "unfinished": unfinished_work(project, statuses),
         "open": audits.open_audit(project),
         "audits": [
             audit_results.Findings(audit)

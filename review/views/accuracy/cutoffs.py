@@ -16,8 +16,7 @@ from review.services.accuracy import audit_results, cutoffs
 from review.services.decisions import visibility
 from review.services.decisions.status import Statuses
 from review.services.runs import results
-from review.views.access import Request, member_required
-from review.views.accuracy.linked import needs_run
+from review.views.access import Request, member_required, needs_run
 from review.views.accuracy.pair_lists import listed
 
 LISTED = 8

@@ -12,8 +12,7 @@ from review.services.decisions.contradictions import contradicted
 from review.services.exports.snapshots import Live
 from review.services.runs import results
 from review.services.workflow import refit, starting
-from review.views.access import Request, manager_required
-from review.views.accuracy.linked import needs_run
+from review.views.access import Request, manager_required, needs_run
 from review.views.exports.differences import differences_context
 
 
@@ -51,12 +50,11 @@ def changes(request: Request, project: Project, adopted: Run, number: int) -> Ht
     after = status.statuses_of(project, run=candidate, place=before.place)
     sides = [
         {
-            "run": statuses.index.run,
+            "run": run,
             "outlook": cutoffs.outlook(project, statuses),
-            "errors": (known := truth.truth_for(statuses.index.run))
-            and truth.errors(statuses, known),
+            "errors": (known := truth.truth_for(run)) and truth.errors(statuses, known),
         }
-        for statuses in (before, after)
+        for run, statuses in ((adopted, before), (candidate, after))
     ]
     return render(
         request,

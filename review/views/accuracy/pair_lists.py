@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from django.core.paginator import Paginator
 
-from linkage.core.arrays import MISSING, Ints
+from linkage.core.arrays import MISSING
 from linkage.deciding.rule import Status
 from review.services.accuracy.truth import RowPairs
 from review.services.decisions.status import Statuses
 from review.services.runs import people
 from review.services.runs.people import Person
+from review.services.storage.numbering import Nodes
 from review.views.access import Request
 
 PER_PAGE = 15
@@ -26,7 +27,7 @@ ERRORS = {
 
 @dataclass(frozen=True)
 class Listed:
-    """`weight` is None if unscored."""
+    """One pair in a list. `weight` is None if the run did not score it."""
 
     survey: Person
     census: Person
@@ -36,8 +37,8 @@ class Listed:
     tied: bool
 
 
-def listed(statuses: Statuses, census: Ints, survey: Ints) -> list[Listed]:
-    """For pairs of nodes."""
+def listed(statuses: Statuses, census: Nodes, survey: Nodes) -> list[Listed]:
+    """The list's rows for these pairs of nodes."""
     index, labels = statuses.index, statuses.labels
     persons = people.load(index, np.concatenate([census, survey]))
     rows = []

@@ -13,8 +13,7 @@ from review.models import Project, Run, TruthFile
 from review.screens import charts
 from review.services.accuracy import truth
 from review.services.decisions import status
-from review.views.access import Request, manager_required
-from review.views.accuracy.linked import needs_run
+from review.views.access import Request, manager_required, needs_run
 from review.views.accuracy.pair_lists import error_lists
 from review.views.files import receiving
 

@@ -2,7 +2,7 @@
 
 import msgspec
 import numpy as np
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_GET, require_POST
 
@@ -13,11 +13,10 @@ from review.screens.pair_detail import PairDetail
 from review.services.accuracy import audits
 from review.services.runs import people
 from review.services.runs.index import RunIndex, index_of
-from review.views.access import Request, member_required
-from review.views.accuracy.linked import needs_run
+from review.views.access import Request, member_required, needs_run
 from review.views.cases import finding
 from review.views.cases.saving import Id, read
-from review.views.cases.screens import fragment, nodes_in, refusing, screen
+from review.views.cases.screens import nodes_in, pair_detail, refusing, screen
 
 
 class Verdict(msgspec.Struct):
@@ -49,7 +48,7 @@ def case(request: Request, project: Project, run: Run, item_id: int | None = Non
     person = index.node(item.survey_id)
     found = [n for n in nodes_in(index, request.GET.get("show", "")) if index.side(n) == "census"]
     answered = [] if item.found_id is None else [index.node(item.found_id)]
-    candidates = dict.fromkeys([*found, *answered, *index.nodes(item.candidates).tolist()])
+    candidates = dict.fromkeys([*found, *answered, *index.nodes(audits.candidates(item)).tolist()])
     rows = [
         CaseRow(
             person, node, State.MATCH if node in answered else State.CANDIDATE, in_question=True
@@ -76,13 +75,7 @@ def case(request: Request, project: Project, run: Run, item_id: int | None = Non
 @member_required
 @refusing
 def detail(request: Request, project: Project, item_id: int) -> HttpResponse:
-    index = _index(request, item_id)
-    nodes = nodes_in(index, request.GET.get("of", ""))
-    if not nodes:
-        raise Http404
-    return fragment(
-        request, "pair_detail", {"detail": PairDetail(index, nodes, None), "audit": True}
-    )
+    return pair_detail(request, _index(request, item_id), None)
 
 
 @require_GET

@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import urlencode
 
-from django.http import Http404, HttpResponse, QueryDict
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_GET
@@ -20,14 +20,13 @@ from review.services.cases.saving import OpenedCase
 from review.services.cases.worklists import Filters, List, Worklists
 from review.services.decisions import visibility
 from review.services.runs.index import RunIndex
-from review.views.access import Request, member_required
-from review.views.accuracy.linked import needs_run
+from review.views.access import Request, member_required, needs_run
 from review.views.cases.filters import FilterForm
 from review.views.cases.screens import (
-    fragment,
     from_script,
     nodes_in,
     numbers,
+    pair_detail,
     record_ids,
     refusing,
     screen,
@@ -147,9 +146,4 @@ def record_case(request: Request, project: Project, run: Run, record_id: int) ->
 @refusing
 def detail(request: Request, project: Project, household: str) -> HttpResponse:
     case = case_at(request, household)
-    nodes = nodes_in(case.index, request.GET.get("of", ""))
-    if not nodes:
-        raise Http404
-    return fragment(
-        request, "pair_detail", {"detail": PairDetail(case.index, nodes, case.statuses)}
-    )
+    return pair_detail(request, case.index, case.statuses)

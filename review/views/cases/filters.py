@@ -7,6 +7,7 @@ from django.http import QueryDict
 
 from linkage.names.grades import Grade
 from review.models import Member
+from review.screens.case_table import REASONS
 from review.services.cases.queue import Reason
 from review.services.cases.worklists import Filters, List
 
@@ -20,7 +21,7 @@ class FilterForm(forms.Form):
     )
     reason = forms.TypedChoiceField(
         label="Status",
-        choices=[_ANY, *((reason.value, reason.label) for reason in _OPEN_REASONS)],
+        choices=[_ANY, *((reason.value, REASONS[reason]) for reason in _OPEN_REASONS)],
         coerce=lambda value: Reason(int(value)),
     )
     cluster = forms.CharField(max_length=100, widget=forms.TextInput({"size": 10}))

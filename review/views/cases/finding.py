@@ -7,7 +7,6 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from linkage.core.arrays import Ints
 from linkage.core.sides import SIDES, Side
 from review.models import Project, Run
 from review.screens import household_rows
@@ -17,14 +16,14 @@ from review.services.decisions import visibility
 from review.services.decisions.status import Statuses
 from review.services.runs import people, search
 from review.services.runs.index import RunIndex
-from review.views.access import Request, member_required
-from review.views.accuracy.linked import needs_run
+from review.services.storage.numbering import Nodes
+from review.views.access import Request, member_required, needs_run
 from review.views.cases.cases import case_at
 from review.views.cases.screens import fragment, nodes_in, numbers, refusing
 
 
 def _listed(
-    index: RunIndex, nodes: Ints, statuses: Statuses | None, beside: int | None = None
+    index: RunIndex, nodes: Nodes, statuses: Statuses | None, beside: int | None = None
 ) -> dict[str, Any]:
     """Results, marked where they differ from the person `beside`."""
     everyone = [*nodes.tolist(), *([] if beside is None else [beside])]

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_GET
 from linkage.core.arrays import MISSING
 from linkage.names.grades import Grade
 from review.models import Project, Run
+from review.screens.case_table import REASONS
 from review.screens.highlight import cells
 from review.screens.pair_detail import grade_tone
 from review.services.accuracy import audits
@@ -18,8 +19,7 @@ from review.services.cases import leases
 from review.services.cases.queue import Cases, Reason
 from review.services.cases.worklists import Filters, List, Worklists
 from review.services.runs import people
-from review.views.access import Request, member_required
-from review.views.accuracy.linked import needs_run
+from review.views.access import Request, member_required, needs_run
 from review.views.cases.cases import case_url, question_of
 from review.views.cases.filters import FilterForm
 
@@ -76,6 +76,7 @@ def _lines(lists: Worklists, cases: Cases, filters: str) -> list[dict[str, Any]]
             {
                 "url": case_url(project, household, question_of(index, cases, place), filters),
                 "reason": Reason(cases.reason[place]),
+                "reason_label": REASONS[Reason(cases.reason[place])],
                 "person": person,
                 "size": sizes[place],
                 "people": [(one, cells(name, one, two)) for one, two in named],

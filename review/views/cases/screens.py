@@ -13,7 +13,8 @@ from linkage.errors import InputError
 from linkage.names.codes import CODES
 from linkage.names.grades import Grade
 from review.models import Project
-from review.screens.pair_detail import grade_tone
+from review.screens.pair_detail import PairDetail, grade_tone
+from review.services.decisions.status import Statuses
 from review.services.runs.index import RunIndex
 from review.views.access import Request, View
 from review.views.cases.filters import FilterForm
@@ -81,3 +82,11 @@ def nodes_in(index: RunIndex, text: str) -> list[int]:
 def record_ids(index: RunIndex, nodes: list[int]) -> str:
     """The query's value that `nodes_in` reads."""
     return ",".join(map(str, index.records[nodes]))
+
+
+def pair_detail(request: Request, index: RunIndex, statuses: Statuses | None) -> HttpResponse:
+    """The detail of the row that the query names. An audit gives no statuses."""
+    if not (nodes := nodes_in(index, request.GET.get("of", ""))):
+        raise Http404
+    context = {"detail": PairDetail(index, nodes, statuses), "audit": statuses is None}
+    return fragment(request, "pair_detail", context)

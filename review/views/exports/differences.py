@@ -12,6 +12,7 @@ from review.services.runs.index import index_of
 from review.views.access import Request
 
 PER_PAGE = 25
+LABELS = {"link": "Link", "possible": "Possible link", "nonlink": "Non-link", "": "Not in the file"}
 
 
 def differences_context(request: Request, before: Snapshot, after: Snapshot) -> dict[str, Any]:
@@ -30,7 +31,7 @@ def differences_context(request: Request, before: Snapshot, after: Snapshot) -> 
         for row, side, node in wanted:
             row["survey" if side == "survey" else f"{when}_census"] = persons[node]
 
-    states = list(STATES.values())
+    states = [LABELS[state] for state in STATES]
     # "Not in the file" is left out unless a file gained or lost records.
     shown = len(states) - (not any(found.moves[-1]) and not any(row[-1] for row in found.moves))
     return {

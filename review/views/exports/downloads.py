@@ -13,8 +13,7 @@ from review.models import Job, Project, Run
 from review.services.exports import downloads
 from review.services.exports.snapshots import ABOUT_THE_RUN, KINDS
 from review.services.storage import activity
-from review.views.access import Request, manager_required
-from review.views.accuracy.linked import needs_run
+from review.views.access import Request, manager_required, needs_run
 from review.views.exports import sources
 from review.views.exports.sending import send
 

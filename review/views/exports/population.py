@@ -10,8 +10,7 @@ from linkage.errors import InputError
 from review.models import Project, Run
 from review.services.exports import population, strata
 from review.services.exports.snapshots import Snapshot
-from review.views.access import Request, manager_required
-from review.views.accuracy.linked import needs_run
+from review.views.access import Request, manager_required, needs_run
 from review.views.exports import sources
 from review.views.exports.sending import send_table
 

@@ -8,11 +8,9 @@ from django.shortcuts import redirect, render
 
 from linkage.errors import InputError
 from review.models import Job, Project, Run
-from review.services import jobs
-from review.services.exports import differences, downloads, releases
+from review.services.exports import differences, releases
 from review.services.exports.snapshots import Frozen, snapshot
-from review.views.access import Request, manager_required
-from review.views.accuracy.linked import needs_run
+from review.views.access import Request, manager_required, needs_run
 from review.views.exports import sources
 from review.views.exports.differences import differences_context
 from review.views.exports.sending import send_table
@@ -35,18 +33,9 @@ class ReleaseForm(forms.Form):
 def page(request: Request, project: Project, run: Run) -> HttpResponse:
     source, form = snapshot(project), ReleaseForm(request.POST or None)
     if form.is_valid():
-        name, note = form.cleaned_data["name"], form.cleaned_data["note"]
         try:
-            releases.check_name(project, name)
-            if source.unfinished and not form.cleaned_data["provisional"]:
-                raise InputError("Review is unfinished. Finish it, or sign off as provisional.")
-            if downloads.is_small(run):
-                releases.sign_off(source, request.user, name, note)
-                messages.success(request, f"“{name}” is signed off.")
-            else:
-                jobs.submit(
-                    project, request.user, releases.JOB, name=name, note=note, **source.args
-                )
+            if release := releases.request(source, request.user, **form.cleaned_data):
+                messages.success(request, f"“{release}” is signed off.")
             return redirect("releases", project.pk)
         except InputError as error:
             form.add_error(None, str(error))

@@ -7,12 +7,11 @@ from django.utils import timezone
 from linkage.core.sides import SIDES, Side
 from linkage.methods.published.catalogue import DESCRIPTIONS
 from linkage.spec import Role
-from review.models import DataFile, Mode, Project, Run
+from review.models import Project, Run
 from review.services.exports.strata import match_rates
+from review.services.files import versions
 from review.services.runs import results
-from review.services.runs.index import index_of
-from review.views.access import Request, manager_required
-from review.views.accuracy.linked import needs_run
+from review.views.access import Request, manager_required, needs_run
 from review.views.exports import sources
 
 
@@ -32,8 +31,8 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
         "summary": source.summary,
         "report": report,
         "method": DESCRIPTIONS[report.spec.method],
-        "files": [(datafile, _uploads(datafile)) for datafile in used],
-        "stored": len(index_of(source.run).weight),
+        "files": [(datafile, versions.uploads_in(datafile)) for datafile in used],
+        "stored": len(results.run_table(source.run, "pairs")),
         "columns": columns,
         "by": by,
         "shown_sides": {columns[key][0] for key in by},
@@ -42,14 +41,3 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
         "printed": timezone.now(),
     }
     return render(request, "exports/report.html", sources.context(source) | context)
-
-
-def _uploads(datafile: DataFile) -> list[DataFile]:
-    """The uploads that a version is made of: the last whole file, and those appended to it."""
-    versions = datafile.project.files.filter(side=datafile.side, version__lte=datafile.version)
-    uploads = []
-    for version in versions.order_by("-version"):
-        uploads.append(version)
-        if version.mode == Mode.REPLACE:
-            break
-    return uploads[::-1]

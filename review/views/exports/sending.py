@@ -27,7 +27,7 @@ def send(name: str, write: Callable[[Path], object]) -> FileResponse:
 
 
 def send_table(request: Request, table: pa.Table, what: str) -> FileResponse:
-    """Send a page's own table as CSV, and note it in the history."""
+    """Send a page's own table as CSV, and note it in the activity log."""
     response = send(f"{slugify(what)[:120]}.csv", lambda path: write_table(table, path))
     activity.record(request.member.project, request.user, "exported", what=what, format="csv")
     return response

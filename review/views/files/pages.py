@@ -11,6 +11,7 @@ from linkage.errors import InputError
 from review.models import Mode, Project, Side, Upload
 from review.services import jobs
 from review.services.files import records, versions
+from review.services.runs import results
 from review.services.workflow import uploads
 from review.views.access import Request, manager_required, polled
 from review.views.files.forms import OptionsForm
@@ -22,14 +23,13 @@ def files_page(request: Request, project: Project) -> HttpResponse:
     sides = [_side(project, side) for side in Side.values]
     loaded = all(side["file"] and not side["upload"] for side in sides)
     run = project.adopted_run
-    current = [side["file"] and side["file"].pk for side in sides]
     context = {
         "sides": sides,
         "loaded": loaded,
         "ready": [side["upload"] for side in sides if side["ready"]],
         "busy": any(side["busy"] for side in sides),
         "mix_up": _mix_up(*sides),
-        "stale": run and current != [run.census_file_id, run.survey_file_id],
+        "stale": run and results.outdated(run),
         "workers_alive": jobs.living_workers().exists(),
     }
     return render(request, "files/files.html", context)

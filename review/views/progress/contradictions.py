@@ -8,11 +8,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 
 from review.models import DecisionEvent, Project, Run
-from review.services.cases import second_review
-from review.services.decisions import contradictions, status
+from review.services.decisions import contradictions, status, visibility
 from review.services.runs import people
-from review.views.access import Request, manager_required
-from review.views.accuracy.linked import needs_run
+from review.views.access import Request, manager_required, needs_run
 
 PER_PAGE = 50
 
@@ -39,7 +37,7 @@ def page(request: Request, project: Project, adopted: Run) -> HttpResponse:
     )
     decided = DecisionEvent.objects.select_related("clerk", "action")
     events_by_id = decided.in_bulk([found.event for found in shown])
-    second_review.reveal(request.member, {e.household for e in events_by_id.values()})
+    visibility.reveal(request.member, {e.household for e in events_by_id.values()})
     index, rows = statuses.index, []
     for found in shown:
         event = events_by_id[found.event]

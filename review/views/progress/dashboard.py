@@ -15,8 +15,7 @@ from review.services.cases import follow_up, pace, queue
 from review.services.cases.worklists import List, Worklists
 from review.services.decisions.contradictions import contradicted
 from review.services.workflow import reopening
-from review.views.access import Request, manager_required
-from review.views.accuracy.linked import needs_run
+from review.views.access import Request, manager_required, needs_run
 
 BAR_STEP, BAR_BASE, BAR_HEIGHT = 48, 112, 94
 

@@ -18,8 +18,7 @@ from review.models.decisions import OUTCOMES
 from review.services.cases import follow_up
 from review.services.decisions import importing, status
 from review.services.storage import activity
-from review.views.access import Request, manager_required
-from review.views.accuracy.linked import needs_run
+from review.views.access import Request, manager_required, needs_run
 from review.views.exports.sending import send
 from review.views.files import receiving
 

@@ -15,8 +15,7 @@ from review.services.cases import leftovers
 from review.services.decisions import visibility
 from review.services.runs import people
 from review.services.storage import activity
-from review.views.access import Request, member_required
-from review.views.accuracy.linked import needs_run
+from review.views.access import Request, member_required, needs_run
 
 ON_SCREEN, ON_PAPER = 100, 2_000
 FACETS = ("age", "born", "sex", "relationship", "address", "cluster")

@@ -7,15 +7,14 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from msgspec.structs import replace
 
 from linkage.core.sides import Side
 from linkage.profile import ColumnProfile
-from linkage.roles import field_name
-from linkage.spec import Field, Role, Source
+from linkage.spec import Role, Source
 from linkage.standardise.checks import REPEATABLE_ROLES
 from review.models import Project
 from review.services.workflow import setup
+from review.services.workflow.roles import Assignment, Choice
 from review.views.access import Request, manager_required
 from review.views.setup.frame import ROLE_LABELS, checked, field_label, show
 from review.views.setup.pairing import pairable
@@ -44,20 +43,20 @@ class ColumnsForm(forms.Form):
         super().__init__(data)
         self.side: Side = side
         self.other: Side = "survey" if side == "census" else "census"
-        self.check, self.before = check, check.spec.fields
-        self.held = {s.column: f for f in self.before if (s := f[side])}
+        self.check = check
+        self.held = {s.column: f for f in check.spec.fields if (s := f[side])}
         self.id_column = check.spec.column(Role.ID, side)
         self.columns: tuple[ColumnProfile, ...] = check.profile[side]
         self.page = Paginator(list(enumerate(self.columns)), COLUMNS_A_PAGE).get_page(page)
-        self.others = [column.name for column in getattr(check.profile, self.other)]
+        self.others = [column.name for column in check.profile[self.other]]
         for place, column in self.page:
             if column.name != self.id_column:
                 self._add_inputs(place, column.name)
 
     def _add_inputs(self, place: int, name: str) -> None:
         field = self.held.get(name)
-        source = getattr(field, self.side) if field else Source(name)
-        partner = getattr(field, self.other, None)
+        source = (field and field[self.side]) or Source(name)
+        partner = field and field[self.other]
         partner_name = partner.column if partner else name
         inputs: dict[str, forms.Field] = {
             "role": forms.ChoiceField(
@@ -91,7 +90,8 @@ class ColumnsForm(forms.Form):
             if column.name != self.id_column:
                 row |= {k: self[f"{k}-{place}"] for k in ("role", "partner", "order", "missing")}
                 field = self.held.get(column.name)
-                declared = getattr(field, self.side).missing if field else ()
+                source = field[self.side] if field else None
+                declared = source.missing if source else ()
                 row["suggested"] = [c for c in column.suggested_missing if c not in declared]
                 row["pairable"] = field and pairable(field, self.check) and field.name
             rows.append(row)
@@ -100,53 +100,31 @@ class ColumnsForm(forms.Form):
     def clean(self) -> None:
         if self.errors:
             return
-        # Columns on other pages stay as they are; those that the file has lost go.
-        elsewhere = {c.name for c in self.columns} - {column.name for _, column in self.page}
-        gone = [name for name in self.held if name != self.id_column and name not in elsewhere]
-        fields = setup.without_columns(self.before, self.side, gone)
-        fields = [f for f in fields if f.role not in REPEATABLE_ROLES or getattr(f, self.side)]
+        choices = {column.name: self._choice(place) for place, column in self.page}
+        assignment = Assignment(self.check, self.side, choices)
+        self.chosen = tuple(assignment.fields)
         for place, column in self.page:
-            if role := self.cleaned_data.get(f"role-{place}"):
-                self._place(fields, place, Role(role), self._source(place, column.name, Role(role)))
-        self.chosen = tuple(sorted(fields, key=lambda field: list(Role).index(field.role)))
-
-    def _source(self, place: int, name: str, role: Role) -> Source:
-        field = self.held.get(name)
-        codes = (code.strip() for code in self.cleaned_data[f"missing-{place}"].split(","))
-        order = self.cleaned_data[f"order-{place}"] if role == Role.BIRTH_DATE else None
-        recode = getattr(field, self.side).recode if field and field.role == role else ()
-        return Source(name, tuple(dict.fromkeys(filter(None, codes))), recode, order or None)
-
-    def _place(self, fields: list[Field], place: int, role: Role, source: Source) -> None:
-        if role in REPEATABLE_ROLES:
-            self._place_pair(fields, place, role, source)
-            return
-        field = next((field for field in fields if field.role == role), None)
-        if field is None:
-            fields.append(replace(Field(role.value, role), **{self.side: source}))
-        elif taken := getattr(field, self.side):
-            self.add_error(f"role-{place}", f"“{taken.column}” has that role too. Choose one.")
-        else:
-            fields[fields.index(field)] = replace(field, **{self.side: source})
-
-    def _place_pair(self, fields: list[Field], place: int, role: Role, source: Source) -> None:
-        choice = self.cleaned_data[f"partner-{place}"]
-        if not choice:
-            self.add_error(f"partner-{place}", "Choose the column that holds the same thing.")
-            return
-        partner = Source(self.others[int(choice)])
-        for field in fields:
-            if (taken := getattr(field, self.other)) and taken.column == partner.column:
-                message = f"“{partner.column}” is in use as {field_label(field).lower()}."
+            if (choice := choices[column.name]) is None or column.name not in assignment.refused:
+                continue
+            if (holder := assignment.refused[column.name]) is None:
+                self.add_error(f"partner-{place}", "Choose the column that holds the same thing.")
+            elif choice.role in REPEATABLE_ROLES:
+                message = f"“{choice.partner}” is in use as {field_label(holder).lower()}."
                 self.add_error(f"partner-{place}", message)
-                return
-        name = field_name(source.column, {field.name for field in (*fields, *self.before)})
-        # A pair that stood before keeps its name, which blocking passes may use.
-        for field in self.before:
-            known = getattr(field, self.other)
-            if known and known.column == partner.column and field.role in REPEATABLE_ROLES:
-                name, partner = field.name, known
-        fields.append(replace(Field(name, role), **{self.side: source, self.other: partner}))
+            elif taken := holder[self.side]:
+                self.add_error(f"role-{place}", f"“{taken.column}” has that role too. Choose one.")
+
+    def _choice(self, place: int) -> Choice | None:
+        if not (role := self.cleaned_data.get(f"role-{place}")):
+            return None
+        codes = (code.strip() for code in self.cleaned_data[f"missing-{place}"].split(","))
+        partner = self.cleaned_data[f"partner-{place}"]
+        return Choice(
+            Role(role),
+            missing=tuple(dict.fromkeys(filter(None, codes))),
+            date_order=self.cleaned_data[f"order-{place}"] or None,
+            partner=self.others[int(partner)] if partner else None,
+        )
 
 
 @manager_required
@@ -155,8 +133,7 @@ def columns(request: Request, project: Project, check: setup.Check, side: Side) 
     form = ColumnsForm(request.POST or None, check, side, request.GET.get("page"))
     if form.is_valid():
         if set(form.chosen) != set(check.spec.fields):
-            spec = replace(setup.chosen_spec(project), fields=form.chosen)
-            setup.save_spec(project, request.user, spec, f"the {side}'s columns")
+            setup.save_fields(project, request.user, form.chosen, f"the {side}'s columns")
             messages.success(request, f"The {side}'s columns are saved.")
         return redirect("setup", project.pk)
     return show(request, "columns", form=form, side=side, check=check)

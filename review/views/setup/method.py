@@ -7,15 +7,11 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
-from msgspec.structs import replace
 
-from linkage.core.sides import SIDES
 from linkage.errors import InputError
 from linkage.methods.published.catalogue import DESCRIPTIONS
-from linkage.spec import Role, Spec
-from linkage.standardise.checks import check_fields
+from linkage.spec import Spec
 from review.models import Project
-from review.services.files import versions
 from review.services.workflow import setup
 from review.views.access import Request, manager_required
 from review.views.setup.frame import show
@@ -46,12 +42,8 @@ def method(request: Request, project: Project) -> HttpResponse:
     initial = {name: f"{getattr(spec, name) * 100:.10g}" for name in _RATES}
     form = MethodForm(request.POST or None, initial=initial | {"method": spec.method})
     if form.is_valid():
-        name = form.cleaned_data["method"]
         rates = {rate: float(form.cleaned_data[rate] / 100) for rate in _RATES}
-        # Each method has passes of its own; the cascade is little else.
-        passes = spec.passes if name == spec.method else ()
-        chosen = replace(spec, method=name, passes=passes, **rates)
-        setup.save_spec(project, request.user, chosen, "the method and error targets")
+        setup.choose_method(project, request.user, form.cleaned_data["method"], **rates)
         return redirect("setup", project.pk)
     default = Spec().method
     return show(
@@ -80,16 +72,10 @@ def load_spec(request: Request, project: Project) -> HttpResponse:
     try:
         if upload is None or (upload.size or 0) > LARGEST_SPEC:
             raise InputError("Choose a spec file, as saved by Hearthlink.")
-        spec = Spec.from_json(upload.read())
-        # The ids are the ones confirmed at upload, whatever the spec says.
-        fields = [field for field in spec.fields if field.role != Role.ID]
-        for side in SIDES:
-            if datafile := versions.current_file(project, side):
-                check_fields(fields, side, versions.source_table(datafile))
+        setup.load_spec(project, request.user, Spec.from_json(upload.read()))
     except InputError as error:
         messages.error(request, f"{error} Nothing was changed.")
         return redirect("setup-method", project.pk)
-    setup.save_spec(project, request.user, spec, "a spec was loaded")
     messages.success(request, "The spec is loaded.")
     return redirect("setup", project.pk)
 

@@ -47,8 +47,8 @@ def pairable(field: Field, check: setup.Check) -> list[ColumnProfile]:
     columns = [
         column
         for side in SIDES
-        for column in getattr(check.profile, side)
-        if (source := getattr(field, side)) and source.column == column.name
+        for column in check.profile[side]
+        if (source := field[side]) and source.column == column.name
         if 0 < column.distinct <= MOST_PAIRED
     ]
     return columns if field.role in CODED_ROLES and len(columns) == len(SIDES) else []
@@ -66,8 +66,7 @@ def pairing(request: Request, project: Project, check: setup.Check) -> HttpRespo
     if form.is_valid():
         paired = replace(field, survey=replace(field.survey, recode=form.recode()))
         fields = tuple(paired if other is field else other for other in check.spec.fields)
-        spec = replace(setup.chosen_spec(project), fields=fields)
-        setup.save_spec(project, request.user, spec, f"the values of {label}")
+        setup.save_fields(project, request.user, fields, f"the values of {label}")
         messages.success(request, f"The values of {label} are paired.")
         return redirect("setup", project.pk)
     rows = zip(form.survey, form, strict=True)

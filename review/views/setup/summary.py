@@ -97,6 +97,5 @@ def answer_date_order(request: Request, project: Project) -> HttpResponse:
         else field
         for field in setup.spec_for_run(project).fields
     )
-    spec = replace(setup.chosen_spec(project), fields=fields)
-    setup.save_spec(project, request.user, spec, f"the {side}'s date order")
+    setup.save_fields(project, request.user, fields, f"the {side}'s date order")
     return redirect("setup", project.pk)

@@ -138,7 +138,7 @@ def test_clerks_get_different_cases_and_never_their_own_decisions(study, clerk, 
     study.answer_audit(clerk)
     (left,) = audit.items.filter(verdict="")
     assert left.survey.source_id == link["survey_id"]
-    assert left.linked_id in left.candidates
+    assert left.linked_id in audits.candidates(left)
     assert Findings(audit).accuracy is None
     with pytest.raises(InputError, match="Another clerk"):
         audits.answer(mine, other, "nobody")

@@ -101,3 +101,17 @@ def test_runs_are_compared_by_person_when_row_numbers_move(link_files, simulated
 
     found = compare(run(list), run(reversed))
     assert (found.moves[0][0] > 500, found.relinked, len(found.changed)) == (True, 0, 0)
+
+
+def test_the_overview_and_exports_agree_on_whether_review_is_finished(study):
+    def pages():
+        return (study.client.get(study.url(name)).text for name in ("overview", "exports"))
+
+    study.finish_review()
+    overview, exports = pages()
+    assert "Sign off a release" in overview and "review is unfinished" not in exports
+    alone = next(row["survey_id"] for row in study.with_decision("nonlink") if row["survey_id"])
+    study.outcome("survey", alone, Label.FOLLOW_UP)
+    overview, exports = pages()
+    assert "Sign off a release" not in overview and "Finish the follow-up" in overview
+    assert "1 record awaiting field follow-up" in exports

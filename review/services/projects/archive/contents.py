@@ -51,7 +51,7 @@ class Manifest(msgspec.Struct, frozen=True):
 
 
 def archived_models() -> list[type[Model]]:
-    """Members travel as accounts instead, since restoring must not let a stranger in."""
+    """The models whose rows are archived. Members go as accounts, to keep strangers out."""
     models = apps.get_app_config("review").get_models(include_auto_created=True)
     return [model for model in models if getattr(model, "archived", True) and model is not Member]
 

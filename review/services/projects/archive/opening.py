@@ -1,4 +1,4 @@
-"""Reading an archive that nobody vouches for."""
+"""Opening and checking an archive, which may be damaged or forged."""
 
 import re
 import shutil
@@ -67,7 +67,7 @@ def too_new(name: str) -> InputError:
 
 
 def unpack(archive: zipfile.ZipFile, member: str, target: Path) -> Path:
-    """The zip's checksum is tested as the last byte is read."""
+    """Copy one member out of the zip, testing its checksum and any Arrow table in it."""
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with archive.open(member) as packed, target.open("wb") as file:
         shutil.copyfileobj(packed, file, 1 << 20)

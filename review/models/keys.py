@@ -1,0 +1,20 @@
+"""The foreign keys that many models share."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+
+
+def user_key(null: bool = True, **options: Any) -> models.ForeignKey:
+    """Who did something. An account that has done anything cannot be deleted."""
+    return models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=null, on_delete=models.PROTECT, related_name="+", **options
+    )
+
+
+def unchecked_key(to: str, db_index: bool = False, **options: Any) -> models.ForeignKey:
+    """A key that the database does not check, so that millions of rows load in seconds."""
+    return models.ForeignKey(
+        to, models.DO_NOTHING, db_constraint=False, db_index=db_index, related_name="+", **options
+    )

@@ -1,0 +1,126 @@
+"""What a process remembers between requests, kept apart for each run.
+
+Values are grouped by their owner: a run or, for the few that outlast runs, a project or a file.
+A busy run therefore never pushes out part of another. Beyond `settings.CACHE_BYTES` whole groups
+go, the least recently used first. A value must not hold a model whose row can change.
+"""
+
+import threading
+import time
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable
+from datetime import datetime
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.db.models import Model
+
+SWEEP_SECONDS = 10
+"""How long a process may go on mapping the files of a project that another process deleted."""
+WORD_BYTES = 64
+"""About what a short string takes, with its place in a list or a dictionary."""
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Entry:
+    """One value, which the first thread to ask builds while the others wait."""
+
+    value: Any
+
+    def __init__(self) -> None:
+        self.building = threading.Lock()
+
+
+class _Group:
+    def __init__(self) -> None:
+        self.entries: dict[object, OrderedDict[object, _Entry]] = defaultdict(OrderedDict)
+        self.size = 0
+
+
+_lock = threading.Lock()
+_groups: OrderedDict[tuple[str, datetime], _Group] = OrderedDict()
+"""By the owner's folder and time of creation, as a restored database gives ids out again."""
+
+
+def keep(latest: int = 1) -> Callable[[Function], Function]:
+    """Remember a function's latest results for each owner.
+
+    The first argument names the owner by its `folder` and `created`. Models count by their ids.
+    """
+
+    def decorate(build: Function) -> Function:
+        @wraps(build)
+        def remembered(*args: Any) -> Any:
+            owner = args[0].folder, args[0].created
+            key = tuple(arg.pk if isinstance(arg, Model) else arg for arg in args)
+            with _lock:
+                _start_sweeping()
+                group = _groups[owner] = _groups.pop(owner, _Group())
+                entries = group.entries[build]
+                entry = entries[key] = entries.pop(key, _Entry())
+                if len(entries) > latest:
+                    entries.popitem(last=False)
+            with entry.building:
+                if not hasattr(entry, "value"):
+                    entry.value = build(*args)
+                    _trim(group)
+            return entry.value
+
+        return cast(Function, remembered)
+
+    return decorate
+
+
+def forget(folder: str) -> None:
+    """Drop everything that belongs to the project or run with this folder."""
+    with _lock:
+        for owner in [owner for owner in _groups if f"{owner[0]}/".startswith(f"{folder}/")]:
+            del _groups[owner]
+
+
+def sweep() -> None:
+    """Forget the owners whose folders are gone, and measure the others again."""
+    with _lock:
+        groups = list(_groups.items())
+    for (folder, _), group in groups:
+        if Path(default_storage.path(folder)).is_dir():
+            _trim(group)
+        else:
+            forget(folder)
+
+
+@cache
+def _start_sweeping() -> None:
+    def sweep_for_ever() -> None:
+        while True:
+            time.sleep(SWEEP_SECONDS)
+            sweep()
+
+    threading.Thread(target=sweep_for_ever, daemon=True).start()
+
+
+def _trim(grown: _Group) -> None:
+    """Keep to the limit. The two latest groups stay: a request needs a run and its project."""
+    with _lock:
+        grown.size = _size(grown, {})
+        while len(_groups) > 2 and sum(g.size for g in _groups.values()) > settings.CACHE_BYTES:
+            _groups.popitem(last=False)
+
+
+def _size(value: object, seen: dict[int, object]) -> int:
+    """The bytes of arrays and words in a value. Arrow tables are mapped files, and not counted."""
+    if id(value) in seen or callable(value):
+        return 0
+    seen[id(value)] = value
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    if not isinstance(value, dict | list | tuple):
+        return _size(vars(value), seen) if hasattr(value, "__dict__") else 0
+    if len(value) > 1_000:  # Only a search's vocabulary is this long.
+        return WORD_BYTES * len(value)
+    parts = list(value.values() if isinstance(value, dict) else value)
+    return sum(_size(part, seen) for part in parts)
