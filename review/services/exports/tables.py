@@ -56,7 +56,7 @@ class Tables:
 
         def records(side: Side) -> pa.Table:
             own = {name: self._records[side][name] for name in ("decision", "decided_by")}
-            return pa.table({"id": self.graph.tables[side]["id"]} | own | self._outcomes(side))
+            return pa.table({"id": self.index.tables[side]["id"]} | own | self._outcomes(side))
 
         return decisions_file(self._pairs, BySide.of(records))
 
