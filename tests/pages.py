@@ -8,6 +8,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from review.models import Invitation
 from review.models.decisions import Kind, Label
+from review.screens.links import invitation_path
 from review.services.accuracy import audits
 from review.services.cases import saving
 from review.services.decisions.write import Change
@@ -76,7 +77,9 @@ def furnish(project, client, clerk, truth, finish_jobs):
     export = downloads.submit(snapshots.snapshot(project), clerk, "decisions", "csv", True)
     client.get(reverse("setup", args=[project.pk]))
     finish_jobs()
-    link = invitations.join_link(project.members.get(role="manager"), "clerk", MARKUP)
+    link = invitation_path(
+        invitations.join_secret(project.members.get(role="manager"), "clerk", MARKUP)
+    )
 
     item = audits.next_item(project, clerk)
     words = "side=census&q=x+mark"

@@ -1,4 +1,4 @@
-"""The foreign keys that many models share."""
+"""The foreign keys and the numbering that many models share."""
 
 from typing import Any
 
@@ -18,3 +18,8 @@ def unchecked_key(to: str, db_index: bool = False, **options: Any) -> models.For
     return models.ForeignKey(
         to, models.DO_NOTHING, db_constraint=False, db_index=db_index, related_name="+", **options
     )
+
+
+def next_number(rows: models.Manager) -> int:
+    """The number for a project's next run, audit or release. Hold the project's lock."""
+    return (rows.aggregate(last=models.Max("number"))["last"] or 0) + 1

@@ -99,6 +99,7 @@ def _serve(listener: socket.socket) -> None:
     from django.db import connection
     from django.urls import reverse
 
+    from review.screens.links import invitation_path
     from review.services.projects import invitations
 
     server = waitress.create_server(
@@ -111,7 +112,8 @@ def _serve(listener: socket.socket) -> None:
     )
     address = settings.PUBLIC_URL or f"http://127.0.0.1:{listener.getsockname()[1]}"
     lines = [f"Hearthlink is running at {address}/", f"Its data is in {settings.DATA_DIR}"]
-    if link := invitations.first_account_link():
+    if secret := invitations.first_account_secret():
+        link = invitation_path(secret)
         lines += ["", "Open this one-time link to create the first account:", f"  {address}{link}"]
     connection.close()
     # Import every page now, and spare each later collection a 100 ms walk over those modules.

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
 from review.models import Member, Project
+from review.screens.links import invitation_path
 from review.services import projects
 from review.services.projects import invitations
 from review.views.access import Request, manager_required
@@ -30,7 +31,7 @@ def team(request: Request, project: Project) -> HttpResponse:
     form = InvitationForm(request.POST if request.method == "POST" else None)
     if not form.is_valid():
         return _page(request, project, form)
-    link = invitations.join_link(request.member, **form.cleaned_data)
+    link = invitation_path(invitations.join_secret(request.member, **form.cleaned_data))
     return _page(request, project, InvitationForm(), link)
 
 
@@ -41,7 +42,7 @@ def change_member(request: Request, project: Project, member_id: int) -> HttpRes
     action = request.POST.get("action")
     try:
         if action == "reset":
-            link = invitations.reset_link(request.member, member.user)
+            link = invitation_path(invitations.reset_secret(request.member, member.user))
             return _page(request, project, InvitationForm(), link, member.user.username)
         if action == "remove":
             projects.set_role(member, None, request.user)

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from linkage.errors import InputError
 from review.models import Invitation
+from review.screens.links import invitation_path
 from review.services import projects
 from review.services.projects import invitations
 
@@ -35,11 +36,14 @@ def membership(project, manager):
 
 
 def test_first_account_links_all_die_with_the_first_account(db):
-    link, spare = invitations.first_account_link(), invitations.first_account_link()
+    link, spare = (
+        invitation_path(invitations.first_account_secret()),
+        invitation_path(invitations.first_account_secret()),
+    )
     assert register(link, "first").status_code == 302
     assert User.objects.get().is_superuser
     assert register(link, "second").status_code == register(spare, "third").status_code == 404
-    assert invitations.first_account_link() is None
+    assert invitations.first_account_secret() is None
 
 
 def test_an_invitation_makes_one_member(manager_client, project):
@@ -52,7 +56,7 @@ def test_an_invitation_makes_one_member(manager_client, project):
 
 
 def test_a_refused_form_does_not_use_the_link_up(membership):
-    link = invitations.join_link(membership, "clerk")
+    link = invitation_path(invitations.join_secret(membership, "clerk"))
     weak = Client().post(link, {"username": "nina", "password1": "short", "password2": "short"})
     assert "too short" in weak.text
     assert "already exists" in register(link, "MARIA").text
@@ -60,7 +64,10 @@ def test_a_refused_form_does_not_use_the_link_up(membership):
 
 
 def test_an_existing_account_joins_only_when_it_says_so(membership, outsider, client_for):
-    link, client = invitations.join_link(membership, "manager"), client_for(outsider)
+    link, client = (
+        invitation_path(invitations.join_secret(membership, "manager")),
+        client_for(outsider),
+    )
     client.get(link)
     assert outsider.memberships.count() == 1
     client.post(link)
@@ -68,37 +75,40 @@ def test_an_existing_account_joins_only_when_it_says_so(membership, outsider, cl
 
 
 def test_links_expire(membership):
-    link = invitations.join_link(membership, "clerk")
+    link = invitation_path(invitations.join_secret(membership, "clerk"))
     Invitation.objects.update(expires=timezone.now())
     assert register(link, "nina").status_code == 404
 
 
 @pytest.mark.parametrize("role", ["clerk", None])
 def test_links_die_with_their_maker_s_role(membership, clerk, role):
-    link = invitations.join_link(membership, "manager")
+    link = invitation_path(invitations.join_secret(membership, "manager"))
     projects.set_role(clerk.memberships.get(), "manager", clerk)
     projects.set_role(membership, role, clerk)
     assert register(link, "nina").status_code == 404
 
 
 def test_a_reset_sets_the_password_and_ends_old_sessions(membership, clerk, clerk_client):
-    assert set_password(invitations.reset_link(membership, clerk)).status_code == 302
+    assert (
+        set_password(invitation_path(invitations.reset_secret(membership, clerk))).status_code
+        == 302
+    )
     assert sign_in("carl", NEW).status_code == 302
     assert clerk_client.get("/").status_code == 302
 
 
 def test_a_manager_cannot_reset_an_account_with_wider_access(membership, clerk, outsider):
-    made_in_time = invitations.reset_link(membership, clerk)
+    made_in_time = invitation_path(invitations.reset_secret(membership, clerk))
     outsider.memberships.get().project.members.create(user=clerk, role="clerk")
     with pytest.raises(InputError, match="access beyond"):
-        invitations.reset_link(membership, clerk)
+        invitation_path(invitations.reset_secret(membership, clerk))
     assert set_password(made_in_time).status_code == 404
 
 
 def test_a_manager_cannot_reset_the_first_account(membership, clerk):
     clerk.is_superuser = True
     with pytest.raises(InputError, match="access beyond"):
-        invitations.reset_link(membership, clerk)
+        invitation_path(invitations.reset_secret(membership, clerk))
 
 
 def test_wrong_passwords_lock_the_account_until_it_is_reset(membership, clerk):
@@ -106,7 +116,7 @@ def test_wrong_passwords_lock_the_account_until_it_is_reset(membership, clerk):
     assert answers == [200, 200, 200, 200, 429]
     assert sign_in("carl", PASSWORD).status_code == 429
     assert sign_in("maria", PASSWORD).status_code == 302
-    set_password(invitations.reset_link(membership, clerk))
+    set_password(invitation_path(invitations.reset_secret(membership, clerk)))
     assert sign_in("carl", NEW).status_code == 302
 
 

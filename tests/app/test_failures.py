@@ -8,6 +8,7 @@ from django.db import OperationalError, connection, transaction
 from django.urls import reverse
 
 from review.models import Event
+from review.screens.links import invitation_path
 from review.server.logs import PrivateFormatter
 from review.services.jobs import faults
 from review.services.projects import invitations
@@ -34,7 +35,7 @@ def failing(error):
 def test_a_failed_page_is_logged_without_its_address_or_values(
     project, manager_client, monkeypatch, log
 ):
-    link = invitations.join_link(project.members.get(), "clerk")
+    link = invitation_path(invitations.join_secret(project.members.get(), "clerk"))
     monkeypatch.setattr(invitations, "find", failing(KeyError(NAME)))
     manager_client.raise_request_exception = False
     page = manager_client.get(link, {"q": NAME})

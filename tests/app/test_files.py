@@ -19,7 +19,8 @@ from linkage.reading import as_table
 from review.models import Decision, Record, Upload
 from review.models.decisions import Label
 from review.services import jobs, projects
-from review.services.files import records, version_diff, versions
+from review.services.files import records, versions
+from review.services.runs.people import values_as_in
 from review.services.workflow import loading
 from tests.stored.work import decide, pairs_of
 
@@ -127,7 +128,7 @@ def test_a_correction_is_seen_under_a_new_heading_in_a_new_place(add):
     second = add("id,sex,AGE,given\n01,F,30,Ann\n02,M,41,Rob\n03,M,7,Cy\n")
     assert second.changes["changed"] == 1
     corrected = Record.objects.get(source_id="02")
-    assert version_diff.values_as_in(corrected, first) == {"id": "02", "name": "Rob", "age": "41"}
+    assert values_as_in(corrected, first) == {"id": "02", "name": "Rob", "age": "41"}
 
 
 def test_other_people_under_the_same_ids_and_new_headings_are_changed(add):

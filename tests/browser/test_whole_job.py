@@ -5,6 +5,7 @@ import csv
 from playwright.sync_api import expect
 
 from linkage.simulate import simulate
+from review.screens.links import invitation_path
 from review.services.projects import invitations
 from tests import journey
 
@@ -30,7 +31,7 @@ def test_from_upload_to_export(worker, open_page, tmp_path):
     simulate(tmp_path, people=3_000, seed=2)
     page = open_page(None)
     page.set_default_timeout(180_000)
-    journey.create_first_account(page, invitations.first_account_link())
+    journey.create_first_account(page, invitation_path(invitations.first_account_secret()))
     journey.create_project(page, "Coverage survey")
     list(journey.upload_to_first_case(page, tmp_path))
     case = page.url

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from linkage.accuracy.audit import Basis, Frame, allocate, stratify
@@ -18,6 +18,7 @@ from linkage.core.arrays import MISSING, Ints, Rows
 from linkage.errors import InputError
 from review.models import Audit, AuditItem, Project, Record
 from review.models.decisions import Kind, Label
+from review.models.keys import next_number
 from review.services.accuracy import cutoffs
 from review.services.decisions import status, status_tables
 from review.services.decisions.status import Purpose, Statuses
@@ -95,7 +96,7 @@ def draw(
             raise InputError(f"{running} is still open. Finish or close it before drawing another.")
         audit = Audit.objects.create(
             project=project,
-            number=(project.audits.aggregate(last=Max("number"))["last"] or 0) + 1,
+            number=next_number(project.audits),
             run_id=statuses.index.run_id,
             upper=statuses.cutoffs.upper,
             lower=statuses.cutoffs.lower,

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from django.contrib.auth.models import User
-from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -75,7 +74,7 @@ def recent(project: Project) -> QuerySet[Job]:
 
 
 def path_of(job: Job) -> Path:
-    return Path(default_storage.path(f"{job.args['folder']}/{job.args['name']}"))
+    return tables.path_of(f"{job.args['folder']}/{job.args['name']}")
 
 
 @jobs.handler(JOB, "Writing the export")

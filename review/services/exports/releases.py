@@ -1,18 +1,16 @@
 """Signing off a release."""
 
 import uuid
-from pathlib import Path
 
 import msgspec
 from django.contrib.auth.models import User
-from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Max
 
 from linkage.errors import InputError
 from linkage.writing.durable import flush, move_into_place
 from linkage.writing.formats import write_table
 from review.models import Job, Project, Release
+from review.models.keys import next_number
 from review.services import jobs
 from review.services.exports.downloads import is_small
 from review.services.exports.snapshots import KINDS, Progress, Snapshot, from_args, unwatched
@@ -51,7 +49,7 @@ def sign_off(
     check_name(project, name)
     summary = msgspec.to_builtins(snapshot.summary)
     scratch = f"{project.folder}/tmp/release-{uuid.uuid4().hex}"
-    draft = Path(default_storage.path(scratch))
+    draft = tables.path_of(scratch)
     draft.mkdir(mode=0o700, parents=True)
     try:
         for done, kind in enumerate(KINDS):
@@ -62,7 +60,7 @@ def sign_off(
             check_name(project, name)
             release = Release.objects.create(
                 project=project,
-                number=(project.releases.aggregate(last=Max("number"))["last"] or 0) + 1,
+                number=next_number(project.releases),
                 name=name,
                 note=note,
                 run=snapshot.run,
@@ -77,7 +75,7 @@ def sign_off(
             )
             # A sign-off that died before its commit may have left a folder with this number.
             tables.delete_folder(release.folder)
-            folder = Path(default_storage.path(release.folder))
+            folder = tables.path_of(release.folder)
             folder.parent.mkdir(mode=0o700, exist_ok=True)
             flush(folder.parent.parent)
             move_into_place(draft, folder)

@@ -7,11 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from uuid import UUID
 
-from django.core.files.storage import default_storage
-
 from linkage.errors import InputError
 from linkage.reading import limits
 from review.services.jobs.faults import DISK_FULL, disk_is_full
+from review.services.storage import tables
 
 ABANDONED_SECONDS = 24 * 3600
 SPARE_BYTES = 50 * 10**6
@@ -20,7 +19,7 @@ INTERRUPTED = "The upload was interrupted, and nothing was changed. Choose the f
 
 
 def path_of(folder: str, token: UUID) -> Path:
-    return Path(default_storage.path(f"{folder}/{token.hex}"))
+    return tables.path_of(f"{folder}/{token.hex}")
 
 
 def receive(folder: str, token: UUID, size: int, offset: int, blocks: Iterable[bytes]) -> None:

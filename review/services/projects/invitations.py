@@ -8,7 +8,6 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
-from django.urls import reverse
 from django.utils import timezone
 
 from linkage.errors import InputError
@@ -23,20 +22,20 @@ LIFE = {
 }
 
 
-def first_account_link() -> str | None:
-    """The path at which to create the first account, if there is none yet."""
+def first_account_secret() -> str | None:
+    """The secret of a link that creates the first account, if there is none yet."""
     return None if User.objects.exists() else _issue(Purpose.FIRST_ACCOUNT)
 
 
 @transaction.atomic
-def join_link(manager: Member, role: str, label: str = "") -> str:
+def join_secret(manager: Member, role: str, label: str = "") -> str:
     named = {"for": label} if label else {}
     activity.record(manager.project, manager.user, "invitation_made", role=role, **named)
     return _issue(Purpose.JOIN, issuer=manager, role=role, label=label)
 
 
 @transaction.atomic
-def reset_link(manager: Member, account: User) -> str:
+def reset_secret(manager: Member, account: User) -> str:
     if refusal := reset_refusal(manager, account):
         raise InputError(refusal)
     Invitation.objects.filter(account=account).delete()
@@ -101,7 +100,7 @@ def _issue(purpose: Purpose, **fields: Any) -> str:
     secret = secrets.token_urlsafe(24)
     expires = timezone.now() + LIFE[purpose]
     Invitation.objects.create(digest=_digest(secret), purpose=purpose, expires=expires, **fields)
-    return reverse("invitation", args=[secret])
+    return secret
 
 
 def _digest(secret: str) -> str:

@@ -11,13 +11,13 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache, wraps
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.db.models import Model
+
+from review.services.storage import tables
 
 SWEEP_SECONDS = 10
 """How long a process may go on mapping the files of a project that another process deleted."""
@@ -87,7 +87,7 @@ def sweep() -> None:
     with _lock:
         groups = list(_groups.items())
     for (folder, _), group in groups:
-        if Path(default_storage.path(folder)).is_dir():
+        if tables.path_of(folder).is_dir():
             _trim(group)
         else:
             forget(folder)

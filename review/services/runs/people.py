@@ -129,7 +129,7 @@ def load(index: RunIndex, nodes: Iterable[int]) -> dict[int, Person]:
     for node, pk in pks.items():
         record, side = records[pk], index.side(node)
         datafile = index.files[side]
-        values = _values_as_in(record, datafile)
+        values = values_as_in(record, datafile)
         texts = {facet.key: facet.text(side, values) for facet in facets}
         corrected = record.file_id > datafile.pk or not record.present
         people[node] = Person(node, pk, side, record.source_id, texts, corrected)
@@ -172,7 +172,7 @@ def _label(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-def _values_as_in(record: Record, datafile: DataFile) -> dict[str, str]:
+def values_as_in(record: Record, datafile: DataFile) -> dict[str, str]:
     """A record's latest values, under the headings of another version, such as a run's."""
     values = values_of(record)
     if values.keys() >= set(datafile.columns):

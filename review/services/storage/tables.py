@@ -10,9 +10,13 @@ from django.core.files.storage import default_storage
 from linkage.writing.durable import replacing
 
 
+def path_of(name: str) -> Path:
+    return Path(default_storage.path(name))
+
+
 def save_table(name: str, table: pa.Table, durable: bool = True) -> None:
     """Write whole or not at all, so a reader or a second writer never meets half a file."""
-    path = Path(default_storage.path(name))
+    path = path_of(name)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     options = pa.ipc.IpcWriteOptions(unify_dictionaries=True)
     with (
@@ -29,7 +33,7 @@ def load_table(name: str) -> pa.Table:
 
 
 def delete_folder(name: str) -> None:
-    shutil.rmtree(default_storage.path(name), ignore_errors=True)
+    shutil.rmtree(path_of(name), ignore_errors=True)
 
 
 @dataclass(frozen=True)

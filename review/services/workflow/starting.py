@@ -4,12 +4,12 @@ import msgspec
 import pyarrow as pa
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Max
 
 from linkage.core.sides import SIDES
 from linkage.errors import InputError
 from linkage.spec import Spec
 from review.models import Job, Project, Run
+from review.models.keys import next_number
 from review.services import jobs
 from review.services.files import versions
 from review.services.runs.results import spec_of
@@ -30,7 +30,7 @@ def start_run(
         raise InputError("Upload both the census file and the survey file first.")
     run = Run.objects.create(
         project=project,
-        number=(project.runs.aggregate(last=Max("number"))["last"] or 0) + 1,
+        number=next_number(project.runs),
         user=user,
         census_file=census,
         survey_file=survey,

@@ -7,7 +7,6 @@ from typing import Any
 import msgspec
 import numpy as np
 from django.contrib.auth.models import User
-from django.core.files.storage import default_storage
 from django.db import transaction
 
 from linkage.errors import InputError
@@ -71,7 +70,7 @@ def _submit(upload: Upload, user: User, kind: str) -> None:
 
 
 def _original(upload: Upload) -> Path:
-    return Path(default_storage.path(f"{upload.folder}/original"))
+    return tables.path_of(f"{upload.folder}/original")
 
 
 @jobs.handler("read_upload", "Reading the file")
