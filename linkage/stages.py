@@ -4,8 +4,11 @@ The parts of a stage are independent and repeatable, so any number of threads or
 share them. How work is cut into parts depends on the files alone.
 """
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -48,6 +51,15 @@ class Resolved:
     pairs: Pairs
     duplicates: tuple[Positions, Positions]
     report: Report
+
+
+@cache
+def engine_version() -> str:
+    """A digest of the engine's source. Only the version that filled a store can go on from it."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
 
 
 def begin(

@@ -1,7 +1,6 @@
 """Where the stages leave their work for each other: any place that can keep Arrow tables.
 
-A run that an upgrade interrupts goes on from what it had stored, so a field that is renamed keeps
-its stored name, through `msgspec.field`.
+A run that an upgrade interrupts starts again, so the shapes of what is kept may change freely.
 """
 
 from typing import Any, Protocol, TypeVar

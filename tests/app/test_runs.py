@@ -127,3 +127,17 @@ def test_the_demo_ends_linked(manager_client, manager, project, finish_jobs, mon
     assert "Inventing a town" in manager_client.get(overview).text
     finish_jobs()
     assert "Run 1 is adopted" in manager_client.get(overview).text
+
+
+def test_a_run_begun_by_another_version_starts_again(loaded, manager, finish_jobs):
+    run = starting.start_run(loaded, manager)
+    run_until(run.job, "Finishing")
+    count = run.pairs.update(weight=-99)
+    run.job.result["version"] = "another"
+    run.job.save()
+
+    steps.run(run.job.steps.get(state=Step.State.QUEUED).pk)
+    assert list(run.job.steps.values_list("stage", flat=True)) == [0]
+    finish_jobs()
+    assert run.pairs.exclude(weight=-99).count() == count
+    assert run_job.timings(run)[-1].label == "Finishing"

@@ -33,7 +33,19 @@ class JobStage:
     parts: Callable[[Job], int] = lambda job: 1
 
 
+@dataclass(frozen=True)
+class Versioned:
+    """A kind of job whose stages hand on work that only the same `version` of the code can read.
+
+    Under another version the job starts again, once `discard` has undone what it had stored.
+    """
+
+    version: Callable[[], str]
+    discard: Callable[[Job], None]
+
+
 STAGES: dict[str, Sequence[JobStage]] = {}
+VERSIONED: dict[str, Versioned] = {}
 
 
 def handler(
@@ -54,10 +66,34 @@ def handler(
 
 @transaction.atomic
 def submit(project: Project, user: User | None, kind: str, /, **args: Any) -> Job:
-    label = STAGES[kind][0].label
-    job = Job.objects.create(project=project, user=user, kind=kind, args=args, label=label)
-    queue_stage(job, STAGES[kind][0].parts(job))
+    job = Job(project=project, user=user, kind=kind, args=args)
+    _start(job)
     return job
+
+
+def _start(job: Job) -> None:
+    stages = STAGES[job.kind]
+    job.stage, job.progress, job.label, job.result = 0, 0, stages[0].label, {}
+    if job.kind in VERSIONED:
+        labels = [stage.label for stage in stages]
+        job.result = {"version": VERSIONED[job.kind].version(), "stages": labels}
+    job.save()
+    queue_stage(job, stages[0].parts(job))
+
+
+def is_outdated(job: Job) -> bool:
+    """Whether another version of the code began the job."""
+    return job.kind in VERSIONED and job.result.get("version") != VERSIONED[job.kind].version()
+
+
+@transaction.atomic
+def restart_outdated(job_id: int) -> None:
+    """Start an outdated job again, unless it has ended or another worker has just done so."""
+    job = Job.objects.select_for_update().filter(pk=job_id, state__in=Job.ACTIVE).first()
+    if job and is_outdated(job):
+        job.steps.all().delete()
+        VERSIONED[job.kind].discard(job)
+        _start(job)
 
 
 def queue_stage(job: Job, parts: int) -> None:

@@ -93,7 +93,11 @@ def hand_back() -> None:
 
 @transaction.atomic
 def _claim(step_id: int) -> Step | None:
-    if not Job.objects.filter(steps=step_id, state__in=Job.ACTIVE).exists():
+    job = Job.objects.filter(steps=step_id, state__in=Job.ACTIVE).first()
+    if job is None:
+        return None
+    if jobs.is_outdated(job):
+        jobs.restart_outdated(job.pk)
         return None
     claimed = Step.objects.filter(
         pk=step_id, state=Step.State.QUEUED, attempts__lt=MAX_ATTEMPTS

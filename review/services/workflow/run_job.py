@@ -25,6 +25,13 @@ from review.services.workflow import adopting
 KIND = "run"
 PAIRS_PER_PART = 100_000
 """Few enough to share evenly, and for clerks to wait only a moment for SQLite's writer."""
+UNRECORDED_STAGES = (
+    *("Standardising the files", "Choosing blocking passes", "Blocking", "Estimating the model"),
+    *("Scoring pairs", "Finding the leftover records", "Searching wider for the leftovers"),
+    *("Weighing rivals and households", "Explaining the weights", "Gathering the results"),
+    *("Storing the pairs", "Finishing"),
+)
+"""The stages of a run of version 0.1.0, whose jobs do not name their own."""
 
 
 def _run(job: Job) -> Run:
@@ -32,7 +39,11 @@ def _run(job: Job) -> Run:
 
 
 def _store(job: Job) -> tables.FolderStore:
-    return tables.FolderStore(_run(job).scratch_folder)
+    return tables.FolderStore(f"{_run(job).scratch_folder}/{stages.engine_version()}")
+
+
+def _discard_pairs(job: Job) -> None:
+    _run(job).pairs.all().delete()
 
 
 def _begin(job: Job, part: int) -> None:
@@ -123,7 +134,8 @@ def timings(run: Run) -> list[Timing]:
         workers=Count("worker", distinct=True),
         took=Max("finished") - Min("started"),
     )
-    labels = dict(enumerate(stage.label for stage in jobs.STAGES[KIND]))
+    job = Job.objects.filter(run=run).first()
+    labels = dict(enumerate(job.result.get("stages", UNRECORDED_STAGES) if job else ()))
     return [
         Timing(
             labels.get(row["stage"], ""), row["tasks"], row["workers"], row["took"].total_seconds()
@@ -142,6 +154,7 @@ def discard_abandoned() -> None:
         Run.objects.filter(pk=run.pk).update(state=Run.State.ABANDONED)
 
 
+jobs.VERSIONED[KIND] = jobs.Versioned(stages.engine_version, _discard_pairs)
 jobs.STAGES[KIND] = [
     jobs.JobStage("Standardising the files", _begin),
     *map(_engine_stage, stages.STAGES),
