@@ -17,6 +17,7 @@ class Sided(Generic[Item]):
     """A class with a `census` and a `survey` of one type, which `[side]` chooses between."""
 
     __slots__ = ()
+    __iter__ = None  # Or `for` and `in` would try `[0]`, and fail with a puzzling KeyError.
     census: Item
     survey: Item
 

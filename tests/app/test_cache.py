@@ -54,6 +54,19 @@ def test_beyond_the_limit_the_run_used_longest_ago_goes(counted, settings):
     assert counted.builds == [a, b, c, d, b]
 
 
+def test_what_only_an_argument_keeps_alive_counts_towards_the_limit(counted, settings):
+    settings.CACHE_BYTES = 3.5e6
+    small = cache.keep()(lambda owner, argument: 0)
+    a, b, c = counted.owners[:3]
+    counted.get(a)
+    for owner in (b, c):
+        argument = Owner(9)
+        argument.array = np.zeros(2 * 10**6, np.uint8)
+        small(owner, argument)
+    counted.get(a)
+    assert counted.builds == [a, a]
+
+
 def test_threads_share_one_build(counted):
     threads = [threading.Thread(target=counted.get, args=counted.owners[:1]) for _ in range(8)]
     for thread in threads:

@@ -122,5 +122,6 @@ def _size(value: object, seen: dict[int, object]) -> int:
         return _size(vars(value), seen) if hasattr(value, "__dict__") else 0
     if len(value) > 1_000:  # Only a search's vocabulary is this long.
         return WORD_BYTES * len(value)
-    parts = list(value.values() if isinstance(value, dict) else value)
+    # Keys count too: a result keeps alive the statuses that it was worked out from.
+    parts = [*value.keys(), *value.values()] if isinstance(value, dict) else list(value)
     return sum(_size(part, seen) for part in parts)
