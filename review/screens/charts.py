@@ -1,16 +1,26 @@
 """The geometry of the SVG charts, in the units of their viewBox."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
+from typing import Any
 
 import numpy as np
 
 from linkage.accuracy.truth import Curve
 from linkage.core.arrays import Flags
+from linkage.results import Term
 from review.services.accuracy.cutoffs import ranking
 from review.services.runs import cache
 from review.services.runs.index import RunIndex
 
+BAR_REACH = 60
+"""Half the width of a weight's bar chart."""
+PLOT_LEFT, PLOT_WIDTH, PLOT_HEIGHT = 52, 260, 110
+SMALLEST_CHANGE = 1e-6
+"""The foot of the convergence plot, as a log scale has no place for zero."""
+DAY_STEP, DAY_BASE, DAY_HEIGHT = 48, 112, 94
 Ticks = list[tuple[float, str]]
 
 
@@ -93,3 +103,53 @@ def precision_recall(curve: Curve, points: list[tuple[float, float]]) -> Chart:
 def _inside(flags: Flags) -> Flags:
     """These points and their neighbours, so that the line runs to the edge of the chart."""
     return np.convolve(np.append(flags, [0, 0]), [1, 1, 1], "same")[:-2] > 0
+
+
+def weight_bars(terms: Sequence[Term]) -> list[dict[str, Any]]:
+    """Each level with its bar, all on one scale so that fields can be compared."""
+    largest = max((abs(level.weight) for term in terms for level in term.levels), default=0) or 1
+    tables = []
+    for term in terms:
+        lengths = [BAR_REACH * level.weight / largest for level in term.levels]
+        rows = [
+            {"level": level, "x": BAR_REACH + min(length, 0), "width": abs(length)}
+            for level, length in zip(term.levels, lengths, strict=True)
+        ]
+        tables.append({"label": term.label, "rows": rows})
+    return tables
+
+
+def convergence(changes: Sequence[float]) -> dict[str, Any] | None:
+    """The largest change at each step of EM, on a log scale."""
+    if len(changes) < 2:
+        return None
+    powers = [math.log10(max(change, SMALLEST_CHANGE)) for change in changes]
+    low = math.floor(min(powers))
+    high = max(math.ceil(max(powers)), low + 1)
+
+    def height(power: float) -> float:
+        return round(8 + PLOT_HEIGHT * (high - power) / (high - low), 1)
+
+    across = PLOT_WIDTH / (len(powers) - 1)
+    return {
+        "points": " ".join(
+            f"{PLOT_LEFT + at * across:.1f},{height(p)}" for at, p in enumerate(powers)
+        ),
+        "ticks": [
+            {"y": height(power), "label": f"{10.0**power:.{max(0, -power)}f}"}
+            for power in range(high, low - 1, -math.ceil((high - low) / 5))
+        ],
+    }
+
+
+def day_bars(cases: dict[date, int]) -> list[dict[str, Any]]:
+    most = max(cases.values())
+    return [
+        {
+            "day": day,
+            "cases": count,
+            "x": DAY_STEP * place + DAY_STEP // 2,
+            "top": DAY_BASE - round(DAY_HEIGHT * count / most),
+        }
+        for place, (day, count) in enumerate(cases.items() if most else ())
+    ]

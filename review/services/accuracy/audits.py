@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from linkage.accuracy.audit import Basis, Frame, allocate, stratify
+from linkage.accuracy.audit import Basis, Frame, allocate, size_for, stratify
 from linkage.accuracy.audit import draw as draw_sample
 from linkage.core.arrays import MISSING, Ints, Rows
 from linkage.errors import InputError
@@ -20,6 +20,7 @@ from review.models import Audit, AuditItem, Project, Record
 from review.models.decisions import Kind, Label
 from review.models.keys import next_number
 from review.services.accuracy import cutoffs
+from review.services.cases import pace
 from review.services.decisions import status, status_tables
 from review.services.decisions.status import Purpose, Statuses
 from review.services.files import versions
@@ -29,6 +30,8 @@ from review.services.storage.numbering import RecordIds
 
 LARGEST = 20_000
 LEASE = timedelta(minutes=15)
+SEARCH_FACTOR = 3
+"""A full search takes about this many times as long as checking a link."""
 CANDIDATES = 3
 CLOSE = 5.0
 """A candidate this much lighter than the best is left to the search: it would only invite slips."""
@@ -42,6 +45,16 @@ class Eligible:
 
     rows: Rows
     frame: Frame
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The sample that gives a margin of error, in percentage points, and the clerks' time."""
+
+    margin: float
+    links: int
+    unmatched: int
+    hours: float
 
 
 @cache.keep(2)
@@ -68,6 +81,17 @@ def eligible_records(statuses: Statuses) -> Eligible:
     beyond = cutoffs.risks(statuses).beyond
     frame = stratify(basis[nodes], weight[nodes], probability[nodes], beyond)
     return Eligible(index.rows(nodes), frame)
+
+
+def plans(project: Project, frame: Frame, margins: set[float]) -> list[Plan]:
+    """A plan for each margin, the widest first. There is none if no record is in scope."""
+    seconds = pace.seconds_per_case(project) or cutoffs.ASSUMED_SECONDS
+    found = []
+    for margin in sorted(margins, reverse=True) if frame.strata else ():
+        links, unmatched = size_for(frame.strata, margin / 100)
+        hours = (links + SEARCH_FACTOR * unmatched) * seconds / 3600
+        found.append(Plan(margin, links, unmatched, hours))
+    return found
 
 
 def open_audit(project: Project) -> Audit | None:

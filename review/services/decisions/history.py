@@ -58,10 +58,11 @@ def proposals(record: Record) -> list[Proposal]:
     found = []
     for run in sorted(runs, key=lambda run: -run.number):
         own = [pair for pair in pairs if pair.run_id == run.pk]
-        found += [
-            Proposal(run, getattr(pair, other), pair.weight, computer(pair, run).name.lower())
-            for pair in own
-        ] or [Proposal(run)]
+        for pair in own:
+            partner = pair.survey if side == "census" else pair.census
+            found.append(Proposal(run, partner, pair.weight, computer(pair, run).name.lower()))
+        if not own:
+            found.append(Proposal(run))
     return found
 
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from django.core.files.storage import default_storage
 
 from linkage.core.arrays import Ints
+from linkage.core.sides import SIDES
 from linkage.reading import ReadOptions, SourceTable
 from review.models import DataFile, Project, Run
 from review.models.records import Mode
@@ -78,6 +79,16 @@ def row_numbering(run: Run) -> str:
 def checksum(path: Path) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def mix_up(census: tuple[str, str], survey: tuple[str, str]) -> str:
+    """Why two files, each given by its name and checksum, may not be the two that were meant."""
+    if census[1] == survey[1]:
+        return "The census and the survey are the same file, so everyone would link to themselves."
+    first, second = ({s for s in SIDES if s in name.lower()} for name, _ in (census, survey))
+    if first != second and "census" not in first and "survey" not in second:
+        return "By their names, the census and the survey may be the wrong way round."
+    return ""
 
 
 def uploads_in(datafile: DataFile) -> list[DataFile]:

@@ -15,7 +15,7 @@ from linkage.pipeline import preview_blocking
 from linkage.profile import Profile, profile
 from linkage.reading import SourceTable
 from linkage.roles import propose_fields
-from linkage.spec import Field, Role, Source, Spec
+from linkage.spec import Field, Pass, Role, Source, Spec
 from linkage.standardise.checks import check_fields
 from review.models import DataFile, Job, Project
 from review.services import jobs
@@ -150,6 +150,13 @@ def without_columns(fields: Sequence[Field], side: Side, columns: Sequence[str])
         for field in fields
     ]
     return [field for field in kept if field.census or field.survey]
+
+
+def valid_passes(passes: Sequence[Pass]) -> tuple[Pass, ...]:
+    """Each pass once, with the leftover passes after those whose leftovers they take."""
+    if all(one.leftover for one in passes):
+        raise InputError("Keep at least one pass that takes all the records.")
+    return tuple(sorted(dict.fromkeys(passes), key=lambda one: one.leftover))
 
 
 def choose_method(project: Project, user: User, method: Any, **rates: float) -> None:

@@ -6,11 +6,9 @@ from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from linkage.accuracy.audit import size_for
 from linkage.errors import InputError
 from review.models import Project, Run
-from review.services.accuracy import audit_results, audits, cutoffs
-from review.services.cases import pace
+from review.services.accuracy import audit_results, audits
 from review.services.decisions import status
 from review.services.exports.summary import unfinished_work
 from review.views.access import Request, manager_required, needs_run
@@ -18,8 +16,6 @@ from review.views.accuracy.pair_lists import error_lists
 from review.views.exports.sending import send_table
 
 MARGINS = (1.0, 0.5, 0.25, 0.1)
-SEARCH_FACTOR = 3
-"""A full search takes about this many times as long as checking a link."""
 
 
 class MarginForm(forms.Form):
@@ -50,20 +46,10 @@ def plan(request: Request, project: Project, run: Run) -> HttpResponse:
     frame = audits.eligible_records(statuses).frame
     wanted = MarginForm(request.GET)
     margin = wanted.cleaned_data["margin"] if wanted.is_valid() else MARGINS[1]
-    seconds = pace.seconds_per_case(project) or cutoffs.ASSUMED_SECONDS
-    plans = []
-    for each in sorted({*MARGINS, margin}, reverse=True) if frame.strata else ():
-        links, unmatched = size_for(frame.strata, each / 100)
-        plans.append(
-            {
-                "margin": each,
-                "links": links,
-                "unmatched": unmatched,
-                "hours": (links + SEARCH_FACTOR * unmatched) * seconds / 3600,
-            }
-        )
-        if each == margin:
-            form.initial = {"links": links, "unmatched": unmatched}
+    plans = audits.plans(project, frame, {*MARGINS, margin})
+    for each in plans:
+        if each.margin == margin:
+            form.initial = {"links": each.links, "unmatched": each.unmatched}
     context = {
         "form": form,
         "margin": margin,

@@ -58,23 +58,16 @@ def _side(project: Project, side: str) -> dict[str, Any]:
 
 
 def _mix_up(*sides: dict[str, Any]) -> str:
-    """Why the files on screen may not be the two that were meant."""
-    names, checksums = [], []
+    """The warning about the two files on screen, once both are known."""
+    files = []
     for side in sides:
         if side["ready"]:
-            names.append(side["upload"].name.lower())
-            checksums.append(side["upload"].preview["checksum"])
+            files.append((side["upload"].name, side["upload"].preview["checksum"]))
         elif side["file"] and not side["upload"]:
-            names.append(side["file"].name.lower())
-            checksums.append(side["file"].checksum)
+            files.append((side["file"].name, side["file"].checksum))
         else:
             return ""
-    if checksums[0] == checksums[1]:
-        return "The census and the survey are the same file, so everyone would link to themselves."
-    census, survey = ({side for side in Side.values if side in name} for name in names)
-    if census != survey and Side.CENSUS not in census and Side.SURVEY not in survey:
-        return "By their names, the census and the survey may be the wrong way round."
-    return ""
+    return versions.mix_up(*files)
 
 
 def _upload(project: Project, side: str) -> Upload | None:

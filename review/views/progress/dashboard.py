@@ -1,8 +1,5 @@
 """Work left, pace and agreement, and voiding one clerk's work."""
 
-from datetime import date
-from typing import Any
-
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpResponse
@@ -11,13 +8,12 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from review.models import Project, Run, SecondReview
+from review.screens import charts
 from review.services.cases import follow_up, pace, queue
 from review.services.cases.worklists import List, Worklists
 from review.services.decisions.contradictions import contradicted
 from review.services.workflow import reopening
 from review.views.access import Request, manager_required, needs_run
-
-BAR_STEP, BAR_BASE, BAR_HEIGHT = 48, 112, 94
 
 
 @manager_required
@@ -40,7 +36,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
         "agreement": sum(pairs.values(), pace.Agreement()),
         "pairs": sorted(pairs.items(), key=lambda item: item[1].rate or 0),
         "clerks": pace.clerks_work(project),
-        "days": _bars(pace.cases_by_day(project)),
+        "days": charts.day_bars(pace.cases_by_day(project)),
     }
     return render(request, "progress/dashboard.html", context)
 
@@ -57,16 +53,3 @@ def void(request: Request, project: Project, user_id: int) -> HttpResponse:
         "again. Each record's history still shows it.",
     )
     return redirect("dashboard", project.pk)
-
-
-def _bars(cases: dict[date, int]) -> list[dict[str, Any]]:
-    most = max(cases.values())
-    return [
-        {
-            "day": day,
-            "cases": count,
-            "x": BAR_STEP * place + BAR_STEP // 2,
-            "top": BAR_BASE - round(BAR_HEIGHT * count / most),
-        }
-        for place, (day, count) in enumerate(cases.items() if most else ())
-    ]

@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 from msgspec.structs import replace
 
 from linkage.blocking.keys import label
+from linkage.errors import InputError
 from linkage.spec import Pass
 from review.models import Project
 from review.services.workflow import setup
@@ -61,9 +62,10 @@ class PassesForm(forms.Form):
             keys = tuple(dict.fromkeys(filter(None, picked)))
             if keys and self.data.get("remove") != str(row):
                 chosen.append(Pass(keys, self.cleaned_data[f"leftover-{row}"]))
-        if all(one.leftover for one in chosen):
-            raise forms.ValidationError("Keep at least one pass that takes all the records.")
-        self.chosen = tuple(sorted(dict.fromkeys(chosen), key=lambda one: one.leftover))
+        try:
+            self.chosen = setup.valid_passes(chosen)
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
 
 
 @manager_required
