@@ -1,5 +1,6 @@
 """The spec: one frozen description of a run, shared by the library, command line and web."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import msgspec
@@ -13,12 +14,26 @@ MethodName = Literal["household", "freq", "em2", "em", "param2", "param", "crude
 
 
 class Source(Settings, frozen=True):
-    """One column of one file, and how to read its values."""
+    """One column of one file, and how to read its values.
+
+    An id, household or cluster whose codes start again inside other columns names those in
+    `within`, outermost first. For a household, None leaves it to be settled from the file.
+    """
 
     column: str
     missing: tuple[str, ...] = ()
     recode: tuple[tuple[str, str], ...] = ()
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    within: tuple[str, ...] | None = None
+
+    @classmethod
+    def of_key(cls, columns: Sequence[str]) -> "Source | None":
+        """The key that is made of these columns, outermost first, if there are any."""
+        return cls(columns[-1], within=tuple(columns[:-1]) or None) if columns else None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (*(self.within or ()), self.column)
 
 
 class Field(Settings, Sided[Source | None], frozen=True):
@@ -55,10 +70,19 @@ class Spec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
     missed_match_rate: Rate = 0.0025
     published: PublishedSettings = PublishedSettings()
 
+    def source(self, role: Role, side: Side) -> Source | None:
+        """What plays a role in one file."""
+        return next(filter(None, (f[side] for f in self.fields if f.role == role)), None)
+
     def column(self, role: Role, side: Side) -> str | None:
-        """The column that plays a role in one file."""
-        sources = (field[side] for field in self.fields if field.role == role)
-        return next((source.column for source in sources if source), None)
+        """The column that plays a role in one file; of a key of several, the innermost."""
+        source = self.source(role, side)
+        return source.column if source else None
+
+    def key(self, role: Role, side: Side) -> tuple[str, ...]:
+        """All the columns of one file's id, household or cluster, outermost first."""
+        source = self.source(role, side)
+        return source.columns if source else ()
 
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"

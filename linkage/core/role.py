@@ -28,7 +28,15 @@ class Role(StrEnum):
     UNIT = "unit"
     POSTCODE = "postcode"
     PHONE = "phone"
+    WEIGHT = "weight"
+    MOVER_STATUS = "mover_status"
     AREA = "area"
     IDENTIFIER = "identifier"
     CATEGORY = "category"
     TEXT = "text"
+
+
+KEY_ROLES = (Role.ID, Role.HOUSEHOLD, Role.CLUSTER)
+"""The roles that may be made of several columns."""
+DESIGN_ROLES = (Role.WEIGHT, Role.MOVER_STATUS)
+"""What the survey's design says of a record. Estimates use it, and it is never compared."""

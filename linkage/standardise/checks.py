@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from linkage.core.role import DESIGN_ROLES, KEY_ROLES
 from linkage.core.sides import Side
 from linkage.errors import InputError
 from linkage.reading import SourceTable
@@ -10,8 +11,10 @@ from linkage.spec import Field, Role
 
 REPEATABLE_ROLES = (Role.AREA, Role.IDENTIFIER, Role.CATEGORY, Role.TEXT)
 FOUND_IN_ADDRESSES = {"route": Role.ADDRESS, "box": Role.ADDRESS, "town_in_address": Role.AREA}
+# Design columns are never compared, so a compared field may share a name with their roles.
 RESERVED_NAMES = frozenset({*(role.value for role in Role), *FOUND_IN_ADDRESSES}) - {
-    *REPEATABLE_ROLES
+    *REPEATABLE_ROLES,
+    *DESIGN_ROLES,
 }
 
 
@@ -27,10 +30,16 @@ def in_words(key: str) -> str:
 def check_fields(fields: Sequence[Field], side: Side, table: SourceTable) -> None:
     given = [(field, source) for field in fields if (source := field[side])]
     for field, source in given:
-        if source.column not in table.data.column_names:
+        for column in source.columns:
+            if column not in table.data.column_names:
+                raise InputError(
+                    f"{table.name} has no column “{column}”, which the spec gives as "
+                    f"{in_words(field.name)}. Change the spec, or let the roles be proposed again."
+                )
+        if source.within and field.role not in KEY_ROLES:
             raise InputError(
-                f"{table.name} has no column “{source.column}”, which the spec gives as "
-                f"{in_words(field.name)}. Change the spec, or let the roles be proposed again."
+                f"The spec gives {in_words(field.name)} a “within”. Only the id, the household "
+                "and the cluster can be made of several columns."
             )
         if field.role in REPEATABLE_ROLES and (field.name in RESERVED_NAMES or ":" in field.name):
             raise InputError(
@@ -44,7 +53,9 @@ def check_fields(fields: Sequence[Field], side: Side, table: SourceTable) -> Non
                 f"In {table.name}, {' and '.join(columns)} are each given as {in_words(key)}. "
                 "Choose one of them."
             )
-    for column, count in Counter(source.column for _, source in given).items():
+    # An id of several columns is made of the household's and the cluster's.
+    own = [source.column for field, source in given if field.role != Role.ID or not source.within]
+    for column, count in Counter(own).items():
         if count > 1:
             raise InputError(
                 f"In {table.name}, “{column}” is given more than one role. Choose one: a fact "
