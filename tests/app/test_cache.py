@@ -100,6 +100,9 @@ def test_a_deleted_project_is_no_longer_mapped(linked_project, manager, deleted_
 
     before = mapped()
     assert status.statuses_of(linked_project).counts.links
+    page = [status.statuses_of(linked_project)]
+    page.append(page)  # A page's templates and context refer to each other.
+    del page
     assert mapped() > before
     if deleted_here:
         projects.delete(linked_project, manager)

@@ -5,6 +5,7 @@ A busy run therefore never pushes out part of another. Beyond `settings.CACHE_BY
 go, the least recently used first. A value must not hold a model whose row can change.
 """
 
+import gc
 import threading
 import time
 from collections import OrderedDict, defaultdict
@@ -23,6 +24,8 @@ SWEEP_SECONDS = 10
 """How long a process may go on mapping the files of a project that another process deleted."""
 WORD_BYTES = 64
 """About what a short string takes, with its place in a list or a dictionary."""
+Owner = tuple[str, datetime]
+"""A folder and its owner's time of creation, as a restored database gives ids out again."""
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -42,8 +45,7 @@ class _Group:
 
 
 _lock = threading.Lock()
-_groups: OrderedDict[tuple[str, datetime], _Group] = OrderedDict()
-"""By the owner's folder and time of creation, as a restored database gives ids out again."""
+_groups: OrderedDict[Owner, _Group] = OrderedDict()
 
 
 def keep(latest: int = 1) -> Callable[[Function], Function]:
@@ -67,7 +69,7 @@ def keep(latest: int = 1) -> Callable[[Function], Function]:
             with entry.building:
                 if not hasattr(entry, "value"):
                     entry.value = build(*args)
-                    _trim(group)
+                    _trim(owner)
             return entry.value
 
         return cast(Function, remembered)
@@ -78,19 +80,22 @@ def keep(latest: int = 1) -> Callable[[Function], Function]:
 def forget(folder: str) -> None:
     """Drop everything that belongs to the project or run with this folder."""
     with _lock:
-        for owner in [owner for owner in _groups if f"{owner[0]}/".startswith(f"{folder}/")]:
+        gone = [owner for owner in _groups if f"{owner[0]}/".startswith(f"{folder}/")]
+        for owner in gone:
             del _groups[owner]
+    if gone:
+        gc.collect()  # Pages drawn earlier hold the run in cycles, which an idle process keeps.
 
 
 def sweep() -> None:
     """Forget the owners whose folders are gone, and measure the others again."""
     with _lock:
-        groups = list(_groups.items())
-    for (folder, _), group in groups:
-        if tables.path_of(folder).is_dir():
-            _trim(group)
+        owners = list(_groups)
+    for owner in owners:
+        if tables.path_of(owner[0]).is_dir():
+            _trim(owner)
         else:
-            forget(folder)
+            forget(owner[0])
 
 
 @cache
@@ -103,12 +108,17 @@ def _start_sweeping() -> None:
     threading.Thread(target=sweep_for_ever, daemon=True).start()
 
 
-def _trim(grown: _Group) -> None:
+def _trim(grown: Owner) -> None:
     """Keep to the limit. The two latest groups stay: a request needs a run and its project."""
     with _lock:
-        grown.size = _size(grown, {})
+        if grown in _groups:
+            _groups[grown].size = _size(_groups[grown], {})
+        held = len(_groups)
         while len(_groups) > 2 and sum(g.size for g in _groups.values()) > settings.CACHE_BYTES:
             _groups.popitem(last=False)
+        dropped = len(_groups) < held
+    if dropped:
+        gc.collect()
 
 
 def _size(value: object, seen: dict[int, object]) -> int:
