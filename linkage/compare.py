@@ -111,7 +111,7 @@ def compare_methods(
         own = msgspec.structs.replace(spec, method=method, passes=passes)
         result = link(census, survey, own, labels if reviews else None, details=False)
         rows.append(score(result, truth, counted))
-    return MethodScores(len(census.data), int(counted.sum()), len(truth), tuple(rows))
+    return MethodScores(len(census.data), int(counted.sum()), truth.matches, tuple(rows))
 
 
 def score(result: Result, truth: Truth, counted: Flags) -> MethodScore:
@@ -121,14 +121,15 @@ def score(result: Result, truth: Truth, counted: Flags) -> MethodScore:
         pairs[name].to_numpy()
         for name in ("census_row", "survey_row", "weight", "assigned", "needs_review")
     )
-    shown = (assigned | tied) & counted[survey]
+    shown = np.flatnonzero((assigned | tied) & counted[survey])
+    shown = shown[~truth.repeats(census[shown], survey[shown], weight[shown])]
     weight, tied, true = weight[shown], tied[shown], truth.holds(census[shown], survey[shown])
 
-    curve = precision_recall(weight[~tied], true[~tied], len(truth))
+    curve = precision_recall(weight[~tied], true[~tied], truth.matches)
     lowest = curve.lowest_within(FALSE_LINK_RATE)
     links = ~tied & (weight >= (np.inf if lowest is None else curve.weights[lowest]))
     within_reach = np.append(np.sort(weight[true & ~tied]), np.inf)
-    allowed = min(int(spec.missed_match_rate * len(truth)), len(within_reach) - 1)
+    allowed = min(int(spec.missed_match_rate * truth.matches), len(within_reach) - 1)
     clerical = tied | (~links & (weight >= within_reach[allowed]))
     counts = [int(np.sum(kind & match)) for kind in (links, clerical) for match in (true, ~true)]
     return MethodScore(
@@ -137,7 +138,7 @@ def score(result: Result, truth: Truth, counted: Flags) -> MethodScore:
         false_links=counts[1],
         true_clerical=counts[2],
         false_clerical=counts[3],
-        missed=len(truth) - counts[0] - counts[2],
-        linked=counts[0] / max(len(truth), 1),
+        missed=truth.matches - counts[0] - counts[2],
+        linked=counts[0] / max(truth.matches, 1),
         load=float(clerical.sum() / max(counted.sum(), 1)),
     )

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING, Flags, Floats, Ints, Rows
 from linkage.core.sides import SIDES, BySide, Side, Sided
+from linkage.deciding.assign import components
 from linkage.errors import InputError
 
 
@@ -27,8 +28,28 @@ class Truth(Sided[Rows]):
         return len(self.census)
 
     @cached_property
+    def person(self) -> Ints:
+        """For each pair, the first pair of its person. Pairs that share a record are one person."""
+        return components(self.census, self.survey)
+
+    @cached_property
+    def matches(self) -> int:
+        """How many people are in both files. A link between any two of their records finds them."""
+        return len(np.unique(self.person))
+
+    @property
     def one_to_one(self) -> bool:
-        return bool(max(np.bincount(rows).max() for rows in (self.census, self.survey)) == 1)
+        return self.matches == len(self)
+
+    def repeats(self, census: Ints, survey: Ints, weights: Floats) -> Flags:
+        """Which of the given pairs are true, but of a person who has a heavier one among them."""
+        true = np.flatnonzero(self.holds(census, survey))
+        true = true[np.argsort(-weights[true], kind="stable")]
+        person = np.zeros(self.survey.max() + 1, np.int32)
+        person[self.survey] = self.person
+        repeats = np.zeros(len(census), bool)
+        repeats[np.delete(true, np.unique(person[survey[true]], return_index=True)[1])] = True
+        return repeats
 
     def holds(self, census: Ints, survey: Ints) -> Flags:
         """Whether each of the given pairs is true."""

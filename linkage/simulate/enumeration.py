@@ -11,6 +11,8 @@ from linkage.core.arrays import Flags
 from linkage.simulate import names, population
 
 ADDRESS = ("cluster", "house_number", "street", "unit", "phone")
+SECOND_FORMS = 0.006
+"""The share of households that the census counts twice."""
 Columns = dict[str, pa.Array]
 
 
@@ -38,10 +40,9 @@ def counted(rng: np.random.Generator, people: pa.Table, homes: float, members: f
 
 
 def with_duplicates(rng: np.random.Generator, people: pa.Table) -> pa.Table:
-    """Some households return a second form. Its records are nobody's true match."""
+    """Some households return a second form."""
     home = people["home"].to_numpy()
-    copies = columns_of(people.filter((rng.random(home[-1] + 1) < 0.0015)[home]))
-    copies["person"] = pa.array(np.full(len(copies["home"]), -1))
+    copies = columns_of(people.filter((rng.random(home[-1] + 1) < SECOND_FORMS)[home]))
     copies["home"] = pc.add(copies["home"], home[-1] + 1)
     return pa.concat_tables([people, pa.table(copies)])
 

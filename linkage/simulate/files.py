@@ -28,8 +28,8 @@ def simulate(
     """Write census.csv, survey.csv and truth.csv.
 
     The survey has `people` records. The census covers the same clusters and, to reach
-    `census_people` records, others that were not surveyed. The truth is one-to-one: where the
-    census counted someone twice, it names the first record.
+    `census_people` records, others that were not surveyed. Where the census counted someone
+    twice, the truth names both records.
     """
     if not 1 <= people <= limits.ROWS:
         raise InputError(f"The number of people must be from 1 to {limits.ROWS:,}.")
@@ -89,9 +89,10 @@ def _districts(
         census = _numbered(rng, enumeration.written_down(rng, census, 1.6), "C", census_done)
         survey = _numbered(rng, enumeration.written_down(rng, survey, 1), "S", survey_done)
         census_done, survey_done = census_done + len(census), survey_done + len(survey)
-        match = pc.index_in(survey["person"], census["person"])
-        truth = pa.table({"census_id": census["id"].take(match), "survey_id": survey["id"]})
-        yield census.drop_columns("person"), survey.drop_columns("person"), truth.drop_null()
+        match = pc.index_in(census["person"], survey["person"])
+        truth = pa.table({"census_id": census["id"], "survey_id": survey["id"].take(match)})
+        truth = truth.drop_null().sort_by("survey_id")
+        yield census.drop_columns("person"), survey.drop_columns("person"), truth
 
 
 def _unsurveyed(rng: np.random.Generator, size: int, census: pa.Table, cluster: int) -> pa.Table:

@@ -202,8 +202,8 @@ def test_people_are_found_when_every_household_has_moved(town):
 
 def test_files_that_share_households_but_no_people_get_no_links(town):
     census, survey, truth = town
-    census = census[~census.id.isin(truth.census_id[::2])]
     survey = survey[survey.id.isin(truth.survey_id[::2])]
+    census = census[~census.id.isin(truth.census_id[truth.survey_id.isin(survey.id)])]
     assert len(pairs(decided(census, survey), "link")) <= 0.003 * len(survey)
 
 

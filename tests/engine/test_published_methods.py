@@ -266,7 +266,9 @@ def test_labels_are_read_in_the_words_that_people_use():
 def test_the_comparison_accounts_for_every_match(files):
     comparison = compare_methods(*files, methods=["crude", "freq"])
     for row in comparison.rows:
-        assert row.true_links + row.true_clerical + row.missed == len(files[2])
+        assert row.true_links + row.true_clerical + row.missed == len(
+            files[2]["survey_id"].unique()
+        )
         assert row.false_links <= 0.002 * (row.true_links + row.false_links)
     assert comparison.caution in str(comparison) and comparison.caution
     assert comparison.rows[0].linked < comparison.rows[1].linked

@@ -24,14 +24,7 @@ def test_the_truth_pairs_people_who_are_alike_but_not_copies(
     census, survey = by_id(census), by_id(survey)
     assert len(survey) == people
     assert len(census) == (census_people or pytest.approx(people, rel=0.1))
-    pairs = [
-        (census[one], survey[other])
-        for one, other in zip(
-            record_ids(truth, "census_id").to_pylist(),
-            record_ids(truth, "survey_id").to_pylist(),
-            strict=True,
-        )
-    ]
+    pairs = [(census[row["census_id"]], survey[row["survey_id"]]) for row in truth.data.to_pylist()]
     assert 0.8 < len(pairs) / people < 1
     for column in ("first_name", "last_name", "cluster"):
         assert 0.6 < sum(one[column] == other[column] for one, other in pairs) / len(pairs) < 1
@@ -73,3 +66,9 @@ def test_the_command(tmp_path, capsys):
     assert sorted(path.name for path in (tmp_path / "new").iterdir()) == list(files.FILES)
     assert main(["simulate", str(tmp_path / "new" / "truth.csv")]) == 1
     assert "cannot be written to" in capsys.readouterr().err
+
+
+def test_the_truth_names_every_copy(tmp_path):
+    truth = simulated(tmp_path, people=20_000)[2].data.to_pandas()
+    assert truth.census_id.is_unique
+    assert 0.004 < truth.survey_id.duplicated().mean() < 0.008

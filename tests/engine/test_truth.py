@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from linkage.accuracy.truth import precision_recall, read_truth
+from linkage.accuracy.truth import Truth, precision_recall, read_truth
 from linkage.errors import InputError
 
 CENSUS, SURVEY = pa.array(["01", "02", "03"]), pa.array(["a", "b", "c"])
@@ -48,3 +48,10 @@ def test_matches_that_were_never_paired_count_against_recall():
     assert curve.precision.tolist() == [1, 2 / 3, 3 / 4]
     assert curve.recall.tolist() == [1 / 6, 2 / 6, 3 / 6]
     assert (curve.lowest_within(0.002), curve.lowest_within(0.25)) == (0, 2)
+
+
+def test_a_person_with_copies_is_one_match():
+    truth = Truth(np.array([0, 1, 1, 2]), np.array([0, 0, 1, 2]))
+    assert (len(truth), truth.matches, truth.one_to_one) == (4, 2, False)
+    census, survey = np.array([0, 1, 2, 3]), np.array([0, 1, 2, 0])
+    assert truth.repeats(census, survey, np.array([1.0, 2, 0, 9])).tolist() == [1, 0, 0, 0]

@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from linkage.accuracy.truth import Curve, Truth, pair_keys, precision_recall, read_truth
-from linkage.core.arrays import MISSING, Ints, Rows
+from linkage.core.arrays import MISSING, Flags, Rows
 from linkage.errors import InputError
 from linkage.reading import read_table
 from review.models import Project, Run, TruthFile
@@ -35,7 +35,10 @@ class RowPairs:
 
 @dataclass(frozen=True)
 class Errors:
-    """Errors by the truth. An unlinked match is `pending`, `rejected` or `lost` to blocking."""
+    """Errors by the truth. An unlinked match is `pending`, `rejected` or `lost` to blocking.
+
+    A person with several records in a file is one match, listed by the pair that came closest.
+    """
 
     links: int
     matches: int
@@ -55,11 +58,11 @@ class Errors:
 
     @property
     def recall(self) -> float:
-        return self.true_links / self.matches
+        return self.recall_after_review - len(self.pending) / self.matches
 
     @property
     def recall_after_review(self) -> float:
-        return (self.true_links + len(self.pending)) / self.matches
+        return 1 - (len(self.rejected) + len(self.lost)) / self.matches
 
 
 def set_truth(project: Project, user: User, path: Path, name: str) -> Truth:
@@ -125,22 +128,25 @@ def errors(statuses: Statuses, truth: Truth) -> Errors:
     made = partner[truth.survey] == truth.census
     wrong = partner != MISSING
     wrong[truth.survey[made]] = False
-    census, survey = truth.census[~made], truth.survey[~made]
+    unlinked = ~np.isin(truth.person, truth.person[made])
+    census, survey = truth.census[unlinked], truth.survey[unlinked]
     keys = pair_keys(census, survey)
     pending = np.isin(keys, pair_keys(possible.census, index.rows(possible.survey)))
     stored = index.pairs_between(survey + index.census_size, census) != MISSING
 
-    def missed(which: Ints) -> RowPairs:
-        return RowPairs(census[which], survey[which])
+    closest = ~truth.repeats(census, survey, 2.0 * pending + stored)
+
+    def missed(which: Flags) -> RowPairs:
+        return RowPairs(census[which & closest], survey[which & closest])
 
     return Errors(
         links=statuses.counts.links,
-        matches=len(truth),
+        matches=truth.matches,
         unknown=truth.unknown,
         false=RowPairs(partner[wrong], np.flatnonzero(wrong)),
-        pending=missed(np.flatnonzero(pending)),
-        rejected=missed(np.flatnonzero(~pending & stored)),
-        lost=missed(np.flatnonzero(~pending & ~stored)),
+        pending=missed(pending),
+        rejected=missed(~pending & stored),
+        lost=missed(~pending & ~stored),
     )
 
 
@@ -149,5 +155,7 @@ def curve(index: RunIndex, truth: Truth) -> Curve:
     """What each single cutoff would give on the run's assignment, with no clerks."""
     pairs = ranking(index).pairs
     pairs = pairs[index.assigned[pairs]]
-    true = truth.holds(index.census[pairs], index.rows(index.survey[pairs]))
-    return precision_recall(index.weight[pairs], true, len(truth))
+    census, survey = index.census[pairs], index.rows(index.survey[pairs])
+    weight = index.weight[pairs]
+    once = ~truth.repeats(census, survey, weight)
+    return precision_recall(weight[once], truth.holds(census, survey)[once], truth.matches)

@@ -58,7 +58,8 @@ def test_a_match_that_blocking_lost_counts_against_recall(study):
 
 
 def test_a_truth_file_that_is_not_one_to_one_says_so(study):
-    assert b"more than one true pair" not in upload_truth(study).content
+    once = "census_id,survey_id\n" + "".join(f"{c},{s}\n" for s, c in study.truth.items())
+    assert b"more than one true pair" not in upload_truth(study, once.encode()).content
     extra = f"{study.with_decision('nonlink')[0]['census_id']},{min(study.truth)}\n".encode()
     response = upload_truth(study, (study.folder / "truth.csv").read_bytes() + extra)
     assert b"more than one true pair" in response.content
