@@ -49,7 +49,7 @@ def _graded(table: pa.Table, index: RunIndex, changed: pa.Table) -> pa.Table:
 
 
 def _names(index: RunIndex, side: Side, rows: Ints) -> dict[str, pa.ChunkedArray]:
-    """The names that the workspace grades. Encoded, each distinct one is folded only once."""
+    """The names that the review screen grades. Encoded, each distinct one is folded only once."""
     parts = ["first", "last"]
     if (middle := people.facets_of(index).get("middle")) and middle.sources[side]:
         parts.append("middle")
