@@ -12,6 +12,7 @@ from rapidfuzz.process import cdist
 from linkage.core.arrays import MISSING, Floats
 from linkage.core.sides import Side
 from review.screens.highlight import Cell, cells
+from review.screens.labels import facet_heading
 from review.services.runs.index import RunIndex
 from review.services.runs.people import HOME, Facet, Person, facets_of
 from review.services.storage.numbering import Nodes
@@ -134,7 +135,7 @@ def sized_columns(index: RunIndex, people: Iterable[Person]) -> list[tuple[Facet
     def width(facet: Facet) -> int:
         texts = {person.texts[facet.key] for person in everyone} if facet.key != "sex" else {""}
         widest = max(len(text) * (8.6 if text.isupper() else 7.4) for text in texts)
-        return round(14 + min(max(widest, 6.2 * len(facet.heading), 24), WIDEST))
+        return round(14 + min(max(widest, 6.2 * len(facet_heading(facet)), 24), WIDEST))
 
     return [(facet, None if facet.key == "name" else width(facet)) for facet in columns(index)]
 

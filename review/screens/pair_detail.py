@@ -10,6 +10,7 @@ from linkage.names.codes import CODES, suggest_code
 from linkage.names.grades import MEASURES, Grade, NamePart, grade_name
 from review.models.decisions import Kind
 from review.screens.highlight import Cell, cells
+from review.screens.labels import facet_label
 from review.screens.tags import Facts
 from review.services.decisions.status import Statuses
 from review.services.runs import people, results
@@ -118,7 +119,10 @@ class PairDetail:
     def facets(self) -> list[Facet]:
         """As many fields as fit across a laptop's screen, in columns. The rest are `extras`."""
         widths = [
-            max(0.75 * len(facet.label), *(len(person.texts[facet.key]) for person in self.people))
+            max(
+                0.75 * len(facet_label(facet)),
+                *(len(person.texts[facet.key]) for person in self.people),
+            )
             for facet in self._filled
         ]
         fitting = np.count_nonzero(np.cumsum(np.add(widths, 2.5)) <= LETTERS_ACROSS)

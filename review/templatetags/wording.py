@@ -4,7 +4,11 @@ import math
 
 from django import template
 
+from review.screens import labels
+
 register = template.Library()
+register.filter(labels.facet_label)
+register.filter(labels.facet_heading)
 
 
 @register.filter
