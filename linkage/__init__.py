@@ -11,7 +11,7 @@ _HOMES = {
     "deciding.rule": ("decisions",),
     "reading": ("read_table", "ReadOptions"),
     "writing.formats": ("write_table",),
-    "spec": ("Spec", "Field", "Source", "Role", "Pass"),
+    "spec": ("Spec", "Field", "Source", "Role", "Pass", "Rule"),
     "results": ("Result", "Cutoffs"),
     "errors": ("InputError",),
     "compare": ("compare_methods",),

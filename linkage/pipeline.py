@@ -13,6 +13,7 @@ weight: the log of how much likelier its agreements are for one person than for 
 5. Score the leftovers. Block and weigh again, with wider passes, the records with no sure partner.
 6. Resolve (the method's `resolve`). Weigh each pair against its records' other candidates and by
    the rest of its household, assign one to one, and flag ties and duplicates for clerks.
+   The spec's rules (rules/) are known to the rivals, and have the last word.
 7. Report (reporting.py). Propose the UPPER and LOWER cutoffs that meet the spec's error targets,
    and explain each weight term by term.
 
@@ -34,6 +35,7 @@ from linkage.core.threads import in_threads
 from linkage.prepare import prepare
 from linkage.reading import Readable, as_table
 from linkage.results import Result
+from linkage.rules.conditions import count_pairs
 from linkage.spec import Pass, Spec
 
 Progress = Callable[[str, int, int], None]
@@ -80,13 +82,15 @@ def link(
 class Blocking:
     """A complete spec, its passes' pairs, and the keys on offer with their labels.
 
-    A leftover pass is counted as if every record were left over.
+    A leftover pass is counted as if every record were left over. `rule_counts` has the pairs that
+    each rule fires on.
     """
 
     spec: Spec
     counts: tuple[int, ...]
     keys: dict[str, str]
     notes: tuple[str, ...]
+    rule_counts: tuple[int, ...] = ()
 
 
 def preview_blocking(census: Readable, survey: Readable, spec: Spec | None = None) -> Blocking:
@@ -101,4 +105,6 @@ def preview_blocking(census: Readable, survey: Readable, spec: Spec | None = Non
         return blocks.pairs
 
     labels = {key: keys.label(key) for key in keys.available(records)}
-    return Blocking(complete, tuple(in_threads(count, complete.passes)), labels, prepared.notes)
+    counts = tuple(in_threads(count, complete.passes))
+    ruled = count_pairs(prepared.conditions, records, complete.passes)
+    return Blocking(complete, counts, labels, prepared.notes, ruled)

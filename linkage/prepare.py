@@ -13,6 +13,7 @@ from linkage.core.sides import SIDES, BySide
 from linkage.core.threads import in_threads
 from linkage.reading import SourceTable, record_ids
 from linkage.roles import describe_proposal, propose_fields
+from linkage.rules.conditions import Condition, read_conditions
 from linkage.spec import Role, Spec
 from linkage.standardise import standardise
 
@@ -29,6 +30,7 @@ class Prepared:
     records: Records
     ids: tuple[pa.Array, pa.Array]
     notes: tuple[str, ...]
+    conditions: tuple[Condition, ...] = ()
 
 
 def with_fields_proposed(spec: Spec, census: SourceTable, survey: SourceTable) -> Spec:
@@ -43,12 +45,13 @@ def ids_of(spec: Spec, census: SourceTable, survey: SourceTable) -> BySide[pa.Ar
 def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
     chosen, spec = spec.fields, with_fields_proposed(spec, census, survey)
     standardised = standardise(census, survey, spec.fields)
+    conditions, on_rules = read_conditions(BySide(census, survey), spec, standardised.columns)
     ids = ids_of(spec, census, survey)
     records = with_keys(arrange(standardised.columns, ids))
     records = replace(records, age_gap=_age_gap(records))
 
     proposal = () if chosen else describe_proposal(census, survey, spec.fields)
-    notes = [*census.notes, *survey.notes, *proposal, *standardised.notes]
+    notes = [*census.notes, *survey.notes, *proposal, *standardised.notes, *on_rules]
     notes += [
         f"The {side} file has no id column, so its row numbers serve as ids."
         for side in SIDES
@@ -61,7 +64,7 @@ def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
             f"People are mostly {gap} {way} in the survey than in the "
             "census. Ages are compared allowing for that."
         )
-    return Prepared(spec, records, (ids.census, ids.survey), tuple(notes))
+    return Prepared(spec, records, (ids.census, ids.survey), tuple(notes), conditions)
 
 
 def _age_gap(records: Records) -> int:

@@ -12,16 +12,17 @@ from linkage.core.columns import Column
 from linkage.core.pairs import Pairs
 from linkage.core.records import ADDRESS, Records
 from linkage.core.sides import SIDES, BySide, Side, opposite
-from linkage.methods.model import Model
+from linkage.deciding.rule import Ruling, Status, decide
+from linkage.methods.model import Known, Model
 from linkage.prepare import Prepared
 from linkage.results import WEIGHT_DECIMALS, Cutoffs, PassYield, Report
 
-FACTS = ("weight", "own_weight", "probability", "assigned", "needs_review")
+FACTS = ("weight", "own_weight", "probability", "assigned", "needs_review", "ruling", "rules")
 SHOWN = ("cluster", "first_name", "last_name", "age")
 LIKELY = 0.5
 
 
-def finalise(pairs: Pairs, duplicates: BySide[Positions]) -> Pairs:
+def finalise(pairs: Pairs, duplicates: BySide[Positions], known: Known) -> Pairs:
     """Round the weights, and send a likely match with either of two duplicates to a clerk."""
     assigned, review = pairs.facts["assigned"], pairs.facts["needs_review"].copy()
     likely = assigned & (pairs.facts["probability"] > LIKELY)
@@ -29,6 +30,9 @@ def finalise(pairs: Pairs, duplicates: BySide[Positions]) -> Pairs:
         duplicate, own, other = duplicates[side], pairs[side], pairs[opposite(side)]
         involved = np.flatnonzero(duplicate[own] >= 0)
         chosen = involved[likely[involved]]
+        # There is nothing to choose if a rule bars the copy.
+        ends = {side: duplicate[own[chosen]], opposite(side): other[chosen]}
+        chosen = chosen[known.answers(Pairs.of(ends["census"], ends["survey"])) >= 0]
         copies = duplicate[own[chosen]].astype(np.int64) << 32 | other[chosen]
         review[chosen] = True
         review[involved] |= np.isin(own[involved].astype(np.int64) << 32 | other[involved], copies)
@@ -49,19 +53,17 @@ def report(
         for blocking_pass, count, found in zip(spec.passes, compared, matches, strict=True)
     ]
     if added := int(np.sum(pairs.found_by < 0)):
-        yields.append(
-            PassYield("other members of linked households", added, round(float(others), 1))
-        )
-    proposed, cutoff_notes = model.cutoffs(pairs, spec)
+        label = "rules, and " * bool(spec.rules) + "other members of linked households"
+        yields.append(PassYield(label, added, round(float(others), 1)))
+    ruled = pairs.facts["ruling"] == Ruling.LINK
+    proposed, cutoff_notes = model.cutoffs(pairs.take(~ruled) if ruled.any() else pairs, spec)
     upper, lower = (round(float(c), WEIGHT_DECIMALS) for c in (proposed.upper, proposed.lower))
     expected = float(probability.sum())
 
     warnings = list(fit.warnings)
-    if not sum(compared):
+    if not sum(compared) and not ruled.any():
         warnings.append("No pair of records agrees on the keys of any blocking pass: no links.")
-    elif not np.any(
-        pairs.facts["assigned"] & ~pairs.facts["needs_review"] & (pairs.weight > upper)
-    ):
+    elif Status.LINK not in decide(pairs.facts, Cutoffs(upper, lower)):
         warnings.append(
             "No pair is sure enough to link without a clerk. The files may share nobody, or "
             "have too few records or fields to tell people apart."

@@ -80,6 +80,8 @@ class Result(Sided[pa.Table]):
         probability             float64
         assigned                bool, chosen by the one-to-one assignment
         needs_review            bool, a tie or conflict that no cutoff overrides
+        ruling                  int8, what the spec's rules made of it (`deciding.rule.Ruling`)
+        rules                   int32, with bit n set if the spec's nth rule had a part in that
         levels                  fixed-size list of int16, an index into each term's levels, or -1
         parts                   fixed-size list of float32, each term's share of the weight
 

@@ -11,6 +11,10 @@ from linkage.errors import InputError
 from linkage.published_settings import PublishedSettings, Rate, Settings
 
 MethodName = Literal["household", "freq", "em2", "em", "param2", "param", "crude", "cascade"]
+ACTIONS = {"link": "Always link", "never": "Never link", "review": "Send to a clerk"}
+TESTS = {"same": "the same as", "different": "different from", "before": "before", "after": "after"}
+MOST_RULES = 30
+"""A pair has one bit of an int32 for each rule."""
 
 
 class Source(Settings, frozen=True):
@@ -59,6 +63,27 @@ class Pass(Settings, frozen=True):
     leftover: bool = False
 
 
+class Rule(Settings, Sided[str], frozen=True):
+    """What to do with a pair whose census column is the same as, or before, its survey column.
+
+    A blank never fires a rule. `date_order` serves for dates that do not show their own order.
+    """
+
+    then: Literal["link", "never", "review"]
+    census: str
+    test: Literal["same", "different", "before", "after"] = msgspec.field(name="is")
+    survey: str
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+
+    @property
+    def orders(self) -> bool:
+        """Whether it needs values that have an order: dates or numbers."""
+        return self.test in ("before", "after")
+
+    def __str__(self) -> str:
+        return f"{ACTIONS[self.then]} when {self.census} is {TESTS[self.test]} {self.survey}"
+
+
 class Spec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """A run. Empty `fields` or `passes` are proposed from the files."""
 
@@ -66,6 +91,7 @@ class Spec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
     method: MethodName = "household"
     fields: tuple[Field, ...] = ()
     passes: Annotated[tuple[Pass, ...], msgspec.Meta(max_length=30)] = ()
+    rules: Annotated[tuple[Rule, ...], msgspec.Meta(max_length=MOST_RULES)] = ()
     false_link_rate: Rate = 0.001
     missed_match_rate: Rate = 0.0025
     published: PublishedSettings = PublishedSettings()

@@ -26,6 +26,7 @@ from linkage.methods.model import Model, model_class
 from linkage.prepare import Prepared, prepare
 from linkage.reading import SourceTable
 from linkage.results import Report, Result
+from linkage.rules.rulings import Rulebook
 from linkage.spec import Spec
 
 SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 16, 7_000, 250_000
@@ -160,15 +161,18 @@ def _score_leftovers(store: Store, shard: int) -> None:
 def _resolve(store: Store, _: int) -> None:
     prepared, spec, model = _prepared(store), _spec(store), _model(store)
     records, scored, widened = prepared.records, _found(store, "scored"), _found(store, "widened")
-    pairs = model.resolve(records, merge([found.pairs for found in scored + widened]))
+    rules = Rulebook(prepared.conditions, records)
+    pairs = rules.with_found(model, merge([found.pairs for found in scored + widened]))
+    pairs = model.resolve(records, pairs, rules)
     duplicates = model.duplicates(records, spec, pairs)
-    pairs = reporting.finalise(pairs, duplicates)
+    pairs = rules.overrule(reporting.finalise(pairs, duplicates, rules))
     compared = [
         sum(int(found.compared[number]) for found in (widened if each.leftover else scored))
         for number, each in enumerate(spec.passes)
     ]
     lost = planning.lost_to_blocking(records, spec.passes, pairs)
-    report = reporting.report(replace(prepared, spec=spec), model, pairs, compared, lost)
+    prepared = replace(prepared, spec=spec, notes=prepared.notes + rules.notes(pairs))
+    report = reporting.report(prepared, model, pairs, compared, lost)
     keep(store, "resolved", Resolved(pairs, (duplicates.census, duplicates.survey), report))
 
 

@@ -9,16 +9,18 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from linkage.core.arrays import MISSING, Ints
-from linkage.core.sides import SIDES, BySide
+from linkage.core.arrays import MISSING, Flags, Ints
+from linkage.core.sides import SIDES, BySide, Side
 from linkage.results import Cutoffs, Result
 
 if TYPE_CHECKING:
     import pandas as pd
 
 PROBABILITY_DECIMALS = 6
-DECISIVE = ("weight", "assigned", "needs_review")
+DECISIVE = ("weight", "assigned", "needs_review", "ruling")
 """The columns of `Result.pairs` that `decide` reads."""
+COMPUTER, RULE = "computer", "rule"
+"""What `decided_by` says where no clerk decided."""
 ROW_COLUMNS = ["census_row", "survey_row"]
 
 
@@ -30,13 +32,38 @@ class Status(IntEnum):
     LINK = 2
 
 
+class Ruling(IntEnum):
+    """What the spec's rules make of a pair. From REVIEW up, only a clerk can link it."""
+
+    NONE = 0
+    LINK = 1
+    NEVER = 2
+    REVIEW = 3
+    CONFLICT = 4
+
+
 def decide(pairs: pa.Table | Mapping[str, ArrayLike], cutoffs: Cutoffs) -> Ints:
-    """The int8 `Status` for each row of `Result.pairs`. No cutoff overrides a tie."""
-    weight, assigned, tied = (np.asarray(pairs[name]) for name in DECISIVE)
+    """The int8 `Status` for each row of `Result.pairs`. No cutoff overrides a tie or a rule."""
+    weight, assigned, tied, ruling = (np.asarray(pairs[name]) for name in DECISIVE)
     links = assigned & (weight > cutoffs.upper)
     decisions = (links | assigned & (weight >= cutoffs.lower)).view(np.int8) + links
+    ruled = np.flatnonzero(ruling)
+    decisions[ruled] = np.minimum(decisions[ruled], Status.POSSIBLE)
+    decisions[ruled[ruling[ruled] == Ruling.LINK]] = Status.LINK
     decisions[np.flatnonzero(tied)] = Status.POSSIBLE
     return decisions
+
+
+def decided_by_rule(
+    pairs: pa.Table | Mapping[str, ArrayLike], statuses: Ints, cutoffs: Cutoffs
+) -> Flags:
+    """The pairs whose status is a rule's doing. A barred pair counts if it would have had a chance.
+
+    `pairs` needs `ruling` and `own_weight`.
+    """
+    ruling, own_weight = np.asarray(pairs["ruling"]), np.asarray(pairs["own_weight"])
+    barred = (ruling == Ruling.NEVER.value) & (own_weight >= cutoffs.lower)
+    return barred | (ruling > 0) & (statuses > 0)
 
 
 def decisions_file(pairs: pa.Table, records: BySide[pa.Table]) -> pa.Table:
@@ -65,20 +92,24 @@ def decisions_file(pairs: pa.Table, records: BySide[pa.Table]) -> pa.Table:
 
 def decisions_table(result: Result, cutoffs: Cutoffs | None = None) -> pa.Table:
     """The decisions file of a run that no clerk has reviewed, by falling weight."""
-    statuses = decide(result.pairs, cutoffs or result.report.cutoffs)
+    cutoffs = cutoffs or result.report.cutoffs
+    statuses = decide(result.pairs, cutoffs)
+    ruled = decided_by_rule(result.pairs, statuses, cutoffs)
     kept = np.flatnonzero(statuses)
     kept = kept[np.argsort(-result.pairs["weight"].to_numpy()[kept], kind="stable")]
     pairs = {name: result.pairs[name].take(kept) for name in ROW_COLUMNS}
     for name in ("weight", "probability"):
         pairs[name] = result.pairs[name].to_numpy()[kept].round(PROBABILITY_DECIMALS)
 
-    def records(file: pa.Table) -> pa.Table:
+    def records(side: Side) -> pa.Table:
+        file, barred = result[side], np.zeros(len(result[side]), bool)
+        barred[result.pairs[f"{side}_row"].to_numpy()[ruled]] = True
         duplicates = file["id"].take(nullable(file["duplicate_of"].to_numpy()))
-        unpaired = _by_computer(np.full(len(file), Status.NONLINK, np.int8))
+        unpaired = _by_computer(np.full(len(file), Status.NONLINK, np.int8), barred)
         return pa.table({"id": file["id"], "duplicate_of_{side}_id": duplicates} | unpaired)
 
-    files = BySide(records(result.census), records(result.survey))
-    return decisions_file(pa.table(pairs | _by_computer(statuses[kept])), files)
+    decided = _by_computer(statuses[kept], ruled[kept])
+    return decisions_file(pa.table(pairs | decided), BySide.of(records))
 
 
 def nullable(indices: Ints) -> pa.Array:
@@ -86,10 +117,10 @@ def nullable(indices: Ints) -> pa.Array:
     return pa.array(indices, mask=indices == MISSING)
 
 
-def _by_computer(statuses: Ints) -> dict[str, pa.Array]:
+def _by_computer(statuses: Ints, ruled: Flags) -> dict[str, pa.Array]:
     return {
         "decision": pa.DictionaryArray.from_arrays(statuses, [s.name.lower() for s in Status]),
-        "decided_by": pa.DictionaryArray.from_arrays(np.zeros_like(statuses), ["computer"]),
+        "decided_by": pa.DictionaryArray.from_arrays(ruled.view(np.int8), [COMPUTER, RULE]),
     }
 
 

@@ -17,6 +17,16 @@ MODELS: dict[MethodName, str] = {
 STRATEGY = "linkage.methods.published.strategies:StrategyModel"
 
 
+class Known(Protocol):
+    """What is known of pairs whatever their weights: the word of the spec's rules."""
+
+    def answers(self, pairs: Pairs) -> Ints:
+        """1 for each pair that must be linked, -1 for each that cannot be, and 0 for the rest."""
+
+    def wanted(self, pairs: Pairs) -> Flags:
+        """The pairs that must be kept, however light."""
+
+
 class Model(Protocol):
     """A fitted method: a frozen dataclass of plain values, Structs, dataclasses and arrays.
 
@@ -41,8 +51,8 @@ class Model(Protocol):
     def settled(self, pairs: Pairs) -> Flags:
         """Which weighed pairs are so sure that the leftover passes can skip their records."""
 
-    def resolve(self, records: Records, pairs: Pairs) -> Pairs:
-        """Judge all weighed pairs together; pairs may be added.
+    def resolve(self, records: Records, pairs: Pairs, known: Known) -> Pairs:
+        """Judge all weighed pairs together; pairs may be added. Rivals allow for what is `known`.
 
         The outcome has the facts `weight`, `own_weight`, `probability`, `assigned` and
         `needs_review`, as `Result.pairs` describes them.

@@ -53,6 +53,17 @@ def plain_code(values: pa.StringArray) -> pa.StringArray:
     return pc.utf8_upper(pc.utf8_trim_whitespace(whole_numbers(values)))
 
 
+def read_source(table: SourceTable, source: Source) -> Coded:
+    """A column as typed, but for the source's missing codes and recoded values."""
+    column = Coded.of(table.data[source.column])
+    changes = dict(source.recode) | dict.fromkeys(source.missing, "")
+    if not changes:
+        return column
+    places = pc.index_in(plain_code(column.values), plain_code(strings(list(changes))))
+    changed = strings(list(changes.values())).take(places.drop_null())
+    return column.map(lambda values: only_where(values, places.is_valid(), lambda _: changed))
+
+
 @dataclass(frozen=True)
 class MappedFile:
     table: SourceTable
@@ -73,7 +84,7 @@ class MappedFile:
     def _single(self, field: Field) -> dict[str, Coded | None]:
         source = field[self.side]
         assert source
-        column = self._read(source)
+        column = read_source(self.table, source)
         if field.role == Role.SEX:
             return {"sex": clean_sex(column)}
         return {key_of(field): column.map(_CLEANERS.get(field.role, clean_text))}
@@ -92,13 +103,5 @@ class MappedFile:
         return {role: source for role, source in sources if source and role in roles}
 
     def _given(self, roles: Sequence[Role]) -> dict[str, Coded]:
-        return {role.value: self._read(source) for role, source in self._sources(roles).items()}
-
-    def _read(self, source: Source) -> Coded:
-        column = Coded.of(self.table.data[source.column])
-        changes = dict(source.recode) | dict.fromkeys(source.missing, "")
-        if not changes:
-            return column
-        places = pc.index_in(plain_code(column.values), plain_code(strings(list(changes))))
-        changed = strings(list(changes.values())).take(places.drop_null())
-        return column.map(lambda values: only_where(values, places.is_valid(), lambda _: changed))
+        sources = self._sources(roles).items()
+        return {role.value: read_source(self.table, source) for role, source in sources}

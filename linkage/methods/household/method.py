@@ -16,7 +16,8 @@ from linkage.methods.household.duplicates import find_duplicates
 from linkage.methods.household.explaining import describe, explain
 from linkage.methods.household.fitting import Fitted, fit
 from linkage.methods.household.support import PERHAPS, fellow_members
-from linkage.methods.household.weigher import HouseholdWeigher, rivalry
+from linkage.methods.household.weigher import HouseholdWeigher, given, rivalry
+from linkage.methods.model import Known
 from linkage.results import Cutoffs, Fit
 from linkage.spec import Pass, Spec
 
@@ -45,9 +46,11 @@ class HouseholdModel:
     def settled(self, pairs: Pairs) -> Flags:
         return self.fitted.weigher.settled(pairs)
 
-    def resolve(self, records: Records, pairs: Pairs) -> Pairs:
+    def resolve(self, records: Records, pairs: Pairs, known: Known) -> Pairs:
         weigher = self.fitted.weigher
-        linked = weigher.first_links(records, pairs)
+        linked = weigher.first_links(
+            records, pairs.having(weight=given(known.answers(pairs), pairs.weight))
+        )
         # Households that share a link have all their remaining members compared.
         survey = np.flatnonzero(linked.survey.probability > PERHAPS)
         links = Pairs.of(linked.survey.position[survey], survey)
@@ -56,9 +59,14 @@ class HouseholdModel:
         )
         fellows = weigher.weigh(records, fellows.take(pairs.locate(fellows) < 0))
         pairs = weigher.supported(records, linked, join([pairs, fellows]))
-        rivals = rivalry(records, pairs, pairs.facts["own_weight"])
+        answers, own = known.answers(pairs), pairs.facts["own_weight"]
+        rivals = rivalry(records, pairs, given(answers, own))
         pairs = pairs.having(weight=rivals.odds, probability=rivals.probability)
-        return pairs.having(assigned=best_first(pairs), needs_review=_near_ties(pairs))
+        return pairs.having(
+            weight=np.where(answers == 0, rivals.odds, own),
+            assigned=best_first(pairs) & (answers >= 0),
+            needs_review=_near_ties(pairs),
+        )
 
     def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> BySide[Positions]:
         return find_duplicates(records, self.fitted.weigher, spec, pairs)

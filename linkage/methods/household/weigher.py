@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from linkage.core.arrays import Flags, Floats
+from linkage.core.arrays import Flags, Floats, Ints
 from linkage.core.pairs import Pairs, in_chunks
 from linkage.core.records import Records
 from linkage.core.sides import BySide
@@ -16,6 +16,8 @@ from linkage.methods.household.weights import HOME, Parameters, evidence, log_od
 
 EVIDENCE = ("match", "shared", "home")
 SETTLED = 7.0
+KNOWN = 40.0
+"""The log odds of a pair that is known to be a match."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,11 @@ class HouseholdWeigher:
             return chunk.having(support=level, own_weight=log_odds(self.parameters, sums, where)[0])
 
         return in_chunks(support_chunk, pairs)
+
+
+def given(answers: Ints, weight: Floats) -> Floats:
+    """The weights, made certain where the answer is 1 (a match) or -1 (a non-match)."""
+    return np.where(answers == 0, weight, np.float32(KNOWN) * answers)
 
 
 def sums_of(pairs: Pairs) -> Floats:

@@ -18,6 +18,7 @@ from linkage.core.pairs import Pairs
 from linkage.core.records import Records
 from linkage.core.sides import BySide
 from linkage.deciding.cutoffs import probability_of
+from linkage.methods.model import Known
 from linkage.methods.published import cascade_passes
 from linkage.methods.published.calibration import model_log_odds
 from linkage.methods.published.patterns import AGREE, DISAGREE
@@ -85,8 +86,8 @@ class CascadeModel(msgspec.Struct, frozen=True):
     def settled(self, pairs: Pairs) -> Flags:
         return pairs.weight > self._cutoffs.upper
 
-    def resolve(self, records: Records, pairs: Pairs) -> Pairs:
-        plausible = pairs.weight >= self._cutoffs.lower
+    def resolve(self, records: Records, pairs: Pairs, known: Known) -> Pairs:
+        plausible = (pairs.weight >= self._cutoffs.lower) & (known.answers(pairs) >= 0)
         assigned, conflict = cascade_passes.take_in_turn(pairs, plausible, self.settled(pairs))
         shown = assigned | conflict
         chance = np.zeros(len(pairs))

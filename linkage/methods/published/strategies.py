@@ -11,6 +11,7 @@ from linkage.core.pairs import Pairs, merge
 from linkage.core.records import Records
 from linkage.core.sides import BySide
 from linkage.deciding.assign import best_assignment
+from linkage.methods.model import Known
 from linkage.methods.published import passes
 from linkage.methods.published.calibration import held, match_probability
 from linkage.methods.published.cutoff_rules import propose_cutoffs
@@ -57,20 +58,22 @@ class StrategyModel(msgspec.Struct, frozen=True):
     def settled(self, pairs: Pairs) -> Flags:
         return pairs.weight > self.settled_above
 
-    def resolve(self, records: Records, pairs: Pairs) -> Pairs:
+    def resolve(self, records: Records, pairs: Pairs, known: Known) -> Pairs:
         if len(self.neighbours):
             settled = pairs.take(self.settled(pairs))
             nearby = passes.neighbour_blocks(records, self.neighbours, settled)
             found = merge([weigh_candidates(records, self, blocked).pairs for blocked in nearby])
             pairs = merge([pairs, Pairs.of(found.census, found.survey).having(**found.facts)])
-        assigned = best_assignment(pairs, pairs.weight - self.floor)
+        answers = known.answers(pairs)
+        gain = np.where(answers > 0, 1, pairs.weight - self.floor) * (answers >= 0)
+        assigned = best_assignment(pairs, gain)
         evidence = self.weigher.evidence(records, pairs.take(assigned))
         alone = match_probability(records, pairs, assigned, evidence)
         holding = [held(side, assigned, pairs.weight) for side in (pairs.census, pairs.survey)]
-        tied = _ties(pairs, assigned, holding) & (alone > LIKELY)
+        tied = _ties(pairs, assigned, holding, answers == 0) & (alone > LIKELY)
 
         # Most pairs are relatives who each have a partner of their own, and no clerk needs them.
-        outdone = (np.minimum(*holding) > 0) & (pairs.weight < 0)
+        outdone = (np.minimum(*holding) > 0) & (pairs.weight < 0) & ~known.wanted(pairs)
         return pairs.having(
             own_weight=pairs.weight,
             probability=np.where(tied, alone / pairs.busiest(tied).clip(min=1), alone * assigned),
@@ -92,10 +95,10 @@ class StrategyModel(msgspec.Struct, frozen=True):
         return self.summary
 
 
-def _ties(pairs: Pairs, assigned: Flags, holding: list[Floats]) -> Flags:
+def _ties(pairs: Pairs, assigned: Flags, holding: list[Floats], open_: Flags) -> Flags:
     """Unassigned pairs as good as the best that their records hold, and the pairs they equal."""
     weight, sides = pairs.weight, (pairs.census, pairs.survey)
-    rival = ~assigned & (np.abs(np.maximum(*holding) - weight) < TIE)
+    rival = open_ & ~assigned & (np.abs(np.maximum(*holding) - weight) < TIE)
     tied = rival.copy()
     for side, best in zip(sides, holding, strict=True):
         tied |= assigned & np.isin(side, side[rival & (best - weight < TIE)])

@@ -124,7 +124,7 @@ class Findings:
             weight=log_odds,
             probability=probability_of(log_odds),
             assigned=index.assigned[pairs],
-            needs_review=index.needs_review[pairs],
+            needs_review=index.needs_review[pairs] | (index.ruling[pairs] > 0),
         )
         found = cutoffs_for_targets(corrected, self.spec)
         upper, lower = np.interp([found.upper, found.lower], np.sort(log_odds), weight)

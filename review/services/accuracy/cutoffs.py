@@ -8,6 +8,7 @@ from django.db import transaction
 
 from linkage.accuracy.risk import Expected, Risks
 from linkage.core.arrays import MISSING, Floats, Ints
+from linkage.deciding.rule import Ruling
 from linkage.errors import InputError
 from linkage.results import WEIGHT_DECIMALS, Cutoffs
 from review.models import CutoffChange, Project, Run
@@ -40,12 +41,13 @@ class Ranking:
     """The pairs that a run puts forward, assigned or tied, by descending weight.
 
     `rivals` has, for each survey row, the chance that a pair which lost its assignment is right.
-    `distinct` has each weight once, ascending; `counts` and `chances` total its untied pairs.
+    `fixed` has the pairs that no cutoff moves: ties, and those that a rule links or reviews.
+    `distinct` has each weight once, ascending; `counts` and `chances` total its other pairs.
     """
 
     pairs: Ints
     weight: Floats
-    tied: Ints
+    fixed: Ints
     rivals: Floats
     distinct: Floats
     counts: Ints
@@ -68,11 +70,12 @@ def ranking(index: RunIndex) -> Ranking:
     rows, size = index.survey - index.census_size, index.size - index.census_size
     taken, rivals = (np.bincount(rows, index.probability * on, size) for on in (forward, ~forward))
     distinct = np.unique(index.weight[pairs])
-    counts, chances = _totals(index, distinct, pairs[~index.needs_review[pairs]])
+    fixed = index.needs_review | (index.ruling == Ruling.LINK.value)
+    counts, chances = _totals(index, distinct, pairs[~fixed[pairs]])
     return Ranking(
         pairs,
         weight=np.ascontiguousarray(index.weight[pairs][::-1])[::-1],
-        tied=np.flatnonzero(index.needs_review),
+        fixed=np.flatnonzero(fixed),
         # The published methods weigh each pair alone, so a record's chances can exceed one.
         rivals=np.minimum(rivals, (1 - taken).clip(0)),
         distinct=distinct,
@@ -94,8 +97,9 @@ def risks(statuses: Statuses) -> Risks:
     settled = np.flatnonzero(statuses.settled)
     ruled = statuses.pairs_decided.copy()
     ruled[index.pairs_of(settled)] = True
-    reviewed = index.probability[ranked.tied][~ruled[ranked.tied]].sum()
-    ruled[ranked.tied] = False
+    fixed = ranked.fixed[~ruled[ranked.fixed]]
+    reviewed = index.probability[fixed[index.needs_review[fixed]]].sum()
+    ruled[ranked.fixed] = False
     counts, chances = _totals(index, ranked.distinct, np.flatnonzero(ruled & index.assigned))
     left = ranked.counts > counts
 
@@ -108,7 +112,7 @@ def risks(statuses: Statuses) -> Risks:
         ranked.distinct[left],
         (ranked.counts - counts)[left],
         (ranked.chances - chances)[left],
-        clerk_links=int(matched.sum()),
+        clerk_links=int(matched.sum() + np.sum(~index.needs_review[fixed])),
         reviewed=float(reviewed),
         beyond=float(max(lost, 0) + max(rivals, 0)),
     )

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from django.db.models import Q
 
 from linkage.core.sides import SIDES
-from linkage.deciding.rule import DECISIVE, Status, decide
+from linkage.deciding.rule import Status, decide
 from review.models import DecisionEvent, Member, Pair, Record, Run, SecondReview
 from review.services.decisions import visibility
-from review.services.runs.results import pair_ids
+from review.services.runs.results import pair_ids, run_table
 
 
 @dataclass(frozen=True)
@@ -67,5 +67,5 @@ def proposals(record: Record) -> list[Proposal]:
 
 
 def computer(pair: Pair, run: Run) -> Status:
-    """What a run's cutoffs make of one of its stored pairs."""
-    return Status(decide({name: [getattr(pair, name)] for name in DECISIVE}, run.cutoffs)[0])
+    """What a run's cutoffs and rules make of one of its stored pairs."""
+    return Status(decide(run_table(run, "pairs").slice(pair.row, 1), run.cutoffs)[0])

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from django.contrib.auth.models import User
 
 from linkage.core.sides import SIDES, Side
+from linkage.deciding.rule import COMPUTER, RULE
 from linkage.errors import InputError
 from linkage.reading import SourceTable
 from review.models import Action, DecisionEvent, Project
@@ -18,7 +19,6 @@ from review.models.decisions import OUTCOMES, Kind, Label
 from review.services.decisions import status, write
 from review.services.decisions.conflicts import check, claimed, find_conflicts, outdated_outcomes
 from review.services.decisions.status import Statuses
-from review.services.decisions.status_tables import COMPUTER
 from review.services.decisions.write import Change
 from review.services.files.versions import row_numbering
 from review.services.storage import activity
@@ -94,7 +94,8 @@ class _Sheet:
         blank = pa.repeat("", len(table.data))
         cells = pa.table({name: found[name] if name in present else blank for name in found})
         answered = np.any([pc.not_equal(cells[name], "") for name in ANSWERS], axis=0)
-        self.rows = np.flatnonzero(answered & np.array(pc.not_equal(cells["decided_by"], COMPUTER)))
+        automatic = pc.is_in(cells["decided_by"], pa.array([COMPUTER, RULE]))
+        self.rows = np.flatnonzero(answered & ~np.array(automatic))
         if len(self.rows) > MOST_ROWS:
             raise InputError(f"{table.name} has over {MOST_ROWS:,} answers. Import it in parts.")
         self.cells = cells.take(self.rows)

@@ -1,12 +1,12 @@
 """The one place where final status is derived.
 
-A person's decision stands if there is one; otherwise the cutoffs decide, so moving a cutoff
-rewrites nothing. Beyond that:
+A person's decision stands if there is one; otherwise the spec's rules and then the cutoffs decide,
+so moving a cutoff rewrites nothing. Beyond that:
 
 - A clerk's link, or an outcome that closes a record, suppresses that record's other pairs.
 - A record is freed when a link or possible link of its own is rejected or suppressed. Its best
   remaining candidate that is unlinked, and reaches LOWER on its own weight, becomes a possible
-  link, never a link.
+  link, never a link, unless a rule bars it.
 - A pair labelled unsure, or reopened, is a possible link whatever the cutoffs.
 """
 
@@ -18,7 +18,7 @@ from django.utils.functional import cached_property
 
 from linkage.core.arrays import MISSING, Flags, Floats, Ints
 from linkage.core.sides import Sided
-from linkage.deciding.rule import DECISIVE, Status, decide
+from linkage.deciding.rule import DECISIVE, Ruling, Status, decide, decided_by_rule
 from linkage.errors import InputError
 from linkage.results import Cutoffs
 from review.models import Project, Run
@@ -140,11 +140,18 @@ class Statuses:
         for end in (index.census, index.survey):
             pairs = index.pairs_of(end[lost][self.unlinked(end[lost])])
             pairs = pairs[index.own_weight[pairs] >= self.cutoffs.lower]
+            pairs = pairs[index.ruling[pairs] != Ruling.NEVER]
             pairs = pairs[self.unlinked(index.census[pairs]) & self.unlinked(index.survey[pairs])]
             pairs = pairs[~self.pairs_decided[pairs] | (self.pair_statuses[pairs] != NONLINK)]
             pairs = pairs[np.argsort(-index.own_weight[pairs], kind="stable")]
             best.append(pairs[np.unique(end[pairs], return_index=True)[1]])
         return np.concatenate(best)
+
+    @cached_property
+    def by_rule(self) -> Flags:
+        """Whether each stored pair has the status that a rule gave it."""
+        ruled = decided_by_rule(self.index.pairs, self.computer, self.cutoffs)
+        return ruled & ~self.pairs_decided & (self.pair_statuses == self.computer)
 
     @cached_property
     def counts(self) -> Counts:

@@ -5,16 +5,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from django.contrib.auth.models import User
 
-from linkage.core.arrays import MISSING, Ints
+from linkage.core.arrays import MISSING, Flags, Ints
 from linkage.core.sides import Side
-from linkage.deciding.rule import Status
+from linkage.deciding.rule import COMPUTER, RULE, Status
 from review.models import DecisionEvent, Project
 from review.models.decisions import Kind, Label
 from review.services.decisions.in_force import NONE, decisions_in_force
 from review.services.decisions.status import LINK, NONLINK, POSSIBLE, Decided, Statuses
 from review.services.storage.numbering import RecordIds
-
-COMPUTER = "computer"
 
 
 def pairs_table(statuses: Statuses, every: bool = False) -> pa.Table:
@@ -33,7 +31,7 @@ def pairs_table(statuses: Statuses, every: bool = False) -> pa.Table:
             "weight": pa.array(pairs.scores(index.weight), from_pandas=True),
             "probability": pa.array(pairs.scores(index.probability), from_pandas=True),
             "decision": _decisions(pairs.status),
-            "decided_by": _names(pairs.clerk),
+            "decided_by": _names(pairs.clerk, np.append(statuses.by_rule, False)[pairs.stored]),
             "label": pa.DictionaryArray.from_arrays(pairs.label.astype(np.int8), codes),
         }
     )
@@ -52,6 +50,9 @@ def records_table(statuses: Statuses, side: Side) -> pa.Table:
         clerks[nodes[decisive]] = labels.entries["clerk"][decisive]
     unlinked = codes[outcomes.record] != LINK
     clerks[outcomes.record[unlinked]] = outcomes.entries["clerk"][unlinked]
+    ruled, pairs = np.zeros(index.size, bool), np.flatnonzero(statuses.by_rule)
+    for nodes in (index.census[pairs], index.survey[pairs]):
+        ruled[nodes[statuses.pair_statuses[pairs] == codes[nodes]]] = True
 
     own = _texts(statuses, Kind.OUTCOME)
     names = [
@@ -70,7 +71,7 @@ def records_table(statuses: Statuses, side: Side) -> pa.Table:
             "partner_row": index.rows(statuses.partner[span]),
             "outcome": encoded.take(outcome[span]),
             "primary_row": index.rows(primary[span]),
-            "decided_by": _names(clerks[span]),
+            "decided_by": _names(clerks[span], ruled[span]),
         }
     )
 
@@ -117,8 +118,10 @@ def _decisions(codes: Ints) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(codes.astype(np.int8), names)
 
 
-def _names(clerks: Ints) -> pa.DictionaryArray:
+def _names(clerks: Ints, ruled: Flags) -> pa.DictionaryArray:
+    """Who decided: the clerk if there is one, else a rule, else the computer."""
     ids = np.append(NONE, np.unique(clerks[clerks != NONE]))
     users = User.objects.in_bulk(ids[1:].tolist())
     names = [COMPUTER, *(users[pk].username for pk in ids[1:].tolist())]
-    return pa.DictionaryArray.from_arrays(np.searchsorted(ids, clerks).astype(np.int32), names)
+    codes = np.where(ruled & (clerks == NONE), len(names), np.searchsorted(ids, clerks))
+    return pa.DictionaryArray.from_arrays(codes.astype(np.int32), [*names, RULE])

@@ -42,6 +42,7 @@ class RunIndex:
         self.probability = pairs["probability"].to_numpy()
         self.assigned = pairs["assigned"].to_numpy()
         self.needs_review = pairs["needs_review"].to_numpy()
+        self.ruling = pairs["ruling"].to_numpy()
 
         # Pages of zeros that are never written take no memory, so gaps between ids cost nothing.
         self._node_after = np.zeros(self.records.max() + 2, np.int32)

@@ -43,6 +43,9 @@ def run_table(run: Run, name: TableName) -> pa.Table:
     """One of a `Result`'s tables, mapped into memory. A file's table gains `record`, its ids."""
     table = tables.load_table(f"{run.folder}/{name}.arrow")
     if name == "pairs":
+        if "ruling" not in table.column_names:  # Version 0.1.0 had no rules.
+            table = table.append_column("ruling", pa.array(np.zeros(len(table), np.int8)))
+            table = table.append_column("rules", pa.array(np.zeros(len(table), np.int32)))
         return table
     return table.append_column("record", pa.array(versions.record_pks(run.files[name])))
 

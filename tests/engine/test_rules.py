@@ -1,0 +1,137 @@
+"""Rules beside the model: reading their columns, and what they do to a run."""
+
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import linkage
+from linkage import Cutoffs, InputError, Rule, Spec
+from linkage.core.sides import BySide
+from linkage.reading import as_table
+from linkage.rules.conditions import read_conditions
+from linkage.spec import MethodName
+
+LINK, NEVER = Rule("link", "ours", "same", "theirs"), Rule("never", "died", "before", "seen")
+REVIEW = Rule("review", "died", "after", "seen")
+
+
+def fires(test, census, survey, **more):
+    """For each row of two columns, whether a rule fires on it: y or n."""
+    tables = BySide(*(as_table(pd.DataFrame({"v": v, "w": "x"}), "file") for v in (census, survey)))
+    spec = Spec(rules=(Rule("never", "v", test, "v", **more),))
+    rows = np.arange(len(census))
+    return "".join(
+        "ny"[int(on)] for on in read_conditions(tables, spec, {})[0][0].holds(rows, rows)
+    )
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        ["2017-10-18", "2023-02-16", "2024-01-30", ""],
+        ["18/10/2017", "16/02/2023", "30/01/2024", "unknown"],
+        ["10/18/17", "2/16/23", "1/30/24", "NULL"],
+        ["18OCT2017", "16 Feb 2023", "January 30, 2024", " "],
+        ["20171018", "20230216", "20240130", "99999999"],
+        ["18102017", "16022023", "30012024", ""],
+        ["43026", "44973", "45321", ""],
+        ["2017-10-18 09:00:00", "2023-02-16T23:59", "2024-01-30 00:00", "9999-12-31"],
+    ],
+)
+def test_dates_compare_in_any_format(written):
+    found = [fires(test, written, ["16.02.2023"] * 4) for test in ("before", "same", "after")]
+    assert found == ["ynnn", "nynn", "nnyn"]
+    assert fires("different", written, ["2023-02-16"] * 4) == "ynyn"
+
+
+def test_a_partly_known_date_fires_only_when_it_settles_the_matter():
+    years, days = ["2016", "2017", "2018"], ["2017-05-20"] * 3
+    assert [fires(test, years, days) for test in ("before", "same", "after")] == [
+        "ynn",
+        "nnn",
+        "nny",
+    ]
+
+
+def test_numbers_compare_as_numbers_and_text_without_its_dress():
+    assert fires("before", ["9", "1,200", "-3.5", "", "10.0"], ["10,0"] * 5) == "ynynn"
+    assert fires("same", ["1.5", "15", "-15"], ["15", "15.0", "15"]) == "nyn"
+    assert (
+        fires("same", ["José", "007", "ab-1", "王伟", ""], ["JOSE", "7", "AB 1", "汪薇", ""])
+        == "yyynn"
+    )
+    assert fires("different", ["a", "a", "", "unknown"], ["b", "A", "b", "b"]) == "ynnn"
+
+
+def test_what_cannot_be_ordered_is_refused_with_its_cause():
+    with pytest.raises(InputError, match="needs dates in both columns, or numbers"):
+        fires("before", ["red", "blue"], ["1", "2"])
+    with pytest.raises(InputError, match="day or the month"):
+        fires("before", ["01/02/2020"], ["2020-01-20"])
+    assert fires("before", ["01/02/2020"], ["2020-01-20"], date_order="mdy") == "y"
+
+
+def test_the_spec_holds_rules_as_documented():
+    text = '{"rules": [{"then": "never", "census": "died", "is": "before", "survey": "seen"}]}'
+    assert Spec.from_json(text).rules == (NEVER,)
+    assert Spec.from_json(Spec(rules=(NEVER,)).to_json()).rules == (NEVER,)
+    with pytest.raises(InputError, match="near"):
+        Spec.from_json(text.replace("before", "near"))
+
+
+@pytest.fixture(scope="module")
+def files():
+    """150 people in both files, Cn being Sn, with columns for rules that the model does not see."""
+    random = np.random.default_rng(3)
+    names = ["".join(random.choice(list("ABDEGIKLMNORSTU"), 7)) for _ in range(300)]
+    born = [f"{1930 + n % 70}-{n % 12 + 1:02}-{n % 28 + 1:02}" for n in range(150)]
+    people = pd.DataFrame({"first_name": names[:150], "last_name": names[150:], "birth_date": born})
+    census = people.assign(id=[f"C{n}" for n in range(150)])
+    survey = people.assign(id=[f"S{n}" for n in range(150)])
+    fields = linkage.preview_blocking(census, survey).spec.fields
+    census = pd.concat([census, census[5:6].assign(id="namesake")], ignore_index=True)
+    census, survey = census.assign(ours="", died=""), survey.assign(theirs="", seen="2023-02-16")
+    census.loc[0, "ours"] = survey.loc[1, "theirs"] = "unlike"
+    census.loc[2, "ours"] = survey.loc[2, "theirs"] = survey.loc[3, "theirs"] = "twice"
+    census.loc[4, "ours"] = survey.loc[4, "theirs"] = "dead"
+    census.loc[100:, "ours"] = survey.loc[100:, "theirs"] = "dummy"
+    census.loc[[4, 6, 150], "died"] = "2017-10-18"
+    census.loc[7, "died"] = "2024-10-18"
+    return census, survey, fields
+
+
+@pytest.mark.parametrize("method", get_args(MethodName))
+def test_rules_decide_under_every_kind_of_method(files, method):
+    census, survey, fields = files
+    spec = Spec(method=method, fields=fields, rules=(LINK, NEVER, REVIEW))
+    result = linkage.link(census, survey, spec)
+
+    def decided(cutoffs=None):
+        rows = linkage.decisions(result, cutoffs).itertuples()
+        return {(r.census_id, r.survey_id): (r.decision, r.decided_by) for r in rows}
+
+    for found in (decided(), decided(Cutoffs(500, 500)), decided(Cutoffs(-500, -500))):
+        assert found["C0", "S1"] == ("link", "rule")
+        for pair in ("C2", "S2"), ("C2", "S3"), ("C4", "S4"), ("C7", "S7"):
+            assert found[pair] == ("possible", "rule")
+        assert not {("C0", "S0"), ("C1", "S1"), ("C6", "S6"), ("namesake", "S5")} & found.keys()
+        links = [pair for pair, (decision, _) in found.items() if decision == "link"]
+        assert all(len(set(ids)) == len(links) for ids in zip(*links, strict=True))
+    found = decided()
+    assert found["", "S6"] == found["C6", ""] == ("nonlink", "rule")
+    assert found["C120", "S120"][1] == "computer"
+    assert found["C5", "S5"] == found["C120", "S120"], "the dead namesake is no rival"
+    assert any("passes over 50 survey records" in note for note in result.report.notes)
+
+
+def test_the_preview_counts_each_rules_pairs(files):
+    census, survey, fields = files
+    link, never = linkage.preview_blocking(
+        census, survey, Spec(fields=fields, rules=(LINK, NEVER))
+    ).rule_counts
+    assert link == 4
+    assert never >= 3
+    with pytest.raises(InputError, match="has no column “gone”"):
+        linkage.link(census, survey, Spec(rules=(Rule("link", "gone", "same", "theirs"),)))
