@@ -1,5 +1,6 @@
 """Changes of cutoff, audits and a project's truth file."""
 
+from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
@@ -95,7 +96,7 @@ class AuditItem(models.Model):
     `linked` was its link at the draw, and `decided_by` whoever had ruled on it. `paired` is the
     census record that the run assigned to it, with that pair's `probability`. `clerk` holds the
     item until `leased_until`, and for good once there is a verdict. Answers are never decisions,
-    so no model is fitted on them.
+    so no model is fitted on them. Those `passed_over` looked up its status while they held it.
     """
 
     class Verdict(models.TextChoices):
@@ -115,6 +116,7 @@ class AuditItem(models.Model):
     verdict = models.CharField(max_length=6, choices=Verdict, blank=True)
     found = unchecked_key("Record", null=True)
     clerk = user_key()
+    passed_over = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
     leased_until = models.DateTimeField(null=True)
     answered = models.DateTimeField(null=True)
 

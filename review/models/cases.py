@@ -11,12 +11,15 @@ from review.models.keys import user_key
 
 
 class Lease(models.Model):
+    """A case on its holder's screen or, if `ahead`, only fetched to be their next."""
+
     archived = False
 
     project = models.ForeignKey("Project", on_delete=models.CASCADE, related_name="leases")
     household = models.BigIntegerField()
     holder = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
     expires = models.DateTimeField()
+    ahead = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "household"], name="one_lease")]

@@ -53,7 +53,8 @@ class Action(models.Model):
     """One keystroke's worth of events, saved and undone together.
 
     The browser chooses `token`, so that a save sent twice counts once. `household` is the case
-    that was on screen. A blind action is a second reviewer's, and changes no status.
+    that was on screen. A blind action is a second reviewer's, and changes no status. An import
+    has the `file_name` that it came from.
     """
 
     class Cause(models.TextChoices):
@@ -61,6 +62,7 @@ class Action(models.Model):
         FINISH = "finish"
         UNDO = "undo"
         IMPORT = "import"
+        TAKE_BACK = "take_back", "Import taken back"
         VOID = "void", "Work voided"
         CHANGE = "change", "Values changed"
         KEEP = "keep", "Kept against a new run"
@@ -72,6 +74,7 @@ class Action(models.Model):
     household = models.BigIntegerField(null=True)
     blind = models.BooleanField(default=False)
     seconds = models.FloatField(default=0)
+    file_name = models.CharField(max_length=255, blank=True, default="")
     undone = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)
 
@@ -92,7 +95,8 @@ class DecisionEvent(models.Model):
     For a pair, `record` is the survey record and `other` the census record; for a duplicate,
     `other` is the primary. `clerk` is whose decision it is, which after an undo may not be who
     acted, and `restores` is then the event that first made it. The digests are of the values
-    that the clerk saw, and `run` is the run that was adopted.
+    that the clerk saw, and `run` is the run that was adopted. A `ruling` is a manager's
+    decision that only a manager may change.
     """
 
     project = models.ForeignKey("Project", on_delete=models.CASCADE, db_index=False)
@@ -103,6 +107,7 @@ class DecisionEvent(models.Model):
     label = models.PositiveSmallIntegerField(choices=Label)
     text = models.TextField(blank=True)
     clerk = user_key(db_index=False)
+    ruling = models.BooleanField(default=False)
     household = models.BigIntegerField(null=True)
     run = models.ForeignKey(
         "Run", null=True, on_delete=models.SET_NULL, db_index=False, related_name="+"

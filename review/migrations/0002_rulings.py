@@ -1,0 +1,59 @@
+from django.conf import settings
+from django.db import migrations, models
+from django.db.models import Exists, OuterRef, Q
+
+OUTCOME, UNSURE, REOPENED = 2, 3, 4
+
+
+def mark_rulings(apps, schema_editor):
+    """Mark the decisions by which managers have settled a dispute or an unsure pair."""
+    managers = apps.get_model("review", "Member").objects.filter(
+        project=OuterRef("project"), user=OuterRef("clerk"), role="manager"
+    )
+    disputes = apps.get_model("review", "SecondReview").objects.filter(
+        project=OuterRef("project"),
+        household=OuterRef("household"),
+        first_action__lt=OuterRef("action"),
+        state__in=["disputed", "adjudicated"],
+    )
+    events = apps.get_model("review", "DecisionEvent").objects
+    standing = events.filter(Exists(managers), decision__kind__lte=OUTCOME)
+    settling = standing.filter(Exists(disputes) | Q(replaces__label=UNSURE))
+    settling.exclude(label__in=[UNSURE, REOPENED]).update(ruling=True)
+
+
+class Migration(migrations.Migration):
+
+    dependencies = [
+        ('review', '0001_initial'),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.AddField(
+            model_name='action',
+            name='file_name',
+            field=models.CharField(blank=True, default='', max_length=255),
+        ),
+        migrations.AddField(
+            model_name='audititem',
+            name='passed_over',
+            field=models.ManyToManyField(related_name='+', to=settings.AUTH_USER_MODEL),
+        ),
+        migrations.AddField(
+            model_name='decisionevent',
+            name='ruling',
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name='lease',
+            name='ahead',
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AlterField(
+            model_name='action',
+            name='cause',
+            field=models.CharField(choices=[('review', 'Review'), ('finish', 'Finish'), ('undo', 'Undo'), ('import', 'Import'), ('take_back', 'Import taken back'), ('void', 'Work voided'), ('change', 'Values changed'), ('keep', 'Kept against a new run')], max_length=10),
+        ),
+        migrations.RunPython(mark_rulings, migrations.RunPython.noop),
+    ]
