@@ -1,8 +1,8 @@
-"""Writing the three files, a district at a time so that memory stays small."""
+"""Writing the simulated files: a town's a district at a time, so that memory stays small."""
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -14,9 +14,14 @@ import pyarrow.csv
 from linkage.errors import InputError
 from linkage.reading import limits
 from linkage.simulate import enumeration, population
+from linkage.simulate.country import Country, invent_country
 
 DISTRICT = 250_000
 FILES = ("census.csv", "survey.csv", "truth.csv")
+COUNTRY_FILES = tuple(f"{name}.csv" for name in Country._fields)
+COUNTRY_SIZES = range(1_000, 20_000_001)
+"""A country is made whole in memory, and needs a few clusters in each province."""
+RESIDENTS_PER_SURVEYED = 4
 
 
 def simulate(
@@ -24,12 +29,14 @@ def simulate(
     people: int = 12_000,
     census_people: int | None = None,
     seed: int = 1,
-) -> None:
-    """Write census.csv, survey.csv and truth.csv.
+    country: bool = False,
+) -> Sequence[str]:
+    """Write census.csv, survey.csv and truth.csv, and return the files' names.
 
     The survey has `people` records. The census covers the same clusters and, to reach
     `census_people` records, others that were not surveyed. Where the census counted someone
-    twice, the truth names both records.
+    twice, the truth names both records. With `country`, the sizes are rough and the files are
+    those of a `Country`.
     """
     if not 1 <= people <= limits.ROWS:
         raise InputError(f"The number of people must be from 1 to {limits.ROWS:,}.")
@@ -39,13 +46,28 @@ def simulate(
         )
     if seed < 0:
         raise InputError("The seed must not be negative.")
-    directory = Path(directory)
+    rng = np.random.default_rng(seed)
+    if not country:
+        return _write(Path(directory), FILES, _districts(people, census_people, rng))
+    residents = census_people or RESIDENTS_PER_SURVEYED * people
+    if residents not in COUNTRY_SIZES:
+        raise InputError(
+            f"A country has from {COUNTRY_SIZES[0]:,} to {COUNTRY_SIZES[-1]:,} people, "
+            f"and this one would have {residents:,}."
+        )
+    return _write(Path(directory), COUNTRY_FILES, [invent_country(rng, people, residents)])
+
+
+def _write(
+    directory: Path, names: Sequence[str], parts: Iterable[Sequence[pa.Table]]
+) -> Sequence[str]:
+    """Write all the files or none. Each part has some rows of every file."""
     try:
         directory.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=directory) as drafts:
             with ExitStack() as stack:
-                files = [stack.enter_context(Path(drafts, name).open("wb")) for name in FILES]
-                for tables in _districts(people, census_people, np.random.default_rng(seed)):
+                files = [stack.enter_context(Path(drafts, name).open("wb")) for name in names]
+                for tables in parts:
                     for file, table in zip(files, tables, strict=True):
                         if not file.tell():
                             header = ",".join(table.column_names).encode() + b"\n"
@@ -53,10 +75,11 @@ def simulate(
                             file.write(header)
                         plain = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
                         pyarrow.csv.write_csv(table, file, plain)
-            for name in FILES:
+            for name in names:
                 Path(drafts, name).replace(directory / name)
     except OSError as error:
         raise InputError(f"{directory} cannot be written to: {error.strerror}.") from error
+    return names
 
 
 def _refuse_to_replace(path: Path, header: bytes) -> None:

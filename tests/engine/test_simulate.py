@@ -1,9 +1,10 @@
+import pandas as pd
 import pytest
 
 from linkage.cli import main
 from linkage.errors import InputError
 from linkage.reading import limits, read_table, record_ids
-from linkage.simulate import files, simulate
+from linkage.simulate import country, files, simulate
 
 
 def simulated(folder, **options):
@@ -72,3 +73,34 @@ def test_the_truth_names_every_copy(tmp_path):
     truth = simulated(tmp_path, people=20_000)[2].data.to_pandas()
     assert truth.census_id.is_unique
     assert 0.004 < truth.survey_id.duplicated().mean() < 0.008
+
+
+def test_a_country_has_nested_codes_movers_weights_and_copies_elsewhere(tmp_path):
+    names = simulate(tmp_path, people=4_000, country=True)
+    census, survey, truth, outcomes, population = (
+        pd.read_csv(tmp_path / name, dtype=str, keep_default_na=False) for name in names
+    )
+    key = list(country.KEY)
+    for frame in (census, survey):
+        frame.index = frame[key].agg("-".join, axis=1)
+        assert frame.index.is_unique
+        assert not frame[key[1:]].agg("-".join, axis=1).is_unique
+    assert population["population"].astype(int).sum() == 16_000
+    assert 0.93 < len(census) / 16_000 < 0.99
+    present = survey[survey["mover_status"].isin(["non-mover", "in-mover"])]
+    assert present["weight"].astype(float).sum() == pytest.approx(0.95 * 16_000, rel=0.06)
+    assert survey["weight"].nunique() == survey["mover_status"].nunique() == 4
+
+    ours, theirs = census.loc[truth["census_id"]], survey.loc[truth["survey_id"]]
+    together = (ours[key[:3]].to_numpy() == theirs[key[:3]].to_numpy()).all(axis=1)
+    arrived = (theirs["mover_status"] == "in-mover").to_numpy()
+    assert together[arrived].mean() < 0.1 < 0.9 < together[~arrived].mean() < 0.995
+    words = [(a.split(), b.split()) for a, b in zip(ours["name"], theirs["name"], strict=True)]
+    assert 0.15 < sum(a == b[::-1] for a, b in words) / len(words) < 0.4
+    assert 10 < len(outcomes) < 60
+    assert set(outcomes["census_id"]) <= set(census.index) - set(truth["census_id"])
+
+
+def test_a_country_too_small_for_its_provinces_is_refused(tmp_path):
+    with pytest.raises(InputError, match="from 1,000"):
+        simulate(tmp_path, people=10, country=True)
