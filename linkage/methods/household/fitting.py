@@ -58,15 +58,27 @@ class Pool:
     compared: Compared
 
 
+@dataclass(frozen=True)
+class Expected:
+    """An E-step's outcome. The arrays have a cell for each pair of the pool.
+
+    `matches` is each pair's probability, and `free` the pairs of unmatched records that it stands
+    for. `unmatched` counts the sampled records with no match, and `prior` is the new prior.
+    """
+
+    matches: Floats
+    free: Floats
+    unmatched: float
+    prior: float
+
+
 def fit(records: Records, spec: Spec, labels: Pairs) -> Fitted:
     comparisons = frozen(choose_comparisons(records), Comparisons)
     survey = records.sample(SAMPLE)
     labels = labels.take(np.isin(labels.survey, survey))
     background = draw_background(records, comparisons, survey)
     compared = compare(records, comparisons, background)
-    weigher = HouseholdWeigher(
-        comparisons, _first_guess(records, comparisons, background, compared)
-    )
+    weigher = HouseholdWeigher(comparisons, first_guess(records, comparisons, background, compared))
     ordinary = [each.keys for each in spec.passes if not each.leftover]
     blocked = SurveyBlocks(
         survey, in_threads(lambda keys: block(records, keys, survey=survey), ordinary)
@@ -84,7 +96,7 @@ def fit(records: Records, spec: Spec, labels: Pairs) -> Fitted:
         for _ in range(steps):
             before = fitted
             fitted, pool = _step(records, fitted.weigher, pool, survey, whole=False)
-            changes.append(_change(before, fitted))
+            changes.append(change(before, fitted))
             if changes[-1] < TOLERANCE:
                 break
     if len(survey) < len(records.survey):
@@ -97,12 +109,12 @@ def _candidates(records: Records, weigher: HouseholdWeigher, blocked: SurveyBloc
     return join(in_threads(lambda part: weigh_candidates(records, weigher, part).pairs, parts))
 
 
-def _first_guess(
+def first_guess(
     records: Records, comparisons: Comparisons, background: Pairs, compared: Compared
 ) -> Parameters:
     """Starting parameters: the usual m, and u as if no pair were a match."""
     stands_for = background.facts["stands_for"]
-    nothing, near = np.zeros(len(background)), _near(records, background)
+    nothing, near = np.zeros(len(background)), nearness(records, background)
     classes = np.column_stack([nothing, stands_for * near, nothing, stands_for, nothing + 1])
     chances = estimate.estimate_chances(comparisons.each, compared, classes)
     prior = -np.log(max(len(records.census), len(records.survey))) + 1.5
@@ -110,7 +122,7 @@ def _first_guess(
     return Parameters(chances, float(prior), shift, estimate.usual_sharing())
 
 
-def _near(records: Records, pairs: Pairs) -> Floats:
+def nearness(records: Records, pairs: Pairs) -> Floats:
     """How much each pair counts towards strangers' u: fully only within one cluster."""
     if (cluster := records.columns.get("cluster")) is None:
         return np.ones(len(pairs))
@@ -141,7 +153,7 @@ def _pool(
     label[live.locate(labels)] = np.where(labels.facts["match"], 1, -1)
     compared = compare(records, weigher.comparisons, live).followed_by(background_compared, rest)
     sums = evidence(weigher.comparisons.each, weigher.parameters, compared)
-    pairs = weigher.weighed(pairs.having(label=label, near=_near(records, pairs)), sums)
+    pairs = weigher.weighed(pairs.having(label=label, near=nearness(records, pairs)), sums)
     return Pool(pairs, len(live), compared)
 
 
@@ -149,7 +161,7 @@ def _step(
     records: Records, weigher: HouseholdWeigher, pool: Pool, survey: Positions, whole: bool
 ) -> tuple[Fitted, Pool]:
     """One step of EM. With `whole`, the odds are made to suit the whole survey, not the sample."""
-    pairs, parameters, live = pool.pairs, weigher.parameters, slice(pool.live)
+    pairs, live = pool.pairs, slice(pool.live)
     known = (LABELLED * pairs.facts["label"][live]).astype(np.float32)
     candidates = pairs.take(live)
     linked = weigher.first_links(records, candidates.having(weight=candidates.weight + known))
@@ -164,7 +176,25 @@ def _step(
         census_free = _free_in_whole_run(records, census_free, survey, total)
     free = stands_for * census_free[pairs.census] * survey_free[pairs.survey]
     free /= np.maximum(1 - matches, LEAST_FREE)
+    unmatched = [
+        max(f.sum(), LEAST_UNMATCHED * len(f)) + 1 for f in (census_free, survey_free[survey])
+    ]
+    prior = np.log((total + 0.5) / np.prod(unmatched))
+    expected = Expected(matches, free, len(survey) - total, float(prior))
+    return maximise(records, weigher, replace(pool, pairs=pairs), expected)
 
+
+def maximise(
+    records: Records, weigher: HouseholdWeigher, pool: Pool, expected: Expected
+) -> tuple[Fitted, Pool]:
+    """The M-step, for a pool whose pairs have the fact `support`. Deduplication shares it."""
+    pairs, parameters, matches, free = (
+        pool.pairs,
+        weigher.parameters,
+        expected.matches,
+        expected.free,
+    )
+    stands_for = pairs.facts["stands_for"]
     sums, level = sums_of(pairs), pairs.facts["support"]
     supports = Support.UNKNOWN, level
     wheres = [setting(parameters, sums[HOME], support) for support in supports]
@@ -180,14 +210,10 @@ def _step(
     classes = [matches, strangers, sharers, others, 1 - matches]
     each = weigher.comparisons.each
     chances = estimate.estimate_chances(
-        each, pool.compared, np.column_stack(classes), len(survey) - total
+        each, pool.compared, np.column_stack(classes), expected.unmatched
     )
     sharing = estimate.estimate_sharing(wheres, housemates, free)
-    unmatched = [
-        max(f.sum(), LEAST_UNMATCHED * len(f)) + 1 for f in (census_free, survey_free[survey])
-    ]
-    prior = np.log((total + 0.5) / np.prod(unmatched))
-    parameters = Parameters(chances, float(prior), parameters.shift, sharing)
+    parameters = Parameters(chances, expected.prior, parameters.shift, sharing)
 
     sums = evidence(each, parameters, pool.compared)
     alone, where = (setting(parameters, sums[HOME], support) for support in supports)
@@ -211,7 +237,7 @@ def _free_in_whole_run(records: Records, free: Floats, survey: Positions, matche
     )
 
 
-def _change(before: Fitted, after: Fitted) -> float:
+def change(before: Fitted, after: Fitted) -> float:
     """The largest change in an m, or in the number of matches as a share of it."""
     chances = zip(before.weigher.parameters.chances, after.weigher.parameters.chances, strict=True)
     old, new = before.settings[0].sum(), after.settings[0].sum()
