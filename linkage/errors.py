@@ -3,3 +3,7 @@
 
 class InputError(ValueError):
     """A file or spec cannot be used. The message names the cause and what to do about it."""
+
+    def __str__(self) -> str:
+        """The message. It may quote a value, whose zero bytes PostgreSQL could not store."""
+        return super().__str__().replace("\0", "\ufffd")

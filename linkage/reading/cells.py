@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime, time
+from decimal import Decimal
 
 
 def cell_text(value: object) -> str:
@@ -17,6 +18,9 @@ def cell_text(value: object) -> str:
         return "TRUE" if value else "FALSE"
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
+    if isinstance(value, Decimal):
+        digits = f"{value:f}"
+        return digits.rstrip("0").removesuffix(".") if "." in digits else digits
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return "" if value is None else str(value)

@@ -20,6 +20,9 @@ from linkage.reading.table import ReadOptions, SourceTable
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
+SPACED_HEADER = re.compile(r'"[^"\r\n]*"( "[^"\r\n]*")+[\r\n]')
+"""As R's write.table begins a file."""
+OTHER_SEPARATORS = {"~": "tildes", "^": "carets", ":": "colons", " ": "spaces"}
 
 
 def read_delimited(path: Path, options: ReadOptions, name: str) -> SourceTable:
@@ -78,16 +81,20 @@ def _read(path: Path, options: ReadOptions, name: str) -> SourceTable:
     widest = max(map(len, rows), default=0)
     limits.check_shape(name, columns=widest)
     # A remark above the header may hold separators of its own.
-    usual = _usual_width(rows)[1]
+    usual = _usual_width(rows[1:] if SPACED_HEADER.match(head) else rows)[1]
     shown = [[] if layout.is_comment(row) and len(row) != usual else row for row in rows]
     header_row, above = layout.find_header(name, shown, options.header_row)
     header = rows[header_row - 1] if header_row else []
+    if widest == 1 and not options.separator:
+        _check_one_column(name, rows)
+    if SPACED_HEADER.match(head) and usual == len(header) + 1:
+        header = ["", *header]  # R gives its row names no heading.
     width = _width(header, rows[above:])
     options = options.used(encoding=options.encoding, separator=separator, header_row=header_row)
 
     table = SourceTable(name, pa.table({}), options, first_row=above + 1)
     if above == len(rows) and len(head) < HEAD - 1:
-        raise InputError(f"{name} has a header but no rows.")
+        raise layout.NoRows(name)
     padded = _is_padded(head, header_row, separator)
     table = parse(path, table, width, line_ends[above - 1] if above else 0, padded)
     return layout.tidy(table, header)
@@ -111,7 +118,19 @@ def _find_separator(head: str) -> str:
         count, width = _usual_width(_sample(head, separator, layout.SAMPLE_ROWS)[0])
         return count * (width - 1), count
 
-    return max(SEPARATORS, key=fit)
+    return " " if SPACED_HEADER.match(head) else max(SEPARATORS, key=fit)
+
+
+def _check_one_column(name: str, rows: list[list[str]]) -> None:
+    """Refuse a single column whose heading and nearly all of whose values are in several parts."""
+    lines = [row[0].strip() for row in rows if layout.filled(row)]
+    for separator, called in OTHER_SEPARATORS.items():
+        several = [line.count(separator) > 1 for line in lines]
+        if several[0] and sum(several) > 0.9 * len(several):
+            raise InputError(
+                f"{name} has no commas, semicolons, tabs or pipes between its values, which seem "
+                f"to be parted by {called}. Name its separator, or save it as CSV."
+            )
 
 
 def _width(header: list[str], records: list[list[str]]) -> int:

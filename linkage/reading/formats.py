@@ -14,7 +14,7 @@ import msgspec
 import pyarrow as pa
 
 from linkage.errors import InputError
-from linkage.reading import limits, packed, typed
+from linkage.reading import layout, limits, packed, typed
 from linkage.reading.delimited import read_delimited
 from linkage.reading.table import AUTOMATIC, ReadOptions, SourceTable
 
@@ -50,13 +50,17 @@ def read_table(
     """
     path = Path(path)
     name = name or path.name
+    if not 0 <= (options.header_row or 0) <= limits.ROWS:
+        raise InputError(
+            f"{name} has nothing in row {options.header_row}. Choose another header row."
+        )
     try:
         if path.exists() and not path.is_file() and not path.is_dir():
             raise InputError(f"{name} is a pipe or a device. Save it as a file first.")
         limits.check_size(name, path.stat().st_size)
         kind = _kind(path)
         if kind not in ("gzip", "zip"):
-            return _read(path, kind, options, name)
+            return _with_unused(_read(path, kind, options, name), options)
         with tempfile.TemporaryDirectory(dir=scratch) as folder:
             members: tuple[str, ...]
             if kind == "gzip":
@@ -65,7 +69,7 @@ def read_table(
                 inner, member, members = packed.unpack_zip(path, Path(folder), name, options.member)
             table = _read(inner, _kind(inner), options, name)
         used = msgspec.structs.replace(table.options, member=member)
-        return replace(table, options=used, members=members)
+        return _with_unused(replace(table, options=used, members=members), options)
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise typed.damaged(name, "a packed file or workbook") from error
     except NotImplementedError as error:
@@ -74,6 +78,16 @@ def read_table(
         raise InputError(f"{name} does not fit in this machine's memory. Split it.") from error
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror or error}.") from error
+
+
+def _with_unused(table: SourceTable, options: ReadOptions) -> SourceTable:
+    """The table with a note on each choice that its kind of file has no use for."""
+    notes = [
+        f"this kind of file has no {option.replace('_', ' ')} to choose, so that was passed over"
+        for option in ("header_row", "sheet", "separator", "member")
+        if getattr(options, option) is not None and getattr(table.options, option) is None
+    ]
+    return layout.with_notes(table, notes)
 
 
 def as_table(source: Readable, name: str) -> SourceTable:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from linkage.core.arrays import Ints
 from linkage.errors import InputError
 from linkage.reading import limits
+from linkage.reading.garbled import garbled_notes
 from linkage.reading.table import SourceTable, name_rows
 
 Cells = Sequence[str]
@@ -20,6 +21,13 @@ SAMPLE_ROWS = 200
 FOOTER_ROWS = 20
 COMMENT = re.compile(r"#(?!\w*\d)|```")
 TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+
+
+class NoRows(InputError):
+    """A table has headings and nothing under them."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} has a header but no rows.")
 
 
 def filled(row: Cells) -> int:
@@ -113,6 +121,7 @@ def first_records(data: pa.Table, count: int = SAMPLE_ROWS) -> list[Cells]:
 def tidy(table: SourceTable, header: Cells, typed_by_hand: bool = True) -> SourceTable:
     """Name the columns, drop the rows that are not records, and hold the table to the limits."""
     limits.check_shape(table.name, *table.data.shape)
+    table = replace(table, data=roomy(table.data))
     header = [*header, *[""] * (table.data.num_columns - len(header))][: table.data.num_columns]
     if not table.options.keep_blank_rows:
         empty = empty_rows(table.data)
@@ -121,10 +130,19 @@ def tidy(table: SourceTable, header: Cells, typed_by_hand: bool = True) -> Sourc
         table = _without(table, empty)
         table = _without_margins(table, header) if typed_by_hand else table
     if not table.data.num_rows:
-        raise InputError(f"{table.name} has a header but no rows.")
+        raise NoRows(table.name)
     table = _with_names(table, header)
     _check_lengths(table)
-    return table
+    return with_notes(table, garbled_notes(table))
+
+
+def roomy(data: pa.Table) -> pa.Table:
+    """The table with each very large column in a type that can be joined into one array."""
+    columns = [
+        column.cast(pa.large_string()) if column.nbytes > limits.ARRAY_BYTES else column
+        for column in data.columns
+    ]
+    return pa.table(columns, data.column_names)
 
 
 def _without_margins(table: SourceTable, header: Cells) -> SourceTable:

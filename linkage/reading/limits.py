@@ -10,6 +10,10 @@ FIELD_LENGTH = 32_767
 """Characters in one value: what a spreadsheet cell holds, so every value can be exported."""
 SHEET_CELLS = 100_000_000
 """Cells between a sheet's first and last used cell; a workbook is read whole into memory."""
+SPARSE_CELLS = 3_000_000
+"""Cells that a sheet may span however few are filled: about 100 MB of memory."""
+ARRAY_BYTES = 2**30
+"""A larger column is held as `pa.large_string()`. An ordinary array ends at twice this."""
 PACKING_RATIO = 500
 """Tables of people shrink 5 to 30 times when packed. This applies past PACKING_FLOOR bytes."""
 PACKING_FLOOR = 100 * 10**6

@@ -1,6 +1,8 @@
 """Formats whose columns have types: Parquet, SPSS, Stata, SAS and data frames."""
 
+import re
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,10 +18,28 @@ from linkage.reading.table import AUTOMATIC, ReadOptions, SourceTable
 if TYPE_CHECKING:
     import pandas as pd
 
+DATE_FORMATS = {
+    "dta": (r"%-?t?d.*", r"%-?t[cC](.*(DD|dd|YY|yy|JJJ).*)?"),
+    "sav": (r"([AEJS]?DATE|MOYR|QYR|WKYR)\d*", r"(DATETIME|YMDHMS)[\d.]*"),
+    "sas": (
+        r"(DATE|DAY|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|(B|E|IS)8601DA|DOWNAME|JULIAN|"
+        r"MON(NAME|TH|YY)|YYMON|YEAR|WEEKDAT[EX]|WORDDAT[EX]|NLDATE\w*|MINGUO|NENGO|"
+        r"[A-Z]{3}DF(DD|DE|MY|WDX|WKX))[\d.]*",
+        r"(DATETIME|DATEAMPM|MDYAMPM|DT(DATE|MONYY|WKDATX|YEAR)|(B|E|IS)8601D[NTXZ]|NLDATM\w*|"
+        r"[A-Z]{3}DFDT)[\d.]*",
+    ),
+}
+"""Each program's display formats for dates, and for dates with times. Only these mark a date."""
+CHUNK_ROWS = 2**31 // (4 * limits.FIELD_LENGTH)
+"""So many of the longest values fit in one array of Arrow's ordinary strings."""
+
 
 def column_text(values: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
     """A column as a person would type it: 41 for 41.0, dates as 1909-08-10, "" for missing."""
     chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
+    if pa.types.is_large_string(values.type) and values.nbytes > limits.ARRAY_BYTES:
+        chunks = [c[at : at + CHUNK_ROWS] for c in chunks for at in range(0, len(c), CHUNK_ROWS)]
+        chunks = [pa.concat_arrays([chunk]) for chunk in chunks]  # A slice keeps its far offsets.
     return pa.chunked_array([_chunk_text(chunk) for chunk in chunks], pa.string())
 
 
@@ -27,7 +47,11 @@ def _chunk_text(values: pa.Array) -> pa.StringArray:
     kind = values.type
     if pa.types.is_dictionary(kind):
         return _chunk_text(values.dictionary).take(values.indices).fill_null("")
-    if pa.types.is_nested(kind):
+    if isinstance(kind, pa.BaseExtensionType) and kind.extension_name.startswith("pandas."):
+        return _cells_text(values.to_pandas())  # Periods and intervals.
+    if pa.types.is_decimal(kind) and kind.bit_width < 128:
+        values = values.cast(pa.decimal128(kind.precision, kind.scale))
+    if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType) or kind == pa.float16():
         return pa.array(map(cell_text, values.to_pylist()), pa.string())
     if pa.types.is_integer(kind) or "string" in str(kind) or pa.types.is_null(kind):
         return values.cast(pa.string()).fill_null("")
@@ -57,8 +81,11 @@ def _series_text(series: "pd.Series") -> pa.ChunkedArray:
     try:
         return column_text(pa.array(series, from_pandas=True))
     except (pa.ArrowException, OverflowError):  # Numbers and text in one column.
-        cells = series.astype(object).where(series.notna(), None)
-        return pa.chunked_array([pa.array(map(cell_text, cells), pa.string())])
+        return pa.chunked_array([_cells_text(series)])
+
+
+def _cells_text(series: "pd.Series") -> pa.StringArray:
+    return pa.array(map(cell_text, series.astype(object).where(series.notna(), None)), pa.string())
 
 
 def _table(
@@ -74,6 +101,9 @@ def read_parquet(path: Path, options: ReadOptions, name: str) -> SourceTable:
     import pyarrow.parquet
 
     try:
+        if b"pandas" in (pyarrow.parquet.read_schema(path).metadata or {}):
+            # Until this is imported, Arrow takes pandas's periods for plain numbers.
+            import_module("pandas.core.arrays.arrow.extension_types")
         with pyarrow.parquet.ParquetFile(path) as file:
             meta = file.metadata
             limits.check_shape(name, meta.num_rows, meta.num_columns)
@@ -110,7 +140,8 @@ def read_statistical(path: Path, kind: str, options: ReadOptions, name: str) -> 
     try:
         _, meta = read(str(path), metadataonly=True, output_format="dict", **encoding)
         limits.check_shape(name, meta.number_rows or 0, meta.number_columns)
-        values, meta = read(str(path), output_format="dict", **encoding)
+        dates = _date_formats(kind, meta.original_variable_types)
+        values, meta = read(str(path), output_format="dict", **encoding, **dates)
         labels = meta.variable_value_labels
         if kind == "sas7bdat" and (catalogue := _catalogue(path)):
             sets = pyreadstat.read_sas7bcat(str(catalogue), output_format="dict")[1].value_labels
@@ -138,6 +169,17 @@ def read_statistical(path: Path, kind: str, options: ReadOptions, name: str) -> 
             options = msgspec.structs.replace(options, keep_blank_rows=True)
     used = options.used(encoding=options.encoding, value_labels=labelled if labels else None)
     return _table(name, meta.column_names, columns, used)
+
+
+def _date_formats(kind: str, formats: Mapping[str, str | None]) -> dict[str, list[str]]:
+    """The file's own formats for dates, as pyreadstat's options: it knows only the commonest."""
+    patterns = DATE_FORMATS.get("sav" if kind == "por" else kind, DATE_FORMATS["sas"])
+    return {
+        option: [used for used in formats.values() if used and re.fullmatch(pattern, used)]
+        for option, pattern in zip(
+            ("extra_date_formats", "extra_datetime_formats"), patterns, strict=True
+        )
+    }
 
 
 def _catalogue(path: Path) -> Path | None:

@@ -1,14 +1,15 @@
 """Excel and OpenDocument workbooks."""
 
-import re
 import zipfile
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -21,11 +22,20 @@ from linkage.core.arrays import Ints
 from linkage.errors import InputError
 from linkage.reading import layout, limits
 from linkage.reading.cells import cell_text
-from linkage.reading.table import ReadOptions, SourceTable
+from linkage.reading.extent import check_extent
+from linkage.reading.table import ReadOptions, SourceTable, name_rows
 from linkage.reading.typed import damaged
 
 BATCH = 20_000
-EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
+
+
+class UnreadSheet(InputError):
+    """A workbook's sheet was refused. Another of its `sheets` may serve."""
+
+    def __init__(self, cause: InputError, sheets: tuple[str, ...]) -> None:
+        others = f" Its sheets are: {', '.join(sheets)}." * (len(sheets) > 1)
+        super().__init__(f"{cause}{others}")
+        self.sheets = sheets
 
 
 def read_workbook(path: Path, options: ReadOptions, name: str) -> SourceTable:
@@ -33,7 +43,7 @@ def read_workbook(path: Path, options: ReadOptions, name: str) -> SourceTable:
     has_merges = True
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as package:
-            _check_extent(package, path.stat().st_size, name)
+            check_extent(package, path.stat().st_size, name)
             has_merges = "content.xml" not in package.namelist()  # Calamine lacks OpenDocument's.
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
@@ -56,11 +66,28 @@ def read_workbook(path: Path, options: ReadOptions, name: str) -> SourceTable:
         raise damaged(name, "a workbook") from error
     # A cover sheet or a code list is small beside the records.
     largest = max(sheet.height * sheet.width for sheet in loaded)
-    sheet = next(sheet for sheet in loaded if sheet.height * sheet.width >= largest / 20)
-    if not largest:
+    *earlier, last = (sheet for sheet in loaded if sheet.height * sheet.width >= largest / 20)
+    try:
+        for sheet in earlier:
+            with suppress(layout.NoRows):  # A template.
+                table = _read_sheet(sheet, options, name, has_merges)
+                break
+        else:
+            table = _read_sheet(last, options, name, has_merges)
+    except InputError as error:
+        raise UnreadSheet(error, sheets) from error
+    if options.sheet is None and len(choices) > 1:
+        note = f'{name}: of {len(choices)} sheets, "{table.options.sheet}" was read.'
+        table = replace(table, notes=(note, *table.notes))
+    return replace(table, sheets=sheets)
+
+
+def _read_sheet(
+    sheet: CalamineSheet, options: ReadOptions, name: str, has_merges: bool
+) -> SourceTable:
+    if not sheet.height:
         raise InputError(f"{name} is empty.")
     limits.check_shape(name, columns=sheet.width)
-
     rows = sheet.iter_rows()
     batch = list(islice(rows, BATCH + (options.header_row or 0)))
     sample = [
@@ -80,9 +107,7 @@ def read_workbook(path: Path, options: ReadOptions, name: str) -> SourceTable:
         data = _filled_down(data, sheet, above)
     used = options.used(sheet=sheet.name, header_row=header_row)
     table = SourceTable(name, data, used, first_row=above + 1)
-    if options.sheet is None and len(choices) > 1:
-        table = layout.with_notes(table, [f'of {len(choices)} sheets, "{sheet.name}" was read'])
-    return replace(layout.tidy(table, sample[header_row - 1] if header_row else []), sheets=sheets)
+    return _without_lost_dates(layout.tidy(table, sample[header_row - 1] if header_row else []))
 
 
 def _filled_down(data: pa.Table, sheet: CalamineSheet, above: int) -> pa.Table:
@@ -97,21 +122,20 @@ def _filled_down(data: pa.Table, sheet: CalamineSheet, above: int) -> pa.Table:
     return data
 
 
-def _check_extent(package: zipfile.ZipFile, size: int, name: str) -> None:
-    """Refuse a sheet with a stray cell far away: every cell up to it would take memory."""
-    parts = package.infolist()
-    limits.check_unpacked(name, size, sum(part.file_size for part in parts))
-    for part in parts:
-        if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
+def _without_lost_dates(table: SourceTable) -> SourceTable:
+    """The table with blanks, and a note, for dates before 1900, which arrive as times of day."""
+    for place, column in enumerate(table.data.columns):
+        if not pc.any(pc.equal(column, "00:00:00")).as_py():
             continue
-        with package.open(part) as sheet:
-            extent = EXTENT.search(sheet.read(4096))
-        if not extent:
-            continue
-        width = sum((letter - 64) * 26**place for place, letter in enumerate(extent[1][::-1]))
-        if width * int(extent[2]) > limits.SHEET_CELLS:
-            raise InputError(
-                f"{name} has a sheet that reaches cell {(extent[1] + extent[2]).decode()}, "
-                f"past the limit of {limits.SHEET_CELLS:,} cells. Delete the unused rows and "
-                "columns, or save it as CSV."
+        lost = pc.match_substring_regex(column, r"^\d\d:\d\d:\d\d$")
+        dated = pc.any(pc.match_substring_regex(column, r"^\d{4}-\d\d-\d\d")).as_py()
+        if dated or len(pc.unique(column.filter(lost))) == 1:
+            heading = table.data.column_names[place]
+            note = (
+                f'"{heading}" has dates before 1900, or of zero, in '
+                f"{name_rows(table, np.flatnonzero(lost.to_numpy()))}. A workbook's dates cannot "
+                "be read so far back, so these are blank. To keep them, save the sheet as CSV"
             )
+            data = table.data.set_column(place, heading, pc.if_else(lost, "", column))
+            table = layout.with_notes(replace(table, data=data), [note])
+    return table
