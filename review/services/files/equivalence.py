@@ -1,5 +1,7 @@
 """Which columns and values two versions of a file share, however each was saved."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,11 +9,13 @@ import pyarrow.compute as pc
 from linkage.core.arrays import MISSING, Ints
 from linkage.roles.shapes import DATE
 from linkage.standardise.coded import Coded
-from linkage.standardise.dates import UnknownOrderError, is_possible, parse_dates
+from linkage.standardise.dates import Order, UnknownOrderError, is_possible, parse_dates
 from linkage.standardise.reconcile import with_centuries, with_epoch
 from linkage.standardise.text import unpadded, whole_numbers
 
 SAMPLE = 200
+Orders = Mapping[str, Order]
+"""The orders that a manager has given for a file's dates, by the columns' present headings."""
 
 
 def same_headings(old: list[str], new: list[str]) -> dict[str, str]:
@@ -22,7 +26,7 @@ def same_headings(old: list[str], new: list[str]) -> dict[str, str]:
 
 
 def renamed(
-    old: pa.Table, new: pa.Table, shared: dict[str, str], earlier: Ints | None
+    old: pa.Table, new: pa.Table, shared: dict[str, str], earlier: Ints | None, orders: Orders
 ) -> dict[str, str]:
     """Of the columns not yet shared, those with mostly the same values under a new heading.
 
@@ -35,11 +39,11 @@ def renamed(
             name: was
             for name, was in zip(new.column_names, old.column_names, strict=False)
             if name in fresh and was in lost
-            if np.mean(pc.is_in(*comparable(new[name], old[was]))) > 0.5
+            if np.mean(pc.is_in(*comparable(new[name], old[was], orders.get(was)))) > 0.5
         }
     rows = _spread(np.flatnonzero(earlier != MISSING))
-    now = {name: _cells(new[name].take(rows)) for name in fresh}
-    before = {was: _cells(old[was].take(earlier[rows])) for was in lost}
+    now = {name: _cells(new[name].take(rows), None) for name in fresh}
+    before = {was: _cells(old[was].take(earlier[rows]), orders.get(was)) for was in lost}
     agreeing = {(name, was): len(now[name] & before[was]) for name in fresh for was in lost}
     found: dict[str, str] = {}
     for name, was in sorted(agreeing, key=lambda pair: -agreeing[pair]):
@@ -57,29 +61,47 @@ def plain(values: pa.ChunkedArray) -> pa.Array:
     return unpadded(pc.if_else(pc.equal(whole, ""), trimmed, whole))
 
 
-def comparable(*versions: pa.ChunkedArray) -> list[pa.Array]:
-    """Versions of a column, in a form in which values are equal if they say the same."""
-    texts = list(map(plain, versions))
-    dates = _dates(*versions)
+def comparable(new: pa.ChunkedArray, old: pa.ChunkedArray, order: Order | None) -> list[pa.Array]:
+    """Two versions of a column, in a form in which values are equal if they say the same.
+
+    `order` is the one that a manager gave for the old version's dates.
+    """
+    texts = [plain(new), plain(old)]
+    dates = _dates((new, order_after(new, old, order)), (old, order))
     return list(map(pc.coalesce, dates, texts)) if dates else texts
 
 
-def read_otherwise(whole: pa.ChunkedArray, parts: list[pa.ChunkedArray]) -> bool:
-    """Whether joining the parts changes what their dates say: a column is read in one order."""
-    joined, start = _dates(whole), 0
-    for part in parts:
-        alone, span = _dates(part), slice(start, start := start + len(part))
+def order_after(new: pa.ChunkedArray, old: pa.ChunkedArray, order: Order | None) -> Order | None:
+    """The order given for the old dates, unless the new ones, unlike them, plainly have another."""
+    return None if order and _contradicts(new, order) and not _contradicts(old, order) else order
+
+
+def _contradicts(column: pa.ChunkedArray, order: Order) -> bool:
+    own, given = _dates((column, None)), _dates((column, order))
+    return bool(own and pc.not_equal(own[0], given[0].fill_null("")).true_count)
+
+
+def read_otherwise(old: pa.ChunkedArray, batch: pa.ChunkedArray, order: Order | None) -> bool:
+    """Whether appending a batch changes what its dates or the old ones say.
+
+    A column is read in one order: the one given, or the one that all its values show.
+    """
+    if order:
+        return order_after(batch, old, order) is None
+    joined, start = _dates((pa.chunked_array(old.chunks + batch.chunks), None)), 0
+    for part in (old, batch):
+        alone, span = _dates((part, None)), slice(start, start := start + len(part))
         if alone and (not joined or pc.not_equal(alone[0], joined[0][span]).true_count):
             return True
     return False
 
 
-def _dates(*versions: pa.ChunkedArray) -> list[pa.Array]:
+def _dates(*versions: tuple[pa.ChunkedArray, Order | None]) -> list[pa.Array]:
     """Each version's whole dates, with null for its other values; none unless they are dates."""
-    if not any(map(_holds_dates, versions)):
+    if not any(_holds_dates(column) for column, _ in versions):
         return []
     try:
-        parsed = [parse_dates(Coded.of(version), None) for version in versions]
+        parsed = [parse_dates(Coded.of(column), order) for column, order in versions]
     except UnknownOrderError:
         return []
     dates = []
@@ -96,8 +118,15 @@ def _holds_dates(column: pa.ChunkedArray) -> bool:
     return int(np.count_nonzero(dated)) > 0.8 * len(sample)
 
 
-def _cells(column: pa.ChunkedArray) -> set[tuple[int, str]]:
-    return set(enumerate(comparable(column)[0].to_pylist()))
+def _cells(column: pa.ChunkedArray, order: Order | None) -> set[tuple[int, str]]:
+    """Each row with its value as typed and, if it is a date, also in the standard form."""
+    forms = [plain(column), *_dates((column, order))]
+    return {
+        (row, text)
+        for form in forms
+        for row, text in enumerate(form.to_pylist())
+        if text is not None
+    }
 
 
 def _spread(rows: Ints) -> Ints:

@@ -38,6 +38,11 @@ def storable(values: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.replace_substring_regex(values, r"[\x00\x1f]", "\ufffd")
 
 
+def shown(values: list[str]) -> list[str]:
+    """A few values, fit to be kept in the database for a page."""
+    return storable(pa.array(values, pa.string())).to_pylist()
+
+
 def digests(packed: pa.ChunkedArray) -> Ints:
     rows = packed.cast(pa.binary()).to_numpy()
     return np.fromiter(map(zlib.crc32, rows), np.int64, len(rows))

@@ -12,8 +12,9 @@ from linkage.reading import SourceTable, record_ids
 from linkage.reading.table import name_rows
 from linkage.standardise.coded import flags
 from review.models import DataFile, Mode
-from review.services.files import records, versions
+from review.services.files import choices, records, versions
 from review.services.files.equivalence import (
+    Orders,
     comparable,
     plain,
     read_otherwise,
@@ -54,13 +55,14 @@ def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str
         return Changes(data, ids, earlier, retyped, changed, earlier[:0], {}, {})
     old = versions.source_table(current).data
     shared = same_headings(current.columns, data.column_names)
+    orders = choices.date_orders(current)
     if current.id_column and id_column:
         earlier = _places_by_id(ids, versions.source_ids(current))
         if mode == Mode.REPLACE:
-            shared |= renamed(old, data, shared, earlier)
+            shared |= renamed(old, data, shared, earlier, orders)
     elif mode == Mode.REPLACE:
-        shared |= renamed(old, data, shared, None)
-        earlier = _places_by_values(old, data, shared)
+        shared |= renamed(old, data, shared, None, orders)
+        earlier = _places_by_values(old, data, shared, orders)
 
     kept, corrections = np.flatnonzero(earlier != MISSING), {}
     for name, old_name in shared.items():
@@ -68,7 +70,7 @@ def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str
             pc.not_equal(data[name].take(kept), old[old_name].take(earlier[kept])), bool
         )
         if len(rows := kept[differs]):
-            now, before = comparable(data[name], old[old_name])
+            now, before = comparable(data[name], old[old_name], orders.get(old_name))
             corrections[name] = rows[
                 flags(pc.not_equal(now.take(rows), before.take(earlier[rows])))
             ]
@@ -84,7 +86,7 @@ def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str
     if mode == Mode.REPLACE:
         return replacement
     _check_appendable(current, table, id_column, replacement)
-    return _appended(current, old, replacement)
+    return _appended(current, old, replacement, orders)
 
 
 def _places_by_id(ids: pa.Array, old_ids: pa.ChunkedArray) -> Ints:
@@ -102,12 +104,13 @@ def _places(wanted: pa.Array | pa.ChunkedArray, among: pa.Array | pa.ChunkedArra
     return places.to_numpy().astype(np.int64)
 
 
-def _places_by_values(old: pa.Table, new: pa.Table, shared: dict[str, str]) -> Ints:
+def _places_by_values(old: pa.Table, new: pa.Table, shared: dict[str, str], orders: Orders) -> Ints:
     """Each row's identical old row, in order; none if only a lost column told them apart."""
     nowhere = np.full(len(new), MISSING)
     if not shared:
         return nowhere
-    columns = zip(*(comparable(new[name], old[was]) for name, was in shared.items()), strict=True)
+    pairs = (comparable(new[name], old[was], orders.get(was)) for name, was in shared.items())
+    columns = zip(*pairs, strict=True)
     now, before = (records.pack(pa.table(list(side), list(shared))) for side in columns)
     copies = _copies(before)
     places = _places(_numbered(now, _copies(now)), _numbered(before, copies))
@@ -147,14 +150,14 @@ def _check_appendable(current: DataFile, table: SourceTable, id_column: str, new
         )
 
 
-def _appended(current: DataFile, old: pa.Table, new: Changes) -> Changes:
+def _appended(current: DataFile, old: pa.Table, new: Changes, orders: Orders) -> Changes:
     """The present rows, and then those of the upload that are not there already."""
     names = [new.shared.get(column, column) for column in new.data.column_names]
     fresh = new.data.rename_columns(names).filter(new.earlier == MISSING)
     both = pa.concat_tables([old, fresh], promote_options="default")
     data = pa.table([column.fill_null("") for column in both.columns], both.column_names)
     for name in current.columns:
-        if read_otherwise(data[name], [old[name], fresh[name]]):
+        if read_otherwise(old[name], fresh[name], orders.get(name)):
             raise InputError(
                 f'The file cannot be appended: its dates in "{name}" have the day, month and year '
                 "in another order than the present file's. Write them alike, or as 1909-08-10."
@@ -171,4 +174,4 @@ def earlier_headings(earlier: DataFile, later: DataFile) -> dict[str, str]:
     old, new = (versions.source_table(version).data for version in (earlier, later))
     rows = _places(*(pa.array(versions.record_pks(version)) for version in (later, earlier)))
     shared = same_headings(earlier.columns, later.columns)
-    return shared | renamed(old, new, shared, rows)
+    return shared | renamed(old, new, shared, rows, {})

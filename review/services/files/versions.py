@@ -1,15 +1,17 @@
 """A project's files, as stored."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from django.core.files.storage import default_storage
 
-from linkage.core.arrays import Ints
+from linkage.core.arrays import Flags, Ints
 from linkage.core.sides import SIDES
 from linkage.reading import ReadOptions, SourceTable
 from review.models import DataFile, Project, Run
@@ -46,10 +48,28 @@ def records_with_ids(datafile: DataFile, ids: Iterable[str]) -> RecordIds:
     return records["record"].filter(wanted).to_numpy()
 
 
-def store(datafile: DataFile, data: pa.Table, ids: pa.Array, pks: RecordIds) -> None:
+def changed_between(earlier: DataFile, later: DataFile) -> RecordIds:
+    """The records that versions after one, up to another, added or corrected. Ascending."""
+    numbers = (earlier.version + 1, later.version)
+    found = [np.empty(0, np.int64)]
+    for version in DataFile.objects.filter(
+        project=later.project_id, side=later.side, version__range=numbers
+    ):
+        records = _records(version)
+        # Version 0.1.0 did not keep which they were.
+        known = records.filter(records["changed"]) if "changed" in records.schema.names else records
+        found.append(known["record"].to_numpy())
+    return np.unique(np.concatenate(found))
+
+
+def store(
+    datafile: DataFile, data: pa.Table, ids: pa.Array, pks: RecordIds, changed: Flags
+) -> None:
+    """Save a version's tables. `changed` marks the rows that it adds or corrects."""
     # In one piece, a column gives up a few scattered rows without being copied whole.
     tables.save_table(f"{datafile.folder}/values.arrow", data.combine_chunks())
-    tables.save_table(f"{datafile.folder}/records.arrow", pa.table({"id": ids, "record": pks}))
+    records = pa.table({"id": ids, "record": pks, "changed": changed})
+    tables.save_table(f"{datafile.folder}/records.arrow", records)
 
 
 def renumber(datafile: DataFile, new_pks: Callable[[Ints], Ints]) -> None:
@@ -59,7 +79,7 @@ def renumber(datafile: DataFile, new_pks: Callable[[Ints], Ints]) -> None:
     with default_storage.open(name) as file:
         old = pa.ipc.open_file(file.read()).read_all()
     pks = new_pks(old["record"].to_numpy())
-    tables.save_table(name, pa.table({"id": old["id"], "record": pks}))
+    tables.save_table(name, old.drop_columns("record").append_column("record", pa.array(pks)))
 
 
 def _records(datafile: DataFile) -> pa.Table:
@@ -79,6 +99,12 @@ def row_numbering(run: Run) -> str:
 def checksum(path: Path) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def origin(name: str, checksum: str, options: Mapping[str, Any]) -> tuple[str, str]:
+    """A table's name and checksum for `mix_up`, with the sheet or the file in a zip that it is."""
+    part = " ".join(filter(None, (options.get("member"), options.get("sheet"))))
+    return f"{name} {part}", f"{checksum} {part}"
 
 
 def mix_up(census: tuple[str, str], survey: tuple[str, str]) -> str:

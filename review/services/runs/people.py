@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
 from linkage.core.sides import SIDES, Side
@@ -131,7 +132,7 @@ def load(index: RunIndex, nodes: Iterable[int]) -> dict[int, Person]:
         datafile = index.files[side]
         values = values_as_in(record, datafile)
         texts = {facet.key: facet.text(side, values) for facet in facets}
-        corrected = record.file_id > datafile.pk or not record.present
+        corrected = not record.present or _corrected(record, datafile)
         people[node] = Person(node, pk, side, record.source_id, texts, corrected)
     return people
 
@@ -181,4 +182,14 @@ def values_as_in(record: Record, datafile: DataFile) -> dict[str, str]:
     return {heading: values[name] for name, heading in headings.items()}
 
 
+def _corrected(record: Record, datafile: DataFile) -> bool:
+    """Whether a later version says something else of a record, not just under other headings."""
+    if record.file_id <= datafile.pk:
+        return False
+    changed = _changed(datafile, record.file)
+    place = np.searchsorted(changed, record.pk)
+    return bool(place < len(changed) and changed[place] == record.pk)
+
+
+_changed = cache.keep(4)(versions.changed_between)
 _headings = cache.keep(4)(earlier_headings)

@@ -6,7 +6,7 @@ from django.db import transaction
 from linkage.errors import InputError
 from review.models import Project, Run
 from review.services.storage import activity
-from review.services.workflow.reopening import end_stranded_reviews
+from review.services.workflow.reopening import end_stranded_reviews, reopen_for_late_members
 
 
 @transaction.atomic
@@ -14,10 +14,13 @@ def adopt(run: Run, user: User | None) -> None:
     """Make a run the one that clerks work on. Their decisions are the project's, and stay."""
     if not run.finished:
         raise InputError(f"{run} has not finished, so it cannot be adopted.")
+    previous = Project.objects.get(pk=run.project_id).adopted_run
     if Project.objects.filter(pk=run.project_id).exclude(adopted_run=run).update(adopted_run=run):
         activity.record(run.project, user, "run_adopted", run=run.number)
     run.project.adopted_run = run
     end_stranded_reviews(run.project, user)
+    if previous:
+        reopen_for_late_members(run.project, previous, user)
 
 
 def decline(run: Run, user: User) -> None:

@@ -17,7 +17,7 @@ from linkage.reading.table import AUTOMATIC
 from linkage.roles import propose_id
 from review.models import DataFile, Mode, Project, Record
 from review.services.decisions.write import batches
-from review.services.files import records, version_diff, versions
+from review.services.files import choices, records, version_diff, versions
 from review.services.files.version_diff import Changes
 from review.services.storage import activity, bulk, tables
 from review.services.storage.numbering import RecordIds
@@ -78,7 +78,7 @@ def add_table(
         user=user,
     )
     try:
-        versions.store(datafile, plan.data, plan.ids, pks)
+        versions.store(datafile, plan.data, plan.ids, pks, plan.changed | (plan.earlier == MISSING))
         with transaction.atomic():
             confirm()
             if current:
@@ -88,6 +88,8 @@ def add_table(
                 raise InputError(f"The {side} file was changed meanwhile. Check the preview again.")
             datafile.save()
             _write_records(datafile, current, plan, pks)
+            if current and not appended:
+                choices.follow(project, current, plan.data, plan.shared)
             reopened = {"decisions_reopened": reopen_changed(project, user)} if current else {}
             kind = "file_appended" if appended else "file_replaced" if current else "file_added"
             facts = {"side": side, "name": datafile.name, **datafile.changes, **reopened}

@@ -8,12 +8,13 @@ from django.db.models import F, Q, QuerySet
 from numpy.typing import ArrayLike
 
 from linkage.core.arrays import MISSING
-from review.models import Action, DecisionEvent, Project, SecondReview
+from review.models import Action, DecisionEvent, Project, Run, SecondReview
 from review.models.decisions import Kind, Label
 from review.services.accuracy import audits
 from review.services.decisions import status, write
 from review.services.decisions.in_force import decisions_in_force
 from review.services.decisions.write import Change
+from review.services.files import versions
 from review.services.runs.index import index_of
 from review.services.storage import activity
 
@@ -90,6 +91,27 @@ def end_stranded_reviews(project: Project, user: User | None) -> None:
             _append(project, user, Action.Cause.CHANGE, [_reopened(e, True) for e in disputed])
             review.state = State.ADJUDICATED
             review.save(update_fields=["state"])
+
+
+def reopen_for_late_members(project: Project, previous: Run, user: User | None) -> None:
+    """Ask again about unmatched survey members whose census household has gained somebody.
+
+    A clerk who finished their case could not see a person whom the previous run did not have.
+    """
+    with write.writing(project):
+        seen = decisions_in_force(project).of_kind(Kind.SEEN)
+        if not len(seen) or previous.census_file_id == status.adopted_run(project).census_file_id:
+            return
+        statuses = status.statuses_of(project)
+        index, unmatched = statuses.index, statuses.needs_match(status.Purpose.REVIEW)
+        census = index.records[: index.census_size]
+        late = np.isin(census, versions.record_pks(previous.census_file), invert=True)
+        homes = np.unique(index.home[np.flatnonzero(late & unmatched[: index.census_size])])
+        linked = statuses.partner[index.members(homes)]
+        members = index.members(np.unique(index.home[linked[linked != MISSING]]))
+        waiting = np.intersect1d(index.records[members[unmatched[members]]], seen["record"])
+        changes = [Change(Kind.SEEN, pk, None, Label.WITHDRAWN) for pk in waiting.tolist()]
+        _append(project, user, Action.Cause.CHANGE, changes)
 
 
 def _in_force(project: Project) -> QuerySet[DecisionEvent]:

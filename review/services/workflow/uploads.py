@@ -12,6 +12,7 @@ from django.db import transaction
 from linkage.errors import InputError
 from linkage.reading import ReadOptions, SourceTable, read_table
 from linkage.reading.packed import SeveralTables
+from linkage.reading.workbook import UnreadSheet
 from review.models import DataFile, Job, Project, Upload
 from review.services import jobs
 from review.services.files import records, version_diff, versions
@@ -110,6 +111,8 @@ def _read(job: Job) -> None:
     except InputError as error:
         # The choices stay on offer, so that a wrong one can be put right.
         choices = {key: upload.preview.get(key, ()) for key in ("sheets", "members")}
+        if isinstance(error, UnreadSheet):
+            choices["sheets"] = error.sheets
         preview = choices | preview | {"error": str(error)}
     Upload.objects.filter(pk=upload.pk, job=job).update(preview=preview)
 
@@ -127,13 +130,14 @@ def _effects(current: DataFile, plan: version_diff.Changes) -> dict[str, Any]:
                     old[plan.shared[name]][plan.earlier[row]],
                     plan.data[name][row],
                 )
-                source_id, before, now = (cell.as_py() for cell in cells)
+                source_id, before, now = records.shown([cell.as_py() for cell in cells])
                 examples.append([source_id, name, before, now])
     touched = versions.record_pks(current)[np.concatenate([plan.earlier[changed], plan.removed])]
+    removed_ids = versions.source_ids(current).take(plan.removed[:EXAMPLES])
     return {
         "rows": plan.data.num_rows,
         "examples": examples[:EXAMPLES],
-        "removed_ids": versions.source_ids(current).take(plan.removed[:EXAMPLES]).to_pylist(),
+        "removed_ids": records.shown(removed_ids.to_pylist()),
         "decisions": decisions_touching(current.project, touched),
         "new_columns": [name for name in plan.data.column_names if name not in plan.shared],
         "lost_columns": [name for name in current.columns if name not in plan.shared.values()],

@@ -68,9 +68,9 @@ class OptionsForm(forms.Form):
             if unread or "separator" in used:
                 offer("separator", "Separator", SEPARATORS)
         if unread or "header_row" in used:
-            self.fields["header_row"] = forms.IntegerField(
-                label="Header row (0 for none)", min_value=0, max_value=1000, required=False
-            )
+            # Past an upper limit a browser would send nothing. The reader refuses in words.
+            label = "Header row (0 for none)"
+            self.fields["header_row"] = forms.IntegerField(label=label, min_value=0, required=False)
         if "value_labels" in used:
             offer("value_labels", "Coded values", {True: "Labels", False: "Codes"})
         if not unread:

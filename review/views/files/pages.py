@@ -62,9 +62,13 @@ def _mix_up(*sides: dict[str, Any]) -> str:
     files = []
     for side in sides:
         if side["ready"]:
-            files.append((side["upload"].name, side["upload"].preview["checksum"]))
+            preview = side["upload"].preview
+            files.append(
+                versions.origin(side["upload"].name, preview["checksum"], preview["options"])
+            )
         elif side["file"] and not side["upload"]:
-            files.append((side["file"].name, side["file"].checksum))
+            file = side["file"]
+            files.append(versions.origin(file.name, file.checksum, file.options))
         else:
             return ""
     return versions.mix_up(*files)

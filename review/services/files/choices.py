@@ -1,0 +1,50 @@
+"""A manager's choices about a file's columns, which carry over to its next version."""
+
+from collections.abc import Mapping
+
+import msgspec
+import pyarrow as pa
+from msgspec.structs import replace
+
+from linkage.spec import Source, Spec
+from review.models import DataFile, Project
+from review.services.files import versions
+from review.services.files.equivalence import Orders, order_after
+
+
+def date_orders(current: DataFile) -> Orders:
+    """The orders that were given for the dates of a side's present version."""
+    sources = (field[current.side] for field in _chosen(current).fields)
+    return {source.column: source.date_order for source in sources if source and source.date_order}
+
+
+def follow(project: Project, current: DataFile, data: pa.Table, shared: Mapping[str, str]) -> None:
+    """Carry the choices over to a replacement. `shared` has its columns' present headings.
+
+    Call it under the project's lock. A date order that the new dates belie is given up.
+    """
+    spec, old = _chosen(current), versions.source_table(current).data
+    headings = {was: name for name, was in shared.items()}
+
+    def followed(source: Source) -> Source:
+        if name := headings.get(source.column):
+            order = order_after(data[name], old[source.column], source.date_order)
+            source = replace(source, column=name, date_order=order)
+        within = source.within and tuple(headings.get(outer, outer) for outer in source.within)
+        return replace(source, within=within)
+
+    fields = tuple(
+        replace(field, **{current.side: followed(source)})
+        if (source := field[current.side])
+        else field
+        for field in spec.fields
+    )
+    if fields != spec.fields:
+        project.spec = msgspec.to_builtins(replace(spec, fields=fields))
+        project.save(update_fields=["spec"])
+
+
+def _chosen(datafile: DataFile) -> Spec:
+    """The spec as it is stored now: a job's own copy of the project may be older."""
+    stored = Project.objects.values_list("spec", flat=True).get(pk=datafile.project_id)
+    return msgspec.convert(stored, Spec)
