@@ -19,21 +19,21 @@ from review.services.storage.numbering import Nodes
 _NAME = (Role.FULL_NAME, Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME, Role.SUFFIX)
 _BIRTH = (Role.BIRTH_DATE, Role.BIRTH_YEAR, Role.BIRTH_MONTH, Role.BIRTH_DAY)
 _ADDRESS = (Role.ADDRESS, Role.HOUSE_NUMBER, Role.STREET, Role.UNIT)
-_FACETS: dict[str, tuple[str, tuple[Role, ...]]] = {
-    "name": ("Name", _NAME),
-    "first": ("First name", (Role.FIRST_NAME,)),
-    "middle": ("Middle", (Role.MIDDLE_NAME,)),
-    "last": ("Last name", (Role.LAST_NAME, Role.SUFFIX)),
-    "age": ("Age", (Role.AGE,)),
-    "born": ("Born", _BIRTH),
-    "sex": ("Sex", (Role.SEX,)),
-    "relationship": ("Relationship", (Role.RELATIONSHIP,)),
-    "marital": ("Marital status", (Role.MARITAL_STATUS,)),
-    "address": ("Address", _ADDRESS),
-    "postcode": ("Postcode", (Role.POSTCODE,)),
-    "phone": ("Phone", (Role.PHONE,)),
-    "cluster": ("Cluster", (Role.CLUSTER,)),
-    "household": ("Household", (Role.HOUSEHOLD,)),
+_FACETS: dict[str, tuple[Role, ...]] = {
+    "name": _NAME,
+    "first": (Role.FIRST_NAME,),
+    "middle": (Role.MIDDLE_NAME,),
+    "last": (Role.LAST_NAME, Role.SUFFIX),
+    "age": (Role.AGE,),
+    "born": _BIRTH,
+    "sex": (Role.SEX,),
+    "relationship": (Role.RELATIONSHIP,),
+    "marital": (Role.MARITAL_STATUS,),
+    "address": _ADDRESS,
+    "postcode": (Role.POSTCODE,),
+    "phone": (Role.PHONE,),
+    "cluster": (Role.CLUSTER,),
+    "household": (Role.HOUSEHOLD,),
 }
 _WHOLE = {"age", "sex", "relationship", "marital", "cluster"}
 NAME_PARTS = ("first", "middle", "last")
@@ -48,14 +48,8 @@ class Facet:
     """
 
     key: str
-    label: str
     sources: dict[Side, list[Source]]
     whole: bool = False
-
-    @property
-    def heading(self) -> str:
-        """The label, for a narrow column."""
-        return self.label.removesuffix(" status")
 
     @property
     def shared(self) -> bool:
@@ -106,19 +100,19 @@ def facets_of(index: RunIndex) -> dict[str, Facet]:
     """The known facets, then the spec's other fields, then the columns that it leaves out."""
     spec = index.report.spec
     facets = [
-        Facet(key, label, {side: _sources(spec, side, roles) for side in SIDES}, key in _WHOLE)
-        for key, (label, roles) in _FACETS.items()
+        Facet(key, {side: _sources(spec, side, roles) for side in SIDES}, key in _WHOLE)
+        for key, roles in _FACETS.items()
     ]
-    known = {Role.ID}.union(*(roles for _, roles in _FACETS.values()))
+    known = {Role.ID}.union(*_FACETS.values())
     for field in spec.fields:
         if field.role not in known:
             sources = {side: _present(field[side]) for side in SIDES}
             whole = field.role in (Role.CATEGORY, Role.AREA)
-            facets.append(Facet(f"field:{field.name}", _label(field.name), sources, whole))
+            facets.append(Facet(f"field:{field.name}", sources, whole))
     unused = {side: _unused(index, spec, side) for side in SIDES}
     for column in dict.fromkeys([*unused["survey"], *unused["census"]]):
         sources = {side: [Source(column)] * (column in unused[side]) for side in SIDES}
-        facets.append(Facet(f"column:{column}", _label(column), sources))
+        facets.append(Facet(f"column:{column}", sources))
     return {facet.key: facet for facet in facets if any(facet.sources.values())}
 
 
@@ -167,10 +161,6 @@ def _unused(index: RunIndex, spec: Spec, side: Side) -> list[str]:
     datafile = index.files[side]
     used = {source.column for field in spec.fields for source in _present(field[side])}
     return [name for name in datafile.columns if name not in (*used, datafile.id_column)]
-
-
-def _label(name: str) -> str:
-    return name.replace("_", " ").capitalize()
 
 
 def values_as_in(record: Record, datafile: DataFile) -> dict[str, str]:

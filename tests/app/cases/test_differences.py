@@ -36,7 +36,7 @@ def test_marking_never_changes_a_value_or_lets_markup_through(text, against):
 
 
 def marked(key, mine, theirs, whole=False, source=None):
-    facet = Facet(key, key, {side: [source or Source(key)] for side in SIDES}, whole)
+    facet = Facet(key, {side: [source or Source(key)] for side in SIDES}, whole)
     person, other = (
         Person(0, 0, side, "", texts if isinstance(texts, dict) else {key: texts}, False)
         for side, texts in (("survey", mine), ("census", theirs))
