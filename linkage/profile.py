@@ -128,7 +128,7 @@ def _describe(
     if field and field.role == Role.ID:
         first = table.data[sampled.name][:COMMONEST].to_pylist()
         return ColumnProfile(
-            sampled.name, rows, rows, rows, tuple(Value(v, 1, None) for v in first)
+            sampled.name, rows, rows, rows, tuple(Value(_storable(v), 1, None) for v in first)
         )
     typed = Coded.of(table.data[sampled.name])
     filled = is_filled(pc.utf8_trim_whitespace(typed.values))
@@ -146,7 +146,7 @@ def _describe(
         row = int(np.argmax(typed.codes == code))
         words = [values[codes[row]].as_py() for values, codes in parts if codes[row] >= 0]
         standard = _shown(words, field.role) if field and parts else None
-        return Value(typed.values[code].as_py()[:LONGEST_SHOWN], int(counts[code]), standard)
+        return Value(_storable(typed.values[code].as_py()), int(counts[code]), standard)
 
     described = ColumnProfile(
         sampled.name,
@@ -170,8 +170,13 @@ def _describe(
     return msgspec.structs.replace(described, **figures)
 
 
+def _storable(text: str) -> str:
+    """A value cut to what is shown, without the zero bytes that PostgreSQL refuses."""
+    return text[:LONGEST_SHOWN].replace("\0", "\ufffd")
+
+
 def _shown(words: list[str], role: Role) -> str:
     if not words or role not in DATE_ROLES:
-        return " · ".join(words)[:LONGEST_SHOWN]
+        return _storable(" · ".join(words))
     day = words[0]
     return day[_DATE_SPANS[role]] if role in _DATE_SPANS else f"{day[:4]}-{day[4:6]}-{day[6:]}"

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
+import numpy as np
 import pyarrow.compute as pc
 
 from linkage.standardise.coded import Coded, first_filled, strings
-from linkage.standardise.day_counts import counted_date, epochs
+from linkage.standardise.day_counts import Epoch, counted_date, epochs
 from linkage.standardise.numbers import LOOKALIKES
 from linkage.standardise.text import whole_numbers
 from linkage.strings.text import fold
@@ -71,6 +72,11 @@ def is_possible(standard: str) -> bool:
         return False
 
 
+def has_day(standard: str) -> bool:
+    """Whether its month has its day, whatever its year: that may be a slip, or of another era."""
+    return is_possible(f"????{standard[4:]}")
+
+
 def parse_dates(column: Coded, order: Order | None) -> Dates:
     """Read a column in one order throughout: the one given, or the one that its values show."""
     texts = [text.strip() for text in fold(whole_numbers(column.values)).to_pylist()]
@@ -83,7 +89,7 @@ def parse_dates(column: Coded, order: Order | None) -> Dates:
     return Dates(readings[0].values, column.codes, tuple(readings[1:]))
 
 
-def _pieces(text: str, epoch: date | None) -> tuple[str, str, str] | str:
+def _pieces(text: str, epoch: Epoch | None) -> tuple[str, str, str] | str:
     """Three numbers whose order is the file's, or a finished date if the text settles it."""
     if epoch and (counted := counted_date(text, epoch)) is not None:
         return counted
@@ -162,12 +168,17 @@ def _order_shown(
     open_dates = open_dates[:: len(open_dates) // 400 + 1]
     orders: tuple[Order, ...] = ("dmy", "mdy", "ymd")
     readings = {order: [_arrange(piece, order) for _, piece, _ in open_dates] for order in orders}
-    fits = {order: [is_possible(day) for day in days if day] for order, days in readings.items()}
-    best, *others = sorted(orders, key=lambda order: fits[order].count(False))
+    fits = {
+        order: np.array([has_day(day) + is_possible(day) for day in days])
+        for order, days in readings.items()
+    }
+    best, *others = sorted(orders, key=lambda order: -fits[order].sum())
     for rival in others:
         if readings[rival] == readings[best] or (rival == "ymd" and _year_last(open_dates)):
             continue
-        if fits[rival].count(False) <= 1.5 * fits[best].count(False):
+        # A year that is wrong under both orders says nothing of either.
+        ours, theirs = fits[best], fits[rival]
+        if np.sum((theirs < ours) | (theirs == 0)) <= 1.5 * np.sum((ours < theirs) | (ours == 0)):
             if only_slips:
                 return None
             differing = zip(open_dates, readings[best], readings[rival], strict=True)

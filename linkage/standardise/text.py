@@ -19,6 +19,26 @@ _NO_ANSWER = (
 NO_ANSWER = frozenset(_NO_ANSWER.split("|"))
 NULL_WORDS = frozenset({"NA", "NAN", "NULL", "NONE", "NIL", "NAT"})
 """What programs write for a blank. Each is also somebody's name, so names keep them."""
+PROGRAM_BLANKS = frozenset(
+    {
+        *(
+            f"{a}{word}{b}"
+            for a, b in ("<>", "()", "[]")
+            for word in (*NULL_WORDS, "N/A", "BLANK", "EMPTY")
+        ),
+        *("#N/A", "#NA", "#NULL!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#DIV/0!", "\\N"),
+    }
+)
+"""What programs write for a blank or an error, in a form that is nobody's name."""
+
+
+def without_program_blanks(values: pa.StringArray) -> pa.StringArray:
+    # Searching the bytes at once spares most columns a look at each value.
+    letters = bytes(values.buffers()[2] or b"")
+    if not any(mark in letters for mark in b"<([#\\"):
+        return values
+    plain = pc.ascii_upper(pc.ascii_trim_whitespace(values))
+    return pc.if_else(pc.is_in(plain, strings(list(PROGRAM_BLANKS))), "", values)
 
 
 def blank(values: pa.StringArray, codes: Collection[str]) -> pa.StringArray:
