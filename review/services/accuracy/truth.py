@@ -1,5 +1,6 @@
 """A project's truth file, and the exact errors that it shows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -65,8 +66,17 @@ class Errors:
         return 1 - (len(self.rejected) + len(self.lost)) / self.matches
 
 
-def set_truth(project: Project, user: User, path: Path, name: str) -> Truth:
-    """Keep a truth file in place of any other, if it fits the adopted run's files."""
+def set_truth(
+    project: Project,
+    user: User | None,
+    path: Path,
+    name: str,
+    confirm: Callable[[], None] = lambda: None,
+) -> Truth:
+    """Keep a truth file in place of any other, if it fits the adopted run's files.
+
+    `confirm` runs in the transaction and may stop it.
+    """
     if project.adopted_run is None:
         raise InputError("Link the files first.")
     table = read_table(path, name=name).data
@@ -78,6 +88,7 @@ def set_truth(project: Project, user: User, path: Path, name: str) -> Truth:
     tables.save_table(new.path, table.replace_schema_metadata(_numbering(run)))
     with transaction.atomic():
         _forget(project, keep=new.path)
+        confirm()
         new.save()
         activity.record(project, user, "truth_file_uploaded", name=name, pairs=len(truth))
     return truth

@@ -1,11 +1,13 @@
 """A manager's choices about a file's columns, which carry over to its next version."""
 
 from collections.abc import Mapping
+from typing import cast
 
 import msgspec
 import pyarrow as pa
 from msgspec.structs import replace
 
+from linkage.core.sides import Side
 from linkage.spec import Source, Spec
 from review.models import DataFile, Project
 from review.services.files import versions
@@ -14,7 +16,7 @@ from review.services.files.equivalence import Orders, order_after
 
 def date_orders(current: DataFile) -> Orders:
     """The orders that were given for the dates of a side's present version."""
-    sources = (field[current.side] for field in _chosen(current).fields)
+    sources = (field[_side(current)] for field in _chosen(current).fields)
     return {source.column: source.date_order for source in sources if source and source.date_order}
 
 
@@ -35,13 +37,17 @@ def follow(project: Project, current: DataFile, data: pa.Table, shared: Mapping[
 
     fields = tuple(
         replace(field, **{current.side: followed(source)})
-        if (source := field[current.side])
+        if (source := field[_side(current)])
         else field
         for field in spec.fields
     )
     if fields != spec.fields:
         project.spec = msgspec.to_builtins(replace(spec, fields=fields))
         project.save(update_fields=["spec"])
+
+
+def _side(datafile: DataFile) -> Side:
+    return cast(Side, datafile.side)
 
 
 def _chosen(datafile: DataFile) -> Spec:

@@ -9,9 +9,9 @@ from django.views.decorators.http import require_POST
 
 from linkage.accuracy.truth import Truth
 from linkage.errors import InputError
-from review.models import Project, Run, TruthFile
+from review.models import Job, Project, Run, TruthFile
 from review.screens import charts
-from review.services.accuracy import truth
+from review.services.accuracy import truth, truth_upload
 from review.services.decisions import status
 from review.views.access import Request, manager_required, needs_run
 from review.views.accuracy.pair_lists import error_lists
@@ -34,12 +34,13 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
     if form.is_valid():
         try:
             with receiving.arrived(request, receiving.folder_for(project)) as (path, name):
-                truth.set_truth(project, request.user, path, name)
+                job = truth_upload.begin(project, request.user, path, name)
         except InputError as error:
             form.add_error("file", str(error))
         else:
-            return redirect("truth", project.pk)
-    context = {"form": form, "file": TruthFile.objects.filter(project=project).first()}
+            return redirect(f"{request.path}?upload={job.pk}")
+    file = TruthFile.objects.filter(project=project).first()
+    context = {"form": form, "file": file, "job": _upload(request, project)}
     if known := truth.truth_for(run):
         context |= _figures(request, project, known)
     return render(request, "accuracy/truth.html", context)
@@ -50,6 +51,12 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
 def remove(request: Request, project: Project) -> HttpResponse:
     truth.remove_truth(project, request.user)
     return redirect("truth", project.pk)
+
+
+def _upload(request: Request, project: Project) -> Job | None:
+    """The upload that is being read, or the latest one if this page was waiting for it."""
+    job = project.jobs.filter(kind=truth_upload.KIND).order_by("pk").last()
+    return job if job and (job.active or request.GET.get("upload") == str(job.pk)) else None
 
 
 def _figures(request: Request, project: Project, known: Truth) -> dict[str, Any]:

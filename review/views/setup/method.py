@@ -16,7 +16,8 @@ from review.services.workflow import setup
 from review.views.access import Request, manager_required
 from review.views.setup.frame import show
 
-LARGEST_SPEC = 20_000_000
+LARGEST_SPEC = 2_000_000
+"""Ten times a spec with every value paired, and small enough to read while a request waits."""
 _RATES = ("false_link_rate", "missed_match_rate")
 
 
@@ -71,7 +72,7 @@ def load_spec(request: Request, project: Project) -> HttpResponse:
     upload = request.FILES.get("spec")
     try:
         if upload is None or (upload.size or 0) > LARGEST_SPEC:
-            raise InputError("Choose a spec file, as saved by Hearthlink.")
+            raise InputError(f"Choose a spec file of at most {LARGEST_SPEC / 1e6:g} MB.")
         setup.load_spec(project, request.user, Spec.from_json(upload.read()))
     except InputError as error:
         messages.error(request, f"{error} Nothing was changed.")

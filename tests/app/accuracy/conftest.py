@@ -19,7 +19,8 @@ def csv_rows(content):
 
 
 class Study:
-    def __init__(self, project, manager, client, folder):
+    def __init__(self, project, manager, client, folder, finish_jobs):
+        self.finish_jobs = finish_jobs
         self.project, self.manager, self.client, self.folder = project, manager, client, folder
 
     @property
@@ -86,8 +87,8 @@ class Study:
 
 
 @pytest.fixture
-def unlinked_study(project, manager, manager_client, simulated_files):
-    return Study(project, manager, manager_client, simulated_files)
+def unlinked_study(project, manager, manager_client, simulated_files, finish_jobs):
+    return Study(project, manager, manager_client, simulated_files, finish_jobs)
 
 
 @pytest.fixture

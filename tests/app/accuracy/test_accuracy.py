@@ -17,7 +17,10 @@ from review.services.workflow import loading, refit, starting
 def upload_truth(study, content=None):
     content = content or (study.folder / "truth.csv").read_bytes()
     file = SimpleUploadedFile("truth.csv", content)
-    return study.client.post(study.url("truth"), {"file": file}, follow=True)
+    waiting = study.client.post(study.url("truth"), {"file": file}).url
+    assert "Reading the truth file" in study.client.get(waiting).text
+    study.finish_jobs()
+    return study.client.get(waiting)
 
 
 def spoil(study):
@@ -50,7 +53,12 @@ def test_a_truth_file_gives_exact_figures_and_errors_to_open(study):
 
 def test_a_match_that_blocking_lost_counts_against_recall(study):
     before = upload_truth(study).context["errors"]
-    alone = study.with_decision("nonlink")
+    known = (study.folder / "truth.csv").read_text()
+    alone = [
+        row
+        for row in study.with_decision("nonlink")
+        if (row["census_id"] or row["survey_id"]) not in known
+    ]
     extra = f"{alone[0]['census_id']},{alone[-1]['survey_id']}\n".encode()
     after = upload_truth(study, (study.folder / "truth.csv").read_bytes() + extra).context["errors"]
     assert len(after.lost) == len(before.lost) + 1

@@ -56,10 +56,21 @@ def opened(path: Path, name: str) -> Iterator[tuple[zipfile.ZipFile, contents.Ma
     except (*FAULTS, OSError) as error:
         if disk_is_full(error):
             raise
-        raise InputError(
-            f"{name} is not a Hearthlink archive, or is damaged or cut short. Nothing was "
-            "restored. Copy it again, or make a new one."
-        ) from error
+        raise _damaged(name) from error
+
+
+def check_start(path: Path, name: str) -> None:
+    """Refuse what is plainly no zip, without unpacking anything."""
+    with path.open("rb") as file:
+        if file.read(2) != b"PK":
+            raise _damaged(name)
+
+
+def _damaged(name: str) -> InputError:
+    return InputError(
+        f"{name} is not a Hearthlink archive, or is damaged or cut short. Nothing was "
+        "restored. Copy it again, or make a new one."
+    )
 
 
 def too_new(name: str) -> InputError:

@@ -206,9 +206,12 @@ def _check_paths(project: Project) -> None:
 
 @transaction.atomic
 def begin(user: User, path: Path, name: str) -> Job:
-    """Start a project from an archive that has been uploaded."""
-    with opening.opened(path, name) as (_, manifest):
-        project = projects.create(manifest.name, user)
+    """Start a project from an archive that has been uploaded. Only the worker opens it.
+
+    The project goes by the file's name until it is restored.
+    """
+    opening.check_start(path, name)
+    project = projects.create(name[: Project._meta.get_field("name").max_length], user)
     _uploaded(project).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.replace(_uploaded(project))
     return jobs.submit(project, user, KIND, name=name)
