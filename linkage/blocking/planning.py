@@ -14,11 +14,12 @@ from numba import njit
 
 from linkage.blocking.blocks import block, candidates
 from linkage.blocking.keys import EITHER_ORDER, available, key_values
-from linkage.core.arrays import Floats, Ints, Positions
+from linkage.blocking.search import BOTH_NAMES, agreement, column_of, fact_of
+from linkage.core.arrays import Flags, Floats, Ints, Positions
 from linkage.core.pairs import Pairs, join
-from linkage.core.records import ADDRESS, Records
+from linkage.core.records import Records
 from linkage.core.sides import SIDES
-from linkage.spec import Pass, Role
+from linkage.spec import Pass
 
 MOST_KEYS = 15  # Each key doubles the table of patterns.
 MOST_KEYS_IN_A_PASS = 4  # Each key is one more way for a slip to lose a match.
@@ -30,13 +31,12 @@ MOVERS, UNSEEN_MOVERS = 0.3, 0.004  # Matches taken to have moved: before any se
 EXCHANGED_NAMES = 0.01  # Of the matches whose names disagree, those that agree crosswise.
 LEAST_LEFT = 0.05  # However well the files match, this share is budgeted as left over.
 KEY_PENALTY = 0.001  # Of two passes that are worth the same, the one with fewer keys wins.
-LOSS_MATCHES, LOSS_DRAWS = 20_000, 100_000  # Enough to see a loss of one match in 10,000.
 PREFERRED = (
     *("cluster", "first_name:soundex", "first_name:initial", "last_name:soundex"),
     *("last_name:initial", "birth_date", "birth_date:year", "birth_date:month_day"),
     *("house_number", "street:soundex", "box", "phone", "postcode", "age"),
 )
-PLACES = {Role.CLUSTER, Role.AREA, Role.POSTCODE, Role.PHONE}
+Keys = tuple[str, ...]
 
 
 class Budget(NamedTuple):
@@ -54,6 +54,7 @@ class Budget(NamedTuple):
 ORDINARY = Budget(2.5, 100_000, 5, 0.004)  # Every record takes these, so they set the run's time.
 TRIAL = Budget(2.5, 100_000, 6, 0.002)  # These rest on a guess, so they spread a little wider.
 LEFTOVER = Budget(1.5, 250_000, 5, 0.00002)  # Few records take these, so small gains pay.
+MENDING = Budget(4, 500_000, 5, 0.03)  # The gain is a share of the matches that were lost.
 
 
 def choose_passes(records: Records) -> tuple[Pass, ...]:
@@ -61,23 +62,38 @@ def choose_passes(records: Records) -> tuple[Pass, ...]:
     keys = _planning_keys(records)
     size = len(records.census) + len(records.survey)
     cost = _random_patterns(records, keys)
-
-    def passes(patterns: list[int], leftover: bool = False) -> list[Pass]:
-        named = (tuple(key for bit, key in enumerate(keys) if p >> bit & 1) for p in patterns)
-        return [Pass(each, leftover) for each in named]
-
     guess = _likely_patterns(records, keys, np.empty(0, int))
-    trial = passes(_cover(guess, cost.copy(), TRIAL.pairs(size), TRIAL))
+    trial = _cover(keys, guess, cost.copy(), TRIAL.pairs(size), TRIAL)
     seeds = _seeds(records, keys, trial, cost)
     matches = _likely_patterns(records, keys, seeds)
-    ordinary = _cover(matches, cost, ORDINARY.pairs(size), ORDINARY)
-    # The fewer records are left over, the wider their passes can be.
+    ordinary = _cover(keys, matches, cost, ORDINARY.pairs(size), ORDINARY)
     matched = SEEDS_TRUE * len(seeds) * max(1, len(records.survey) / SEED_RECORDS)
-    left = np.prod([max(LEAST_LEFT, 1 - matched / len(records[side])) for side in SIDES])
-    wider = _cover(matches, cost, LEFTOVER.pairs(size) / left, LEFTOVER)
+    wider = _cover(keys, matches, cost, _leftover_pairs(records, matched, LEFTOVER), LEFTOVER)
     if not ordinary + wider:
         return (Pass(tuple(keys)),)
-    return (*passes(ordinary), *passes(wider, leftover=bool(ordinary)))
+    return (*map(Pass, ordinary), *(Pass(each, leftover=bool(ordinary)) for each in wider))
+
+
+def passes_to_reach(
+    records: Records, lost: Pairs, passes: Sequence[Pass], matched: float
+) -> tuple[Pass, ...]:
+    """Leftover passes for matches like `lost`, once `passes` have found `matched` others."""
+    keys = _planning_keys(records)
+    seen = np.sum([agreement(records, key, lost) << bit for bit, key in enumerate(keys)], axis=0)
+    matches, cost = _likely_patterns(records, keys, seen), _random_patterns(records, keys)
+    patterns = np.arange(len(cost))
+    for each in passes:
+        bits = sum(1 << keys.index(key) for key in each.keys)
+        matches[patterns & bits == bits] = cost[patterns & bits == bits] = 0
+    pairs = _leftover_pairs(records, matched, MENDING)
+    wider = _cover(keys, matches / matches.sum(), cost, pairs, MENDING)
+    return tuple(Pass(each, leftover=True) for each in wider)
+
+
+def _leftover_pairs(records: Records, matched: float, budget: Budget) -> float:
+    """The budget as pairs of the whole files: the fewer are left over, the wider a pass can be."""
+    left = np.prod([max(LEAST_LEFT, 1 - matched / len(records[side])) for side in SIDES])
+    return float(budget.pairs(len(records.census) + len(records.survey)) / left)
 
 
 def _planning_keys(records: Records) -> list[str]:
@@ -107,7 +123,9 @@ def _random_patterns(records: Records, keys: list[str]) -> Floats:
     """(patterns,) about how many of all possible pairs have each pattern."""
     sizes = len(records.census), len(records.survey)
     count = int(np.clip(max(sizes) / 100, 1_500, 6_000))
-    census, survey = (_spread_over(size, count) for size in sizes)
+    # Evenly spread samples of two like files would hold the same people, and so too many matches.
+    random = np.random.default_rng(0)
+    census, survey = (np.sort(random.choice(n, min(n, count), replace=False)) for n in sizes)
     codes = zip(*(key_values(records, key, census, survey) for key in keys), strict=True)
     counts = _count_patterns(*(np.array(side, np.int32) for side in codes))
     return counts * (sizes[0] / len(census) * sizes[1] / len(survey))
@@ -128,35 +146,18 @@ def _count_patterns(census: Ints, survey: Ints) -> Floats:
     return counts
 
 
-def _agreement(records: Records, key: str, pairs: Pairs) -> np.ndarray:
-    census, survey = key_values(records, key, pairs.census, pairs.survey)
-    return (census == survey) & (census >= 0)
-
-
-def _column(key: str) -> str:
-    return key.partition(":")[0]
-
-
-def _fact(records: Records, key: str) -> str:
-    """The fact that a key is part of: all keys of the home are one, as are age and birth date."""
-    name = key if key in records.columns else _column(key)
-    if name in ADDRESS or (name in records.columns and records.columns[name].role in PLACES):
-        return "home"
-    return {"age": "birth_date"}.get(name, name)
-
-
-def _seeds(records: Records, keys: list[str], passes: list[Pass], cost: Floats) -> Ints:
+def _seeds(records: Records, keys: list[str], passes: list[Keys], cost: Floats) -> Ints:
     """The patterns of some likely matches, judged roughly by the rarity of what they agree on."""
     survey = _spread_over(len(records.survey), SEED_RECORDS)
-    blocks = [block(records, each.keys, survey=survey) for each in passes]
+    blocks = [block(records, each, survey=survey) for each in passes]
     pairs = join(list(candidates(blocks, survey, len(records.census))))
     patterns, score = np.zeros(len(pairs), np.int32), np.zeros(len(pairs))
     chance = (_reach(cost) + 1) / (cost.sum() + 1)
-    facts = [_fact(records, key) for key in keys]
+    facts = [fact_of(records, key) for key in keys]
     for fact in dict.fromkeys(facts):
         best = np.full(len(pairs), -1.0)
         for bit in np.flatnonzero(np.array(facts) == fact).tolist():
-            agrees = _agreement(records, keys[bit], pairs)
+            agrees = agreement(records, keys[bit], pairs)
             patterns |= agrees.astype(np.int32) << bit
             worth = 1.0 if keys[bit] == EITHER_ORDER else -np.log(chance[1 << bit])
             best = np.where(agrees, np.maximum(best, worth), best)
@@ -174,7 +175,7 @@ def _likely_patterns(records: Records, keys: list[str], seeds: Ints) -> Floats:
     """
     shares, low, total = np.ones(1), 0, len(seeds) + PRIOR_SEEDS
     census, survey = (_spread_over(len(records[side]), SEED_RECORDS) for side in SIDES)
-    for _, group in groupby(keys, _column):
+    for _, group in groupby(keys, column_of):
         together = list(group)
         if together == [EITHER_ORDER]:
             both = sum(1 << keys.index(f"{part}_name:soundex") for part in ("first", "last"))
@@ -190,7 +191,7 @@ def _likely_patterns(records: Records, keys: list[str], seeds: Ints) -> Floats:
         seen = np.bincount(seeds >> low & len(usual) - 1, minlength=len(usual))
         share = (1 - USUAL_PART) * (seen + PRIOR_SEEDS * usual) / total + USUAL_PART * usual
         shares, low = np.outer(share, shares).ravel(), low + len(together)
-    home = sum(1 << bit for bit, key in enumerate(keys) if _fact(records, key) == "home")
+    home = sum(1 << bit for bit, key in enumerate(keys) if fact_of(records, key) == "home")
     movers = np.bincount(np.arange(len(shares)) & ~home, shares, len(shares))
     shares += (movers - shares) * (UNSEEN_MOVERS if len(seeds) else MOVERS)
     return (shares * total + np.bincount(seeds, minlength=len(shares))) / (total + len(seeds))
@@ -213,12 +214,23 @@ def _add_supersets(totals: Floats) -> None:
         bit *= 2
 
 
-def _cover(matches: Floats, cost: Floats, pairs: float, budget: Budget) -> list[int]:
+def _allowed(keys: list[str]) -> Flags:
+    """Which patterns may be passes. A key on one name would defeat a key on both in any order."""
+    patterns = np.arange(1 << len(keys))
+    one, both = (
+        patterns & sum(1 << bit for bit, key in enumerate(keys) if column_of(key) in columns) > 0
+        for columns in (("first_name", "middle_name", "last_name"), (BOTH_NAMES,))
+    )
+    return (np.bitwise_count(patterns) <= MOST_KEYS_IN_A_PASS) & (patterns > 0) & ~(one & both)
+
+
+def _cover(
+    keys: list[str], matches: Floats, cost: Floats, pairs: float, budget: Budget
+) -> list[Keys]:
     """Greedily choose passes by gain for cost, zeroing what they reach in `matches` and `cost`."""
-    patterns = np.arange(len(cost))
-    allowed = (np.bitwise_count(patterns) <= MOST_KEYS_IN_A_PASS) & (patterns > 0)
+    patterns, allowed = np.arange(len(cost)), _allowed(keys)
     plainness = 1 - KEY_PENALTY * np.bitwise_count(patterns)
-    chosen: list[int] = []
+    chosen: list[Keys] = []
     for still in range(budget.passes, 0, -1):
         gain, price = _reach(matches), _reach(cost)
         # Each pass also uses up one of a few turns, which is worth its share of the budget.
@@ -228,36 +240,7 @@ def _cover(matches: Floats, cost: Floats, pairs: float, budget: Budget) -> list[
         best = int((worth * plainness).argmax())
         if not worth[best]:
             break
-        chosen.append(best)
+        chosen.append(tuple(key for bit, key in enumerate(keys) if best >> bit & 1))
         pairs -= price[best]
         matches[patterns & best == best] = cost[patterns & best == best] = 0
     return chosen
-
-
-def lost_to_blocking(records: Records, passes: Sequence[Pass], pairs: Pairs) -> float:
-    """Estimate how many matches no pass reaches.
-
-    The name, birth, home and other fields of the matches that were found are recombined at
-    random; the share of recombinations that no pass reaches stands for the share lost.
-    """
-    probability = pairs.facts["probability"]
-    likely = np.flatnonzero(pairs.facts["assigned"] & (probability > 0.5))
-    if not len(likely):
-        return 0.0
-    found = pairs.take(likely[_spread_over(len(likely), LOSS_MATCHES)])
-    random, draws = np.random.default_rng(0), dict[str, Ints]()
-
-    def recombined(key: str) -> np.ndarray:
-        group = _fact(records, key)
-        if group not in draws:
-            draws[group] = random.integers(len(found), size=LOSS_DRAWS)
-        if key == EITHER_ORDER:
-            plain = [f"{part}_name:soundex" for part in ("first", "last")]
-            exchanged = _agreement(records, key, found) & ~_agreement(records, plain[0], found)
-            return exchanged[draws[group]] | (recombined(plain[0]) & recombined(plain[1]))
-        return _agreement(records, key, found)[draws[group]]
-
-    agrees = {key: recombined(key) for key in sorted({key for each in passes for key in each.keys})}
-    reached = np.any([np.all([agrees[key] for key in each.keys], 0) for each in passes], 0).mean()
-    blocked = probability[pairs.found_by >= 0].sum()
-    return float(max(0.0, blocked / max(reached, 0.01) - probability.sum()))
