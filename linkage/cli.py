@@ -162,12 +162,13 @@ def _link(arguments: argparse.Namespace) -> None:
         _say(f"Note: {note}")
     for warning in report.warnings:
         _say(f"Warning: {warning}")
+    lost = "not estimated" if report.lost_to_blocking is None else f"{report.lost_to_blocking:,.0f}"
     counts = np.bincount(table["decision"].combine_chunks().indices, minlength=len(Status))
     _say(
         f"{counts[Status.LINK]:,} links and {counts[Status.POSSIBLE]:,} possible links "
         f"(UPPER {report.cutoffs.upper:.2f}, LOWER {report.cutoffs.lower:.2f}) among "
         f"{len(result.census):,} census and {len(result.survey):,} survey records. "
-        f"Matches estimated to lie outside the blocking passes: {report.lost_to_blocking:,.0f}."
+        f"Matches estimated to lie outside the blocking passes: {lost}."
     )
 
 

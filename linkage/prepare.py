@@ -7,9 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from linkage.blocking.blocks import block
-from linkage.blocking.keys import with_keys, years
-from linkage.core.records import Records, arrange
-from linkage.core.sides import SIDES, BySide
+from linkage.blocking.keys import available, describe, with_keys, years
+from linkage.checks.fields import check_fields
+from linkage.checks.set_aside import AsideRows, set_aside
+from linkage.core.arrays import MISSING, Positions
+from linkage.core.records import ADDRESS, Records, arrange
+from linkage.core.sides import SIDES, BySide, Side
 from linkage.core.threads import in_threads
 from linkage.reading import SourceTable, record_ids
 from linkage.roles import describe_proposal, propose_fields
@@ -17,6 +20,7 @@ from linkage.rules.conditions import Condition, read_conditions
 from linkage.spec import Role, Spec
 from linkage.standardise import standardise
 
+SHOWN = ("cluster", "first_name", "last_name", "age")
 AGE_SAMPLE = 5_000
 FEWEST_AGED_PAIRS = 10
 TELLING_KEYS = (("first_name", "last_name"), ("birth_date",))
@@ -24,13 +28,25 @@ TELLING_KEYS = (("first_name", "last_name"), ("birth_date",))
 
 @dataclass(frozen=True)
 class Prepared:
-    """The records, the spec with its fields filled in, and each file's ids by input row."""
+    """The records, the spec with its fields filled in, and each file's ids by input row.
+
+    `records` lacks the rows that are set `aside` and the fields that are left out. `listed` has
+    every row, with the columns that are shown to people.
+    """
 
     spec: Spec
     records: Records
     ids: tuple[pa.Array, pa.Array]
     notes: tuple[str, ...]
+    listed: Records
+    aside: tuple[AsideRows, AsideRows]
     conditions: tuple[Condition, ...] = ()
+
+    def positions(self, side: Side) -> Positions:
+        """The position in `records` of each input row, or MISSING if it is set aside."""
+        positions = np.full(len(self.listed[side]), MISSING, np.int32)
+        positions[self.records[side].rows] = np.arange(len(self.records[side]))
+        return positions
 
 
 def with_fields_proposed(spec: Spec, census: SourceTable, survey: SourceTable) -> Spec:
@@ -47,11 +63,14 @@ def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
     standardised = standardise(census, survey, spec.fields)
     conditions, on_rules = read_conditions(BySide(census, survey), spec, standardised.columns)
     ids = ids_of(spec, census, survey)
-    records = with_keys(arrange(standardised.columns, ids))
-    records = replace(records, age_gap=_age_gap(records))
+    everyone = with_keys(arrange(standardised.columns, ids))
+    records, aside, on_records = set_aside(everyone, ids)
+    records, on_fields = check_fields(replace(records, age_gap=_age_gap(records)))
+    spec, on_passes = _without_passes_on(set(available(everyone)) - set(available(records)), spec)
 
     proposal = () if chosen else describe_proposal(census, survey, spec.fields)
     notes = [*census.notes, *survey.notes, *proposal, *standardised.notes, *on_rules]
+    notes += [*on_records, *on_fields, *on_passes]
     notes += [
         f"The {side} file has no id column, so its row numbers serve as ids."
         for side in SIDES
@@ -64,7 +83,30 @@ def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
             f"People are mostly {gap} {way} in the survey than in the "
             "census. Ages are compared allowing for that."
         )
-    return Prepared(spec, records, (ids.census, ids.survey), tuple(notes), conditions)
+    shown = {name: c for name, c in everyone.columns.items() if name in (*SHOWN, *ADDRESS)}
+    return Prepared(
+        spec,
+        records,
+        ids=(ids.census, ids.survey),
+        notes=tuple(notes),
+        listed=replace(everyone, columns=shown, key_codes={}),
+        aside=(aside.census, aside.survey),
+        conditions=conditions,
+    )
+
+
+def _without_passes_on(keys: set[str], spec: Spec) -> tuple[Spec, list[str]]:
+    """The spec without its passes on the keys of fields that are left out, and notes on them."""
+    kept = tuple(each for each in spec.passes if keys.isdisjoint(each.keys))
+    notes = [
+        f"The blocking pass “{describe(each)}” is left out with its field."
+        for each in spec.passes
+        if each not in kept
+    ]
+    if notes and all(each.leftover for each in kept):
+        kept = ()
+        notes.append("No ordinary pass remains, so the passes are proposed from the files.")
+    return msgspec.structs.replace(spec, passes=kept), notes
 
 
 def _age_gap(records: Records) -> int:

@@ -7,19 +7,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.blocking.keys import describe
-from linkage.core.arrays import Floats, Ints, Positions
+from linkage.checks.probe import Probe, measure_loss
+from linkage.core.arrays import Flags, Floats, Ints, Positions
 from linkage.core.columns import Column
 from linkage.core.pairs import Pairs
 from linkage.core.records import ADDRESS, Records
 from linkage.core.sides import SIDES, BySide, Side, opposite
 from linkage.deciding.rule import Ruling, Status, decide
 from linkage.methods.model import Known, Model
-from linkage.prepare import Prepared
+from linkage.prepare import SHOWN, Prepared
 from linkage.results import WEIGHT_DECIMALS, Cutoffs, PassYield, Report
 
 FACTS = ("weight", "own_weight", "probability", "assigned", "needs_review", "ruling", "rules")
-SHOWN = ("cluster", "first_name", "last_name", "age")
 LIKELY = 0.5
+NOTABLE_LOSS = 0.005  # The share of the matches, lost to blocking, from which a run warns.
+MOST_POSSIBLE = 5  # A record's possible links. Past so many, a clerk can only guess.
 
 
 def finalise(pairs: Pairs, duplicates: BySide[Positions], known: Known) -> Pairs:
@@ -40,11 +42,27 @@ def finalise(pairs: Pairs, duplicates: BySide[Positions], known: Known) -> Pairs
         name: pairs.facts[name].astype(np.float64).round(WEIGHT_DECIMALS) + 0.0
         for name in ("weight", "own_weight")
     }
-    return pairs.having(needs_review=review, **rounded)
+    pairs = pairs.having(**rounded)
+    return pairs.having(needs_review=_best_few(pairs, review))
+
+
+def _best_few(pairs: Pairs, review: Flags) -> Flags:
+    """`review`, less the pairs that are not among the MOST_POSSIBLE best of both their records."""
+    tied, kept = np.flatnonzero(review), review.copy()
+    assigned = pairs.facts["assigned"]
+    tied = tied[np.lexsort((-pairs.weight[tied], ~assigned[tied]))]
+    for side in SIDES:
+        # A record's assigned pair has a place, whether it is tied or not.
+        holding = np.isin(pairs[side][tied], pairs[side][assigned & ~review]) if len(tied) else 0
+        order = np.argsort(pairs[side][tied], kind="stable")
+        own, rank = pairs[side][tied[order]], np.empty(len(tied), int)
+        rank[order] = np.arange(len(own)) - np.searchsorted(own, own)
+        kept[tied[rank + holding >= MOST_POSSIBLE]] = False
+    return kept
 
 
 def report(
-    prepared: Prepared, model: Model, pairs: Pairs, compared: Sequence[int], lost: float
+    prepared: Prepared, model: Model, pairs: Pairs, compared: Sequence[int], probe: Probe
 ) -> Report:
     spec, fit, probability = prepared.spec, model.describe(), pairs.facts["probability"]
     *matches, others = np.roll(np.bincount(pairs.found_by + 1, probability, len(compared) + 1), -1)
@@ -58,19 +76,21 @@ def report(
     ruled = pairs.facts["ruling"] == Ruling.LINK
     proposed, cutoff_notes = model.cutoffs(pairs.take(~ruled) if ruled.any() else pairs, spec)
     upper, lower = (round(float(c), WEIGHT_DECIMALS) for c in (proposed.upper, proposed.lower))
-    expected = float(probability.sum())
+    expected, statuses = float(probability.sum()), decide(pairs.facts, Cutoffs(upper, lower))
+    loss = measure_loss(prepared.records, probe, spec.passes, pairs, statuses != Status.NONLINK)
+    foreseen = float(probability[statuses == Status.NONLINK].sum())
 
     warnings = list(fit.warnings)
     if not sum(compared) and not ruled.any():
         warnings.append("No pair of records agrees on the keys of any blocking pass: no links.")
-    elif Status.LINK not in decide(pairs.facts, Cutoffs(upper, lower)):
+    elif Status.LINK not in statuses:
         warnings.append(
             "No pair is sure enough to link without a clerk. The files may share nobody, or "
             "have too few records or fields to tell people apart."
         )
-    if lost > max(1, 0.01 * expected):
+    if loss and loss.unreached > max(1, NOTABLE_LOSS * expected):
         warnings.append(
-            f"About {lost:,.0f} matches may lie outside every blocking pass. "
+            f"About {loss.unreached:,.0f} matches may lie outside every blocking pass. "
             "Add a pass on other fields to reach them."
         )
     return Report(
@@ -80,7 +100,8 @@ def report(
         passes=tuple(yields),
         pairs_compared=sum(compared) + added,
         expected_matches=expected,
-        lost_to_blocking=lost,
+        lost_to_blocking=loss.unreached if loss else None,
+        underrated=max(0.0, loss.rejected - foreseen) if loss and probe.foreign else 0.0,
         warnings=tuple(warnings),
         notes=prepared.notes + fit.notes + cutoff_notes,
     )
@@ -108,12 +129,14 @@ def record_tables(
     prepared: Prepared, duplicates: BySide[Positions], details: bool
 ) -> list[pa.Table]:
     tables = []
-    for side, ids in zip(SIDES, prepared.ids, strict=True):
-        file, duplicate = prepared.records[side], duplicates[side]
-        at = file.positions()
-        columns = {"id": ids, "duplicate_of": np.append(file.rows, np.int32(-1))[duplicate[at]]}
+    for side, ids, aside in zip(SIDES, prepared.ids, prepared.aside, strict=True):
+        rows, file = prepared.records[side].rows, prepared.listed[side]
+        duplicate, reason = np.empty(len(ids), np.int32), np.zeros(len(ids), np.int8)
+        duplicate[rows] = np.append(rows, np.int32(-1))[duplicates[side]]
+        duplicate[aside.rows], reason[aside.rows] = aside.copy_of, aside.reason
+        columns = {"id": ids, "duplicate_of": duplicate, "set_aside": reason}
         if details:
-            known = prepared.records.columns
+            known, at = prepared.listed.columns, file.positions()
             columns["household"] = file.keys[file.household[at]]
             columns |= {name: _decoded(known.get(name), side, at) for name in SHOWN}
             columns["address"] = _address(known, side, at)

@@ -1,6 +1,7 @@
 """What a run produces: pairs, facts about each record, and a report on the model."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import msgspec
 import pyarrow as pa
@@ -10,6 +11,14 @@ from linkage.spec import Spec
 
 WEIGHT_DECIMALS = 2
 """Weights and cutoffs are rounded once, so what is shown is what was decided on."""
+
+
+class SetAside(IntEnum):
+    """Why a record took no part in the linkage, if it did not."""
+
+    NO = 0
+    TOO_LITTLE = 1
+    COPY = 2
 
 
 class Cutoffs(msgspec.Struct, frozen=True):
@@ -56,7 +65,12 @@ class Fit(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):
-    """Everything about a run but its rows. `spec` is complete: it repeats the run."""
+    """Everything about a run but its rows. `spec` is complete: it repeats the run.
+
+    `lost_to_blocking` counts the matches that no pass reaches, or is None if it is not estimated.
+    It is stored under a name of its own, since the figure that 0.1.0 stored was not measured.
+    `underrated` counts the matches among the non-links beyond what their probabilities allow for.
+    """
 
     spec: Spec
     fit: Fit
@@ -64,7 +78,8 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     passes: tuple[PassYield, ...]
     pairs_compared: int
     expected_matches: float
-    lost_to_blocking: float
+    lost_to_blocking: float | None = msgspec.field(default=None, name="measured_loss")
+    underrated: float = 0.0
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
 
@@ -89,11 +104,12 @@ class Result(Sided[pa.Table]):
         id                      string, the source id or row number
         household               int64, the same for the same household in every run
         duplicate_of            int32 row of a likely duplicate in the same file, or -1
+        set_aside               int8 `SetAside`; a copy's `duplicate_of` is the row that was kept
         cluster, first_name, last_name, address, age
                                 standardised dictionary strings, null where blank
 
-    `levels`, `parts` and all record columns but `id` and `duplicate_of` are there only if
-    the run was asked for details.
+    `levels`, `parts` and all record columns but `id`, `duplicate_of` and `set_aside` are there
+    only if the run was asked for details.
     """
 
     report: Report

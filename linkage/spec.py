@@ -13,6 +13,7 @@ from linkage.published_settings import PublishedSettings, Rate, Settings
 MethodName = Literal["household", "freq", "em2", "em", "param2", "param", "crude", "cascade"]
 ACTIONS = {"link": "Always link", "never": "Never link", "review": "Send to a clerk"}
 TESTS = {"same": "the same as", "different": "different from", "before": "before", "after": "after"}
+MOST_PASSES = 30
 MOST_RULES = 30
 """A pair has one bit of an int32 for each rule."""
 
@@ -90,7 +91,7 @@ class Spec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
     format: Literal[1] = 1
     method: MethodName = "household"
     fields: tuple[Field, ...] = ()
-    passes: Annotated[tuple[Pass, ...], msgspec.Meta(max_length=30)] = ()
+    passes: Annotated[tuple[Pass, ...], msgspec.Meta(max_length=MOST_PASSES)] = ()
     rules: Annotated[tuple[Rule, ...], msgspec.Meta(max_length=MOST_RULES)] = ()
     false_link_rate: Rate = 0.001
     missed_match_rate: Rate = 0.0025

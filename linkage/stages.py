@@ -15,19 +15,19 @@ import numpy as np
 import pyarrow as pa
 
 from linkage import reporting
-from linkage.blocking import planning
 from linkage.blocking.blocks import Blocks, block, refuse_if_too_many
 from linkage.blocking.weighing import Found, SurveyBlocks, leftover_blocks, weigh_candidates
+from linkage.checks import probe
 from linkage.core.arrays import Floats, Ints, Positions
 from linkage.core.pairs import Pairs, merge
-from linkage.core.sides import BySide
+from linkage.core.sides import SIDES, BySide
 from linkage.core.store import Store, fetch, keep
 from linkage.methods.model import Model, model_class
 from linkage.prepare import Prepared, prepare
 from linkage.reading import SourceTable
 from linkage.results import Report, Result
 from linkage.rules.rulings import Rulebook
-from linkage.spec import Spec
+from linkage.spec import Pass, Spec
 
 SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 16, 7_000, 250_000
 EXPLAINED_AT_ONCE = 200_000
@@ -75,11 +75,10 @@ def begin(
     keep(store, "prepared", prepare(census, survey, spec))
     known = Pairs.of(np.empty(0, int), np.empty(0, int)).having(match=np.empty(0, bool))
     if labels is not None and len(labels):
-        records = _prepared(store).records
-        known = Pairs.of(
-            records.census.positions()[labels["census_row"].to_numpy()],
-            records.survey.positions()[labels["survey_row"].to_numpy()],
-        ).having(match=labels["match"].to_numpy())
+        prepared = _prepared(store)
+        rows = (prepared.positions(side)[labels[f"{side}_row"].to_numpy()] for side in SIDES)
+        known = Pairs.of(*rows).having(match=labels["match"].to_numpy())
+        known = known.take((known.census >= 0) & (known.survey >= 0))
     keep(store, "request", RunOptions(merge([known]), details))
 
 
@@ -96,7 +95,17 @@ def _model(store: Store) -> Model:
 
 
 def _plan(store: Store, _: int) -> None:
-    keep(store, "spec", with_passes(_prepared(store)))
+    prepared = _prepared(store)
+    spec = with_passes(prepared)
+    by_default = spec.method == probe.REFEREE and not prepared.spec.passes
+    referee = model_class(probe.REFEREE)
+    proposed = spec.passes if by_default else referee.propose_passes(prepared.records, spec)
+    keep(store, "plan", (spec, proposed))
+
+
+def _planned(store: Store) -> tuple[Spec, tuple[Pass, ...]]:
+    """The spec before its passes are mended, and the passes proposed for the probe's referee."""
+    return fetch(store, "plan", tuple[Spec, tuple[Pass, ...]])
 
 
 def with_passes(prepared: Prepared) -> Spec:
@@ -107,11 +116,11 @@ def with_passes(prepared: Prepared) -> Spec:
 
 
 def _ordinary_passes(store: Store) -> int:
-    return sum(not blocking_pass.leftover for blocking_pass in _spec(store).passes)
+    return sum(not blocking_pass.leftover for blocking_pass in _planned(store)[0].passes)
 
 
 def _block(store: Store, number: int) -> None:
-    records, passes = _prepared(store).records, _spec(store).passes
+    records, passes = _prepared(store).records, _planned(store)[0].passes
     if not passes[number].leftover:
         blocks = block(records, passes[number].keys)
         refuse_if_too_many(records, passes[number], blocks)
@@ -119,8 +128,10 @@ def _block(store: Store, number: int) -> None:
 
 
 def _fit(store: Store, _: int) -> None:
-    spec, labels = _spec(store), fetch(store, "request", RunOptions).labels
-    keep(store, "model", model_class(spec.method).fit(_prepared(store).records, spec, labels))
+    records, labels = _prepared(store).records, fetch(store, "request", RunOptions).labels
+    spec, model, probed = probe.fit_and_probe(records, *_planned(store), labels)
+    for name, value in (("spec", spec), ("model", model), ("probe", probed)):
+        keep(store, name, value)
 
 
 def _shard_count(store: Store) -> int:
@@ -170,9 +181,8 @@ def _resolve(store: Store, _: int) -> None:
         sum(int(found.compared[number]) for found in (widened if each.leftover else scored))
         for number, each in enumerate(spec.passes)
     ]
-    lost = planning.lost_to_blocking(records, spec.passes, pairs)
     prepared = replace(prepared, spec=spec, notes=prepared.notes + rules.notes(pairs))
-    report = reporting.report(prepared, model, pairs, compared, lost)
+    report = reporting.report(prepared, model, pairs, compared, fetch(store, "probe", probe.Probe))
     keep(store, "resolved", Resolved(pairs, (duplicates.census, duplicates.survey), report))
 
 

@@ -15,6 +15,7 @@ from linkage.core.hashes import scramble
 from linkage.core.pairs import Pairs, merge
 from linkage.core.records import Records
 from linkage.methods.model import Model, model_class
+from linkage.rules.rulings import Rulebook
 from linkage.spec import MOST_PASSES, Pass, Spec
 
 REFEREE = "household"
@@ -89,7 +90,7 @@ def _probe(
     alike = search(records, searched)
     found = referee.weigh(records, alike.pairs.take(alike.best(WEIGHED)))
     pairs = merge([pairs, found.take(found.weight > referee.floor)])
-    pairs = referee.resolve(records, pairs, lambda each: np.zeros(len(each), np.int8))
+    pairs = referee.resolve(records, pairs, Rulebook((), records))
 
     stands_for = np.zeros(len(draws))
     stands_for[survey] = len(draws) / len(survey)

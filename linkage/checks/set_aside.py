@@ -171,7 +171,6 @@ def _only(records: Records, side: Side, kept: Flags) -> Records:
         starts=np.append(0, np.cumsum(sizes[lived_in])).astype(np.int32),
         keys=file.keys[lived_in],
         contents=file.contents[lived_in],
-        left_out=int(np.sum(~kept)),
     )
     columns = {name: _with_codes(c, side, c[side][kept]) for name, c in records.columns.items()}
     records = replace(records, columns=columns)
