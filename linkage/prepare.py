@@ -10,7 +10,7 @@ from linkage.blocking.blocks import block
 from linkage.blocking.keys import available, describe, with_keys, years
 from linkage.checks.fields import check_fields
 from linkage.checks.set_aside import AsideRows, set_aside
-from linkage.core.arrays import MISSING, Positions
+from linkage.core.arrays import MISSING, Flags, Positions
 from linkage.core.records import ADDRESS, Records, arrange
 from linkage.core.sides import SIDES, BySide, Side
 from linkage.core.threads import in_threads
@@ -64,7 +64,8 @@ def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
     conditions, on_rules = read_conditions(BySide(census, survey), spec, standardised.columns)
     ids = ids_of(spec, census, survey)
     everyone = with_keys(arrange(standardised.columns, ids))
-    records, aside, on_records = set_aside(everyone, ids)
+    vouched = BySide.of(lambda side: _known_to_rules(conditions, side, len(ids[side])))
+    records, aside, on_records = set_aside(everyone, ids, vouched)
     records, on_fields = check_fields(replace(records, age_gap=_age_gap(records)))
     spec, on_passes = _without_passes_on(set(available(everyone)) - set(available(records)), spec)
 
@@ -93,6 +94,17 @@ def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
         aside=(aside.census, aside.survey),
         conditions=conditions,
     )
+
+
+def _known_to_rules(conditions: tuple[Condition, ...], side: Side, size: int) -> Flags:
+    """The input rows with a value of their own, by which a rule could find their match."""
+    known = np.zeros(size, bool)
+    for condition in conditions:
+        if condition.finds_pairs:
+            values = condition[side][0]
+            _, value, counts = np.unique(values, return_inverse=True, return_counts=True)
+            known |= (counts[value] == 1) & ~np.isnan(values)
+    return known
 
 
 def _without_passes_on(keys: set[str], spec: Spec) -> tuple[Spec, list[str]]:

@@ -102,6 +102,7 @@ def report(
         expected_matches=expected,
         lost_to_blocking=loss.unreached if loss else None,
         underrated=max(0.0, loss.rejected - foreseen) if loss and probe.foreign else 0.0,
+        set_aside=sum(len(aside.rows) for aside in prepared.aside),
         warnings=tuple(warnings),
         notes=prepared.notes + fit.notes + cutoff_notes,
     )

@@ -70,6 +70,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     `lost_to_blocking` counts the matches that no pass reaches, or is None if it is not estimated.
     It is stored under a name of its own, since the figure that 0.1.0 stored was not measured.
     `underrated` counts the matches among the non-links beyond what their probabilities allow for.
+    `set_aside` counts the records of both files that took no part.
     """
 
     spec: Spec
@@ -80,6 +81,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     expected_matches: float
     lost_to_blocking: float | None = msgspec.field(default=None, name="measured_loss")
     underrated: float = 0.0
+    set_aside: int = 0
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
 

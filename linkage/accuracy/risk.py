@@ -11,25 +11,30 @@ from linkage.results import WEIGHT_DECIMALS, Cutoffs
 
 @dataclass(frozen=True)
 class Expected:
-    """Expected errors among `links` links and `matches` matches, once review is finished."""
+    """Expected errors among `links` links and `matches` matches, once review is finished.
+
+    `missed` is None where the matches that blocking lost are not estimated.
+    """
 
     links: int
     matches: float
     false_links: float
-    missed: float
+    missed: float | None
 
     @property
     def false_link_rate(self) -> float:
         return self.false_links / self.links if self.links else 0.0
 
     @property
-    def missed_match_rate(self) -> float:
+    def missed_match_rate(self) -> float | None:
+        if self.missed is None:
+            return None
         return self.missed / self.matches if self.matches else 0.0
 
     @property
     def before_review(self) -> "Figures":
         unlinked = max(0.0, self.matches - (self.links - self.false_links))
-        return Figures.of(self.links, self.false_links, unlinked)
+        return Figures.of(self.links, self.false_links, None if self.missed is None else unlinked)
 
 
 @dataclass(frozen=True)
@@ -37,15 +42,16 @@ class Figures:
     """Errors in the links as they stand: a match that awaits review is still missed."""
 
     false_links: float
-    missed_matches: float
+    missed_matches: float | None
     precision: float | None
     recall: float | None
 
     @classmethod
-    def of(cls, links: int, false_links: float, missed_matches: float) -> "Figures":
+    def of(cls, links: int, false_links: float, missed_matches: float | None) -> "Figures":
         true = links - false_links
         precision = true / links if links else None
-        recall = true / (true + missed_matches) if true + missed_matches else None
+        matches = None if missed_matches is None else true + missed_matches
+        recall = true / matches if matches else None
         return cls(false_links, missed_matches, precision, recall)
 
 
@@ -55,6 +61,7 @@ class Risks:
     For each `weight`, ascending, `pairs` counts the pairs and `chances` sums their probabilities.
     `clerk_links` are taken as right. `reviewed` expected matches go to clerks whatever the
     cutoffs, and `beyond` are missed whatever the cutoffs, as those that blocking lost are.
+    Unless that loss is `measured`, `beyond` is only a part of them.
     """
 
     def __init__(
@@ -65,7 +72,9 @@ class Risks:
         clerk_links: int,
         reviewed: float,
         beyond: float,
+        measured: bool = True,
     ) -> None:
+        self.measured = measured
         self.weight, self.clerk_links, self.beyond = weight, clerk_links, beyond
         self._pairs, self._chances = pairs, chances
         self._from = np.append(pairs[::-1].cumsum()[::-1], 0)
@@ -80,7 +89,7 @@ class Risks:
             links=links + self.clerk_links,
             matches=self.matches,
             false_links=max(0.0, float(links - (self._below[-1] - self._below[first_link]))),
-            missed=float(self._below[first_kept] + self.beyond),
+            missed=float(self._below[first_kept] + self.beyond) if self.measured else None,
         )
 
     def upper_for(self, false_link_rate: float) -> float:

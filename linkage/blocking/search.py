@@ -64,6 +64,9 @@ class Likenesses:
 def search(records: Records, survey: Positions) -> Likenesses:
     """The census records most like each of `survey`. The pairs do not grow with the census."""
     size, keys = len(records.census), available(records)
+    nothing = Likenesses(Pairs.of(survey[:0], survey[:0]), {})
+    if not len(survey):
+        return nothing
     budget = int(np.clip(size // 50, FEWEST_LOOKED_AT, MOST_LOOKED_AT))
     parts = {key: _facts_of(records, key) for key in keys}
     facts = list(dict.fromkeys(fact for key in keys for fact in parts[key]))
@@ -71,7 +74,7 @@ def search(records: Records, survey: Positions) -> Likenesses:
     indexed = np.flatnonzero(np.mean(sizes > budget / 2, axis=1) < 0.5)
     blocks = [block(records, (keys[number],), survey=survey) for number in indexed]
     if not blocks:
-        return Likenesses(Pairs.of(survey[:0], survey[:0]), {})
+        return nothing
     sizes[indexed] = [each.size for each in blocks]
     offsets = np.cumsum([0, *(len(each.census) for each in blocks)])
     masks = [sum(1 << facts.index(f) % MOST_FACTS for f in parts[keys[n]]) for n in indexed]

@@ -16,9 +16,9 @@ from linkage.core.pairs import Pairs, merge
 from linkage.core.records import Records
 from linkage.methods.model import Model, model_class
 from linkage.rules.rulings import Rulebook
-from linkage.spec import MOST_PASSES, Pass, Spec
+from linkage.spec import MOST_PASSES, MethodName, Pass, Spec
 
-REFEREE = "household"
+REFEREE: MethodName = "household"
 """The method that judges what turns up: its weights are log odds, whatever the passes."""
 SAMPLE, SEARCHED = 5_000, 600  # Survey records drawn, and the most of them to search for.
 THOROUGH = 3  # The sample is so many times larger for passes or a method not proposed by default.
@@ -85,7 +85,7 @@ def _probe(
     survey = _lowest(draws, np.arange(len(draws), dtype=np.int32), SAMPLE * effort)
     blocks = [block(records, each.keys, survey=survey) for each in passes if not each.leftover]
     pairs = weigh_candidates(records, referee, SurveyBlocks(survey, blocks)).pairs
-    left = np.setdiff1d(survey, pairs.survey[referee.settled(pairs)])
+    left = np.setdiff1d(survey, pairs.survey[referee.settled(pairs)]).astype(np.int32)
     searched = _lowest(draws, left, SEARCHED * effort)
     alike = search(records, searched)
     found = referee.weigh(records, alike.pairs.take(alike.best(WEIGHED)))

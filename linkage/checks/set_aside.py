@@ -33,15 +33,19 @@ class AsideRows:
 
 
 def set_aside(
-    records: Records, ids: BySide[pa.Array]
+    records: Records, ids: BySide[pa.Array], vouched: BySide[Flags]
 ) -> tuple[Records, BySide[AsideRows], list[str]]:
-    """The records that remain, those set aside, and notes that count them."""
-    notes, aside = [], {}
+    """The records that remain, those set aside, and notes that count them.
+
+    `vouched` marks the input rows that something else identifies, which always remain.
+    """
+    notes, aside = list[str](), {}
     for side in SIDES:
         file = records[side]
         unnamed = _stand_in_names(records, side)
         records = _without_names(records, side, unnamed)
         reason, copy_of = _screen(records, side, ids[side])
+        reason[vouched[side][file.rows]] = SetAside.NO
         if reason.all():
             reason[:] = SetAside.NO
         chosen = np.flatnonzero(reason)
@@ -82,7 +86,7 @@ def _with_role(records: Records, *roles: Role) -> list[str]:
 
 def _large_groups(codes: list[Ints]) -> list[Positions]:
     """The groups of more than MOST_ALIKE records that are equal in all of `codes`."""
-    state = np.zeros(len(codes[0]), np.uint64)
+    state: Ints = np.zeros(len(codes[0]), np.uint64)
     for each in codes:
         state *= ODD
         state += each.astype(np.uint64)

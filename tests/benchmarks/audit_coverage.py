@@ -91,7 +91,7 @@ def from_files(folder):
     linked, right = basis == Basis.COMPUTER_LINK, np.zeros(size, bool)
     right[survey[links]] = truth.holds(census[links], survey[links])
     missed = np.isin(np.arange(size), truth.survey) & ~right
-    frame = stratify(basis, weight, probability, result.report.lost_to_blocking)
+    frame = stratify(basis, weight, probability, result.report.lost_to_blocking or 0)
     return frame, linked, linked & ~right, missed
 
 

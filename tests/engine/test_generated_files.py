@@ -106,7 +106,6 @@ def test_a_pass_reaches_the_patterns_that_have_all_its_keys():
     assert planning._reach(amounts) == pytest.approx(slow)
 
 
-@pytest.mark.xfail(strict=True, reason="the estimate is 0 where about 270 matches are lost")
 def test_matches_lost_to_narrow_passes_are_estimated_and_reported(town):
     narrow = (linkage.Pass(("first_name", "sex")), linkage.Pass(("last_name", "age")))
     result = link(town, passes=narrow)

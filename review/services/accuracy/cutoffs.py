@@ -104,7 +104,8 @@ def risks(statuses: Statuses) -> Risks:
     left = ranked.counts > counts
 
     matched = statuses.labels.label == Label.MATCH
-    lost = index.report.lost_to_blocking - np.sum(statuses.stored[matched] == MISSING)
+    unforeseen = (index.report.lost_to_blocking or 0) + index.report.underrated
+    lost = unforeseen - np.sum(statuses.stored[matched] == MISSING)
     rivals = (
         ranked.rivals.sum() - ranked.rivals[index.rows(settled[settled >= index.census_size])].sum()
     )
@@ -115,6 +116,7 @@ def risks(statuses: Statuses) -> Risks:
         clerk_links=int(matched.sum() + np.sum(~index.needs_review[fixed])),
         reviewed=float(reviewed),
         beyond=float(max(lost, 0) + max(rivals, 0)),
+        measured=index.report.lost_to_blocking is not None,
     )
 
 
