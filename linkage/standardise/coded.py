@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING, Flags, Ints
-from linkage.strings.text import Cleaner
+from linkage.reading import limits
+from linkage.strings.text import Cleaner, of_one_type
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,14 @@ class Coded:
 
     @classmethod
     def of(cls, column: pa.Array | pa.ChunkedArray) -> "Coded":
+        if column.nbytes > limits.ARRAY_BYTES:
+            column = column.cast(pa.large_string())
         encoded = pc.dictionary_encode(column)
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.combine_chunks()
-        return cls(encoded.dictionary.cast(pa.string()), encoded.indices.to_numpy())
+        values = encoded.dictionary
+        kind = pa.large_string() if values.nbytes > limits.ARRAY_BYTES else pa.string()
+        return cls(values.cast(kind), encoded.indices.to_numpy())
 
     def map(self, clean: Cleaner) -> "Coded":
         return Coded(clean(self.values), self.codes)
@@ -41,7 +46,7 @@ class Coded:
     def where(self, keep: Flags, other: "Coded") -> "Coded":
         """This column in the rows to keep, and the other in the rest."""
         codes = np.where(keep, self.codes, other.codes + len(self.values))
-        return Coded(pa.concat_arrays([self.values, other.values]), codes)
+        return Coded(pa.concat_arrays(of_one_type(self.values, other.values)), codes)
 
     def counts(self) -> Ints:
         """The number of rows that hold each of the values."""
@@ -75,7 +80,8 @@ def first_filled(*candidates: Coded | None) -> Coded | None:
 def share(columns: Sequence[Coded]) -> tuple[pa.StringArray, list[Ints]]:
     """Recode columns into one list of distinct, non-empty values; blanks become MISSING."""
     # The blank goes in first and so takes code 0, which the shift turns into MISSING.
-    united = Coded.of(pa.chunked_array([strings([""]), *(column.values for column in columns)]))
+    values = of_one_type(strings([""]), *(column.values for column in columns))
+    united = Coded.of(pa.chunked_array(values))
     ends = np.cumsum([1, *(len(column.values) for column in columns)])
     lookups = np.split(united.codes + np.int32(MISSING), ends)[1:-1]
     codes = [lookup[column.codes] for lookup, column in zip(lookups, columns, strict=True)]

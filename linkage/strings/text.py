@@ -19,12 +19,24 @@ def as_strings(names: Names) -> pa.StringArray:
     return strings.combine_chunks() if isinstance(strings, pa.ChunkedArray) else strings
 
 
+def of_one_type(*columns: pa.Array | pa.ChunkedArray) -> list[pa.Array | pa.ChunkedArray]:
+    """Columns of text that can be joined: all `pa.large_string()`, if any is."""
+    large = any(pa.types.is_large_string(column.type) for column in columns)
+    return [column.cast(pa.large_string()) if large else column for column in columns]
+
+
+def side_by_side(columns: Sequence[pa.Array | pa.ChunkedArray], separator: str) -> pa.ChunkedArray:
+    """Each row's values as one string."""
+    alike = of_one_type(*columns)
+    return pc.binary_join_element_wise(*alike, pa.scalar(separator, alike[0].type))
+
+
 def fold(values: pa.StringArray) -> pa.StringArray:
     """Upper-case ASCII: accents are dropped and other scripts are spelt in Latin letters."""
     foreign = pc.invert(pc.string_is_ascii(values))
     if foreign.true_count:
         spelt = [anyascii(value) for value in values.filter(foreign).to_pylist()]
-        values = pc.replace_with_mask(values, foreign, pa.array(spelt, pa.string()))
+        values = pc.replace_with_mask(values, foreign, pa.array(spelt, values.type))
     return pc.ascii_upper(values)
 
 
@@ -32,7 +44,7 @@ def only_where(values: pa.StringArray, chosen: pa.BooleanArray, clean: Cleaner) 
     """Clean just the chosen values: finding them is far cheaper than rewriting them all."""
     if not chosen.true_count:
         return values
-    return pc.replace_with_mask(values, chosen, clean(values.filter(chosen)))
+    return pc.replace_with_mask(values, chosen, clean(values.filter(chosen)).cast(values.type))
 
 
 def rewrite(values: pa.StringArray, *rules: tuple[str, str]) -> pa.StringArray:

@@ -12,6 +12,7 @@ from linkage.standardise.coded import Coded
 from linkage.standardise.dates import Order, UnknownOrderError, is_possible, parse_dates
 from linkage.standardise.reconcile import with_centuries, with_epoch
 from linkage.standardise.text import unpadded, whole_numbers
+from linkage.strings.text import of_one_type
 
 SAMPLE = 200
 Orders = Mapping[str, Order]
@@ -88,7 +89,8 @@ def read_otherwise(old: pa.ChunkedArray, batch: pa.ChunkedArray, order: Order | 
     """
     if order:
         return order_after(batch, old, order) is None
-    joined, start = _dates((pa.chunked_array(old.chunks + batch.chunks), None)), 0
+    chunks = [chunk for part in of_one_type(old, batch) for chunk in part.chunks]
+    joined, start = _dates((pa.chunked_array(chunks), None)), 0
     for part in (old, batch):
         alone, span = _dates((part, None)), slice(start, start := start + len(part))
         if alone and (not joined or pc.not_equal(alone[0], joined[0][span]).true_count):

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from linkage.core.arrays import Ints
 from linkage.reading.layout import Cells, first_records
+from linkage.strings.text import side_by_side
 from review.models import Record
 
 
@@ -24,13 +25,13 @@ def values_of(record: Record) -> dict[str, str]:
 
 def pack(data: pa.Table) -> pa.ChunkedArray:
     """Each row as one string, for `Record.packed`."""
-    packed = pc.binary_join_element_wise(*data.columns, Record.SEPARATOR)
+    packed = side_by_side(data.columns, Record.SEPARATOR)
     expected = data.num_rows * (data.num_columns - 1)
     raw = [np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in packed.chunks]
     if sum(np.count_nonzero(part <= ord(Record.SEPARATOR)) for part in raw) == expected:
         return packed
     columns = [storable(column) for column in data.columns]
-    return pc.binary_join_element_wise(*columns, Record.SEPARATOR)
+    return side_by_side(columns, Record.SEPARATOR)
 
 
 def storable(values: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -44,7 +45,7 @@ def shown(values: list[str]) -> list[str]:
 
 
 def digests(packed: pa.ChunkedArray) -> Ints:
-    rows = packed.cast(pa.binary()).to_numpy()
+    rows = packed.cast(pa.large_binary()).to_numpy()
     return np.fromiter(map(zlib.crc32, rows), np.int64, len(rows))
 
 

@@ -9,8 +9,10 @@ import pyarrow.compute as pc
 from linkage.core.arrays import MISSING, Flags, Ints
 from linkage.errors import InputError
 from linkage.reading import SourceTable, record_ids
+from linkage.reading.layout import roomy
 from linkage.reading.table import name_rows
 from linkage.standardise.coded import flags
+from linkage.strings.text import side_by_side
 from review.models import DataFile, Mode
 from review.services.files import choices, records, versions
 from review.services.files.equivalence import (
@@ -129,7 +131,7 @@ def _copies(rows: pa.ChunkedArray) -> Ints:
 
 
 def _numbered(rows: pa.ChunkedArray, copies: Ints) -> pa.ChunkedArray:
-    return pc.binary_join_element_wise(rows, pa.array(copies).cast(pa.string()), "#")
+    return side_by_side([rows, pa.array(copies).cast(pa.string())], "#")
 
 
 def _check_appendable(current: DataFile, table: SourceTable, id_column: str, new: Changes) -> None:
@@ -154,8 +156,8 @@ def _appended(current: DataFile, old: pa.Table, new: Changes, orders: Orders) ->
     """The present rows, and then those of the upload that are not there already."""
     names = [new.shared.get(column, column) for column in new.data.column_names]
     fresh = new.data.rename_columns(names).filter(new.earlier == MISSING)
-    both = pa.concat_tables([old, fresh], promote_options="default")
-    data = pa.table([column.fill_null("") for column in both.columns], both.column_names)
+    both = pa.concat_tables([old, fresh], promote_options="permissive")
+    data = roomy(pa.table([column.fill_null("") for column in both.columns], both.column_names))
     for name in current.columns:
         if read_otherwise(old[name], fresh[name], orders.get(name)):
             raise InputError(
