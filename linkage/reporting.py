@@ -16,6 +16,7 @@ from linkage.core.sides import SIDES, BySide, Side, opposite
 from linkage.deciding.rule import Ruling, Status, decide
 from linkage.methods.model import Known, Model
 from linkage.prepare import SHOWN, Prepared
+from linkage.reading.garbled import GARBLED
 from linkage.results import WEIGHT_DECIMALS, Cutoffs, PassYield, Report
 
 FACTS = ("weight", "own_weight", "probability", "assigned", "needs_review", "ruling", "rules")
@@ -80,7 +81,9 @@ def report(
     loss = measure_loss(prepared.records, probe, spec.passes, pairs, statuses != Status.NONLINK)
     foreseen = float(probability[statuses == Status.NONLINK].sum())
 
-    warnings = list(fit.warnings)
+    garbled = tuple(note for note in prepared.notes if GARBLED in note)
+    notes = tuple(note for note in prepared.notes if note not in garbled)
+    warnings = [*garbled, *fit.warnings]
     if not sum(compared) and not ruled.any():
         warnings.append("No pair of records agrees on the keys of any blocking pass: no links.")
     elif Status.LINK not in statuses:
@@ -104,7 +107,7 @@ def report(
         underrated=max(0.0, loss.rejected - foreseen) if loss and probe.foreign else 0.0,
         set_aside=sum(len(aside.rows) for aside in prepared.aside),
         warnings=tuple(warnings),
-        notes=prepared.notes + fit.notes + cutoff_notes,
+        notes=notes + fit.notes + cutoff_notes,
     )
 
 

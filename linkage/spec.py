@@ -9,6 +9,7 @@ from linkage.core.role import Role
 from linkage.core.sides import Side, Sided
 from linkage.errors import InputError
 from linkage.published_settings import PublishedSettings, Rate, Settings
+from linkage.spec_faults import explain
 
 MethodName = Literal["household", "freq", "em2", "em", "param2", "param", "crude", "cascade"]
 ACTIONS = {"link": "Always link", "never": "Never link", "review": "Send to a clerk"}
@@ -117,6 +118,7 @@ class Spec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
     @classmethod
     def from_json(cls, text: bytes | str) -> "Spec":
         try:
-            return msgspec.json.decode(text, type=cls)
+            plain = text.decode("utf-8-sig") if isinstance(text, bytes) else text
+            return msgspec.json.decode(plain, type=cls)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise InputError(f"The spec cannot be used: {error}.") from error
+            raise InputError(f"The spec cannot be used: {explain(error, text, cls)}.") from error

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from linkage.reading.table import SourceTable, name_rows
 
 GARBLED = "accents look garbled"
+"""The words that mark this note, which a run's report gives as a warning."""
 _FOLLOWER = "[\\x{80}-\\x{bf}" + bytes(range(0x80, 0xA0)).decode("cp1252", "ignore") + "]"
 _SIGNS = f"[Â-Å]{_FOLLOWER}|([Î-Û]{_FOLLOWER}){{2}}|[à-ï]{_FOLLOWER}{{2}}|\ufffd"
 """UTF-8 as Windows-1252 shows it, and the mark for a lost letter. A lone É» could be meant."""
