@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
 from linkage.blocking.keys import describe, key_values
 from linkage.core.arrays import Flags, Ints, Positions
+from linkage.core.kernels import njit
 from linkage.core.pairs import CHUNK, Pairs
 from linkage.core.records import ODD, Records
 from linkage.errors import InputError

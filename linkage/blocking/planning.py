@@ -10,12 +10,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from linkage.blocking.blocks import block, candidates
 from linkage.blocking.keys import EITHER_ORDER, available, key_values
 from linkage.blocking.search import BOTH_NAMES, agreement, column_of, fact_of
 from linkage.core.arrays import Flags, Floats, Ints, Positions
+from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs, join
 from linkage.core.records import Records
 from linkage.core.sides import SIDES

@@ -7,11 +7,11 @@ that it agrees on, so a match turns up whichever of its fields are wrong.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from linkage.blocking.blocks import block
 from linkage.blocking.keys import available, key_values
 from linkage.core.arrays import Floats, Ints, Positions
+from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs
 from linkage.core.records import ADDRESS, Records
 from linkage.spec import Role

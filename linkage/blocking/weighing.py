@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from numba import njit
 
 from linkage.blocking.blocks import Blocks, block, candidates, refuse_if_too_many
 from linkage.core.arrays import Flags, Floats, Ints, Positions
+from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs, join
 from linkage.core.records import Records
 from linkage.core.threads import in_threads

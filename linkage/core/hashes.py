@@ -2,9 +2,9 @@
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 
 from linkage.core.arrays import Ints, packed
+from linkage.core.kernels import njit
 
 
 @njit(cache=True, nogil=True)

@@ -1,9 +1,9 @@
 """One-to-one assignment over sparse pairs."""
 
 import numpy as np
-from numba import njit
 
 from linkage.core.arrays import Flags, Floats, Ints, Positions
+from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs
 
 BATCH = 2_000

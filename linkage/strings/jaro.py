@@ -6,9 +6,9 @@ with a cell for each possible character, and is left zeroed.
 """
 
 import numpy as np
-from numba import njit
 
 from linkage.core.arrays import Ints, Offset
+from linkage.core.kernels import njit
 
 WORD = 64
 ONE = np.uint64(1)

@@ -4,9 +4,9 @@ Strings are runs of code points in one array, given by their start and length.
 """
 
 import numpy as np
-from numba import njit
 
 from linkage.core.arrays import Floats, Ints
+from linkage.core.kernels import njit
 from linkage.strings.jaro import common_prefix, jaro
 
 OSA, LV, DL, LCS, QGRAM, COSINE, JACCARD, JW = 0, 1, 2, 3, 4, 7, 10, 13

@@ -7,9 +7,9 @@ so small groups of strong rivals are then solved exactly.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from linkage.core.arrays import Floats, Ints, Positions
+from linkage.core.kernels import njit
 from linkage.core.pairs import CHUNK, Pairs
 from linkage.core.threads import in_threads, thread_count
 from linkage.deciding.assign import components

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
-from numba import njit
 
 from linkage.core.arrays import Flags, Floats, Ints, Positions
+from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs
 from linkage.core.records import FileOrder, Records
 from linkage.core.sides import BySide, Side

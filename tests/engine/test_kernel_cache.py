@@ -1,0 +1,41 @@
+"""Compiled kernels are kept between processes, but never outlive what they were made from."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import linkage
+
+HEAD = "from linkage.core.kernels import njit\n"
+CALLEE = HEAD + "@njit(cache=True)\ndef inner():\n    return {}\n"
+CALLER = HEAD + (
+    "from callee import inner\nfrom constants import STEP\n"
+    "@njit(cache=True)\ndef outer():\n    return inner() + STEP\n"
+)
+
+
+def call(folder, inner, step, **variables):
+    """The caller's result in a new process, and whether it came from the cache."""
+    sources = {"callee": CALLEE.format(inner), "constants": f"STEP = {step}", "caller": CALLER}
+    for name, source in sources.items():
+        (folder / f"{name}.py").write_text(source)
+    script = "from caller import outer; print(outer(), len(outer.stats.cache_hits))"
+    variables["PYTHONPATH"] = str(Path(linkage.__file__).parents[1])
+    printed = subprocess.check_output(
+        [sys.executable, "-B", "-c", script], cwd=folder, env=os.environ | variables
+    )
+    return tuple(map(int, printed.split()))
+
+
+def test_a_kernel_is_compiled_again_when_what_it_uses_changes(tmp_path):
+    volume = {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
+    assert call(tmp_path, 1, 10, **volume) == (11, 0)
+    assert call(tmp_path, 1, 10, **volume) == (11, 1)
+    assert call(tmp_path, 2, 10, **volume) == (12, 0)
+    assert call(tmp_path, 2, 20, **volume) == (22, 0)
+
+
+def test_kernels_run_where_nothing_can_be_written(tmp_path):
+    (blocked := tmp_path / "__pycache__").touch()
+    assert call(tmp_path, 1, 10, NUMBA_CACHE_DIR="", XDG_CACHE_HOME=str(blocked)) == (11, 0)
