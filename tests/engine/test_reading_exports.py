@@ -1,5 +1,6 @@
 """Files as particular programs export them, and as people leave them."""
 
+import struct
 import uuid
 from datetime import date
 from decimal import Decimal
@@ -13,7 +14,7 @@ import xlsxwriter
 
 from linkage.errors import InputError
 from linkage.reading import ReadOptions, read_table
-from tests.engine.test_reading_formats import SHEET, TEXT, values, write_workbook
+from tests.engine.test_reading_formats import SHEET, TEXT, values, write_workbook, write_zip
 
 
 @pytest.fixture
@@ -126,3 +127,28 @@ def test_a_header_row_that_cannot_be_used_is_not_ignored(path):
             read_table(path, ReadOptions(header_row=row))
     pq.write_table(pa.table({"id": [1]}), path)
     assert "has no header row to choose" in read_table(path, ReadOptions(header_row=9)).notes[0]
+
+
+def test_a_far_cell_in_other_workbooks(path):
+    row = '<table:table-row><table:table-cell office:value-type="string"><text:p>a</text:p>'
+    row += "</table:table-cell></table:table-row>"
+    gap = (
+        '<table:table-row table:number-rows-repeated="999999"><table:table-cell/></table:table-row>'
+    )
+    sheet = '<table:table table:name="{}">{}</table:table>'.format
+    kind = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<a/>",
+    }
+    write_zip(
+        path,
+        kind | {"content.xml": sheet("A", row + row.replace(">a<", ">b<") + gap) + sheet("B", row)},
+    )
+    assert values(path) == {"a": ["b"]}
+    write_zip(path, kind | {"content.xml": sheet("A", row + gap + row)})
+    with pytest.raises(InputError, match="a stray cell far below"):
+        read_table(path)
+    extent = b"\x94\x01\x10" + struct.pack("<4I", 0, 1_048_575, 0, 89)
+    write_zip(path, {"xl/workbook.bin": "", "xl/worksheets/sheet1.bin": extent})
+    with pytest.raises(InputError, match="reaches cell CL1048576"):
+        read_table(path)
