@@ -35,7 +35,7 @@ def town(seed):
     day |= {c: day[s] for c, s in zip(truth.census_id, truth.survey_id, strict=True)}
 
     def born(file):
-        years = pd.to_datetime(2020 - pd.to_numeric(file.age), format="%Y")
+        years = pd.to_datetime(file.age.map(lambda age: age and f"{2020 - int(age)}-01-01"))
         dates = years + pd.to_timedelta(file.id.map(day), "D")
         return file.drop(columns="age").assign(birth_date=dates.dt.strftime("%Y-%m-%d").fillna(""))
 
