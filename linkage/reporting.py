@@ -21,7 +21,7 @@ from linkage.results import WEIGHT_DECIMALS, Cutoffs, PassYield, Report
 
 FACTS = ("weight", "own_weight", "probability", "assigned", "needs_review", "ruling", "rules")
 LIKELY = 0.5
-NOTABLE_LOSS = 0.005  # The share of the matches, lost to blocking, from which a run warns.
+NOTABLE_LOSS = 0.005  # The share of the matches, lost or underrated, from which a run warns.
 MOST_POSSIBLE = 5  # A record's possible links. Past so many, a clerk can only guess.
 
 
@@ -80,6 +80,8 @@ def report(
     expected, statuses = float(probability.sum()), decide(pairs.facts, Cutoffs(upper, lower))
     loss = measure_loss(prepared.records, probe, spec.passes, pairs, statuses != Status.NONLINK)
     foreseen = float(probability[statuses == Status.NONLINK].sum())
+    underrated = max(0.0, loss.rejected - foreseen) if loss and probe.foreign else 0.0
+    notable = max(1, NOTABLE_LOSS * expected)
 
     garbled = tuple(note for note in prepared.notes if GARBLED in note)
     notes = tuple(note for note in prepared.notes if note not in garbled)
@@ -91,10 +93,15 @@ def report(
             "No pair is sure enough to link without a clerk. The files may share nobody, or "
             "have too few records or fields to tell people apart."
         )
-    if loss and loss.unreached > max(1, NOTABLE_LOSS * expected):
+    if loss and loss.unreached > notable:
         warnings.append(
             f"About {loss.unreached:,.0f} matches may lie outside every blocking pass. "
             "Add a pass on other fields to reach them."
+        )
+    if underrated > notable:
+        warnings.append(
+            f"About {underrated + foreseen:,.0f} matches were compared but are left as non-links. "
+            "The household method with its proposed passes would find most of them."
         )
     return Report(
         spec=spec,
@@ -104,7 +111,7 @@ def report(
         pairs_compared=sum(compared) + added,
         expected_matches=expected,
         lost_to_blocking=loss.unreached if loss else None,
-        underrated=max(0.0, loss.rejected - foreseen) if loss and probe.foreign else 0.0,
+        underrated=underrated,
         set_aside=sum(len(aside.rows) for aside in prepared.aside),
         warnings=tuple(warnings),
         notes=notes + fit.notes + cutoff_notes,

@@ -21,7 +21,8 @@ from linkage.spec import MOST_PASSES, MethodName, Pass, Spec
 REFEREE: MethodName = "household"
 """The method that judges what turns up: its weights are log odds, whatever the passes."""
 SAMPLE, SEARCHED = 5_000, 600  # Survey records drawn, and the most of them to search for.
-THOROUGH = 3  # The sample is so many times larger for passes or a method not proposed by default.
+MOST_EFFORT = 3  # Both grow to so many times that, in a large survey or for a foreign referee.
+SAMPLED_SHARE = 0.1  # Until then, this share of a survey is small beside its run.
 WEIGHED = 10  # The likeliest census records of each search.
 LIKELY, SURE = 0.5, 0.9
 FEWEST_SURE = 10  # With fewer sure matches the referee has learnt too little to judge by.
@@ -81,7 +82,9 @@ def _probe(
     """Pair a sample by the ordinary passes, search for some that are left, and judge them all."""
     # Passes that were made to reach one sample's matches are measured on another.
     draws = scramble(scramble(records.survey.contents + np.uint64(len(passes))))
-    draws, effort = draws[records.survey.household], THOROUGH if foreign else 1
+    draws = draws[records.survey.household]
+    effort = int(np.clip(SAMPLED_SHARE * len(draws) / SAMPLE, 1, MOST_EFFORT))
+    effort = MOST_EFFORT if foreign else effort
     survey = _lowest(draws, np.arange(len(draws), dtype=np.int32), SAMPLE * effort)
     blocks = [block(records, each.keys, survey=survey) for each in passes if not each.leftover]
     pairs = weigh_candidates(records, referee, SurveyBlocks(survey, blocks)).pairs
