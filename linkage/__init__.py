@@ -10,6 +10,7 @@ _HOMES = {
     "pipeline": ("link", "preview_blocking"),
     "deciding.rule": ("decisions",),
     "reading": ("read_table", "ReadOptions"),
+    "joining": ("read_people", "join_households"),
     "writing.formats": ("write_table",),
     "spec": ("Spec", "Field", "Source", "Role", "Pass", "Rule"),
     "results": ("Result", "Cutoffs"),

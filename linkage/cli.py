@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NoReturn, get_args
 
 from linkage.core.sides import SIDES
-from linkage.errors import InputError
+from linkage.errors import IdError, InputError
+from linkage.file_options import add_file_options, input_files, read_side, with_choices
 from linkage.spec import MethodName, Spec
 
 COMMANDS = {
@@ -17,13 +18,7 @@ COMMANDS = {
     "distances": "Work out string distances and name grades for pairs of names.",
     "simulate": "Write invented census, survey and truth files.",
 }
-READ_OPTIONS = {
-    "encoding": (str, "such as cp1250"),
-    "separator": (str, "the character between values"),
-    "sheet": (str, "the sheet of a workbook"),
-    "header_row": (int, "the row of the column names, from 1; 0 if there is none"),
-    "member": (str, "the file within a zip"),
-}
+ID_ADVICE = " Choose with --census-id or --survey-id: a column, several, or “rows”."
 
 
 class Parser(argparse.ArgumentParser):
@@ -47,14 +42,11 @@ def parser() -> Parser:
         )
     link.add_argument("--method", choices=get_args(MethodName), help="default: household")
     link.add_argument("--with-fields", action="store_true", help="add both files' own columns")
-    link.add_argument("--save-spec", type=Path, metavar="FILE", help="write the spec that was used")
+    link.add_argument(
+        "--save-spec", type=Path, metavar="FILE", help="write the spec, even if the run is refused"
+    )
     link.add_argument("--labels", type=Path, metavar="FILE", help="known answers to fit with")
-    reading = link.add_argument_group("reading", "Needed only where a file is ambiguous.")
-    for side in SIDES:
-        for option, (kind, text) in READ_OPTIONS.items():
-            flag = f"--{side}-{option.replace('_', '-')}"
-            reading.add_argument(flag, type=kind, metavar=option.upper(), help=text)
-        reading.add_argument(f"--{side}-codes", action="store_true", help="not their value labels")
+    add_file_options(link)
     link.set_defaults(run=_link)
 
     compare.add_argument("truth", type=Path, help="the true links: census_id, survey_id")
@@ -80,7 +72,8 @@ def main(argv: Sequence[str]) -> int:
         arguments = parser().parse_args(argv)
         arguments.run(arguments)
     except InputError as error:
-        _say(f"hearthlink: {error}")
+        choosable = isinstance(error, IdError) and hasattr(arguments, "id")
+        _say(f"hearthlink: {error}{ID_ADVICE * choosable}")
         return 1
     except OSError as error:
         _say(f"hearthlink: {error.filename or 'a file'}: {error.strerror or error}.")
@@ -115,7 +108,8 @@ def _link(arguments: argparse.Namespace) -> None:
     from linkage.deciding.rule import ROW_COLUMNS, Status, decisions_table
     from linkage.pipeline import link
     from linkage.prepare import ids_of, with_fields_proposed
-    from linkage.reading import ReadOptions, read_table
+    from linkage.reading import read_table
+    from linkage.roles import propose_fields
     from linkage.writing.formats import (
         check_destination,
         check_place,
@@ -125,7 +119,7 @@ def _link(arguments: argparse.Namespace) -> None:
         write_table,
     )
 
-    spec, files = _spec(arguments), [arguments.census, arguments.survey]
+    spec, files = _spec(arguments), input_files(arguments)
     if arguments.method:
         spec = msgspec.structs.replace(spec, method=arguments.method)
     check_destination(arguments.out)
@@ -134,11 +128,14 @@ def _link(arguments: argparse.Namespace) -> None:
         check_place(arguments.save_spec)
         refuse_to_overwrite(arguments.save_spec, *files, arguments.labels, arguments.out)
     _show_progress("Reading", 0, 1)
-    tables = []
-    for side, file in zip(SIDES, files, strict=True):
-        options = {option: getattr(arguments, f"{side}_{option}") for option in READ_OPTIONS}
-        options["value_labels"] = not getattr(arguments, f"{side}_codes")
-        tables.append(read_table(file, ReadOptions(**options)))
+    tables = [read_side(arguments, side) for side in SIDES]
+    spec = with_choices(spec, arguments, *tables)
+    if tables[0].data.equals(tables[1].data):
+        _say("Warning: The census and the survey are the same file. Was one chosen twice?")
+    if arguments.save_spec:
+        # If the run is refused, the proposal is there to be corrected.
+        proposal = msgspec.structs.replace(spec, fields=spec.fields or propose_fields(*tables))
+        write_bytes(proposal.to_json(), arguments.save_spec)
     labels = None
     if arguments.labels:
         from linkage.methods.labels import read_labels

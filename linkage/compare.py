@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from linkage.accuracy.truth import Truth, precision_recall, read_truth
 from linkage.core.arrays import Flags, Ints
+from linkage.joining import as_people
 from linkage.methods.published.catalogue import DESCRIPTIONS, STRATEGIES
 from linkage.pipeline import Progress, link
 from linkage.prepare import ids_of, with_fields_proposed
@@ -92,7 +93,7 @@ def compare_methods(
     `truth` has the columns census_id and survey_id. The pairs of `undecided` survey rows are
     not counted. As in the paper, param and param2 take m from the true matches.
     """
-    census, survey = as_table(census, "census"), as_table(survey, "survey")
+    census, survey = as_people(census, "census"), as_people(survey, "survey")
     spec = with_fields_proposed(spec or Spec(), census, survey)
     if not isinstance(truth, Truth):
         table, ids = as_table(truth, "truth"), ids_of(spec, census, survey)

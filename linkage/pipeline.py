@@ -32,8 +32,8 @@ from linkage.blocking import keys
 from linkage.blocking.blocks import block, refuse_if_too_many
 from linkage.core.store import MemoryStore
 from linkage.core.threads import in_threads
+from linkage.joining import People, as_people
 from linkage.prepare import prepare
-from linkage.reading import Readable, as_table
 from linkage.results import Result
 from linkage.rules.conditions import count_pairs
 from linkage.spec import Pass, Spec
@@ -43,8 +43,8 @@ Progress = Callable[[str, int, int], None]
 
 
 def link(
-    census: Readable,
-    survey: Readable,
+    census: People,
+    survey: People,
     spec: Spec | None = None,
     labels: pa.Table | None = None,
     details: bool = True,
@@ -52,6 +52,7 @@ def link(
 ) -> Result:
     """Link a survey to a census. Bad input raises `InputError`.
 
+    Either may be a pair: a table of people and a table of their households.
     `labels` are known answers to fit with: the columns census_row, survey_row and match.
     Without `details`, weights are not explained and standardised values not returned.
     """
@@ -59,8 +60,8 @@ def link(
     progress("Reading and standardising", 0, 1)
     stages.begin(
         store,
-        as_table(census, "census"),
-        as_table(survey, "survey"),
+        as_people(census, "census"),
+        as_people(survey, "survey"),
         spec or Spec(),
         labels,
         details,
@@ -93,9 +94,9 @@ class Blocking:
     rule_counts: tuple[int, ...] = ()
 
 
-def preview_blocking(census: Readable, survey: Readable, spec: Spec | None = None) -> Blocking:
+def preview_blocking(census: People, survey: People, spec: Spec | None = None) -> Blocking:
     """Propose what the spec leaves open and count each pass's pairs, comparing none."""
-    prepared = prepare(as_table(census, "census"), as_table(survey, "survey"), spec or Spec())
+    prepared = prepare(as_people(census, "census"), as_people(survey, "survey"), spec or Spec())
     records, complete = prepared.records, stages.with_passes(prepared)
 
     def count(blocking_pass: Pass) -> int:

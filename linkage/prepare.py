@@ -16,6 +16,7 @@ from linkage.core.sides import SIDES, BySide, Side
 from linkage.core.threads import in_threads
 from linkage.reading import SourceTable, record_ids
 from linkage.roles import describe_proposal, propose_fields
+from linkage.roles.stated import merged_by_keys, with_households_stated
 from linkage.rules.conditions import Condition, read_conditions
 from linkage.spec import Role, Spec
 from linkage.standardise import standardise
@@ -50,12 +51,14 @@ class Prepared:
 
 
 def with_fields_proposed(spec: Spec, census: SourceTable, survey: SourceTable) -> Spec:
-    return msgspec.structs.replace(spec, fields=spec.fields or propose_fields(census, survey))
+    """The spec with its own fields or proposed ones, and with its keys stated outright."""
+    fields = with_households_stated(spec.fields or propose_fields(census, survey), census, survey)
+    return msgspec.structs.replace(spec, fields=fields)
 
 
 def ids_of(spec: Spec, census: SourceTable, survey: SourceTable) -> BySide[pa.Array]:
     tables = BySide(census, survey)
-    return BySide(*in_threads(lambda s: record_ids(tables[s], spec.column(Role.ID, s)), SIDES))
+    return BySide(*in_threads(lambda s: record_ids(tables[s], spec.key(Role.ID, s)), SIDES))
 
 
 def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
@@ -69,7 +72,7 @@ def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
     records, on_fields = check_fields(replace(records, age_gap=_age_gap(records)))
     spec, on_passes = _without_passes_on(set(available(everyone)) - set(available(records)), spec)
 
-    proposal = () if chosen else describe_proposal(census, survey, spec.fields)
+    proposal = (merged_by_keys if chosen else describe_proposal)(census, survey, spec.fields)
     notes = [*census.notes, *survey.notes, *proposal, *standardised.notes, *on_rules]
     notes += [*on_records, *on_fields, *on_passes]
     notes += [

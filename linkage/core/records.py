@@ -14,6 +14,10 @@ from linkage.core.threads import in_threads
 
 ADDRESS = ("house_number", "street", "unit", "route", "box")
 ODD = np.uint64(0x9E3779B97F4A7C15)
+PART_MARK = "-"
+"""Stands between the parts of a cluster's standard value."""
+SCOPE_MARK = "\x1f"
+"""Stands in a household's standard value between the places around it and its own number."""
 
 
 @dataclass(frozen=True)
@@ -82,10 +86,12 @@ def arrange(columns: dict[str, Column], ids: BySide[pa.StringArray]) -> Records:
     """Group each file into households and sort it by content."""
     columns = dict(columns)
     if "cluster" in columns:
-        columns["cluster"] = _in_natural_order(columns["cluster"])
+        columns["cluster"] = in_natural_order(columns["cluster"])
     value_hashes = {
         name: np.append(hashes(column.values), np.uint64(0)) for name, column in columns.items()
     }
+    if "household" in columns:
+        _add_scopes(value_hashes["household"], columns["household"].values)
     census, survey = in_threads(
         lambda side: _file_order(columns, value_hashes, side, ids[side]), SIDES
     )
@@ -98,12 +104,23 @@ def arrange(columns: dict[str, Column], ids: BySide[pa.StringArray]) -> Records:
     return Records(ordered, census, survey, {})
 
 
-def _in_natural_order(column: Column) -> Column:
+def in_natural_order(column: Column) -> Column:
     """Recode so that 9 stands beside 10: neighbouring blocks mostly have neighbouring codes."""
-    by = pa.table({"length": pc.binary_length(column.values), "value": column.values})
-    order = pc.sort_indices(by, [("length", "ascending"), ("value", "ascending")]).to_numpy()
+    parts = pc.split_pattern(column.values, PART_MARK)
+    width = pc.max(pc.binary_length(parts.values)).as_py() or 0
+    padded = pa.ListArray.from_arrays(parts.offsets, pc.ascii_lpad(parts.values, width))
+    order = pc.sort_indices(pc.binary_join(padded, "")).to_numpy()
     rank = np.append(np.argsort(order), -1).astype(np.int32)
     return Column(column.role, column.values.take(order), rank[column.census], rank[column.survey])
+
+
+def _add_scopes(value_hashes: Ints, households: pa.StringArray) -> None:
+    """Hash a household within a place as its two parts. Stored cases have these keys."""
+    scoped = np.flatnonzero(pc.match_substring(households, SCOPE_MARK))
+    parts = pc.split_pattern(households.take(scoped), SCOPE_MARK, max_splits=1)
+    scope, own = pc.list_element(parts, 0), pc.list_element(parts, 1)
+    known = pc.binary_length(scope).to_numpy() > 0
+    value_hashes[scoped] = hashes(scope) * known * ODD + hashes(own)
 
 
 def _file_order(
@@ -122,13 +139,9 @@ def _file_order(
     own = hashes(ids)
     content = digest(sorted(columns.keys() - {"household"}, key=lambda n: (columns[n].role, n)))
     if filled("household").any():
-        # Households are often numbered afresh in each cluster.
-        names, housed = ["cluster", "household"], filled("household")
-        if _mostly_one_cluster(columns, side):
-            names = ["household"]
+        names, housed = ["household"], filled("household")
     else:
         names = ["cluster", "postcode", *ADDRESS]
-
         housed = filled("house_number") & filled("street") | filled("box")
         if "street" in columns and "house_number" not in columns:
             numbered = pc.match_substring_regex(columns["street"].values, r"^\d+ ")
@@ -152,12 +165,3 @@ def _file_order(
     household = rank[household[rows]].astype(np.int32)
     starts = np.append(0, np.cumsum(np.bincount(household))).astype(np.int32)
     return FileOrder(rows, household, starts, keys[order].view(np.int64), scramble(contents[order]))
-
-
-def _mostly_one_cluster(columns: dict[str, Column], side: Side) -> bool:
-    if "cluster" not in columns:
-        return True
-    household, cluster = columns["household"][side], columns["cluster"][side]
-    highest = np.full(len(columns["household"].values) + 1, -1, np.int32)
-    np.maximum.at(highest, household, cluster)
-    return bool(np.mean((highest[household] == cluster)[household >= 0]) > 0.7)

@@ -1,5 +1,6 @@
 """A file as it was read, and the choices made in reading it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.core.arrays import Ints
-from linkage.errors import InputError
+from linkage.errors import IdError, InputError
 
 EXAMPLES = 5
 """How many faulty rows or ids a message names."""
@@ -20,7 +21,8 @@ class ReadOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_
 
     `header_row` counts from 1, as a spreadsheet does; 0 says that there is no header.
     `member` names the file to read inside a zip. With `keep_blank_rows`, every row below the
-    header is kept, whatever it holds.
+    header is kept, whatever it holds. `households` names the sheet or the file in the zip that
+    holds a household table ("" for none), and `join` the people's columns that refer to it.
     """
 
     encoding: str | None = None
@@ -30,6 +32,8 @@ class ReadOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_
     member: str | None = None
     value_labels: bool | None = None
     keep_blank_rows: bool = False
+    households: str | None = None
+    join: tuple[str, ...] = ()
 
     def used(self, **choices: Any) -> "ReadOptions":
         """The choices that a format made, without those that do not apply to it."""
@@ -56,32 +60,44 @@ class SourceTable:
     """Each record's row in the file, where they do not run on from `first_row`."""
     sheets: tuple[str, ...] = ()
     members: tuple[str, ...] = ()
+    joined: tuple[str, ...] = ()
+    """The columns that came from a household table."""
 
     def row_number(self, index: int) -> int:
         """The row in which a spreadsheet would show a record."""
         return self.first_row + int(index) if self.rows is None else int(self.rows[index])
 
 
-def record_ids(table: SourceTable, id_column: str | None) -> pa.StringArray:
-    """Each record's id, without surrounding spaces. With no column, records count from 1."""
-    if id_column is None:
+def record_ids(table: SourceTable, id_columns: str | Sequence[str] | None) -> pa.StringArray:
+    """Each record's id, without surrounding spaces. With no column, records count from 1.
+
+    An id of several columns is their values, in the file's order, joined by hyphens.
+    """
+    if not id_columns:
         return pa.array(np.arange(1, table.data.num_rows + 1)).cast(pa.string())
-    if id_column not in table.data.column_names:
-        raise InputError(f'{table.name} has no column "{id_column}" to take ids from.')
-    ids = pc.utf8_trim_whitespace(table.data[id_column]).combine_chunks()
-    blank = np.flatnonzero(pc.binary_length(ids).to_numpy() == 0)
-    if len(blank):
-        raise InputError(
-            f'{table.name}: the id column "{id_column}" is blank in {name_rows(table, blank)}. '
-            "Give every record an id, or choose another id column."
-        )
+    wanted = [id_columns] if isinstance(id_columns, str) else id_columns
+    for name in wanted:
+        if name not in table.data.column_names:
+            raise InputError(f'{table.name} has no column "{name}" to take ids from.')
+    names = [name for name in table.data.column_names if name in wanted]
+    parts = [pc.utf8_trim_whitespace(table.data[name]) for name in names]
+    for name, part in zip(names, parts, strict=True):
+        if len(blank := np.flatnonzero(pc.binary_length(part).to_numpy() == 0)):
+            raise IdError(
+                f'{table.name}: the id column "{name}" is blank in {name_rows(table, blank)}. '
+                "Give every record an id, or choose another id column or row numbers."
+            )
+    ids = (pc.binary_join_element_wise(*parts, "-") if parts[1:] else parts[0]).combine_chunks()
     # Most files come in id order, which shows that ids differ far faster than hashing does.
     ascending = pc.all(pc.less(ids[:-1], ids[1:]), min_count=0).as_py()
     if not ascending and len(pc.unique(ids)) < len(ids):
-        raise InputError(
-            f'{table.name}: the id column "{id_column}" has repeated ids: '
-            f"{_name_repeats(table, ids)}. Give each record its own id, or choose another "
-            "id column."
+        listed = ", ".join(f'"{name}"' for name in names)
+        fault = f"columns {listed} have" if parts[1:] else f"column {listed} has"
+        if len(pa.table(parts, names).group_by(names).aggregate([])) == len(ids):
+            fault = f"columns {listed} hold hyphens, so different keys would be written as"
+        raise IdError(
+            f"{table.name}: the id {fault} repeated ids: {_name_repeats(table, ids)}. "
+            "Give each record its own id, or choose another id column or row numbers."
         )
     return ids
 

@@ -11,8 +11,10 @@ from linkage.core.threads import in_threads
 from linkage.reading import SourceTable
 from linkage.roles.headers import read_header
 from linkage.roles.homes import map_shared_homes
+from linkage.roles.keys import fit_clusters
+from linkage.roles.mapping import Mapping
 from linkage.roles.missing import suggest_missing
-from linkage.roles.one_file import id_column, map_file
+from linkage.roles.one_file import map_file
 from linkage.roles.partners import pair_spare_columns
 from linkage.roles.sample import Sampled, sample_columns
 from linkage.roles.two_files import fit_together
@@ -20,23 +22,27 @@ from linkage.spec import Field, Role, Source
 from linkage.standardise.checks import REPEATABLE_ROLES, RESERVED_NAMES, in_words
 
 
-def propose_id(table: SourceTable) -> str | None:
-    """The column that seems to identify the file's records."""
-    column = id_column(sample_columns(table.data))
-    return column.name if column else None
+def propose_id(table: SourceTable) -> tuple[str, ...]:
+    """The column that seems to identify the file's records, or the columns that do together."""
+    return tuple(column.name for column in map_table(table).key(Role.ID))
+
+
+def map_table(table: SourceTable) -> Mapping:
+    return map_file(sample_columns(table.data), table.options.join, table.joined)
 
 
 def propose_fields(census: SourceTable, survey: SourceTable) -> tuple[Field, ...]:
     """The fields of two files, from their headers and values, in whatever order of rows."""
-    samples = in_threads(sample_columns, [census.data, survey.data])
-    first, second = mappings = [map_file(columns) for columns in samples]
-    partners = pair_spare_columns(first, second, fit_together(first, second))
+    first, second = mappings = in_threads(map_table, [census, survey])
+    alike = fit_together(first, second)
+    fit_clusters(first, second)
+    partners = pair_spare_columns(first, second, alike)
     partners = map_shared_homes(first, second, partners)
 
     def field(name: str, role: Role, *columns: Sampled | None) -> Field:
         sources = [
-            Source(column.name, suggest_missing(column, role, sample)) if column else None
-            for column, sample in zip(columns, samples, strict=True)
+            _source(column, role, mapping) if column else None
+            for column, mapping in zip(columns, mappings, strict=True)
         ]
         return Field(name, role, *sources)
 
@@ -51,6 +57,17 @@ def propose_fields(census: SourceTable, survey: SourceTable) -> tuple[Field, ...
     return tuple(fields)
 
 
+def _source(column: Sampled, role: Role, mapping: Mapping) -> Source:
+    outer = tuple(other.name for other in mapping.within.get(role, ()))
+    # Only a household says that it stands alone, since only there does silence leave it open.
+    stated = outer or (role == Role.HOUSEHOLD and role in mapping.within)
+    # Among a few numbers that restart, 99 stands out by chance and is still somebody's home.
+    missing = (
+        () if outer and role == Role.HOUSEHOLD else suggest_missing(column, role, mapping.columns)
+    )
+    return Source(column.name, missing, within=outer if stated else None)
+
+
 def describe_proposal(
     census: SourceTable, survey: SourceTable, fields: Sequence[Field]
 ) -> list[str]:
@@ -59,10 +76,11 @@ def describe_proposal(
     unused: list[str] = []
     for side, table in zip(SIDES, (census, survey), strict=True):
         held = {source.column: f.role for f in fields if (source := f[side])}
+        outer = {name for f in fields if (source := f[side]) for name in source.within or ()}
         for name in table.data.column_names:
-            if name not in held:
+            if name not in held.keys() | outer:
                 unused.append(f"“{name}”")
-            elif is_guess(name, held[name]):
+            elif name in held and is_guess(name, held[name]):
                 guessed.append(f"“{name}” as {in_words(held[name])}")
     lists = {"Going by their values, these columns are read so": guessed, "Not compared": unused}
     return [

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from anyascii import anyascii
 
+from linkage.roles.exports import export_meaning
 from linkage.roles.vocabulary import ANOTHER_PERSON, BIRTH_ROOT, FILLER, MEANINGS
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -30,17 +31,26 @@ class Header:
     names_an_id: bool = False
 
 
-def read_header(name: str) -> Header:
+def header_words(name: str) -> list[str]:
     # Capitals inside a word part it (FirstName), but not always (HoH, DoB).
     text = anyascii(name).replace("'", "").replace("#", " no ")
-    words = [word.lower() for word in _WORD.findall(text)]
+    return [word.lower() for word in _WORD.findall(text)]
+
+
+def read_header(name: str) -> Header:
+    words = header_words(name)
     whole = "".join(words)
     if _MEANINGLESS.fullmatch(whole) and whole not in ("x", "y"):
         return Header("")
+    if known := export_meaning(name):
+        meaning, _, topic = known.partition(":")
+        return Header(whole, meaning, topic, names_an_id=meaning == "id")
     telling = [word for word in words if word not in FILLER] or words
     key = "".join(telling)
     names_an_id = bool(_ID_WORDS.intersection(words)) or bool(re.fullmatch(".{1,3}id", whole))
     meaning, _, topic = _meaning(telling, whole).partition(":")
+    if meaning == "number" and "person" in words:
+        meaning = "line"
     if telling[:1] in (["mail"], ["mailing"]):
         part = _meaning([word for word in telling[1:] if word != "address"] or ["address"], "")
         return Header(key, "other", part.partition(":")[0])

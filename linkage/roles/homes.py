@@ -3,6 +3,7 @@
 from collections import Counter
 
 from linkage.roles import shapes
+from linkage.roles.keys import LARGEST_HOUSEHOLD, compose_id, nest_cluster, nest_household
 from linkage.roles.mapping import FEWEST_ROWS_GROUPED, Mapping
 from linkage.roles.partners import ColumnPair
 from linkage.roles.sample import Sampled, agreement, rows_in_groups
@@ -14,34 +15,28 @@ _HOUSE_NUMBER = r"\d{1,5} ?[A-Z]?"
 _UNIT = r"\d{0,4}[A-Z]?|(APT|APART|UNIT|FLAT|STE|SUITE|#).*"
 _NUMBER_AND_STREET = rf"{shapes.NUMBERED_STREET}|.*[A-Z.,:] \d+ ?[A-Z]?([,/].*)?"
 SMALLEST_CLUSTER = 2.5  # Smaller groups are single people, some of them entered twice.
-FEWEST_HOUSEHOLDS = 8  # A column with fewer values holds types of household.
-RENUMBERED = 0.08  # With less variety, household numbers start afresh in each place.
-LARGEST_HOUSEHOLD = 15  # A value that typically has more rows names a place.
 USUALLY = 0.6  # House numbers are filled more often than this and units less; parts fit so often.
 NUMBERED = 0.3  # If more streets carry a number, the column holds whole addresses.
 HOUSEMATES_AGREE, NAMESAKES_AGREE = 0.4, 0.08  # Least agreement on a home; few namesakes are kin.
 
 
 def map_homes(mapping: Mapping) -> None:
-    _doubt_groups(mapping)
+    _doubt_cluster(mapping)
     _address(mapping)
+    nest_cluster(mapping)
+    nest_household(mapping)
     _household(mapping)
     _shared_by_households(mapping)
+    compose_id(mapping)
 
 
-def _doubt_groups(mapping: Mapping) -> None:
-    """Take back the role of a cluster or household column whose groups are the wrong size."""
-    for role in (Role.CLUSTER, Role.HOUSEHOLD):
-        column = mapping.roles.get(role)
-        if column is None or column.file_rows < FEWEST_ROWS_GROUPED:
-            continue
-        odd = column.group_size < SMALLEST_CLUSTER
-        if role == Role.HOUSEHOLD:
-            # Numbers that start afresh in each place name a household only within a cluster.
-            afresh = column.variety < RENUMBERED and Role.CLUSTER not in mapping.roles
-            odd = afresh or len(column.counts) < FEWEST_HOUSEHOLDS
-        if odd or mapping.groups_one_person(column):
-            del mapping.roles[role]
+def _doubt_cluster(mapping: Mapping) -> None:
+    """Take back the role of a cluster column whose groups are single people."""
+    column = mapping.roles.get(Role.CLUSTER)
+    if column is None or column.file_rows < FEWEST_ROWS_GROUPED:
+        return
+    if column.group_size < SMALLEST_CLUSTER or mapping.groups_one_person(column):
+        del mapping.roles[Role.CLUSTER]
 
 
 def _address(mapping: Mapping) -> None:
@@ -87,6 +82,7 @@ def _household(mapping: Mapping) -> None:
             labelled = column.header.names_an_id or column.share(r"\d{1,11}") < 0.5
             if labelled or shapes.leaves_few_gaps(column, 1):
                 mapping.claim(Role.HOUSEHOLD, column)
+                mapping.nest(Role.HOUSEHOLD, [])
 
 
 def _groups_a_home(column: Sampled, mapping: Mapping) -> bool:

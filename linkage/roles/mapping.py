@@ -1,10 +1,13 @@
 """One file's columns while their roles are being decided."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from linkage.core.role import DESIGN_ROLES
 from linkage.roles.sample import Sampled
 from linkage.spec import Role
 
+NO_EVIDENCE = (Role.ID, Role.HOUSEHOLD, *DESIGN_ROLES)
 FEWEST_ROWS_GROUPED = 100
 """In a smaller file, how the rows group says too little to overrule a header."""
 ENOUGH_UNDERSTOOD = 7  # With so many headers understood, the file's language is a known one.
@@ -18,13 +21,28 @@ class Mapping:
     columns: list[Sampled]
     spare: list[Sampled]
     roles: dict[Role, Sampled] = field(default_factory=dict)
+    within: dict[Role, list[Sampled]] = field(default_factory=dict)
+    """For the id, household and cluster, the columns inside which their codes restart."""
 
     def claim(self, role: Role, column: Sampled) -> None:
         if role not in self.roles and column in self.spare:
             self.roles[role] = column
             self.spare.remove(column)
 
+    def nest(self, role: Role, outer: list[Sampled]) -> None:
+        """Put a key within other columns. Nameless codes among them then say nothing else."""
+        self.within[role] = outer
+        self.set_aside([c for c in outer if c.header.meaning not in ("area", "cluster")])
+
+    def key(self, role: Role) -> list[Sampled]:
+        """All the columns of a key, outermost first."""
+        return [*self.within.get(role, ()), self.roles[role]] if role in self.roles else []
+
+    def set_aside(self, columns: Collection[Sampled]) -> None:
+        self.spare = [column for column in self.spare if column not in columns]
+
     def release(self, role: Role) -> None:
+        self.within.pop(role, None)
         self.spare = sorted([*self.spare, self.roles.pop(role)], key=lambda column: column.place)
 
     def role_of(self, column: Sampled) -> Role | None:

@@ -1,7 +1,14 @@
 """The role of each column of one file, from its header, its values and the columns beside it."""
 
+import re
+from collections.abc import Collection
+
+from linkage.core.role import DESIGN_ROLES
 from linkage.roles import shapes
+from linkage.roles.couples import with_head_as_person
+from linkage.roles.design import map_design
 from linkage.roles.homes import map_homes
+from linkage.roles.keys import claim_leading_codes
 from linkage.roles.mapping import Mapping
 from linkage.roles.repeats import contains
 from linkage.roles.sample import Sampled
@@ -10,14 +17,18 @@ from linkage.spec import Role
 from linkage.standardise.reading import NAME_ROLES
 
 _LOOSE_DATE_PARTS = {"month": (Role.BIRTH_MONTH, 12), "day": (Role.BIRTH_DAY, 31)}
-_SHARED = (Role.AREA, Role.IDENTIFIER, Role.CATEGORY, Role.TEXT, Role.ID)
+_SHARED = (Role.AREA, Role.IDENTIFIER, Role.CATEGORY, Role.TEXT, Role.ID, *DESIGN_ROLES)
 _SINGLE = {role.value: role for role in Role if role not in _SHARED}
+_SECOND_OR_SURNAME = ("sname", "snm", "sn")
+_BARE_DATES = ("date", "dt", "fecha", "data", "datum")
 SMALL_FILE = 30  # In fewer rows, one repeated id is already a large share.
+_SURELY_IDS = re.compile(r"(rec|record|row|unique|u)?[ _]?id", re.IGNORECASE)
+FEWEST_IDS = 0.1  # A column with less variety than this holds codes, whatever its header.
 
 
-def id_column(columns: list[Sampled]) -> Sampled | None:
+def _id_column(columns: list[Sampled]) -> Sampled | None:
     """The column of record ids. One headed as an id may have a few repeats, to be reported."""
-    headed = [column for column in columns if column.header.meaning == "id"]
+    headed = [c for kind in ("id", "line") for c in columns if c.header.meaning == kind]
     likely = [column for column in headed if column.variety * column.fill > NEARLY_ALL]
     if not likely and headed and headed[0].header.key == "id" and headed[0].file_rows < SMALL_FILE:
         likely = headed[:1]
@@ -31,26 +42,62 @@ def id_column(columns: list[Sampled]) -> Sampled | None:
     return min(likely, key=lambda column: -round(column.variety * column.fill, 3), default=None)
 
 
-def map_file(columns: list[Sampled]) -> Mapping:
+def _last_resort_id(mapping: Mapping, own: list[Sampled]) -> None:
+    """Take a column that is meant as the id though it repeats, so that the fault is reported."""
+    household = mapping.roles.get(Role.HOUSEHOLD)
+    if household in own and household.header.topic == "interview" and household.variety == 1:
+        mapping.release(Role.HOUSEHOLD)  # Each interview is of one person.
+        mapping.claim(Role.ID, household)
+    for column in mapping.meaning("id"):
+        if column in own and column.variety > FEWEST_IDS:
+            # Under a header such as person_id, one person's rows may rightly share a value.
+            strangers = column.header.names_an_id and not mapping.groups_one_person(column)
+            if _SURELY_IDS.fullmatch(column.name) or (strangers and column.fill > NEARLY_ALL):
+                mapping.claim(Role.ID, column)
+
+
+def map_file(
+    columns: list[Sampled], join: Collection[str] = (), joined: Collection[str] = ()
+) -> Mapping:
+    """`join` has the columns by which a household table was joined, and `joined` those it added."""
+    columns = with_head_as_person(columns)
+    own = [column for column in columns if column.name not in joined]
     mapping = Mapping(columns, [column for column in columns if column.header.meaning != "ignore"])
-    if serial := id_column(columns):
+    if serial := _id_column([column for column in own if column.name not in join]):
         mapping.claim(Role.ID, serial)
+    if household := [column for column in columns if column.name in join]:
+        mapping.claim(Role.HOUSEHOLD, household[-1])
+        mapping.nest(Role.HOUSEHOLD, household[:-1])
     _by_header(mapping)
+    claim_leading_codes(mapping)
     _loose_names(mapping)
     _loose_dates(mapping)
     _by_values(mapping)
     map_homes(mapping)
+    map_design(mapping)
+    if not set(own).issuperset(mapping.key(Role.ID)):
+        mapping.nest(Role.ID, [column for column in mapping.within[Role.ID] if column in own])
+    if Role.ID not in mapping.roles:
+        _last_resort_id(mapping, own)
     return mapping
 
 
 def _by_header(mapping: Mapping) -> None:
-    def preference(column: Sampled) -> tuple[bool, bool, int, int]:
+    def preference(column: Sampled) -> tuple[bool, bool, bool, bool, int, int]:
         # Of a code and its description, words can be aligned with the other file's; of two full
         # names or two areas, the finer says more.
         finer = column.header.meaning in ("cluster", "full_name")
         coded = column.header.meaning in ("sex", "marital_status", "relationship")
         detail = len(column.counts) if finer else -len(column.numbers) if coded else 0
-        return not column.filled, column.header.second, -detail, column.place
+        header, sparse = column.header, column.fill < 0.5 and column.header.meaning in NAME_ROLES
+        return (
+            not column.filled,
+            sparse,
+            header.second,
+            header.key in _SECOND_OR_SURNAME,
+            -detail,
+            column.place,
+        )
 
     for column in sorted(mapping.meaning(*_SINGLE), key=preference):
         role = _SINGLE[column.header.meaning]
@@ -63,6 +110,8 @@ def _by_header(mapping: Mapping) -> None:
         if role == Role.HOUSEHOLD and column.share(shapes.WORDS) > NEARLY_ALL:
             role = Role.LAST_NAME if column.header.key == "family" else role
         if role == Role.FIRST_NAME and role in mapping.roles and column.header.second:
+            role = Role.MIDDLE_NAME
+        if role in mapping.roles and column.header.key in _SECOND_OR_SURNAME:
             role = Role.MIDDLE_NAME
         if shapes.bears_out(column, role):
             mapping.claim(role, column)
@@ -86,9 +135,12 @@ def _loose_names(mapping: Mapping) -> None:
 
 
 def _loose_dates(mapping: Mapping) -> None:
-    """Take a bare `year`, `month` or `day` for the birth's, if the years look like births."""
+    """Take a bare `date`, `year`, `month` or `day` for the birth's, if its years fit."""
     for column in mapping.meaning("birth"):
         if column.share(rf"{shapes.DATE}|\d{{5,8}}") > MOST:
+            mapping.claim(Role.BIRTH_DATE, column)
+    for column in mapping.meaning(""):
+        if column.header.key in _BARE_DATES and shapes.spans_a_lifetime(column):
             mapping.claim(Role.BIRTH_DATE, column)
     if Role.BIRTH_DATE in mapping.roles:
         return

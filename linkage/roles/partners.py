@@ -1,7 +1,7 @@
 """Pairing the columns that have no role of their own with their like in the other file."""
 
 from linkage.roles import shapes
-from linkage.roles.mapping import Mapping
+from linkage.roles.mapping import NO_EVIDENCE, Mapping
 from linkage.roles.people import MOST_COLUMNS, Alike
 from linkage.roles.repeats import contains, is_coding_of, is_derived, is_recoding
 from linkage.roles.sample import Sampled
@@ -96,7 +96,7 @@ def _role(a: Sampled, b: Sampled) -> Role:
 
 
 def _repeats(column: Sampled, mapping: Mapping, paired: list[Sampled]) -> bool:
-    own = [other for role, other in mapping.roles.items() if role not in (Role.ID, Role.HOUSEHOLD)]
+    own = [other for role, other in mapping.roles.items() if role not in NO_EVIDENCE]
     if column.header.meaning == "area" and not column.header.names_an_id:
         # Areas of two levels may coincide in a sample, so only those of one level can repeat.
         others = [other for other in paired if other.header.topic == column.header.topic != ""]

@@ -7,9 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from linkage.core.arrays import Ints
-from linkage.roles.mapping import Mapping
+from linkage.roles.mapping import NO_EVIDENCE, Mapping
 from linkage.roles.sample import Sampled, rows_in_groups
-from linkage.spec import Role
 from linkage.standardise.coded import Coded, share, strings
 
 FEWEST_PEOPLE = 6  # Fewer agree by chance.
@@ -64,7 +63,7 @@ def alike_columns(census: Mapping, survey: Mapping) -> Alike | None:
 
 
 def _telling(mapping: Mapping) -> list[Sampled]:
-    own = [c for role, c in mapping.roles.items() if role not in (Role.ID, Role.HOUSEHOLD)]
+    own = [c for role, c in mapping.roles.items() if role not in NO_EVIDENCE]
     spare = sorted(mapping.spare, key=lambda column: -column.information)
     return [column for column in own + spare if column.filled][:MOST_COLUMNS]
 

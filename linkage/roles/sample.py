@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from linkage.core.arrays import Flags
 from linkage.roles.headers import Header, read_header
+from linkage.roles.nesting import Groups
 from linkage.standardise.coded import Coded, share
 from linkage.standardise.text import NO_ANSWER, NULL_WORDS, blank, unpadded, whole_numbers
 from linkage.strings.text import fold
@@ -31,6 +32,8 @@ class Sampled:
     place: int
     typed: pa.StringArray
     whole: pa.ChunkedArray
+    read_as: Header | None = None
+    """What the header means, where the columns beside it show that."""
 
     @property
     def file_rows(self) -> int:
@@ -41,7 +44,12 @@ class Sampled:
 
     @cached_property
     def header(self) -> Header:
-        return read_header(self.name)
+        return self.read_as or read_header(self.name)
+
+    @cached_property
+    def groups(self) -> Groups:
+        """How this column groups all the file's rows."""
+        return Groups.of(self.whole)
 
     @cached_property
     def values(self) -> list[str]:

@@ -79,6 +79,11 @@ def holds_birth_dates(column: Sampled) -> bool:
     return not years or years[len(years) * 9 // 10] - years[len(years) // 10] >= DATES_SPREAD
 
 
+def spans_a_lifetime(column: Sampled) -> bool:
+    """As `holds_birth_dates`, but only if the years are written in full and so can show it."""
+    return holds_birth_dates(column) and bool(_years(column))
+
+
 def same_years(column: Sampled, other: Sampled) -> bool:
     """Whether a column holds dates or years that begin, peak and end as the other's do."""
     if not (holds_birth_dates(column) or holds_years(column)):

@@ -3,7 +3,8 @@
 Each line of the table is a meaning and then its patterns, any of which must match a header's
 words run together once the filler is gone. The first meaning to match wins. A meaning is a role,
 a role with a topic after a colon, `ignore`, or one of those that the values must settle: `name`,
-`birth`, `year`, `month`, `day` and `number`.
+`birth`, `year`, `month`, `day`, `number`, `line` (a person's number in a household) and
+`structure` (a building or dwelling, which may hold several households).
 """
 
 import re
@@ -14,13 +15,19 @@ _FILLER = """
     clean cleaned raw reported txt text str val value desc description label cd abbrv abbr at in
     to is your usual
 """
+_HEAD = """
+    head heads hoh hhh householder chef jefe jefa chefe capofamiglia husband husbands groom epoux
+    mari esposo marido marito ehemann
+"""
 _ANOTHER_PERSON = """
-    head hoh hhh householder father fathers mother mothers spouse husband wife partner parent
-    guardian kin chef jefe padre madre pere mere maiden alias aka former previous prev prior old
+    father fathers mother mothers spouse spouses wife wifes partner parent bride epouse conjoint
+    conjointe esposa conyuge conjuge moglie ehefrau echtgenote
+    guardian kin padre madre pere mere maiden alias aka former previous prev prior old
     mail mailing employer work business school nick nickname mae pai mutter vater
 """
 FILLER = frozenset(_FILLER.split())
-ANOTHER_PERSON = frozenset(_ANOTHER_PERSON.split())
+HEAD = frozenset(_HEAD.split())
+ANOTHER_PERSON = HEAD | frozenset(_ANOTHER_PERSON.split())
 """A column with one of these words is not the person's own present name or home."""
 BIRTH_ROOT = re.compile(
     "birth|geb[ou]{1,2}r|naiss|nasc|nacim|fod[es][el]|urodz|naroz|rozhd|dogum|syntym|szulet|lahir"
@@ -45,7 +52,10 @@ def _coded(words: str) -> str:
 
 
 _TABLE = f"""
-ignore .*(weight|wgt|wght)s? wt pw peso poids gewicht gps.* .*coord.* x y easting northing
+weight .*(weight|wgt|wght)s? (per|hh|samp|final|design|base)?wt pw peso poids gewicht
+    (final|design|sampl(e|ing))(weight|wgt).* ponderat?(ion|dor) .*expansion(factor)?
+mover_status .*movers?(status|stat|code|type|flag)? (move|moving|mobility)stat(us)?
+ignore gps.* .*coord.* x y easting northing
     (geo)?(lat|latitude|lon|long|lng|longitude|altitude) source(dataset|file)? dataset wave round
     .*(interview|enumerator|timestamp|created|updated|modified|snapshot|loaddate|loaddt).*
     file(name)? batch page sheet (is|true)?(match|dup|duplicate|link)(ed|es)? title salutation
@@ -53,9 +63,13 @@ ignore .*(weight|wgt|wght)s? wt pw peso poids gewicht gps.* .*coord.* x y eastin
 other (relative|relation|contact)s?name
 relationship (hh|household)?(relat|reln|relship|rship).* rel(head|hh|hoh|code)? parentesco.*
     lien.* verwandt.* kinship
+line (hh|household|member|roster)?(line|ligne|linea|linha){_NO}* ln lno pno perno pnum persno
+    {_NO}?(ligne|linea|linha|ordre|orden|ordem) roster{_NO}+ (member|person|pers)(no|nr|num|number)
 id (hh|household)member{_NO}+
-household h(id|hno) houseid iddomicilio {_NO}?(household|hh|hhld|hhold|hhd|hshld|dwelling){_NO}*
-    {_NO}?(family|fam|menage|hogar|vivienda|haushalts?|huishouden|famiglia){_NO}*
+structure {_NO}?(structure|struct|dwelling|dwellingunit|housingunit|vivienda|logement){_NO}*
+    {_NO}?(compound|concession|batiment|edificio|censushouse){_NO}* (du|hu){_NO}+
+household h(id|hno) houseid iddomicilio {_NO}?(household|hh|hhld|hhold|hhd|hshld){_NO}*
+    {_NO}?(family|fam|menage|hogar|haushalts?|huishouden|famiglia){_NO}*
 identifier:national ssn.* .*ssn .*(socsec|socialsec).* codicefiscale personnummer idcard.*
     {_coded("nin nino nid nhs national(insurance|identity)? passport dni nif nie cpf curp rut")}
     {_coded("cedula bsn nir aadhaa?r tin itin tax medicare")}

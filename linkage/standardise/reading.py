@@ -7,6 +7,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from linkage.core.role import DESIGN_ROLES
 from linkage.core.sides import Side
 from linkage.errors import InputError
 from linkage.reading import SourceTable
@@ -15,8 +16,9 @@ from linkage.standardise.addresses import standard_addresses
 from linkage.standardise.checks import key_of
 from linkage.standardise.coded import Coded, strings
 from linkage.standardise.dates import UnknownOrderError, standard_dates
+from linkage.standardise.keys import cluster_codes, household_codes
 from linkage.standardise.names import standard_names
-from linkage.standardise.numbers import clean_age, clean_code, clean_identifier, clean_phone
+from linkage.standardise.numbers import clean_age, clean_identifier, clean_phone
 from linkage.standardise.sexes import clean_sex
 from linkage.standardise.text import clean_text, whole_numbers
 from linkage.strings.text import Cleaner, fold, only_where
@@ -26,10 +28,8 @@ DATE_ROLES = (Role.BIRTH_DATE, Role.BIRTH_YEAR, Role.BIRTH_MONTH, Role.BIRTH_DAY
 ADDRESS_ROLES = (Role.ADDRESS, Role.HOUSE_NUMBER, Role.STREET, Role.UNIT, Role.POSTCODE)
 
 _CLEANERS: dict[Role, Cleaner] = {
-    Role.HOUSEHOLD: pc.utf8_trim_whitespace,
     Role.PHONE: clean_phone,
     Role.IDENTIFIER: clean_identifier,
-    Role.CLUSTER: clean_code,
     Role.AGE: lambda values: strings([clean_age(text) for text in fold(values).to_pylist()]),
 }
 
@@ -72,7 +72,7 @@ class MappedFile:
 
     def tasks(self) -> list[Task]:
         """Independent pieces of work, the slowest first. Each gives some standard columns."""
-        grouped = (Role.ID, *NAME_ROLES, *DATE_ROLES, *ADDRESS_ROLES)
+        grouped = (Role.ID, *DESIGN_ROLES, *NAME_ROLES, *DATE_ROLES, *ADDRESS_ROLES)
         singles = [field for field in self.fields if field.role not in grouped and field[self.side]]
         return [
             lambda: standard_addresses(self._given(ADDRESS_ROLES)),
@@ -84,10 +84,19 @@ class MappedFile:
     def _single(self, field: Field) -> dict[str, Coded | None]:
         source = field[self.side]
         assert source
+        if field.role == Role.HOUSEHOLD:
+            return {"household": household_codes(self._parts(source))}
+        if field.role == Role.CLUSTER:
+            return {"cluster": cluster_codes(self._parts(source))}
         column = read_source(self.table, source)
         if field.role == Role.SEX:
             return {"sex": clean_sex(column)}
         return {key_of(field): column.map(_CLEANERS.get(field.role, clean_text))}
+
+    def _parts(self, key: Source) -> list[Coded]:
+        """A key's columns. One that has a role of its own keeps its missing codes and recoding."""
+        own = {s.column: s for f in self.fields if (s := f[self.side]) and f.role != Role.ID}
+        return [read_source(self.table, own.get(name, Source(name))) for name in key.columns]
 
     def _dates(self) -> dict[str, Coded | None]:
         source = self._sources(DATE_ROLES).get(Role.BIRTH_DATE)

@@ -44,7 +44,7 @@ def add_file(
 def proposed_id(table: SourceTable, current: DataFile | None) -> str:
     if current and current.id_column in table.data.column_names:
         return current.id_column
-    return propose_id(table) or ""
+    return only[0] if len(only := propose_id(table)) == 1 else ""
 
 
 def add_table(

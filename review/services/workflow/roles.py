@@ -44,7 +44,8 @@ class Assignment:
             if choice:
                 role, was = held.get(name, (None, Source(name)))
                 order = choice.date_order if choice.role == Role.BIRTH_DATE else None
-                source = Source(name, choice.missing, was.recode * (role == choice.role), order)
+                kept_as = was if role == choice.role else Source(name)
+                source = replace(kept_as, missing=choice.missing, date_order=order)
                 (self._pair if choice.role in REPEATABLE_ROLES else self._single)(choice, source)
         self.fields.sort(key=lambda field: list(Role).index(field.role))
 

@@ -68,7 +68,9 @@ def birthdays(frame, form):
         ("id", "rec_id, unique_id, household_member_id, voter_reg_num"),
         ("postcode", "zip5, PLZ, Code postal, res_zip"),
         ("other", "mother_first_name, mailing_address, relative_name, nome_mae, HoH"),
-        ("ignore", "weight, interview_date, latitude"),
+        ("ignore", "interview_date, latitude, interview__status, _submission__status"),
+        ("weight", "weight, PERWT, design_weight"),
+        ("line", "line_no, PERNUM, members__id, redcap_repeat_instance, person_number"),
         ("", "V12, hh_size, date_of_death, decision, age_group"),
     ],
 )
@@ -210,10 +212,10 @@ def test_missing_codes_are_suggested_but_a_rare_surname_is_not_one(census, surve
 
 def test_guesses_and_unused_columns_are_told(census, survey):
     assert not describe_proposal(*tables(census, survey), proposed(census, survey))
-    survey = survey.rename(columns={"age": "umri"}).assign(weight="1.5")
+    survey = survey.rename(columns={"age": "umri"}).assign(latitude="1.5")
     guessed, unused = describe_proposal(*tables(census, survey), proposed(census, survey))
     assert "“umri” as age" in guessed
-    assert unused == "Not compared: “weight”."
+    assert unused == "Not compared: “latitude”."
 
 
 def tables(census, survey):

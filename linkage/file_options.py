@@ -1,0 +1,123 @@
+"""The command line's options for reading a census and a survey, and for their ids and roles."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from linkage.core.sides import SIDES, Side
+from linkage.errors import InputError
+from linkage.spec import Role, Spec
+
+if TYPE_CHECKING:
+    from linkage.reading import SourceTable
+
+READ_OPTIONS = {
+    "encoding": (str, "such as cp1250"),
+    "separator": (str, "the character between values"),
+    "sheet": (str, "the sheet of a workbook"),
+    "header_row": (int, "the row of the column names, from 1; 0 if there is none"),
+    "member": (str, "the file within a zip"),
+}
+ROW_NUMBERS, IGNORE, NO_TABLE = "rows", "ignore", "none"
+
+
+def add_file_options(command: ArgumentParser) -> None:
+    roles = command.add_argument_group(
+        "ids and roles",
+        "For both files or for one. A key of several columns is written with commas, outermost "
+        f"first. The roles are {', '.join(Role)} and {IGNORE}.",
+    )
+    for prefix in ("", *(f"{side}-" for side in SIDES)):
+        roles.add_argument(
+            f"--{prefix}id", metavar="COLUMNS", help=f"the id, or “{ROW_NUMBERS}” for row numbers"
+        )
+        roles.add_argument(
+            f"--{prefix}role", action="append", default=[], metavar="ROLE=COLUMN", help="repeatable"
+        )
+    reading = command.add_argument_group("reading", "Needed only where a file is ambiguous.")
+    for side in SIDES:
+        for option, (kind, text) in READ_OPTIONS.items():
+            flag = f"--{side}-{option.replace('_', '-')}"
+            reading.add_argument(flag, type=kind, metavar=option.upper(), help=text)
+        reading.add_argument(f"--{side}-codes", action="store_true", help="not their value labels")
+        reading.add_argument(
+            f"--{side}-households",
+            metavar="TABLE",
+            help=f"a household table to join: a file, a sheet, a file in the zip or “{NO_TABLE}”",
+        )
+        reading.add_argument(
+            f"--{side}-join", metavar="COLUMNS", help="the people's columns that refer to it"
+        )
+
+
+def input_files(arguments: Namespace) -> list[Path]:
+    """The files that are read, and so must not be written over."""
+    homes = [getattr(arguments, f"{side}_households") for side in SIDES]
+    return [arguments.census, arguments.survey, *(Path(name) for name in homes if name)]
+
+
+def read_side(arguments: Namespace, side: Side) -> "SourceTable":
+    from linkage.joining import join_households, read_people
+    from linkage.reading import ReadOptions, read_table
+
+    options = {option: getattr(arguments, f"{side}_{option}") for option in READ_OPTIONS}
+    options["value_labels"] = not getattr(arguments, f"{side}_codes")
+    path, homes = getattr(arguments, side), getattr(arguments, f"{side}_households")
+    join = tuple(filter(None, (getattr(arguments, f"{side}_join") or "").split(",")))
+    if homes and Path(homes).is_file():
+        alike = ReadOptions(encoding=options["encoding"], value_labels=options["value_labels"])
+        people = read_people(path, ReadOptions(**options, households=""))
+        return join_households(people, read_table(homes, alike), join)
+    homes = "" if homes == NO_TABLE else homes
+    return read_people(path, ReadOptions(**options, households=homes, join=join))
+
+
+def with_choices(
+    spec: Spec, arguments: Namespace, census: "SourceTable", survey: "SourceTable"
+) -> Spec:
+    """The spec with its fields, or the proposed ones, changed as the options ask."""
+    from linkage.roles import propose_fields
+    from linkage.roles.choices import with_role
+
+    fields = spec.fields
+    for prefix, sides in (("", SIDES), *((f"{side}_", (side,)) for side in SIDES)):
+        chosen_id = getattr(arguments, f"{prefix}id")
+        ids = [] if chosen_id is None else [f"{Role.ID}={chosen_id}"]
+        for choice in (*ids, *getattr(arguments, f"{prefix}role")):
+            role, text = _parsed(choice)
+            tables = {side: census if side == "census" else survey for side in sides}
+            for side, columns in _columns(text, role, tables).items():
+                fields = with_role(fields or propose_fields(census, survey), side, role, columns)
+    return msgspec.structs.replace(spec, fields=fields)
+
+
+def _parsed(choice: str) -> tuple[Role | None, str]:
+    name, equals, text = choice.partition("=")
+    name = name.strip().lower().replace("-", "_").replace(" ", "_")
+    if not equals or name not in (*Role, IGNORE):
+        raise InputError(
+            f"“{choice}” does not give a role. Write ROLE=COLUMN, as in last_name=family. "
+            f"The roles are {', '.join(Role)} and {IGNORE}."
+        )
+    return None if name == IGNORE else Role(name), text
+
+
+def _columns(
+    text: str, role: Role | None, tables: dict[Side, "SourceTable"]
+) -> dict[Side, list[str]]:
+    """The columns that an option names, in each of the files that has them."""
+    found: dict[Side, list[str]] = {}
+    for side, table in tables.items():
+        headers = table.data.column_names
+        if text in headers:
+            found[side] = [text]
+        elif not text or (role == Role.ID and text == ROW_NUMBERS):
+            found[side] = []
+        elif set(names := [name.strip() for name in text.split(",")]) <= set(headers):
+            found[side] = names
+    if not found:
+        holds = (f"{t.name} has {', '.join(t.data.column_names[:20])}." for t in tables.values())
+        raise InputError(f"There is no column “{text}”. {' '.join(holds)}")
+    return found
