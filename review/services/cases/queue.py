@@ -78,7 +78,8 @@ class Queue:
         self.needs_match = statuses.needs_match(Purpose.REVIEW)
         self.set_aside = np.zeros(self.index.size, bool)
         self.set_aside[statuses.with_outcome(*Purpose.REVIEW.value)] = True
-        self.seen = np.zeros(self.index.size, bool)
+        # Nobody is asked to find a match for a record that could be anyone.
+        self.seen = self.index.too_little.copy()
         seen = self.index.nodes(statuses.in_force.of_kind(Kind.SEEN)["record"])
         self.seen[seen[seen != MISSING]] = True
 

@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 
 from linkage.core.arrays import MISSING, Flags, Floats, Ints, Rows
 from linkage.core.sides import SIDES, BySide, Side
+from linkage.results import SetAside
 from review.models import DataFile, Run
 from review.services.runs import cache
 from review.services.runs.results import report_of, run_table
@@ -159,6 +160,12 @@ class RunIndex:
             flagged.append(rows + self.span(side).start)
             originals.append(original[rows] + self.span(side).start)
         return np.concatenate(flagged), np.concatenate(originals)
+
+    @cached_property
+    def too_little(self) -> Flags:
+        """Whether the run set each node aside for holding too little to identify a person."""
+        reasons = np.concatenate([self.tables[side]["set_aside"] for side in SIDES])
+        return reasons == SetAside.TOO_LITTLE.value
 
     def standardised(self, side: Side, column: str, nodes: Nodes) -> pa.ChunkedArray:
         return self.tables[side][column].take(self.rows(nodes))

@@ -47,6 +47,8 @@ def run_table(run: Run, name: TableName) -> pa.Table:
             table = table.append_column("ruling", pa.array(np.zeros(len(table), np.int8)))
             table = table.append_column("rules", pa.array(np.zeros(len(table), np.int32)))
         return table
+    if "set_aside" not in table.column_names:  # Version 0.1.0 set no record aside.
+        table = table.append_column("set_aside", pa.array(np.zeros(len(table), np.int8)))
     return table.append_column("record", pa.array(versions.record_pks(run.files[name])))
 
 
