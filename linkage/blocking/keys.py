@@ -8,16 +8,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING, Ints, Positions
+from linkage.core.columns import Column
 from linkage.core.records import Records
+from linkage.core.sides import SIDES, Side
 from linkage.core.threads import in_threads
 from linkage.errors import InputError
 from linkage.spec import Pass, Role
 from linkage.strings.soundex import soundex
+from linkage.strings.text import rewrite
 
 EITHER_ORDER = "names:either_order"
 """The Soundex codes of the first and last name, whichever column each is in."""
 
+LAST_WORD = "last_name:last_word"
 AGE_BAND = 5
+SEVERAL_WORDS = 0.05
+"""The share of names with several words from which the last word is worth a key of its own."""
+OTHERS: dict[str, Side] = {"census_other": "census", "survey_other": "survey"}
+"""Forms that take one file's further column, such as a birth name, wherever it is filled."""
 
 
 def _part(start: int, stop: int | None = None) -> Callable[[pa.Array], pa.Array]:
@@ -26,6 +34,7 @@ def _part(start: int, stop: int | None = None) -> Callable[[pa.Array], pa.Array]
 
 FORMS: dict[str, tuple[str, Callable[[pa.Array], pa.Array]]] = {
     "soundex": ("Soundex", soundex),
+    "last_word": ("last word's Soundex", lambda values: soundex(rewrite(values, ("^.* ", "")))),
     "initial": ("initial", _part(0, 1)),
     "year": ("year", _part(0, 4)),
     "month_day": ("month and day", _part(4, 8)),
@@ -49,10 +58,18 @@ def with_keys(records: Records) -> Records:
         for name, column in records.columns.items()
         for form in ROLE_FORMS.get(column.role, ())
     }
+    if (last := records.columns.get("last_name")) and _often_several_words(last):
+        wanted[LAST_WORD] = "last_word", last.values
     distinct = {(form, id(values)): (form, values) for form, values in wanted.values()}
     codes = dict(zip(distinct, in_threads(_derive, distinct.values()), strict=True))
     key_codes = {key: codes[form, id(values)] for key, (form, values) in wanted.items()}
     return replace(records, key_codes=key_codes)
+
+
+def _often_several_words(column: Column) -> bool:
+    several = pc.match_substring(column.values, " ").to_numpy(zero_copy_only=False)
+    shares = (np.append(several, False)[column[side]].mean() for side in SIDES)
+    return bool(several.any()) and any(share > SEVERAL_WORDS for share in shares)
 
 
 def _derive(job: tuple[str, pa.Array]) -> Ints:
@@ -65,6 +82,12 @@ def _derive(job: tuple[str, pa.Array]) -> Ints:
 
 def available(records: Records) -> list[str]:
     keys = [*records.columns, *records.key_codes]
+    keys += [
+        f"{name}:{side}_other"
+        for name, column in records.columns.items()
+        for side in SIDES
+        if any(codes.max(initial=MISSING) >= 0 for codes in column.every(side)[1:])
+    ]
     if "age" in keys:
         keys.append("age:band")
     if "first_name" in keys and "last_name" in keys:
@@ -81,7 +104,7 @@ def key_values(
     records: Records, key: str, census: Positions | slice, survey: Positions | slice
 ) -> list[Ints]:
     """A key's int32 code, or MISSING, for the chosen census records and survey records."""
-    if key not in available(records):
+    if key not in available(records) and not _seldom_of_use(records, key):
         raise InputError(
             f"The blocking key “{key}” cannot be made from these files. "
             f"Choose from: {', '.join(available(records))}."
@@ -96,13 +119,28 @@ def key_values(
     name = key if key in records.columns else key.rpartition(":")[0]
     column = records.columns[name]
     codes = [column.census[census], column.survey[survey]]
+    if key != name and (side := OTHERS.get(key.rpartition(":")[2])):
+        place, chosen = SIDES.index(side), census if side == "census" else survey
+        for other in column.every(side)[:0:-1]:
+            codes[place] = np.where(other[chosen] >= 0, other[chosen], codes[place])
+        return codes
     if name == "age":
         ages, width = years(records), 1 if key == name else AGE_BAND
         aged = [ages + max(records.age_gap, 0), ages + max(-records.age_gap, 0)]
         return [
             np.where(ages < 0, MISSING, a // width)[c] for a, c in zip(aged, codes, strict=True)
         ]
-    return codes if key == name else [records.key_codes[key][side] for side in codes]
+    if key == name:
+        return codes
+    derived = records.key_codes.get(key)
+    derived = _derive((key.rpartition(":")[2], column.values)) if derived is None else derived
+    return [derived[side] for side in codes]
+
+
+def _seldom_of_use(records: Records, key: str) -> bool:
+    """Whether a key can be made, though these files give no reason to offer it."""
+    name, _, form = key.rpartition(":")
+    return name in records.columns and (form in OTHERS or key == LAST_WORD)
 
 
 def label(key: str) -> str:
@@ -112,6 +150,8 @@ def label(key: str) -> str:
     name, _, form = key.rpartition(":")
     if form == "band":
         return f"age in {AGE_BAND}-year bands"
+    if name and form in OTHERS:
+        return f"{name.replace('_', ' ')}, or the {OTHERS[form]}'s other one"
     words = f"{name} {FORMS[form][0]}" if name and form in FORMS else key
     return words.replace("_", " ")
 

@@ -33,6 +33,7 @@ LEAST_LEFT = 0.05  # However well the files match, this share is budgeted as lef
 KEY_PENALTY = 0.001  # Of two passes that are worth the same, the one with fewer keys wins.
 PREFERRED = (
     *("cluster", "first_name:soundex", "first_name:initial", "last_name:soundex"),
+    *("last_name:last_word", "last_name:census_other", "last_name:survey_other"),
     *("last_name:initial", "birth_date", "birth_date:year", "birth_date:month_day"),
     *("house_number", "street:soundex", "box", "phone", "postcode", "age"),
 )

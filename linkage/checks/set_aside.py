@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING, Flags, Ints, Positions, Rows
-from linkage.core.columns import Column
 from linkage.core.hashes import scramble
 from linkage.core.records import ODD, Records
 from linkage.core.sides import SIDES, BySide, Side
@@ -119,7 +118,7 @@ def _without_names(records: Records, side: Side, chosen: Flags) -> Records:
     if not chosen.any():
         return records
     blanked = {
-        name: _with_codes(column, side, np.where(chosen, np.int32(MISSING), column[side]))
+        name: column.changed(side, lambda codes: np.where(chosen, np.int32(MISSING), codes))
         for name, column in records.columns.items()
         if name in NAMES
     }
@@ -159,10 +158,6 @@ def _screen(records: Records, side: Side, ids: pa.Array) -> tuple[Ints, Position
     return reason, copy_of
 
 
-def _with_codes(column: Column, side: Side, codes: Ints) -> Column:
-    return replace(column, census=codes) if side == "census" else replace(column, survey=codes)
-
-
 def _only(records: Records, side: Side, kept: Flags) -> Records:
     """The records with only some of one file's, in the same order."""
     file = records[side]
@@ -176,6 +171,8 @@ def _only(records: Records, side: Side, kept: Flags) -> Records:
         keys=file.keys[lived_in],
         contents=file.contents[lived_in],
     )
-    columns = {name: _with_codes(c, side, c[side][kept]) for name, c in records.columns.items()}
+    columns = {
+        name: c.changed(side, lambda codes: codes[kept]) for name, c in records.columns.items()
+    }
     records = replace(records, columns=columns)
     return replace(records, census=order) if side == "census" else replace(records, survey=order)

@@ -1,6 +1,6 @@
 """Both files in a canonical order, so that no result depends on the order of their rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -63,10 +63,7 @@ class Records(Sided[FileOrder]):
 
     def against_itself(self, side: Side) -> "Records":
         """One file on both sides, for finding its duplicates."""
-        columns = {
-            name: replace(column, census=column[side], survey=column[side])
-            for name, column in self.columns.items()
-        }
+        columns = {name: column.against_itself(side) for name, column in self.columns.items()}
         return Records(columns, self[side], self[side], self.key_codes)
 
     def sample(self, size: int) -> Positions:
@@ -98,7 +95,7 @@ def arrange(columns: dict[str, Column], ids: BySide[pa.StringArray]) -> Records:
     columns.pop("household", None)
 
     def reorder(column: Column) -> Column:
-        return replace(column, census=column.census[census.rows], survey=column.survey[survey.rows])
+        return column.rearranged(lambda ours, theirs: (ours[census.rows], theirs[survey.rows]))
 
     ordered = dict(zip(columns, in_threads(reorder, columns.values()), strict=True))
     return Records(ordered, census, survey, {})

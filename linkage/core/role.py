@@ -14,6 +14,12 @@ class Role(StrEnum):
     MIDDLE_NAME = "middle_name"
     LAST_NAME = "last_name"
     SUFFIX = "suffix"
+    PARTICLE = "particle"
+    SECOND_SURNAME = "second_surname"
+    BIRTH_NAME = "birth_name"
+    OTHER_LAST_NAME = "other_last_name"
+    OTHER_FIRST_NAME = "other_first_name"
+    OTHER_FULL_NAME = "other_full_name"
     SEX = "sex"
     AGE = "age"
     BIRTH_DATE = "birth_date"
@@ -28,6 +34,9 @@ class Role(StrEnum):
     UNIT = "unit"
     POSTCODE = "postcode"
     PHONE = "phone"
+    OTHER_ADDRESS = "other_address"
+    OTHER_POSTCODE = "other_postcode"
+    OTHER_PHONE = "other_phone"
     WEIGHT = "weight"
     MOVER_STATUS = "mover_status"
     AREA = "area"
@@ -36,6 +45,12 @@ class Role(StrEnum):
     TEXT = "text"
 
 
+FURTHER_NAME_ROLES = (
+    *(Role.PARTICLE, Role.SECOND_SURNAME, Role.BIRTH_NAME),
+    *(Role.OTHER_LAST_NAME, Role.OTHER_FIRST_NAME, Role.OTHER_FULL_NAME),
+)
+FURTHER_ROLES = (*FURTHER_NAME_ROLES, Role.OTHER_ADDRESS, Role.OTHER_POSTCODE, Role.OTHER_PHONE)
+"""Columns that add to another field of their own file, and need no like in the other file."""
 KEY_ROLES = (Role.ID, Role.HOUSEHOLD, Role.CLUSTER)
 """The roles that may be made of several columns."""
 DESIGN_ROLES = (Role.WEIGHT, Role.MOVER_STATUS)

@@ -6,9 +6,11 @@ from textwrap import shorten
 
 from anyascii import anyascii
 
+from linkage.core.role import FURTHER_ROLES
 from linkage.core.sides import SIDES
 from linkage.core.threads import in_threads
 from linkage.reading import SourceTable
+from linkage.roles.further import map_further_columns
 from linkage.roles.headers import read_header
 from linkage.roles.homes import map_shared_homes
 from linkage.roles.keys import fit_clusters
@@ -28,7 +30,8 @@ def propose_id(table: SourceTable) -> tuple[str, ...]:
 
 
 def map_table(table: SourceTable) -> Mapping:
-    return map_file(sample_columns(table.data), table.options.join, table.joined)
+    mapping = map_file(sample_columns(table.data), table.options.join, table.joined)
+    return map_further_columns(mapping)
 
 
 def propose_fields(census: SourceTable, survey: SourceTable) -> tuple[Field, ...]:
@@ -92,7 +95,7 @@ def describe_proposal(
 
 def is_guess(name: str, role: Role) -> bool:
     """Whether a column has a role that its header does not suggest."""
-    if role in REPEATABLE_ROLES:
+    if role in (*REPEATABLE_ROLES, *FURTHER_ROLES):
         return False
     meaning, parts = read_header(name).meaning, (Role.FIRST_NAME, Role.LAST_NAME)
     return not meaning or (role in parts and meaning in parts and meaning != role)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice, zip_longest
 
 import numpy as np
 
@@ -14,10 +15,12 @@ from linkage.errors import InputError
 from linkage.reading import SourceTable
 from linkage.spec import Field, Role
 from linkage.standardise import codings
+from linkage.standardise.alternatives import alternative_key, take_alternatives
 from linkage.standardise.anchors import find_anchors
+from linkage.standardise.both_names import both_names
 from linkage.standardise.checks import FOUND_IN_ADDRESSES, check_fields, in_words, key_of
 from linkage.standardise.coded import Coded, share, strings
-from linkage.standardise.full_names import with_full_name
+from linkage.standardise.name_order import put_in_order
 from linkage.standardise.reading import MappedFile
 from linkage.standardise.reconcile import ages_from_births, local_phones, with_centuries, with_epoch
 
@@ -67,9 +70,11 @@ def standard_columns(
         check_fields(fields, file.side, file.table)
     cleaned = _cleaned(files)
     columns = _united(cleaned, files, {key_of(field): field.role for field in fields})
+    split = [side for side in SIDES if any(f.role == Role.FULL_NAME and f[side] for f in fields)]
+    notes = put_in_order(columns, split)
     usable = {key: column for key, column in columns.items() if all(_filled_sides(column))}
     anchors = cache(lambda: find_anchors(usable))
-    notes = _derive_ages(columns, anchors)
+    notes += _derive_ages(columns, anchors)
     paired = {key_of(f) for f in fields for side in (f.census, f.survey) if side and side.recode}
     for key in sorted(usable.keys() - paired):
         notes += _align(key, columns, anchors)
@@ -95,11 +100,14 @@ def _cleaned(files: Sequence[MappedFile]) -> list[dict[str, Coded]]:
     for (_, side, _), found in zip(tasks, in_threads(lambda t: t[2](), tasks), strict=True):
         cleaned[side] |= {key: column for key, column in found.items() if column}
     census, survey = cleaned
-    for own, other in (cleaned, cleaned[::-1]):
-        if full := own.pop("full_name", None):
-            own |= with_full_name(own, full, other)
+    for own, names in zip(cleaned, both_names(in_threads(MappedFile.names, files)), strict=True):
+        own |= names
     if "phone" in census and "phone" in survey:
         census["phone"], survey["phone"] = local_phones(census["phone"], survey["phone"])
+    for own, other in (cleaned, cleaned[::-1]):
+        if phones := own.pop("other_phone", None):
+            local = local_phones(phones, other["phone"])[0] if "phone" in other else phones
+            own[alternative_key("phone", "other_phone")] = local
     for own, other in (cleaned, cleaned[::-1]):
         if "birth_date" in own:
             theirs = other.get("birth_date")
@@ -112,14 +120,27 @@ def _united(
 ) -> dict[str, Column]:
     """Each key's codes in both files, into one list of values. The name parts share theirs."""
     roles = {role.value: role for role in Role} | FOUND_IN_ADDRESSES | roles
+    if roles["second_surname"] == Role.SECOND_SURNAME:
+        roles["second_surname"] = Role.TEXT
+    others = [take_alternatives(own) for own in cleaned]
     keys = [key for key in roles if key in cleaned[0] or key in cleaned[1]]
     blanks = [Coded(strings([""]), np.zeros(len(file.table.data), np.int8)) for file in files]
 
+    def layers_of(key: str) -> list[tuple[Coded, Coded]]:
+        """The key's own census and survey columns, and then its further ones."""
+        held = ([cleaned[side].pop(key, None), *others[side].get(key, [])] for side in (0, 1))
+        return [(census or blanks[0], survey or blanks[1]) for census, survey in zip_longest(*held)]
+
     def unite(group: list[str]) -> dict[str, Column]:
-        parts = [cleaned[side].pop(key, blanks[side]) for key in group for side in (0, 1)]
-        values, codes = share(parts)
-        pairs = zip(group, codes[::2], codes[1::2], strict=True)
-        return {key: Column(roles[key], values, census, survey) for key, census, survey in pairs}
+        layers = {key: layers_of(key) for key in group}
+        values, codes = share([part for key in group for both in layers[key] for part in both])
+        pairs = zip(codes[::2], codes[1::2], strict=True)
+        return {
+            key: Column(
+                roles[key], values, *next(pairs), tuple(islice(pairs, len(layers[key]) - 1))
+            )
+            for key in group
+        }
 
     groups = [[key for key in NAME_KEYS if key in keys]]
     groups += [[key] for key in keys if key not in NAME_KEYS]

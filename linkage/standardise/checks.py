@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from linkage.core.role import DESIGN_ROLES, KEY_ROLES
+from linkage.core.role import DESIGN_ROLES, FURTHER_ROLES, KEY_ROLES
 from linkage.core.sides import Side
 from linkage.errors import InputError
 from linkage.reading import SourceTable
@@ -11,10 +11,11 @@ from linkage.spec import Field, Role
 
 REPEATABLE_ROLES = (Role.AREA, Role.IDENTIFIER, Role.CATEGORY, Role.TEXT)
 FOUND_IN_ADDRESSES = {"route": Role.ADDRESS, "box": Role.ADDRESS, "town_in_address": Role.AREA}
-# Design columns are never compared, so a compared field may share a name with their roles.
+# Specs from before the design and further roles may have given a field one of their names.
 RESERVED_NAMES = frozenset({*(role.value for role in Role), *FOUND_IN_ADDRESSES}) - {
     *REPEATABLE_ROLES,
     *DESIGN_ROLES,
+    *FURTHER_ROLES,
 }
 
 

@@ -9,7 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.standardise.coded import Coded, first_filled, share, strings
-from linkage.standardise.names import KIN, PARTICLES, SUFFIXES, TITLES, clean_name
+from linkage.standardise.names import (
+    KIN,
+    PARTICLES,
+    SUFFIXES,
+    SYLLABLE_SURNAMES,
+    TITLES,
+    VIETNAMESE_SURNAMES,
+    clean_name,
+    without_joined_titles,
+)
 from linkage.standardise.nicknames import known_first_names
 from linkage.standardise.text import NO_ANSWER, blank
 from linkage.standardise.words import Words
@@ -24,13 +33,22 @@ Parts = dict[str, Coded]
 
 @dataclass(frozen=True)
 class NameOrder:
-    """How full names are written. `surnames` is `l` for one, `ll` for two, `l-` for the first."""
+    """How full names are written. `surnames` is `l` for one, `ll` for two, `l-` for the first.
+
+    With `given_last`, the middle names stand between the surname and the first name.
+    """
 
     surname_first: bool
     surnames: str
+    given_last: bool = False
 
 
 _ORDERS = [NameOrder(first, surnames) for surnames in ("l", "l-", "ll") for first in (False, True)]
+_TOLD_BY_SURNAMES = {
+    NameOrder(True, "l", given_last=True): VIETNAMESE_SURNAMES,
+    NameOrder(True, "l"): SYLLABLE_SURNAMES,
+}
+"""The order of a file in which most names begin with one of these surnames."""
 
 
 def with_full_name(own: Parts, full: Coded, other: Parts) -> Parts:
@@ -54,15 +72,22 @@ def _name_order(full: Coded, known: Parts) -> NameOrder:
     drawn = hashes(full.values) % np.uint64(len(full.values) // NAMES_TRIED + 1) == 0
     tried = Coded(full.values.filter(drawn), np.arange(drawn.sum()))
     splits = [_split(tried, order) for order in _ORDERS]
+    for order, surnames in _TOLD_BY_SURNAMES.items():
+        trailing, leading = (_holding(parts.get("last_name"), surnames) for parts in splits[:2])
+        if leading > max(trailing, len(tried.codes) / 2):
+            return order
     found = [_people_known(parts, known) for parts in splits]
     if max(found) < 3:
-        names = strings(sorted(known_first_names()))
         usual, turned = (
-            pc.is_in(parts["first_name"].rows(), names).true_count if _named(parts) else 0
+            _holding(parts["first_name"], known_first_names()) if _named(parts) else 0
             for parts in splits[:2]
         )
         return _ORDERS[turned > 2 * usual + 2 and turned > 0.1 * len(tried.codes)]
     return next(order for order, n in zip(_ORDERS, found, strict=True) if 1.2 * n >= max(found))
+
+
+def _holding(part: Coded | None, names: frozenset[str]) -> int:
+    return pc.is_in(part.rows(), strings(sorted(names))).true_count if part else 0
 
 
 def _people_known(parts: Parts, known: Parts) -> int:
@@ -79,7 +104,7 @@ def _people_known(parts: Parts, known: Parts) -> int:
 
 def _split(full: Coded, order: NameOrder) -> Parts:
     marked = pc.replace_substring(
-        pc.replace_substring(full.values, ",", f" {_COMMA} "), "-", _HYPHEN
+        pc.replace_substring(without_joined_titles(full.values), ",", f" {_COMMA} "), "-", _HYPHEN
     )
     texts = clean_name(marked)
     parts = Words.of(texts, _kind_of_word).parts(partial(_label, order=order), _PARTS)
@@ -114,6 +139,8 @@ def _label(shape: str, order: NameOrder) -> str:
         roles = _spelt_out(surnames, order.surnames.ljust(len(surnames), "l")) + "f"
     elif len(places) < 2:
         roles = "l" if "t" in shape else "f"
+    elif order.given_last:
+        roles = "l" + "f".rjust(len(kinds) - 1, "m")
     elif order.surname_first:
         roles = _spelt_out(_units(kinds[:-1]), order.surnames) + "f"
     else:

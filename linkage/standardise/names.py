@@ -9,6 +9,7 @@ from linkage.strings.text import only_where, rewrite
 
 _TITLES = """
     MR MRS MS MISS MX DR REV REVD PROF SIR DAME LADY LORD HON CAPT SRA SRTA MME MLLE HERR FRAU
+    SMT
 """
 TITLES = frozenset(_TITLES.split())
 SUFFIXES = {
@@ -21,6 +22,16 @@ _PARTICLES = """
     EL BIN BINT IBN
 """
 PARTICLES = frozenset(_PARTICLES.split())
+_SYLLABLE_SURNAMES = """
+    WANG LI ZHANG LIU CHEN YANG HUANG ZHAO WU ZHOU XU SUN MA ZHU HU GUO HE GAO LIN LUO ZHENG LIANG
+    XIE SONG TANG HAN FENG DENG CAO PENG ZENG XIAO TIAN DONG YUAN PAN YU JIANG CAI WEI LU CHAN WONG
+    CHEUNG LAU CHANG TSAI TAN LIM KIM LEE PARK CHOI JUNG JEONG KANG CHO JO YOON YUN JANG OH SEO SHIN
+    KWON HWANG AHN YOO HONG JEON
+"""
+SYLLABLE_SURNAMES = frozenset(_SYLLABLE_SURNAMES.split())
+"""The commonest Chinese and Korean surnames, which over half of such a file's people have."""
+_VIETNAMESE_SURNAMES = "NGUYEN TRAN LE PHAM HOANG HUYNH PHAN VU VO DANG BUI DO HO NGO DUONG LY"
+VIETNAMESE_SURNAMES = frozenset(_VIETNAMESE_SURNAMES.split())
 STAND_INS = (
     r"(NO|SIN|SANS) (NAME|NOMBRE|NOM)|NONAME|ANON(YMOUS)?|[FL]NU|NF?MN|NMI|NLN|RESPONDENT|"
     r"(CURRENT )?(RESIDENT|OCCUPANT)|HOUSEHOLDER|(LADY|MAN|HEAD|GENTLEMAN) OF( TH?E?)?( HOUSE\w*)?|"
@@ -37,6 +48,8 @@ KIN = frozenset(_KIN.split())
 
 _SUFFIX = "|".join(SUFFIXES)
 _TITLE = "|".join(sorted(TITLES))
+_JOINED_TITLE = r"^\s*(?:Mrs|Mr|Miss|Ms|Dr)([A-Z][a-z])"
+"""As in MrJohn. Only the capital shows that MRINAL is no Mr Inal."""
 
 
 def standard_names(given: dict[str, Coded]) -> dict[str, Coded | None]:
@@ -45,7 +58,8 @@ def standard_names(given: dict[str, Coded]) -> dict[str, Coded | None]:
     suffixes = [given["suffix"].map(_clean_suffix)] if "suffix" in given else []
     for key in ("last_name", "first_name", "middle_name"):
         if key in given:
-            cleaned = given[key].map(clean_name)
+            typed = given[key].map(without_joined_titles) if key == "first_name" else given[key]
+            cleaned = typed.map(clean_name)
             suffixes.append(cleaned.map(_suffix_of))
             own[key] = cleaned.map(_surname if key == "last_name" else _given_name)
     return {**own, "suffix": first_filled(*suffixes), "full_name": given.get("full_name")}
@@ -53,6 +67,11 @@ def standard_names(given: dict[str, Coded]) -> dict[str, Coded | None]:
 
 def clean_name(values: pa.StringArray) -> pa.StringArray:
     return blank_matching(blank(plain_words(values), NO_ANSWER), STAND_INS)
+
+
+def without_joined_titles(values: pa.StringArray) -> pa.StringArray:
+    joined = pc.match_substring_regex(values, _JOINED_TITLE)
+    return only_where(values, joined, lambda some: rewrite(some, (_JOINED_TITLE, r"\1")))
 
 
 def _clean_suffix(values: pa.StringArray) -> pa.StringArray:

@@ -7,17 +7,17 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.core.role import DESIGN_ROLES
+from linkage.core.role import DESIGN_ROLES, FURTHER_NAME_ROLES
 from linkage.core.sides import Side
 from linkage.errors import InputError
 from linkage.reading import SourceTable
 from linkage.spec import Field, Role, Source
 from linkage.standardise.addresses import standard_addresses
+from linkage.standardise.alternatives import alternative_key
 from linkage.standardise.checks import key_of
 from linkage.standardise.coded import Coded, strings
 from linkage.standardise.dates import UnknownOrderError, standard_dates
 from linkage.standardise.keys import cluster_codes, household_codes
-from linkage.standardise.names import standard_names
 from linkage.standardise.numbers import clean_age, clean_identifier, clean_phone
 from linkage.standardise.sexes import clean_sex
 from linkage.standardise.text import clean_text, whole_numbers
@@ -26,9 +26,13 @@ from linkage.strings.text import Cleaner, fold, only_where
 NAME_ROLES = (Role.FULL_NAME, Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME, Role.SUFFIX)
 DATE_ROLES = (Role.BIRTH_DATE, Role.BIRTH_YEAR, Role.BIRTH_MONTH, Role.BIRTH_DAY)
 ADDRESS_ROLES = (Role.ADDRESS, Role.HOUSE_NUMBER, Role.STREET, Role.UNIT, Role.POSTCODE)
+_OTHER_ADDRESS = {Role.OTHER_ADDRESS: "address", Role.OTHER_POSTCODE: "postcode"}
+LONGEST_COMPARED = 120
+"""Characters. No name or address is longer, and comparing takes the square of the length."""
 
 _CLEANERS: dict[Role, Cleaner] = {
     Role.PHONE: clean_phone,
+    Role.OTHER_PHONE: clean_phone,
     Role.IDENTIFIER: clean_identifier,
     Role.AGE: lambda values: strings([clean_age(text) for text in fold(values).to_pylist()]),
 }
@@ -64,6 +68,15 @@ def read_source(table: SourceTable, source: Source) -> Coded:
     return column.map(lambda values: only_where(values, places.is_valid(), lambda _: changed))
 
 
+def _bounded(values: pa.StringArray) -> pa.StringArray:
+    long = pc.greater(pc.binary_length(values), LONGEST_COMPARED)
+    return only_where(
+        values,
+        long,
+        lambda some: pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(some), 0, LONGEST_COMPARED),
+    )
+
+
 @dataclass(frozen=True)
 class MappedFile:
     table: SourceTable
@@ -72,14 +85,24 @@ class MappedFile:
 
     def tasks(self) -> list[Task]:
         """Independent pieces of work, the slowest first. Each gives some standard columns."""
-        grouped = (Role.ID, *DESIGN_ROLES, *NAME_ROLES, *DATE_ROLES, *ADDRESS_ROLES)
+        grouped = {Role.ID, *DESIGN_ROLES, *NAME_ROLES, *DATE_ROLES, *ADDRESS_ROLES}
+        grouped |= {*FURTHER_NAME_ROLES, *_OTHER_ADDRESS}
         singles = [field for field in self.fields if field.role not in grouped and field[self.side]]
         return [
             lambda: standard_addresses(self._given(ADDRESS_ROLES)),
-            lambda: standard_names(self._given(NAME_ROLES)),
+            self._other_address,
             self._dates,
             *(partial(self._single, field) for field in singles),
         ]
+
+    def names(self) -> dict[str, Coded]:
+        """The columns of names as typed, by role. They are cleaned beside the other file's."""
+        return self._given((*NAME_ROLES, *FURTHER_NAME_ROLES))
+
+    def _other_address(self) -> dict[str, Coded | None]:
+        given = self._given(tuple(_OTHER_ADDRESS))
+        parts = standard_addresses({_OTHER_ADDRESS[Role(role)]: given[role] for role in given})
+        return {alternative_key(key, Role.OTHER_ADDRESS): part for key, part in parts.items()}
 
     def _single(self, field: Field) -> dict[str, Coded | None]:
         source = field[self.side]
@@ -91,7 +114,7 @@ class MappedFile:
         column = read_source(self.table, source)
         if field.role == Role.SEX:
             return {"sex": clean_sex(column)}
-        return {key_of(field): column.map(_CLEANERS.get(field.role, clean_text))}
+        return {key_of(field): column.map(_bounded).map(_CLEANERS.get(field.role, clean_text))}
 
     def _parts(self, key: Source) -> list[Coded]:
         """A key's columns. One that has a role of its own keeps its missing codes and recoding."""
@@ -113,4 +136,6 @@ class MappedFile:
 
     def _given(self, roles: Sequence[Role]) -> dict[str, Coded]:
         sources = self._sources(roles).items()
-        return {role.value: read_source(self.table, source) for role, source in sources}
+        return {
+            role.value: read_source(self.table, source).map(_bounded) for role, source in sources
+        }

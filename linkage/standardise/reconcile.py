@@ -101,4 +101,5 @@ def ages_from_births(
     )
     sides = [ages, derived] if aged_side == "census" else [derived, ages]
     values = strings([str(number) for number in range(OLDEST + 1)])
-    return Column(Role.AGE, values, *(side.astype(np.int32) for side in sides)), year
+    census, survey = (side.astype(np.int32) for side in sides)
+    return Column(Role.AGE, values, census, survey), year

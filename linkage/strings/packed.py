@@ -39,22 +39,6 @@ def one_edit(chars: Ints, a: Offset, length_a: int, b: Offset, length_b: int) ->
 
 
 @njit(cache=True, nogil=True)
-def has_words(
-    chars: Ints, whole: Offset, whole_length: int, part: Offset, part_length: int
-) -> bool:
-    """Whether the shorter string is the first or the last words of the longer."""
-    gap = whole_length - part_length
-    for start, border in ((whole, whole + part_length), (whole + gap, whole + gap - 1)):
-        if gap > 1 and chars[border] == SPACE:
-            agreeing = 0
-            while agreeing < part_length and chars[start + agreeing] == chars[part + agreeing]:
-                agreeing += 1
-            if agreeing == part_length:
-                return True
-    return False
-
-
-@njit(cache=True, nogil=True)
 def _similarities(chars: Ints, starts: Ints, first: Ints, second: Ints) -> tuple[Floats, Ints]:
     similarity = np.full(len(first), np.nan)
     prefix = np.zeros(len(first), np.int8)

@@ -9,11 +9,16 @@ from itertools import groupby
 from django.utils.safestring import SafeString
 from rapidfuzz.distance import Hamming, Levenshtein
 
+from linkage.core.role import FURTHER_NAME_ROLES
+from linkage.names.as_compared import words_found_in
 from linkage.standardise.address_words import STREET_TYPES
 from review.services.runs.people import NAME_PARTS, Facet, Person
 
 UNRELATED = 0.45
 """Below this similarity the letters that two words share are chance, so all of each is marked."""
+
+_EXCHANGED = {"first": "last", "last": "first"}
+_OTHER_NAMES = [f"field:{role}" for role in FURTHER_NAME_ROLES]
 
 
 @dataclass(frozen=True)
@@ -59,10 +64,29 @@ def _counterpart(facet: Facet, person: Person, other: Person) -> str:
     text = other.texts[facet.key]
     if facet.key == "address":
         return _street_types_as_in(person.texts["address"], text)
-    if facet.key != "name" or not other.texts.get("last"):
+    if facet.key not in ("name", *NAME_PARTS):
         return text
-    return " ".join(
-        [text, *(person.texts[key] for key in NAME_PARTS if other.texts.get(key) == "")]
+    if facet.key in _EXCHANGED and _names_exchanged(person, other):
+        text = other.texts[_EXCHANGED[facet.key]]
+    words = [text, *words_found_in(person.texts[facet.key], text)]
+    if facet.key == "name" and other.texts.get("last"):
+        words += [person.texts[key] for key in NAME_PARTS if other.texts.get(key) == ""]
+    # A name that the other has as a birth name or an alias is no difference either.
+    own = _folded(person.texts[facet.key]).split()
+    further = " ".join(other.texts.get(key, "") for key in _OTHER_NAMES)
+    return " ".join([*words, *(word for word in _folded(further).split() if word in own)])
+
+
+def _names_exchanged(person: Person, other: Person) -> bool:
+    """Whether each one's first name is more like the other's last name than their first."""
+
+    def likeness(key: str, theirs: str) -> float:
+        a, b = person.texts.get(key), other.texts.get(theirs)
+        return Levenshtein.normalized_similarity(_folded(a), _folded(b)) if a and b else 0
+
+    return all(
+        likeness(key, crosswise) > max(UNRELATED, likeness(key, key))
+        for key, crosswise in _EXCHANGED.items()
     )
 
 

@@ -6,8 +6,9 @@ import numpy as np
 from django.utils.functional import cached_property
 
 from linkage.core.arrays import MISSING, Ints
+from linkage.names.as_compared import Named, grade_pairs
 from linkage.names.codes import CODES, suggest_code
-from linkage.names.grades import MEASURES, Grade, NamePart, grade_name
+from linkage.names.grades import Grade, NamePart
 from review.models.decisions import Kind
 from review.screens.highlight import Cell, cells
 from review.screens.labels import facet_label
@@ -15,6 +16,7 @@ from review.screens.tags import Facts
 from review.services.decisions.status import Statuses
 from review.services.runs import people, results
 from review.services.runs.index import RunIndex
+from review.services.runs.name_grades import named
 from review.services.runs.people import NAME_PARTS, Facet, Person, facets_of
 
 MOST_RIVALS = 4
@@ -152,11 +154,20 @@ class PairDetail:
         others = [
             [person.texts.get(key) for key in NAME_PARTS if key != part] for person in self.people
         ]
-        graded, suggested = grade_name(a, b, part), suggest_code(a, b, part, *others)
+        graded, suggested = grade_pairs(*self._named, part), suggest_code(a, b, part, *others)
         own = self.facts.of(self.nodes[0], _CODE_KINDS[part]) if self.facts else []
         code = next((int(fact.text) for fact in own if fact.other == self.nodes[1]), suggested)
-        measures = [MEASURES[measure] for measure in graded.measures]
-        return NameCheck(part, (a or "", b or ""), graded.grade, measures, suggested, code)
+        grade = Grade(graded.grades[0])
+        return NameCheck(part, (a or "", b or ""), grade, graded.in_words(0), suggested, code)
+
+    @cached_property
+    def _named(self) -> tuple[Named, Named]:
+        def of(person: Person) -> Named:
+            if person.corrected:
+                return Named({part: [self._name(person, part)] for part in _CODE_KINDS})
+            return named(self.index, person.side, np.array([person.node]))
+
+        return of(self.people[0]), of(self.people[1])
 
     def _name(self, person: Person, part: NamePart) -> str | None:
         if person.corrected and person.texts.get(part):

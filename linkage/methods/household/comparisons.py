@@ -1,6 +1,7 @@
 """Which comparisons the files allow, what each depends on, and making them for pairs."""
 
 from dataclasses import dataclass
+from itertools import islice, product
 from typing import Literal
 
 import msgspec
@@ -12,6 +13,7 @@ from linkage.core.arrays import MISSING, Flags, Floats, Ints, packed
 from linkage.core.columns import Column
 from linkage.core.pairs import Pairs
 from linkage.core.records import ADDRESS, Records
+from linkage.core.sides import SIDES
 from linkage.core.threads import in_threads
 from linkage.methods.household import levels as graded
 from linkage.methods.household.levels import Closeness, LevelSpec
@@ -132,6 +134,9 @@ def _sample(records: Records, name: str) -> Ints:
 
 def _parent(records: Records, name: str, earlier: list[str]) -> tuple[int, ...]:
     """The earlier field whose agreement makes strangers likeliest to agree on this one too."""
+    if name == "second_surname" and {"first_name", "last_name"} <= set(earlier):
+        # Brothers and sisters share both surnames, but then not the first name.
+        return earlier.index("last_name"), earlier.index("first_name")
     known = {"age": "birth_date", "first_name": "sex", "middle_name": "first_name"}.get(name)
     if known in earlier:
         return (earlier.index(known),)
@@ -158,8 +163,9 @@ def _comparison(records: Records, name: str, home: bool) -> Comparison:
     column = records.columns[name]
     kind = KINDS.get(name if name in HOME_ORDER else column.role, "words")
     homes = np.zeros(len(column.values) + 1, np.int32)
-    _count_homes(column.census, records.census.household, homes)
-    _count_homes(column.survey, records.survey.household, homes)
+    for side in SIDES:
+        for codes in column.every(side):
+            _count_homes(codes, records[side].household, homes)
     homes[MISSING] = 0
     specs, table = _levels_and_table(records, name, kind)
     # A category's common values have levels of their own, so rarity is among the rest.
@@ -222,6 +228,8 @@ def compare(records: Records, comparisons: Comparisons, pairs: Pairs) -> Compare
         column = records.columns[comparison.name]
         first, second = column.census.take(census), column.survey.take(survey)
         levels[row] = _compare_codes(records, comparison, first, second)
+        if column.others:
+            _take_best(records, comparison, pairs, levels[row], first, second)
         _lesser_rarity(comparison.rarity, first, second, rarities[row])
         if comparison.name in NAMES:
             name_rows[NAMES.index(comparison.name)] = row
@@ -235,6 +243,24 @@ def compare(records: Records, comparisons: Comparisons, pairs: Pairs) -> Compare
         )
         levels[list(name_rows.values())] = name_levels[list(name_rows)]
     return Compared(levels, _states(comparisons.each, levels, in_crowd(records, pairs)), rarities)
+
+
+def _take_best(
+    records: Records, comparison: Comparison, pairs: Pairs, levels: Ints, first: Ints, second: Ints
+) -> None:
+    """Where a field's further columns agree better, put their level and codes in its place."""
+    column = records.columns[comparison.name]
+    # By closeness, and then as listed. A further value that differs says nothing.
+    closeness = comparison.closeness.astype(np.int32)
+    rank = closeness * len(closeness) + np.arange(len(closeness))
+    rank[np.isin(closeness, (Closeness.UNKNOWN, Closeness.DIFFER))] = rank.max() + 1
+    census, survey = ([codes[pairs[side]] for codes in column.every(side)] for side in SIDES)
+    for ours, theirs in islice(product(census, survey), 1, None):
+        tried = np.flatnonzero((ours | theirs) >= 0)
+        found = _compare_codes(records, comparison, ours[tried], theirs[tried])
+        better = rank[found] < rank[levels[tried]]
+        taken = tried[better]
+        levels[taken], first[taken], second[taken] = found[better], ours[taken], theirs[taken]
 
 
 def _compare_codes(records: Records, comparison: Comparison, first: Ints, second: Ints) -> Ints:
@@ -267,8 +293,8 @@ def _states(each: tuple[Comparison, ...], levels: Ints, crowd: Flags) -> Ints:
     recent = np.zeros(levels.shape[1], np.int8)
     for row, comparison in enumerate(each):
         states[row] = crowd
-        for parent in comparison.parents:
-            states[row] += 2 * each[parent].closeness.take(levels[parent])
+        for place, parent in enumerate(comparison.parents):
+            states[row] += 2 * len(Closeness) ** place * each[parent].closeness.take(levels[parent])
         if (other := comparison.generation) is not None:
             states[row] += (
                 comparison.states // len(Closeness) * each[other].closeness.take(levels[other])

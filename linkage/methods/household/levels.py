@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from linkage.core.arrays import MISSING, Ints
+from linkage.core.arrays import MISSING, Ints, Offset
 from linkage.strings.jaro import common_prefix, jaro
-from linkage.strings.packed import has_words, little_in_common, one_edit
+from linkage.strings.packed import little_in_common, one_edit
+from linkage.strings.words import same_letters, shared_particles, slips_among_words, word_length
 
 
 class Closeness(IntEnum):
@@ -48,9 +49,10 @@ WORDS = (
     LevelSpec("different", D, 0.04),
     LevelSpec("different, and one is unusual", D, 0.02),
     LevelSpec("faintly alike, and one is unusual", D, 0.005),
+    LevelSpec("the same words in another order", N, 0.002, 0.8),
 )
 SAME, SLIP, TWO_NAMES, EXTRA_WORD, INITIAL, BEGINS, VERY_ALIKE, ALIKE = range(8)
-LOOKALIKE, FAINT, DIFFERENT, ODD, TRACE = range(8, 13)
+LOOKALIKE, FAINT, DIFFERENT, ODD, TRACE, REORDERED = range(8, 14)
 FIRST_NAMES = (
     *WORDS,
     LevelSpec("a nickname or translation", N, 0.03, 0.4),
@@ -59,7 +61,7 @@ FIRST_NAMES = (
     LevelSpec("exchanged with the middle name", N, 0.005),
     LevelSpec("fits the other's middle name", D, 0.004),
 )
-NICKNAME, EXCHANGED, MISPLACED, MIDDLE_EXCHANGED, MIDDLE_FITS = range(13, 18)
+NICKNAME, EXCHANGED, MISPLACED, MIDDLE_EXCHANGED, MIDDLE_FITS = range(14, 19)
 CODES = (
     LevelSpec("the same", A, 0.88, 1),
     LevelSpec("one slip apart", N, 0.05),
@@ -98,6 +100,17 @@ UNKNOWN_DIGIT = ord("?")
 
 
 @njit(cache=True, nogil=True)
+def _level_by_words(chars: Ints, a: Offset, long: int, b: Offset, short: int) -> int:
+    """The level of two values if the longer has all the other's words, or else MISSING."""
+    if same_letters(chars, a, long, b, short):
+        return SLIP
+    slips = slips_among_words(chars, a, long, b, short)
+    if slips:
+        return VERY_ALIKE if slips > 0 else MISSING
+    return REORDERED if long == short else EXTRA_WORD
+
+
+@njit(cache=True, nogil=True)
 def word_levels(chars: Ints, starts: Ints, homes: Ints, first: Ints, second: Ints) -> Ints:
     """Levels of WORDS. `homes` counts the households that have each value.
 
@@ -120,6 +133,11 @@ def word_levels(chars: Ints, starts: Ints, homes: Ints, first: Ints, second: Int
             a, b, long, short = b, a, short, long
         fewer, more = min(homes[x], homes[y]), max(homes[x], homes[y])
         usual = fewer >= 3 and fewer >= 0.02 * more
+        by_words = MISSING
+        if word_length(chars, a, a + long) < long:
+            by_words = _level_by_words(chars, a, long, b, short)
+            skipped = shared_particles(chars, a, b, short)
+            a, b, long, short = a + skipped, b + skipped, long - skipped, short - skipped
         prefix = common_prefix(chars, a, long, b, short)
         if short == 1 or long == 2:
             levels[pair] = INITIAL if prefix == short else DIFFERENT
@@ -127,8 +145,8 @@ def word_levels(chars: Ints, starts: Ints, homes: Ints, first: Ints, second: Int
             levels[pair] = DIFFERENT
         elif one_edit(chars, a, long, b, short):
             levels[pair] = TWO_NAMES if usual else SLIP
-        elif has_words(chars, a, long, b, short):
-            levels[pair] = EXTRA_WORD
+        elif by_words != MISSING:
+            levels[pair] = by_words
         else:
             similarity = jaro(chars, a, long, b, short, masks)
             similarity += 0.1 * prefix * (1 - similarity)
@@ -144,6 +162,22 @@ def word_levels(chars: Ints, starts: Ints, homes: Ints, first: Ints, second: Int
 
 
 @njit(cache=True, nogil=True)
+def _last_name_goes_on(names: Ints, pair: int, chars: Ints, starts: Ints) -> bool:
+    """Whether one name stops where the other has a further surname or forefather.
+
+    JUAN GARCIA has the last name GARCIA, which in JUAN GARCIA LOPEZ is read as a middle name.
+    """
+    for side in range(2):
+        last, own, middle = names[2, side, pair], names[1, side, pair], names[1, 1 - side, pair]
+        if middle >= 0 and own != middle:
+            a, b = np.int64(starts[middle]), np.int64(starts[last])
+            long, short = starts[middle + 1] - a, starts[last + 1] - b
+            if 1 < short <= long and slips_among_words(chars, a, long, b, short) == 0:
+                return True
+    return False
+
+
+@njit(cache=True, nogil=True)
 def refine_first_names(
     levels: Ints, names: Ints, chars: Ints, starts: Ints, nickname_starts: Ints, nicknames: Ints
 ) -> None:
@@ -154,6 +188,8 @@ def refine_first_names(
     """
     for pair in range(levels.shape[1]):
         level = levels[0, pair]
+        if LOOKALIKE <= levels[2, pair] <= TRACE and _last_name_goes_on(names, pair, chars, starts):
+            levels[2, pair] = EXTRA_WORD
         if level in (SAME, SLIP, EXTRA_WORD):
             continue
         x, y = names[0, 0, pair], names[0, 1, pair]

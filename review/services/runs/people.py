@@ -16,14 +16,15 @@ from review.services.runs import cache
 from review.services.runs.index import RunIndex
 from review.services.storage.numbering import Nodes
 
-_NAME = (Role.FULL_NAME, Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME, Role.SUFFIX)
+_SURNAME = (Role.PARTICLE, Role.LAST_NAME, Role.SECOND_SURNAME, Role.SUFFIX)
+_NAME = (Role.FULL_NAME, Role.FIRST_NAME, Role.MIDDLE_NAME, *_SURNAME)
 _BIRTH = (Role.BIRTH_DATE, Role.BIRTH_YEAR, Role.BIRTH_MONTH, Role.BIRTH_DAY)
 _ADDRESS = (Role.ADDRESS, Role.HOUSE_NUMBER, Role.STREET, Role.UNIT)
 _FACETS: dict[str, tuple[Role, ...]] = {
     "name": _NAME,
     "first": (Role.FIRST_NAME,),
     "middle": (Role.MIDDLE_NAME,),
-    "last": (Role.LAST_NAME, Role.SUFFIX),
+    "last": _SURNAME,
     "age": (Role.AGE,),
     "born": _BIRTH,
     "sex": (Role.SEX,),
@@ -133,14 +134,14 @@ def load(index: RunIndex, nodes: Iterable[int]) -> dict[int, Person]:
 
 def names(index: RunIndex, side: Side, part: str, nodes: Nodes) -> pa.ChunkedArray:
     """First or last names as the run read them: as typed, or split from a full name."""
-    facet = facets_of(index).get(part)
-    if facet is None or not facet.sources[side]:
+    if (column := index.report.spec.column(Role(f"{part}_name"), side)) is None:
         return index.standardised(side, f"{part}_name", nodes)
-    return _typed(index, side)[facet.sources[side][0].column].take(index.rows(nodes))
+    return typed(index, side)[column].take(index.rows(nodes))
 
 
 @cache.keep(2)
-def _typed(index: RunIndex, side: Side) -> pa.Table:
+def typed(index: RunIndex, side: Side) -> pa.Table:
+    """One of the run's files, as typed."""
     return versions.source_table(index.files[side]).data
 
 

@@ -22,9 +22,12 @@ from review.views.setup.pairing import pairable
 COLUMNS_A_PAGE = 60
 DATE_ORDERS = {"dmy": "Day, month, year", "mdy": "Month, day, year", "ymd": "Year, month, day"}
 _GROUPS = {
-    "Name": "full_name first_name middle_name last_name suffix",
+    "Name": "full_name first_name middle_name last_name second_surname particle suffix",
+    "Other names: the best agreement counts": "birth_name other_last_name other_first_name "
+    "other_full_name",
     "Person": "sex age birth_date birth_year birth_month birth_day relationship marital_status",
     "Home": "household address house_number street unit postcode phone cluster",
+    "Other homes: the best agreement counts": "other_address other_postcode other_phone",
     "Anything else": "area identifier category text",
 }
 ROLE_CHOICES = [

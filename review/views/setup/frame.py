@@ -29,6 +29,12 @@ ROLE_LABELS = {role: in_words(role.value).capitalize() for role in Role} | {
     Role.MIDDLE_NAME: "Middle name or initial",
     Role.ADDRESS: "Whole address",
     Role.PHONE: "Telephone",
+    Role.PARTICLE: "Surname particle (van, de)",
+    Role.OTHER_FIRST_NAME: "Other first name or nickname",
+    Role.OTHER_FULL_NAME: "Other full name or alias",
+    Role.OTHER_ADDRESS: "Former or other address",
+    Role.OTHER_POSTCODE: "Former or other postcode",
+    Role.OTHER_PHONE: "Second telephone",
 }
 
 

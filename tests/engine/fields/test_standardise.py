@@ -58,7 +58,7 @@ def agreement(found, expected, key):
     ("role", "examples"),
     [
         ("first_name", {"José": "JOSE", "Mr. John": "JOHN", "J.": "J", "Baby": "", "李": "LI"}),
-        ("first_name", {"Unknown": "", "???": "", "Jean-Luc": "JEAN LUC", "a" * 200: "A" * 200}),
+        ("first_name", {"Unknown": "", "???": "", "Jean-Luc": "JEAN LUC", "a" * 200: "A" * 120}),
         ("last_name", {"O'Neil": "ONEIL", "Null": "NULL", "NA": "NA", "Nan": "NAN"}),
         ("last_name", {"Child": "CHILD", "Иванов": "IVANOV", "Smith Jr.": "SMITH JR"}),
         ("age", {"41.0": "41", "041": "41", "41 yrs": "41", "6 months": "0", "999": "", "-1": ""}),
