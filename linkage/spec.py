@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from linkage.core.json_faults import explain
 from linkage.core.role import Role
 from linkage.core.sides import Side, Sided
 from linkage.errors import InputError
 from linkage.published_settings import PublishedSettings, Rate, Settings
-from linkage.spec_faults import explain
 
 MethodName = Literal["household", "freq", "em2", "em", "param2", "param", "crude", "cascade"]
 ACTIONS = {"link": "Always link", "never": "Never link", "review": "Send to a clerk"}

@@ -35,8 +35,8 @@ MISSING = -1
 def packed(values: pa.StringArray) -> tuple[Ints, Ints]:
     """The bytes of all values, and the (len(values) + 1,) offsets at which they start."""
     _, offsets, data = values.buffers()
-    width = np.int64 if pa.types.is_large_string(values.type) else np.int32
-    starts = np.frombuffer(offsets, width)[values.offset : values.offset + len(values) + 1]
+    width: Any = np.int64 if pa.types.is_large_string(values.type) else np.int32
+    starts: Ints = np.frombuffer(offsets, width)[values.offset : values.offset + len(values) + 1]
     chars = np.frombuffer(data or b"", np.uint8)
     starts.flags.writeable = chars.flags.writeable = False
     return chars, starts

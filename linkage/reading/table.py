@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from linkage.core.arrays import Ints
 from linkage.errors import IdError, InputError
+from linkage.reading import limits
 
 EXAMPLES = 5
 """How many faulty rows or ids a message names."""
@@ -47,8 +48,9 @@ AUTOMATIC = ReadOptions()
 class SourceTable:
     """Every value of a file as text, exactly as typed, with "" for a blank.
 
-    The columns of `data` are chunked `pa.string()` arrays with no nulls, under distinct,
-    non-empty names. `options` holds what was used; those that the format lacks are None.
+    The columns of `data` are chunked `pa.string()` arrays (`pa.large_string()` if they are huge)
+    with no nulls, under distinct, non-empty names.
+    `options` holds what was used; those that the format lacks are None.
     """
 
     name: str
@@ -87,7 +89,11 @@ def record_ids(table: SourceTable, id_columns: str | Sequence[str] | None) -> pa
                 f'{table.name}: the id column "{name}" is blank in {name_rows(table, blank)}. '
                 "Give every record an id, or choose another id column or row numbers."
             )
-    ids = (pc.binary_join_element_wise(*parts, "-") if parts[1:] else parts[0]).combine_chunks()
+    # Parts that each fit in an ordinary array may not once they are joined.
+    large = sum(part.nbytes for part in parts) > limits.ARRAY_BYTES
+    hyphen = pa.scalar("-", pa.large_string() if large else pa.string())
+    parts = [part.cast(hyphen.type) for part in parts]
+    ids = (pc.binary_join_element_wise(*parts, hyphen) if parts[1:] else parts[0]).combine_chunks()
     # Most files come in id order, which shows that ids differ far faster than hashing does.
     ascending = pc.all(pc.less(ids[:-1], ids[1:]), min_count=0).as_py()
     if not ascending and len(pc.unique(ids)) < len(ids):

@@ -14,13 +14,20 @@ from linkage.core.arrays import Flags
 from linkage.roles.headers import Header, read_header
 from linkage.roles.nesting import Groups
 from linkage.standardise.coded import Coded, share
-from linkage.standardise.text import NO_ANSWER, NULL_WORDS, blank, unpadded, whole_numbers
+from linkage.standardise.text import (
+    NO_ANSWER,
+    NULL_WORDS,
+    PROGRAM_BLANKS,
+    blank,
+    unpadded,
+    whole_numbers,
+)
 from linkage.strings.text import fold
 
 SAMPLE_ROWS = 3000  # Enough to measure a share to within 2%.
 LARGEST_GROUP = 60  # Larger groups would fill the sample with a few values.
 FEWEST_AGREEING = 6  # Ordered pairs of rows, below which a rate of agreement means nothing.
-BLANK_MARKS = {".", "-", "?", "N/A", "#N/A"}
+BLANK_MARKS = {".", "-", "?", "N/A", *PROGRAM_BLANKS}
 _BLANKS = NO_ANSWER | NULL_WORDS | BLANK_MARKS | {""}
 
 

@@ -18,6 +18,9 @@ from linkage.standardise.text import whole_numbers
 from linkage.strings.text import fold
 
 Order = Literal["dmy", "mdy", "ymd"]
+ORDERS: tuple[Order, ...] = ("dmy", "mdy", "ymd")
+SLIPS = 0.01
+"""So small a share of dates with two readings is left blank rather than asked about."""
 
 _MONTH_NAMES = [
     "JAN ENE GEN",
@@ -40,6 +43,7 @@ _MONTHS = {
 }
 _TIME = re.compile(r"(?:[ T:]|(?<=\d{4}), ?)\d{1,2}:\d\d.*")
 _NUMERIC = re.compile(r"([\w?|*]{1,4})[-/. ]+([\w?|*]{1,2})[-/. ]+([\w?|*]{1,4})\.?")
+_SLIP = re.compile(r"[A-Z?|*]")
 _UNKNOWN_DATES = frozenset({"????????", "19000101", "18000101", "18991230", "18991231"})
 
 
@@ -148,7 +152,10 @@ def _ordered(piece: tuple[str, str, str], order: Order) -> tuple[str, str, str]:
 def _arrange(piece: tuple[str, str, str] | str, order: Order | None) -> str:
     if isinstance(piece, str):
         return piece
-    return _join(*_ordered(piece, order)) if order else ""
+    if order:
+        return _join(*_ordered(piece, order))
+    readings = set(filter(has_day, (_arrange(piece, each) for each in ORDERS)))
+    return readings.pop() if len(readings) == 1 else ""
 
 
 def _order_shown(
@@ -156,7 +163,8 @@ def _order_shown(
 ) -> Order | None:
     """The order under which clearly the fewest dates are impossible.
 
-    None if that cannot be told, and only a few slips among settled dates depend on it.
+    None if that cannot be told, and only a few slips among settled dates depend on it, as when a
+    spreadsheet has converted all but the mistyped ones. Each is then read if it has one reading.
     """
     open_dates = sorted(
         (text[::-1], piece, count)
@@ -164,25 +172,30 @@ def _order_shown(
         if not isinstance(piece, str)
     )
     dated = sum(count for piece, count in zip(pieces, counts, strict=True) if piece)
-    only_slips = sum(count for _, _, count in open_dates) <= 0.01 * dated
+    open_share = sum(count for _, _, count in open_dates) / max(dated, 1)
     open_dates = open_dates[:: len(open_dates) // 400 + 1]
-    orders: tuple[Order, ...] = ("dmy", "mdy", "ymd")
-    readings = {order: [_arrange(piece, order) for _, piece, _ in open_dates] for order in orders}
+    readings = {order: [_arrange(piece, order) for _, piece, _ in open_dates] for order in ORDERS}
     fits = {
         order: np.array([has_day(day) + is_possible(day) for day in days])
         for order, days in readings.items()
     }
-    best, *others = sorted(orders, key=lambda order: -fits[order].sum())
+    best, *others = sorted(ORDERS, key=lambda order: -fits[order].sum())
     for rival in others:
         if readings[rival] == readings[best] or (rival == "ymd" and _year_last(open_dates)):
             continue
         # A year that is wrong under both orders says nothing of either.
         ours, theirs = fits[best], fits[rival]
         if np.sum((theirs < ours) | (theirs == 0)) <= 1.5 * np.sum((ours < theirs) | (ours == 0)):
-            if only_slips:
+            differing = np.array(readings[best]) != np.array(readings[rival])
+            well_typed = np.array(
+                [not _SLIP.search(_TIME.sub("", text[::-1])) for text, _, _ in open_dates]
+            )
+            twofold = differing & well_typed & (ours == 2) & (theirs == 2)
+            in_doubt = np.average(twofold, weights=[count for _, _, count in open_dates])
+            if open_share <= SLIPS or (open_share < 0.5 and open_share * in_doubt <= SLIPS):
                 return None
-            differing = zip(open_dates, readings[best], readings[rival], strict=True)
-            raise UnknownOrderError(next(row[0][::-1] for row, a, b in differing if a != b))
+            example = (twofold if twofold.any() else differing).argmax()
+            raise UnknownOrderError(open_dates[example][0][::-1])
     return best
 
 

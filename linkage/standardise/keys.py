@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from linkage.core.records import PART_MARK, SCOPE_MARK
 from linkage.standardise.coded import Coded
 from linkage.standardise.numbers import clean_code
+from linkage.strings.text import side_by_side
 
 
 def cluster_codes(parts: Sequence[Coded]) -> Coded:
@@ -32,7 +33,7 @@ def household_codes(parts: Sequence[Coded]) -> Coded:
         scope, first, second = _paired(scope, part)
         scope = Coded(pc.binary_join_element_wise(first, second, PART_MARK), scope.codes)
     whole, places, numbers = _paired(scope, own)
-    joined = pc.binary_join_element_wise(places, numbers, SCOPE_MARK)
+    joined = side_by_side([places, numbers], SCOPE_MARK)
     return Coded(pc.if_else(pc.equal(numbers, ""), "", joined), whole.codes)
 
 

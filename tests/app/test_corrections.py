@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from datetime import date
 
 import openpyxl
 import pytest
@@ -101,3 +102,14 @@ def test_zero_bytes_can_be_previewed(page, add):
     add(f"id,name\n{rows}a\0,Ann\nb,Bob\n")
     assert "<td>B\ufffdb</td>" in page.upload(f"id,name\n{rows}b,B\0b\n")
     assert "repeated ids" in page.upload(f"id,name\n{rows}a\0,Ann\na\0,Bob\n")
+
+
+@pytest.mark.parametrize("id_column", ["id", ""])
+def test_a_spreadsheet_that_converts_all_but_the_mistyped_dates_changes_nobody(add, id_column):
+    days = [date(1950 + number, 1 + number % 12, 1 + number % 28) for number in range(40)]
+    slips = ["16/12/1947", "08/23/9960", "21/24/1943", "03/O9/1973"]
+    for form in ("%m/%d/%Y", "%Y-%m-%d"):
+        typed = enumerate([*(day.strftime(form) for day in days), *slips])
+        rows = "".join(f"{number},P{number},{born}\n" for number, born in typed)
+        version = add(f"id,name,born\n{rows}", id_column=id_column)
+    assert version.changes == {"added": 0, "changed": 0, "removed": 0}

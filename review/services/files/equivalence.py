@@ -69,7 +69,14 @@ def comparable(new: pa.ChunkedArray, old: pa.ChunkedArray, order: Order | None) 
     """
     texts = [plain(new), plain(old)]
     dates = _dates((new, order_after(new, old, order)), (old, order))
-    return list(map(pc.coalesce, dates, texts)) if dates else texts
+    if not dates:
+        return texts
+    # A mistyped date may be read in one version only, and must still equal itself in the other.
+    unread = [text.filter(read.is_null()) for text, read in zip(texts, dates, strict=True)]
+    return [
+        pc.if_else(pc.is_in(text, others), text, pc.coalesce(read, text))
+        for text, read, others in zip(texts, dates, unread[::-1], strict=True)
+    ]
 
 
 def order_after(new: pa.ChunkedArray, old: pa.ChunkedArray, order: Order | None) -> Order | None:

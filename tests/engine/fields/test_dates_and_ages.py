@@ -34,6 +34,11 @@ def test_other_long_numbers_are_not_taken_for_dates():
     assert standard("birth_date", ["5012251234", "8403044321"]) == ["", ""]
 
 
+def test_mistyped_dates_among_settled_ones_raise_no_question():
+    typed = ["16/12/1947", "08/23/9960", "21/24/1943", *map(str, DAYS)]
+    assert standard("birth_date", typed)[:3] == ["19471216", "99600823", ""]
+
+
 def test_a_wrong_year_still_shows_the_order():
     assert standard("birth_date", ["08/23/9960", "01/02/1950"])[1] == "19500102"
     assert standard("birth_date", ["25/12/2493", "01/02/2530"]) == ["24931225", "25300201"]
