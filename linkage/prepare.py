@@ -10,7 +10,7 @@ from linkage.blocking.blocks import block
 from linkage.blocking.keys import available, describe, with_keys, years
 from linkage.checks.fields import check_fields
 from linkage.checks.set_aside import AsideRows, set_aside
-from linkage.core.arrays import MISSING, Flags, Positions
+from linkage.core.arrays import Flags
 from linkage.core.records import ADDRESS, Records, arrange
 from linkage.core.sides import SIDES, BySide, Side
 from linkage.core.threads import in_threads
@@ -42,12 +42,6 @@ class Prepared:
     listed: Records
     aside: tuple[AsideRows, AsideRows]
     conditions: tuple[Condition, ...] = ()
-
-    def positions(self, side: Side) -> Positions:
-        """The position in `records` of each input row, or MISSING if it is set aside."""
-        positions = np.full(len(self.listed[side]), MISSING, np.int32)
-        positions[self.records[side].rows] = np.arange(len(self.records[side]))
-        return positions
 
 
 def with_fields_proposed(spec: Spec, census: SourceTable, survey: SourceTable) -> Spec:

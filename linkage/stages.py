@@ -75,8 +75,8 @@ def begin(
     keep(store, "prepared", prepare(census, survey, spec))
     known = Pairs.of(np.empty(0, int), np.empty(0, int)).having(match=np.empty(0, bool))
     if labels is not None and len(labels):
-        prepared = _prepared(store)
-        rows = (prepared.positions(side)[labels[f"{side}_row"].to_numpy()] for side in SIDES)
+        records = _prepared(store).records
+        rows = (records[side].positions()[labels[f"{side}_row"].to_numpy()] for side in SIDES)
         known = Pairs.of(*rows).having(match=labels["match"].to_numpy())
         known = known.take((known.census >= 0) & (known.survey >= 0))
     keep(store, "request", RunOptions(merge([known]), details))

@@ -100,7 +100,14 @@ def _leftover_pairs(records: Records, matched: float, budget: Budget) -> float:
 def _planning_keys(records: Records) -> list[str]:
     """The most useful keys; those of one column stand together, and EITHER_ORDER last."""
     offered = available(records)
-    first = [key for key in PREFERRED if key in offered]
+    census, survey = (_spread_over(len(records[side]), SEED_RECORDS) for side in SIDES)
+
+    def ever_filled(key: str) -> bool:
+        """A column may lack a part, as dates that are only years do."""
+        sides = key_values(records, key, census, survey)
+        return key in records.columns or all((codes >= 0).any() for codes in sides)
+
+    first = [key for key in PREFERRED if key in offered and ever_filled(key)]
     taken = {key.partition(":")[0] for key in first}
     others = sorted(
         records.columns.keys() - taken - {"suffix", "unit", "route"}

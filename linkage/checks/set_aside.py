@@ -170,6 +170,7 @@ def _only(records: Records, side: Side, kept: Flags) -> Records:
         starts=np.append(0, np.cumsum(sizes[lived_in])).astype(np.int32),
         keys=file.keys[lived_in],
         contents=file.contents[lived_in],
+        absent=int(np.sum(~kept)),
     )
     columns = {
         name: c.changed(side, lambda codes: codes[kept]) for name, c in records.columns.items()

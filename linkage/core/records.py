@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.core.arrays import Ints, Positions, Rows
+from linkage.core.arrays import MISSING, Ints, Positions, Rows
 from linkage.core.columns import Column
 from linkage.core.hashes import hashes, scramble
 from linkage.core.sides import SIDES, BySide, Side, Sided
@@ -29,6 +29,7 @@ class FileOrder:
     starts     (households + 1,) each household's first record
     keys       (households,) int64, the same for the same household in every run
     contents   (households,) uint64 hash of the members' values, for drawing samples
+    absent     how many input rows are set aside, and so are not among the records
     """
 
     rows: Rows
@@ -36,13 +37,14 @@ class FileOrder:
     starts: Positions
     keys: Ints
     contents: Ints
+    absent: int = 0
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def positions(self) -> Positions:
-        """The position of each input row."""
-        positions = np.empty(len(self), np.int32)
+        """The position of each input row, or MISSING if it is set aside."""
+        positions = np.full(len(self) + self.absent, MISSING, np.int32)
         positions[self.rows] = np.arange(len(self))
         return positions
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.core.arrays import Flags
+from linkage.roles.copies import without_copies
 from linkage.roles.headers import Header, read_header
 from linkage.roles.nesting import Groups
 from linkage.standardise.coded import Coded, share
@@ -166,7 +167,7 @@ def rows_in_groups(*columns: Sampled) -> list[Flags]:
 
 
 def sample_columns(data: pa.Table) -> list[Sampled]:
-    rows = _sample_rows(data) if len(data) > SAMPLE_ROWS else data
+    rows = without_copies(_sample_rows(data) if len(data) > SAMPLE_ROWS else data)
     return [
         Sampled(name, place, rows.column(place).combine_chunks(), data.column(place))
         for place, name in enumerate(data.column_names)

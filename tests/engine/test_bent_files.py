@@ -145,7 +145,7 @@ def with_block(file, row, count):
     return pd.concat([file, pd.DataFrame([row] * count).assign(id=ids)]).fillna("")
 
 
-@pytest.mark.parametrize("kind", ["blanks", "withheld"])
+@pytest.mark.parametrize("kind", ["copies", "blanks", "withheld"])
 def test_a_block_of_odd_rows_changes_nobody_else(seed, random, kind):
     census, survey, truth = town(seed)
     whole = {*census.id[census.birth_date != ""], *survey.id[survey.birth_date != ""]}
