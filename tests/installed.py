@@ -11,8 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests import services
+from tests.api_script import links_made_by_script
 from tests.server import FirstAccount, started
-from tests.services import wait_until
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 
@@ -29,9 +30,16 @@ def use(hearthlink, folder):
     with started(folder / "data", command=[hearthlink], cwd=folder) as server:
         user = FirstAccount(server)
         overview = user.create_demo()
-        wait_until(lambda: "Run 1 is adopted" in user.get(overview), pause=0.5)
+        services.wait_until(lambda: "Run 1 is adopted" in user.get(overview), pause=0.5)
         for asset in re.findall('"(/static/.*?)"', user.get(f"{overview}model/")):
             assert user.get(server.url + asset)
+
+
+def use_by_script(hearthlink, folder):
+    with services.running() as variables:
+        options = {"command": [hearthlink], "cwd": folder, "env": os.environ | variables}
+        with started(folder / "served", **options) as server:
+            assert links_made_by_script(FirstAccount(server), folder / "town") > 350
 
 
 def main():
@@ -46,6 +54,8 @@ def main():
             subprocess.run([*pip, "install", source], check=True)
             (root / name).mkdir()
             use(root / "venv/bin/hearthlink", root / name)
+            if name == "wheel":
+                use_by_script(root / "venv/bin/hearthlink", root / name)
             subprocess.run([*pip, "uninstall", "--yes", "hearthlink"], check=True)
             print(f"Installed from {name}: link and start work.")
 

@@ -24,11 +24,24 @@ def routes(patterns=None, parameters=()):
     """The name of each URL, with the names of its parameters."""
     found = {}
     for each in get_resolver().url_patterns if patterns is None else patterns:
+        if getattr(each, "namespace", None) == "api":  # See `api_operations`.
+            continue
         names = (*parameters, *each.pattern.regex.groupindex)
         found |= (
             routes(each.url_patterns, names) if type(each) is URLResolver else {each.name: names}
         )
     return found
+
+
+def api_operations():
+    """The method and the address's pattern of each of the API's operations, by function."""
+    from review.api.urls import api
+
+    return {
+        operation["operationId"]: (method, address)
+        for address, methods in api.get_openapi_schema()["paths"].items()
+        for method, operation in methods.items()
+    }
 
 
 def marked_up(source, folder):
@@ -101,6 +114,7 @@ def furnish(project, client, clerk, truth, finish_jobs):
         "user_id": clerk.pk,
         "invitation_id": Invitation.objects.get().pk,
         "item_id": item.pk,
+        "token_id": 1,
         "record_id": pair.survey_id,
         "household": pair.household,
     }

@@ -6,3 +6,4 @@ from review.models.projects import Event, Invitation, Member, Project
 from review.models.records import DataFile, Mode, Record, Side, Upload
 from review.models.releases import Release
 from review.models.runs import Pair, Run
+from review.models.tokens import Token

@@ -39,13 +39,18 @@ def polled(view: AnyView) -> AnyView:
     return view
 
 
+def admit(request: Any, project_id: int, role: Member.Role) -> None:
+    """Set `request.member`, if its user has at least this role in the project."""
+    members = Member.objects.select_related("project__adopted_run")
+    request.member = get_object_or_404(members, project_id=project_id, user=request.user)
+    if role == Member.Role.MANAGER and not request.member.is_manager:
+        raise PermissionDenied
+
+
 def _guard(view: View, role: Member.Role) -> View:
     @wraps(view)
     def guarded(request: Request, project_id: int, **kwargs: Any) -> HttpResponseBase:
-        members = Member.objects.select_related("project__adopted_run")
-        request.member = get_object_or_404(members, project_id=project_id, user=request.user)
-        if role == Member.Role.MANAGER and not request.member.is_manager:
-            raise PermissionDenied
+        admit(request, project_id, role)
         return view(request, request.member.project, **kwargs)
 
     guarded.least_role = role  # type: ignore[attr-defined]

@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from linkage.errors import InputError
 from review.models import Job, Project, Run
 from review.services import jobs
 from review.services.exports.snapshots import KINDS, Progress, Snapshot, from_args, unwatched
@@ -56,6 +57,8 @@ def discard_expired() -> None:
 
 
 def submit(snapshot: Snapshot, user: User, kind: str, ending: str, fields: bool) -> Job:
+    if ending not in (formats := KINDS[kind].formats):
+        raise InputError(f"“{KINDS[kind].label}” can be exported as {', '.join(formats)}.")
     return jobs.submit(
         snapshot.project,
         user,

@@ -28,13 +28,23 @@ def request(
     snapshot: Snapshot, user: User, name: str, note: str = "", provisional: bool = False
 ) -> Release | None:
     """Sign off a small project at once. A large one is left to a worker, and gives None."""
+    if is_small(snapshot.run):
+        _check(snapshot, name, provisional)
+        return sign_off(snapshot, user, name, note)
+    submit(snapshot, user, name, note, provisional)
+    return None
+
+
+def submit(snapshot: Snapshot, user: User, name: str, note: str, provisional: bool) -> Job:
+    """Have a worker sign off the release."""
+    _check(snapshot, name, provisional)
+    return jobs.submit(snapshot.project, user, JOB, name=name, note=note, **snapshot.args)
+
+
+def _check(snapshot: Snapshot, name: str, provisional: bool) -> None:
     check_name(snapshot.project, name)
     if snapshot.unfinished and not provisional:
         raise InputError("Review is unfinished. Finish it, or sign off as provisional.")
-    if is_small(snapshot.run):
-        return sign_off(snapshot, user, name, note)
-    jobs.submit(snapshot.project, user, JOB, name=name, note=note, **snapshot.args)
-    return None
 
 
 def sign_off(

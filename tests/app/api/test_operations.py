@@ -1,0 +1,150 @@
+"""A manager's job by script gives what the pages give."""
+
+import io
+import re
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+from django.db import connection
+
+from review.models.decisions import Kind, Label
+from review.services.cases import saving
+from review.services.decisions.write import Change
+from review.services.exports.snapshots import KINDS
+
+MANUAL = Path(__file__).parents[3] / "docs" / "api.md"
+
+
+@pytest.fixture
+def send(script, finish_jobs):
+    def send(side, text, **form):
+        file = io.BytesIO(text.encode())
+        file.name = f"{side}.csv"
+        script("post", f"/uploads/{side}", 202, form={"file": file, **form})
+        finish_jobs()
+        return script("get", f"/uploads/{side}")
+
+    return send
+
+
+@pytest.fixture
+def accept(script, finish_jobs):
+    def accept(upload):
+        script("post", f"/uploads/{upload['side']}/accept", 202, job=upload["job"]["id"])
+        finish_jobs()
+
+    return accept
+
+
+@pytest.fixture
+def export(script, finish_jobs):
+    def export(**choices):
+        job = script("post", "/exports", 202, **choices)
+        assert script("get", f"/exports/{job['id']}", 409)["code"] == "refused"
+        finish_jobs()
+        return script("get", f"/exports/{job['id']}")
+
+    return export
+
+
+def test_files_are_appended_to_and_replaced_after_a_preview(script, send, accept):
+    accept(send("survey", "id,name\n1,Ann Lee\n2,Bo Chen\n"))
+    accept(send("survey", "id,name\n3,Cy Diaz\n", mode="append"))
+    stale = send("survey", "id,name\n1,Ann Lee\n")
+    latest = send("survey", "id,name\n1,Anne Lee\n3,Cy Diaz\n")
+    assert latest["preview"]["effects"]["removed_ids"] == ["2"]
+    script("post", "/uploads/survey/accept", 409, job=stale["job"]["id"])
+    accept(latest)
+    script("post", "/uploads/survey/accept", 404, job=latest["job"]["id"])
+    assert [file["rows"] for file in script("get", "/files")] == [2, 3, 2]
+
+
+def test_a_refused_file_says_why_and_can_be_read_another_way(script, send, accept, finish_jobs):
+    upload = send("census", "id,name\n1,Ann Lee\n1,Bo Chen\n")
+    refusal = script("post", "/uploads/census/accept", 409, job=upload["job"]["id"])
+    assert refusal["message"] == upload["preview"]["error"]
+    script("put", "/uploads/census", 202, id_column="")
+    finish_jobs()
+    accept(script("get", "/uploads/census"))
+    assert script("get", "/files")[0]["rows"] == 2
+
+
+def test_a_spec_is_set_run_and_adopted(linked_project, script, finish_jobs):
+    assert script("post", "/spec/check")["spec"] is None
+    finish_jobs()
+    check = script("post", "/spec/check")
+    assert check["problem"] is None
+    assert script("put", "/spec", 409, method="best")["code"] == "refused"
+    script("put", "/spec", **check["spec"] | {"false_link_rate": 0.01})
+    assert script("post", "/runs", 202)["number"] == 2
+    assert "still going" in script("post", "/runs", 409)["message"]
+    script("post", "/runs/2/adopt", 409)
+    finish_jobs()
+    assert script("get", "/runs/2")["report"]["spec"]["false_link_rate"] == 0.01
+    assert script("post", "/runs/2/adopt")["adopted"]
+    assert [run["adopted"] for run in script("get", "/runs")] == [False, True]
+    script("put", "/cutoffs", 409, run=1, upper=5, lower=0)
+    kinds = list(
+        linked_project.events.filter(user__username="maria").values_list("kind", flat=True)
+    )
+    assert {"setup_changed", "run_started", "run_adopted"} <= set(kinds)
+
+
+def test_cutoffs_move_the_counts_but_not_a_release(linked_project, script, export, finish_jobs):
+    before = script("get", "/cutoffs")["counts"]
+    script("post", "/releases", 409, name="First")
+    script("post", "/releases", 202, name="First", provisional=True)
+    assert "LOWER" in script("put", "/cutoffs", 409, run=1, upper=0, lower=5)["message"]
+    after = script("put", "/cutoffs", run=1, upper=12, lower=0)["counts"]
+    assert after["links"] < before["links"]
+    finish_jobs()
+    assert [release["name"] for release in script("get", "/releases")] == ["First"]
+    assert export(release=1).count(b",link,") == before["links"]
+    assert export().count(b",link,") == after["links"]
+
+
+def test_every_table_is_the_one_that_the_page_sends(worked_project, script, export, manager_client):
+    for table in KINDS:
+        form = {"kind": table, "format": "csv", "original": "on"}
+        page = manager_client.post(f"{worked_project.get_absolute_url()}exports/", form)
+        assert export(table=table, with_fields=True) == page.getvalue(), table
+    script("post", "/exports", 409, table="decisions", format="json")
+
+
+def test_a_clerks_token_sees_no_answer_that_awaits_a_blind_review(
+    linked_project, clerk, add_clerk, script_for
+):
+    linked_project.second_review_share = 1
+    linked_project.save()
+    first, second = script_for(clerk), script_for(add_clerk("dora"))
+    before = second("get", "")["counts"]
+    pair = linked_project.adopted_run.pairs.order_by("weight", "id").last()
+    change = Change(Kind.PAIR, pair.survey_id, pair.census_id, Label.NONMATCH)
+    saving.save(clerk.memberships.get(), pair.household, [change], token=uuid4().hex, finish=True)
+    assert first("get", "")["counts"]["links"] == before["links"] - 1
+    assert second("get", "")["counts"] == second("get", "/cutoffs")["counts"] == before
+    linked_project.hide_weights = True
+    linked_project.save()
+    second("get", "/cutoffs", 403)
+
+
+def test_errors_have_a_code_and_a_message(script):
+    assert script("put", "/cutoffs", 400, run=1, upper=1, lower=0, lowr=2) == {
+        "code": "invalid",
+        "message": "lowr: Extra inputs are not permitted.",
+    }
+    assert script("patch", "/cutoffs", 405)["code"] == "wrong_method"
+    assert script("post", "/nothing", 404)["code"] == "not_found"
+    assert "Link the files first" in script("get", "/cutoffs", 409)["message"]
+
+
+def test_the_view_of_pairs_has_the_files_own_ids(linked_project, export):
+    (query,) = re.findall("```sql\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
+    cursor = connection.cursor()
+    cursor.execute(query)
+    rows, exported = cursor.fetchall(), export(table="pairs").decode()
+    assert len(rows) == 20
+    assert all(f"{census},{survey}," in exported for census, survey, _ in rows)
+    cursor.execute("SELECT count(*) FROM candidate_pairs")
+    assert cursor.fetchone()[0] == len(exported.splitlines()) - 1
