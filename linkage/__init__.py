@@ -1,4 +1,4 @@
-"""Record linkage of a survey file to a census file.
+"""Record linkage of a survey file to a census file, and of files to themselves.
 
 The names below are the public API. Each is imported on first use, so that commands start fast.
 """
@@ -9,6 +9,8 @@ from typing import Any
 _HOMES = {
     "pipeline": ("link", "preview_blocking"),
     "deciding.rule": ("decisions",),
+    "duplicates.command": ("dedupe",),
+    "duplicates.people": ("Deduplication", "people", "people_table", "doubtful_table"),
     "reading": ("read_table", "ReadOptions"),
     "joining": ("read_people", "join_households"),
     "writing.formats": ("write_table",),

@@ -9,16 +9,24 @@ from typing import NoReturn, get_args
 
 from linkage.core.sides import SIDES
 from linkage.errors import IdError, InputError
-from linkage.file_options import add_file_options, input_files, read_side, with_choices
+from linkage.file_options import (
+    add_file_options,
+    add_shared_file_options,
+    input_files,
+    read_files,
+    read_side,
+    with_choices,
+)
 from linkage.spec import MethodName, Spec
 
 COMMANDS = {
     "link": "Link a survey file to a census file and write the decisions.",
+    "dedupe": "Find the records that are one person, in one file or several.",
     "compare": "Compare the linkage methods on files whose true links are known.",
     "distances": "Work out string distances and name grades for pairs of names.",
     "simulate": "Write invented census, survey and truth files.",
 }
-ID_ADVICE = " Choose with --census-id or --survey-id: a column, several, or “rows”."
+ID_ADVICE = " Choose with {}: a column, several, or “rows”."
 
 
 class Parser(argparse.ArgumentParser):
@@ -29,14 +37,15 @@ class Parser(argparse.ArgumentParser):
 def parser() -> Parser:
     top = Parser(prog="hearthlink")
     commands = top.add_subparsers(dest="command", required=True)
-    link, compare, distances, simulate = (
+    link, dedupe, compare, distances, simulate = (
         commands.add_parser(name, help=text, description=text) for name, text in COMMANDS.items()
     )
     for command in (link, compare):
         command.add_argument("census", type=Path)
         command.add_argument("survey", type=Path)
+    for command in (link, dedupe, compare):
         command.add_argument("--spec", type=Path, help="a saved spec: roles, passes and targets")
-    for command in (link, distances):
+    for command in (link, dedupe, distances):
         command.add_argument(
             "--out", type=Path, required=True, help="the file to write; its ending sets the format"
         )
@@ -47,7 +56,15 @@ def parser() -> Parser:
     )
     link.add_argument("--labels", type=Path, metavar="FILE", help="known answers to fit with")
     add_file_options(link)
-    link.set_defaults(run=_link)
+    link.set_defaults(run=_link, id_options="--census-id or --survey-id")
+
+    dedupe.add_argument("files", type=Path, nargs="+", metavar="file")
+    dedupe.add_argument("--pairs", type=Path, metavar="FILE", help="write the doubtful pairs")
+    dedupe.add_argument(
+        "--save-spec", type=Path, metavar="FILE", help="write the spec that was used"
+    )
+    add_shared_file_options(dedupe)
+    dedupe.set_defaults(run=_dedupe, id_options="--id")
 
     compare.add_argument("truth", type=Path, help="the true links: census_id, survey_id")
     compare.set_defaults(run=_compare)
@@ -73,7 +90,8 @@ def main(argv: Sequence[str]) -> int:
         arguments.run(arguments)
     except InputError as error:
         choosable = isinstance(error, IdError) and hasattr(arguments, "id")
-        _say(f"hearthlink: {error}{ID_ADVICE * choosable}")
+        advice = ID_ADVICE.format(arguments.id_options) if choosable else ""
+        _say(f"hearthlink: {error}{advice}")
         return 1
     except OSError as error:
         _say(f"hearthlink: {error.filename or 'a file'}: {error.strerror or error}.")
@@ -166,6 +184,46 @@ def _link(arguments: argparse.Namespace) -> None:
         f"(UPPER {report.cutoffs.upper:.2f}, LOWER {report.cutoffs.lower:.2f}) among "
         f"{len(result.census):,} census and {len(result.survey):,} survey records. "
         f"Matches estimated to lie outside the blocking passes: {lost}."
+    )
+
+
+def _dedupe(arguments: argparse.Namespace) -> None:
+    import numpy as np
+
+    from linkage.duplicates.command import dedupe
+    from linkage.duplicates.people import doubtful_table, people, people_table
+    from linkage.writing import formats
+
+    spec, others = _spec(arguments), [*arguments.files]
+    for out in filter(None, (arguments.out, arguments.pairs)):
+        formats.check_destination(out)
+        formats.refuse_to_overwrite(out, *others, arguments.spec)
+        others.append(out)
+    if arguments.save_spec:
+        formats.check_place(arguments.save_spec)
+        formats.refuse_to_overwrite(arguments.save_spec, *others)
+    _show_progress("Reading", 0, 1)
+    tables = read_files(arguments)
+    spec = with_choices(spec, arguments, tables[0], tables[-1])
+    result = dedupe(*tables, spec=spec, details=False, progress=_show_progress)
+    _show_progress("Writing", 0, 1)
+    report, found = result.report, people(result)
+    keys = ("id", "person", "first_person", "second_person")
+    notes = formats.write_table(people_table(result, found), arguments.out, keys=keys)
+    if arguments.pairs:
+        notes += formats.write_table(doubtful_table(result, found), arguments.pairs, keys=keys)
+    if arguments.save_spec:
+        formats.write_bytes(report.spec.to_json(), arguments.save_spec)
+
+    for note in (*report.notes, *dict.fromkeys(notes)):
+        _say(f"Note: {note}")
+    for warning in report.warnings:
+        _say(f"Warning: {warning}")
+    sizes = np.bincount(found.standing)
+    _say(
+        f"{np.count_nonzero(sizes):,} people among {len(result.records):,} records, of whom "
+        f"{np.sum(sizes > 1):,} have more than one, and {len(found.doubtful):,} doubtful pairs "
+        f"(UPPER {report.cutoffs.upper:.2f}, LOWER {report.cutoffs.lower:.2f})."
     )
 
 

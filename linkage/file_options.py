@@ -52,6 +52,29 @@ def add_file_options(command: ArgumentParser) -> None:
         )
 
 
+def add_shared_file_options(command: ArgumentParser) -> None:
+    """The options of a command that treats all its files alike."""
+    command.add_argument(
+        "--id", metavar="COLUMNS", help=f"the id, or “{ROW_NUMBERS}” for row numbers"
+    )
+    command.add_argument(
+        "--role", action="append", default=[], metavar="ROLE=COLUMN", help="repeatable"
+    )
+    reading = command.add_argument_group("reading", "Needed only where a file is ambiguous.")
+    for option, (kind, text) in READ_OPTIONS.items():
+        flag = f"--{option.replace('_', '-')}"
+        reading.add_argument(flag, type=kind, metavar=option.upper(), help=text)
+    command.set_defaults(census_id=None, survey_id=None, census_role=[], survey_role=[])
+
+
+def read_files(arguments: Namespace) -> "list[SourceTable]":
+    from linkage.joining import read_people
+    from linkage.reading import ReadOptions
+
+    options = ReadOptions(**{option: getattr(arguments, option) for option in READ_OPTIONS})
+    return [read_people(path, options) for path in arguments.files]
+
+
 def input_files(arguments: Namespace) -> list[Path]:
     """The files that are read, and so must not be written over."""
     homes = [getattr(arguments, f"{side}_households") for side in SIDES]

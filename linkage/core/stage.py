@@ -1,0 +1,42 @@
+"""A stage of a run, and running stages in one process."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from linkage.core.store import Store
+from linkage.core.threads import in_threads
+
+SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 16, 7_000, 250_000
+EXPLAINED_AT_ONCE = 200_000
+
+Progress = Callable[[str, int, int], None]
+"""Called with a step's name, how many of its parts are done, and how many it has."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    label: str
+    run: Callable[[Store, int], None]
+    parts: Callable[[Store], int] = lambda store: 1
+
+
+def shard_count(records: int) -> int:
+    return -(-records // int(np.clip(records // SHARDS + 1, SMALLEST_SHARD, LARGEST_SHARD)))
+
+
+def run_stages(
+    stages: Sequence[Stage], store: Store, progress: Progress = lambda step, done, parts: None
+) -> None:
+    """Run the stages in order, each with its parts in threads."""
+
+    def run(stage: Stage, parts: int, part: int) -> None:
+        progress(stage.label, part, parts)
+        stage.run(store, part)
+
+    for stage in stages:
+        parts = stage.parts(store)
+        in_threads(partial(run, stage, parts), range(parts))

@@ -1,0 +1,121 @@
+"""The household method's weights, for two records of one file.
+
+The evidence is the same as in a link. The prior differs: a record may have any number of copies,
+but a household seldom lists a person twice, and one file may repeat people less than two files do.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from linkage.core.arrays import Flags, Floats, Ints
+from linkage.core.pairs import Pairs, join, merge
+from linkage.core.records import Records
+from linkage.core.sides import BySide
+from linkage.deciding.cutoffs import probability_of
+from linkage.methods.household.support import (
+    CROWD,
+    SURE,
+    Partners,
+    Support,
+    fellow_members,
+    partners,
+    support,
+)
+from linkage.methods.household.weigher import HouseholdWeigher, sums_of
+from linkage.methods.household.weights import HOME, log_odds, setting
+
+SAME_HOUSEHOLD = Support.CROWD
+"""The setting of two housemates. Crowds need none of their own: the prior allows for size."""
+LISTED_TWICE = 0.01
+"""Before fitting, the share of people whom their own household lists twice."""
+
+
+@dataclass(frozen=True)
+class CopyWeigher:
+    """`files` has each record's file, and `same_file` what sharing one adds to the log odds."""
+
+    household: HouseholdWeigher
+    files: Ints
+    same_file: float = 0.0
+
+    floor: ClassVar[float] = HouseholdWeigher.floor
+
+    def weigh(self, records: Records, pairs: Pairs) -> Pairs:
+        """The pairs with their evidence, and a `weight` that leaves their households out."""
+        return self.with_file(self.household.weigh(records, pairs))
+
+    def with_file(self, pairs: Pairs) -> Pairs:
+        return pairs.having(weight=pairs.weight + np.float32(self.same_file) * self.one_file(pairs))
+
+    def one_file(self, pairs: Pairs) -> Flags:
+        return self.files[pairs.census] == self.files[pairs.survey]
+
+    def supported(self, records: Records, linked: Partners, pairs: Pairs) -> Pairs:
+        """The pairs with the facts `support` and `own_weight`, as in a link."""
+        level = support(records, BySide(linked, linked), pairs)
+        level[level == Support.CROWD] = Support.ONE
+        level[housemates(records, pairs)] = SAME_HOUSEHOLD
+        own_weight = self.odds(records, pairs, level, self.one_file(pairs))
+        return pairs.having(support=level, own_weight=own_weight)
+
+    def odds(self, records: Records, pairs: Pairs, level: Ints, one_file: Flags) -> Floats:
+        """The log odds of weighed pairs, were they in these settings."""
+        parameters, sums = self.household.parameters, sums_of(pairs)
+        odds = log_odds(parameters, sums, setting(parameters, sums[HOME], level))[0]
+        return odds + self.offset(records, pairs, level, one_file)
+
+    def offset(self, records: Records, pairs: Pairs, level: Ints, one_file: Flags) -> Floats:
+        """What the prior of one file adds to that of a link."""
+        members = np.maximum(
+            *(household_size(records, end) for end in (pairs.census, pairs.survey))
+        )
+        at_home = level == SAME_HOUSEHOLD
+        offset = np.where(at_home, np.log(LISTED_TWICE), self.same_file * one_file)
+        return (offset - np.log(members) * (level >= Support.PERHAPS)).astype(np.float32)
+
+
+def household_size(records: Records, chosen: Ints) -> Ints:
+    household, starts = records.census.household[chosen], records.census.starts
+    return starts[household + 1] - starts[household]
+
+
+def housemates(records: Records, pairs: Pairs) -> Flags:
+    return records.census.household[pairs.census] == records.census.household[pairs.survey]
+
+
+def both_ways(pairs: Pairs) -> Pairs:
+    return join([pairs, Pairs(pairs.survey, pairs.census, pairs.found_by, pairs.facts)])
+
+
+def in_order(pairs: Pairs) -> Pairs:
+    """Each pair of two records once, the lower first, in the order of `merge`."""
+    ends = np.minimum(pairs.census, pairs.survey), np.maximum(pairs.census, pairs.survey)
+    return merge([Pairs(*ends, pairs.found_by, pairs.facts).take(ends[0] != ends[1])])
+
+
+def copies_elsewhere(records: Records, pairs: Pairs) -> Partners:
+    """Each record's likeliest copy in another household, from which households get support."""
+    likely = both_ways(pairs.take((pairs.weight > -2) & ~housemates(records, pairs)))
+    likely = likely.take(np.argsort(likely.weight, kind="stable"))
+    return partners(records, likely, probability_of(likely.weight.astype(float))).survey
+
+
+def other_members(records: Records, links: Pairs, is_open: Flags) -> Pairs:
+    """The pairs of open members of two households that share a link, leaving out crowds."""
+    is_open = is_open & (household_size(records, np.arange(len(is_open))) <= CROWD)
+    pairs = fellow_members(records, links, BySide(is_open, is_open))
+    return pairs.take(pairs.census != pairs.survey)
+
+
+def with_households(records: Records, weigher: CopyWeigher, pairs: Pairs, wanted: Pairs) -> Pairs:
+    """Weighed pairs and their households' other members, with support: the hopeful and `wanted`."""
+    linked = copies_elsewhere(records, pairs)
+    copied = np.flatnonzero(linked.position >= 0)
+    links = Pairs.of(linked.position[copied], copied)
+    fellows = in_order(other_members(records, links, linked.probability < SURE))
+    fellows = weigher.weigh(records, fellows.take(pairs.locate(fellows) < 0))
+    pairs = weigher.supported(records, linked, merge([pairs, fellows]))
+    hopeful = np.maximum(pairs.weight, pairs.facts["own_weight"]) > weigher.floor
+    return pairs.take(hopeful | (wanted.locate(pairs) >= 0))
