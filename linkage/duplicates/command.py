@@ -4,12 +4,12 @@ from linkage.core.stage import Progress, run_stages
 from linkage.core.store import MemoryStore
 from linkage.duplicates import stages
 from linkage.duplicates.people import Deduplication
-from linkage.reading import Readable, as_table
+from linkage.joining import People, as_people
 from linkage.spec import Spec
 
 
 def dedupe(
-    *files: Readable,
+    *files: People,
     spec: Spec | None = None,
     details: bool = True,
     progress: Progress = lambda step, done, parts: None,
@@ -20,7 +20,7 @@ def dedupe(
     """
     store = MemoryStore()
     progress("Reading and standardising", 0, 1)
-    tables = [as_table(file, f"file {number}") for number, file in enumerate(files, 1)]
+    tables = [as_people(file, f"file {number}") for number, file in enumerate(files, 1)]
     stages.begin(store, tables, spec or Spec(), details)
     del files, tables
     run_stages(stages.STAGES, store, progress)

@@ -137,12 +137,18 @@ def _step(
     weight = _given_best_copies(itself, weigher, pairs)
     matches = probability_of(weight.astype(float))
     shrink = weight - pairs.facts["own_weight"] + weigher.offset(itself, pairs, level, one_file)
-    free = pairs.facts["stands_for"] * (1 - matches) * np.exp(shrink)
+    drawn = pairs.facts["stands_for"]
+    free = drawn * (1 - matches) * np.exp(shrink)
+    # The background stands for non-matches only. Its few matches would each count for thousands.
+    candidate = np.arange(len(pairs)) < pool.live
+    pairs = pairs.having(stands_for=np.where(candidate, drawn, drawn * (1 - matches) + 1e-9))
+    matches *= candidate
 
     copied = np.bincount(pairs.survey, matches).clip(max=1).sum()
     prior = np.log((matches.sum() + 0.5) / sampled / len(itself.census))
     expected = Expected(matches, free, sampled - copied, float(prior))
     fitted, pool = fitting.maximise(itself, weigher.household, replace(pool, pairs=pairs), expected)
+    pool = replace(pool, pairs=pool.pairs.having(stands_for=drawn))
     fitted, pool = _with_housemates_held(itself, fitted, pool)
     weigher = replace(weigher, household=fitted.weigher)
     if weigher.files[-1]:

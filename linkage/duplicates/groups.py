@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from linkage.core.arrays import MISSING, Flags, Ints, Positions
+from linkage.core.kernels import njit
 from linkage.core.records import FileOrder, Records
 from linkage.core.sides import BySide
 from linkage.deciding.assign import components

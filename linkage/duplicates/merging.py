@@ -8,9 +8,9 @@ merge is recorded on the best pair between its groups, so the merges form a tree
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from linkage.core.arrays import Flags, Floats, Ints, Positions
+from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs
 from linkage.core.records import Records
 from linkage.deciding.rule import Ruling
