@@ -24,9 +24,10 @@ def first_of_each(group: Ints, *ranks: np.ndarray) -> NDArray[np.int32]:
     """For each record, the member of its group that is lowest by the first rank, then the next."""
     shared = np.flatnonzero(np.bincount(group)[group] > 1)
     order = shared[np.lexsort([rank[shared] for rank in ranks[::-1]])]
-    first = np.arange(len(group), dtype=np.int32)
-    first[group[order[::-1]]] = order[::-1]
-    return np.where(np.bincount(group)[group] > 1, first[group], np.arange(len(group), dtype="i4"))
+    leader, first = np.zeros(group.max() + 1, np.int32), np.arange(len(group), dtype=np.int32)
+    leader[group[order[::-1]]] = order[::-1]
+    first[shared] = leader[group[shared]]
+    return first
 
 
 def only(records: Records, chosen: BySide[Positions]) -> Records:
