@@ -69,7 +69,7 @@ def people(
     copies = np.flatnonzero(result.records["set_aside"].to_numpy() == SetAside.COPY.value)
     repeated = np.stack([copies, result.records["duplicate_of"].to_numpy()[copies]])
     if answers is None or not len(answers):
-        group = connected(size, *np.hstack([repeated, joins[:, status == Status.LINK.value]]))
+        group: Ints = connected(size, *np.hstack([repeated, joins[:, status == Status.LINK.value]]))
     else:
         ends, same = np.stack([answers[end] for end in ENDS]), np.asarray(answers["same"])
         apart, sure = ends[:, ~same], (status == Status.LINK.value) | spare
