@@ -22,7 +22,7 @@ class Column(Sided[Ints]):
     """
 
     role: Role
-    values: pa.StringArray
+    values: pa.Array
     census: Ints
     survey: Ints
     others: tuple[tuple[Ints, Ints], ...] = ()

@@ -119,6 +119,8 @@ def test_every_evidence_page_is_accessible(
     visit(page, project, "truth")
     page.get_by_label("Truth file").set_input_files(simulated_files / "truth.csv")
     page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_text("Reading the truth file")).to_be_visible()
+    finish_jobs()
     expect(page.get_by_role("img", name="Precision against recall")).to_be_visible()
     assert_accessible(page)
 
