@@ -12,6 +12,7 @@ from linkage.core.arrays import Flags, Ints
 from linkage.names.grades import MEASURES, Grade, NameGrades, grade_names
 from linkage.names.texts import NAME_PARTS, NamePart
 from linkage.standardise.coded import Coded, flags, strings
+from linkage.standardise.reading import LONGEST_COMPARED, bounded
 from linkage.standardise.spelling import Spelling, is_foreign
 from linkage.standardise.text import plain_words
 from linkage.strings.scripts import UNSPACED, script_of
@@ -93,7 +94,7 @@ def grade_pairs(a: Named, b: Named, part: NamePart) -> PairGrades:
 
 def words_found_in(name: str, other: str) -> list[str]:
     """The words of a name that the other has too, in whatever script or with whatever title."""
-    words = name.split()
+    words = name[:LONGEST_COMPARED].split()
     if script_of(name + other) == "latin" or not words:
         return []
     whole = _spelt_alike(strings([name]), strings([other]), "full_name")
@@ -111,7 +112,7 @@ def _taken(names: Names, rows: Ints) -> pa.StringArray:
 
 
 def _grade_typed(ours: Names, theirs: Names, part: NamePart) -> PairGrades:
-    a, b = as_strings(ours), as_strings(theirs)
+    a, b = bounded(as_strings(ours)), bounded(as_strings(theirs))
     graded = grade_names(a, b, part)
     grades, measures, reasons = graded.grades, graded.measures, np.zeros(len(a), np.int8)
     foreign = np.flatnonzero((flags(is_foreign(a)) | flags(is_foreign(b))) & (grades > 0))

@@ -12,7 +12,7 @@ from linkage.standardise.coded import Coded, flags, strings
 from linkage.standardise.full_names import with_full_name
 from linkage.standardise.names import PARTICLES, SYLLABLE_SURNAMES, clean_name, standard_names
 from linkage.standardise.spelling import Parts, Spelling, in_main_script
-from linkage.strings.text import rewrite
+from linkage.strings.text import matching_among, rewrite
 
 MOSTLY = 0.5
 """A custom of naming is the file's own if this share of its records follow it."""
@@ -95,7 +95,7 @@ def _without_particles(files: list[Parts], given: list[Parts]) -> list[Parts]:
     ]
     words = PARTICLES.union(*(text.split() for texts in listed for text in texts))
     leading = f"^(?:(?:{'|'.join(sorted(words))}) )+"
-    begun = [pc.match_substring_regex(last.values, leading) for last in lasts]
+    begun = [_spaced_and(last.values, leading) for last in lasts]
     counts = [last.counts() @ flags(found) for last, found in zip(lasts, begun, strict=True)]
     if len(lasts) < 2 or not any(
         count > max(FEWEST_RECORDS, COMMON_PARTICLES * len(last.codes))
@@ -142,9 +142,13 @@ def _surnames_joined(file: Parts) -> Parts:
 
 
 def _double(surnames: pa.StringArray) -> pa.BooleanArray:
-    spaced = pc.match_substring(surnames, " ")
-    single = pc.match_substring_regex(surnames.filter(spaced), f"^{_PARTICLE}[^ ]+$")
-    return pc.replace_with_mask(spaced, spaced, pc.invert(single)) if len(single) else spaced
+    single = _spaced_and(surnames, f"^{_PARTICLE}[^ ]+$")
+    return pc.and_not(pc.match_substring(surnames, " "), single)
+
+
+def _spaced_and(names: pa.StringArray, pattern: str) -> pa.BooleanArray:
+    """Which names have several words and match a pattern. Few have, so few are searched."""
+    return matching_among(names, pc.match_substring(names, " "), pattern)
 
 
 def _has_two_surnames(file: Parts) -> bool:

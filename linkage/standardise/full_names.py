@@ -25,6 +25,8 @@ from linkage.standardise.words import Words
 
 NAMES_TRIED = 3000
 _PARTS = {"f": "first_name", "m": "middle_name", "l": "last_name", "s": "suffix"}
+_PATRONYMICS = "V[IY]CH$", "VNA$"
+"""Where many names end in each, they are written as Ivanova Olga Petrovna is."""
 _COMMA, _HYPHEN = "0COMMA0", "0HYPHEN0"
 """Words that carry a mark through the cleaning of punctuation."""
 
@@ -76,6 +78,10 @@ def _name_order(full: Coded, known: Parts) -> NameOrder:
         trailing, leading = (_holding(parts.get("last_name"), surnames) for parts in splits[:2])
         if leading > max(trailing, len(tried.codes) / 2):
             return order
+    if trailing_names := splits[0].get("last_name"):
+        endings = [pc.match_substring_regex(trailing_names.rows(), p) for p in _PATRONYMICS]
+        if min(found.true_count for found in endings) > len(tried.codes) / 5:
+            return NameOrder(True, "l")
     found = [_people_known(parts, known) for parts in splits]
     if max(found) < 3:
         usual, turned = (

@@ -68,7 +68,8 @@ def read_source(table: SourceTable, source: Source) -> Coded:
     return column.map(lambda values: only_where(values, places.is_valid(), lambda _: changed))
 
 
-def _bounded(values: pa.StringArray) -> pa.StringArray:
+def bounded(values: pa.StringArray) -> pa.StringArray:
+    """Each value as far as it is compared."""
     long = pc.greater(pc.binary_length(values), LONGEST_COMPARED)
     return only_where(
         values,
@@ -114,7 +115,7 @@ class MappedFile:
         column = read_source(self.table, source)
         if field.role == Role.SEX:
             return {"sex": clean_sex(column)}
-        return {key_of(field): column.map(_bounded).map(_CLEANERS.get(field.role, clean_text))}
+        return {key_of(field): column.map(bounded).map(_CLEANERS.get(field.role, clean_text))}
 
     def _parts(self, key: Source) -> list[Coded]:
         """A key's columns. One that has a role of its own keeps its missing codes and recoding."""
@@ -137,5 +138,5 @@ class MappedFile:
     def _given(self, roles: Sequence[Role]) -> dict[str, Coded]:
         sources = self._sources(roles).items()
         return {
-            role.value: read_source(self.table, source).map(_bounded) for role, source in sources
+            role.value: read_source(self.table, source).map(bounded) for role, source in sources
         }

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from linkage.standardise.coded import Coded, flags, is_filled, strings
 from linkage.strings import scripts
 from linkage.strings.scripts import Script
-from linkage.strings.text import only_where
+from linkage.strings.text import matching_among, only_where
 
 LEAST_CROSSING = 0.15
 """With fewer pairs across scripts, dropping every name's vowels would lose more than it gains."""
@@ -141,9 +141,7 @@ def latin_words(words: Iterable[str], apart: bool) -> dict[str, str]:
 
 
 def is_foreign(values: pa.StringArray) -> pa.BooleanArray:
-    unusual = pc.invert(pc.string_is_ascii(values))
-    found = pc.match_substring_regex(values.filter(unusual), scripts.FOREIGN)
-    return pc.replace_with_mask(unusual, unusual, found) if len(found) else unusual
+    return matching_among(values, pc.invert(pc.string_is_ascii(values)), scripts.FOREIGN)
 
 
 def _foreign(values: pa.StringArray) -> list[str]:

@@ -47,6 +47,14 @@ def only_where(values: pa.StringArray, chosen: pa.BooleanArray, clean: Cleaner) 
     return pc.replace_with_mask(values, chosen, clean(values.filter(chosen)).cast(values.type))
 
 
+def matching_among(
+    values: pa.StringArray, chosen: pa.BooleanArray, pattern: str
+) -> pa.BooleanArray:
+    """Which values are among the chosen and match a pattern, searching only those."""
+    found = pc.match_substring_regex(values.filter(chosen), pattern)
+    return pc.replace_with_mask(chosen, chosen, found) if len(found) else chosen
+
+
 def rewrite(values: pa.StringArray, *rules: tuple[str, str]) -> pa.StringArray:
     for pattern, replacement in rules:
         values = pc.replace_substring_regex(values, pattern, replacement)

@@ -185,6 +185,11 @@ def test_titles_and_optional_marks_make_no_difference(a, b):
     assert census == survey != [""]
 
 
+def test_names_that_end_in_patronymics_begin_with_the_surname():
+    names = ["Иванова Ольга Петровна", "Попов Юрий Иванович"]
+    assert standard(names, names)[0] == ["OLGA IVANOVA", "YURII POPOV"]
+
+
 def test_a_chain_of_fathers_keeps_its_order():
     census, survey = files(ARABIC, own("{0} {1}"), own("{0} {1}"), homes=60)
     assert not any("either order" in note for note in prepare(census, survey, Spec()).notes)
