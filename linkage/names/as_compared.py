@@ -1,7 +1,7 @@
 """Name grades for clerks: the published measures, applied to names as the engine compares them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 import numpy as np
@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 from linkage.core.arrays import Flags, Ints
 from linkage.names.grades import MEASURES, Grade, NameGrades, grade_names
 from linkage.names.texts import NAME_PARTS, NamePart
-from linkage.standardise.coded import Coded, flags, strings
+from linkage.standardise.coded import Coded, flags, is_filled, strings
 from linkage.standardise.reading import LONGEST_COMPARED, bounded
 from linkage.standardise.spelling import Spelling, is_foreign
 from linkage.standardise.text import plain_words
-from linkage.strings.scripts import UNSPACED, script_of
+from linkage.strings.scripts import UNSPACED, Script, script_of, sound
 from linkage.strings.text import Names, as_strings, rewrite
 
 
@@ -65,14 +65,14 @@ class PairGrades(NameGrades):
 
 def grade_pairs(a: Named, b: Named, part: NamePart) -> PairGrades:
     """Grade one part of each pair's names, by the best agreement that the engine would count."""
-    graded = _grade_typed(a.typed[part], b.typed[part], part)
+    graded = grade_typed(a.typed[part], b.typed[part], part)
     doubtful = (graded.grades > Grade.POSSIBLE_MATCH) | (graded.grades == Grade.MISSING)
     rows = np.flatnonzero(doubtful)
     if not len(rows):
         return graded
 
     def alike(ours: Names, theirs: Names, kind: NamePart = part) -> Flags:
-        grades = _grade_typed(_taken(ours, rows), _taken(theirs, rows), kind).grades
+        grades = grade_typed(_taken(ours, rows), _taken(theirs, rows), kind).grades
         return (grades == Grade.IDENTICAL) | (grades == Grade.PROBABLE_MATCH)
 
     def regrade(chosen: Flags, grade: Grade, reason: Reason) -> None:
@@ -107,36 +107,55 @@ def words_found_in(name: str, other: str) -> list[str]:
     return [word for word, spelt in zip(words, ours.to_pylist(), strict=True) if spelt in held]
 
 
+def spelt_for_codes(ours: Names, theirs: Names) -> tuple[pa.StringArray, pa.StringArray]:
+    """Pairs of names as typed, but as the engine spells them where either is not in Latin letters."""
+    return _spelt_pairs(ours, theirs)[:2]
+
+
+def spelt_for_search(query: str, across: Script | None) -> str:
+    """A query with its words also as the engine spells them, given the script that a run crosses."""
+    if across is None and script_of(query) == "latin":
+        return query
+    typed = {"full_name": Coded.of(strings([query]))}
+    spelling = replace(Spelling.of([typed, typed]), across=across)
+    latin = spelling.in_latin("full_name", typed["full_name"]).map(plain_words)
+    plain = latin.values[0].as_py().split()
+    sounds = [sound(word, across) for word in plain if across and word.isalpha()]
+    return " ".join(dict.fromkeys([*sounds, *plain]))
+
+
 def _taken(names: Names, rows: Ints) -> pa.StringArray:
     return as_strings(names.take(rows) if hasattr(names, "take") else [names[row] for row in rows])
 
 
-def _grade_typed(ours: Names, theirs: Names, part: NamePart) -> PairGrades:
-    a, b = bounded(as_strings(ours)), bounded(as_strings(theirs))
+def grade_typed(ours: Names, theirs: Names, part: NamePart) -> PairGrades:
+    """The published grades, but with names in other scripts spelt as the engine spells them."""
+    a, b, crossing = _spelt_pairs(ours, theirs)
     graded = grade_names(a, b, part)
-    grades, measures, reasons = graded.grades, graded.measures, np.zeros(len(a), np.int8)
-    foreign = np.flatnonzero((flags(is_foreign(a)) | flags(is_foreign(b))) & (grades > 0))
-    found = [Coded.of(side.take(foreign)).map_each(script_of).rows() for side in (a, b)]
-    kinds = Coded.of(pc.binary_join_element_wise(*found, " "))
-    spelt_a, spelt_b = a, b
-    for number, kind in enumerate(kinds.values.to_pylist()):
-        rows = foreign[kinds.codes == number]
-        x, y = _spelt_alike(a.take(rows), b.take(rows), "last_name")
-        again = grade_names(x, y, part)
-        grades[rows], measures[rows] = again.grades, again.measures
-        if len(set(kind.split())) > 1:
-            grades[rows[again.grades == Grade.IDENTICAL]] = Grade.PROBABLE_MATCH
-            reasons[rows] = Reason.TWO_SCRIPTS
-        chosen = pa.array(np.bincount(rows, minlength=len(a)) > 0)
-        spelt_a = pc.replace_with_mask(spelt_a, chosen, x)
-        spelt_b = pc.replace_with_mask(spelt_b, chosen, y)
+    grades, measures = graded.grades, graded.measures
+    grades[crossing & (grades == Grade.IDENTICAL)] = Grade.PROBABLE_MATCH
+    reasons = np.where(crossing, Reason.TWO_SCRIPTS, Reason.NONE).astype(np.int8)
     # Words that share a Latin spelling are told apart by a number, which is no slip of the pen.
-    rows = np.flatnonzero(grades > Grade.IDENTICAL)
-    x, y = spelt_a.take(rows), spelt_b.take(rows)
-    bare = [rewrite(side, (r"([A-Z])\d+", r"\1")) for side in (x, y)]
-    rows = rows[flags(pc.and_(pc.equal(*bare), pc.not_equal(x, y)))]
+    rows = np.flatnonzero(~crossing & (grades > Grade.IDENTICAL))
+    bare = [rewrite(side.take(rows), (r"([A-Z])\d+\b", r"\1")) for side in (a, b)]
+    rows = rows[flags(pc.equal(*bare))]
     grades[rows], measures[rows], reasons[rows] = Grade.POSSIBLE_MATCH, 0, Reason.SAME_SOUND
     return PairGrades(grades, measures, reasons)
+
+
+def _spelt_pairs(ours: Names, theirs: Names) -> tuple[pa.StringArray, pa.StringArray, Flags]:
+    """Both lists of names, respelt where either is in another script, and which pairs cross two."""
+    a, b = bounded(as_strings(ours)), bounded(as_strings(theirs))
+    foreign = (flags(is_foreign(a)) | flags(is_foreign(b))) & is_filled(a) & is_filled(b)
+    rows, crossing = np.flatnonzero(foreign), np.zeros(len(a), bool)
+    found = [Coded.of(side.take(rows)).map_each(script_of).rows() for side in (a, b)]
+    kinds = Coded.of(pc.binary_join_element_wise(*found, " "))
+    for number, kind in enumerate(kinds.values.to_pylist()):
+        chosen = np.bincount(rows[kinds.codes == number], minlength=len(a)) > 0
+        x, y = _spelt_alike(a.filter(chosen), b.filter(chosen), "last_name")
+        a, b = pc.replace_with_mask(a, chosen, x), pc.replace_with_mask(b, chosen, y)
+        crossing[chosen] = len(set(kind.split())) > 1
+    return a, b, crossing
 
 
 def _spelt_alike(a: pa.StringArray, b: pa.StringArray, key: str) -> list[pa.StringArray]:

@@ -69,9 +69,12 @@ def standard_columns(
     for file in files:
         check_fields(fields, file.side, file.table)
     cleaned = _cleaned(files)
+    names, notes = both_names(in_threads(MappedFile.names, files))
+    for own, parts in zip(cleaned, names, strict=True):
+        own |= parts
     columns = _united(cleaned, files, {key_of(field): field.role for field in fields})
     split = [side for side in SIDES if any(f.role == Role.FULL_NAME and f[side] for f in fields)]
-    notes = put_in_order(columns, split)
+    notes += put_in_order(columns, split)
     usable = {key: column for key, column in columns.items() if all(_filled_sides(column))}
     anchors = cache(lambda: find_anchors(usable))
     notes += _derive_ages(columns, anchors)
@@ -100,8 +103,6 @@ def _cleaned(files: Sequence[MappedFile]) -> list[dict[str, Coded]]:
     for (_, side, _), found in zip(tasks, in_threads(lambda t: t[2](), tasks), strict=True):
         cleaned[side] |= {key: column for key, column in found.items() if column}
     census, survey = cleaned
-    for own, names in zip(cleaned, both_names(in_threads(MappedFile.names, files)), strict=True):
-        own |= names
     if "phone" in census and "phone" in survey:
         census["phone"], survey["phone"] = local_phones(census["phone"], survey["phone"])
     for own, other in (cleaned, cleaned[::-1]):

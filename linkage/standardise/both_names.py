@@ -22,6 +22,10 @@ COMMON_PARTICLES = 0.05
 """The share of records from which particles would crowd blocks and mislead."""
 _PARTICLE = f"(?:(?:{'|'.join(sorted(PARTICLES))}) )*"
 _TWO_SURNAMES = f"^({_PARTICLE}[^ ]+) (?:[YIE] )?(.+)$"
+_BY_SOUND = (
+    "Names are in two scripts, so they are compared by sound. Two that count as the same may be "
+    "written differently."
+)
 _OTHER_PARTS = {
     "other_first_name": "first_name",
     "birth_name": "last_name",
@@ -29,8 +33,8 @@ _OTHER_PARTS = {
 }
 
 
-def both_names(typed: Sequence[Parts]) -> list[Parts]:
-    """The standard parts of each file's names, from its columns by role."""
+def both_names(typed: Sequence[Parts]) -> tuple[list[Parts], list[str]]:
+    """The standard parts of each file's names, from its columns by role, and notes on them."""
     spelling = Spelling.of(typed)
     given = [{key: spelling.in_latin(key, part) for key, part in file.items()} for file in typed]
     files = in_threads(_cleaned, given)
@@ -49,10 +53,11 @@ def both_names(typed: Sequence[Parts]) -> list[Parts]:
             respelt = in_main_script(typed, [file[key] for file in files], spelling.mixed)
             for file, part in zip(files, respelt, strict=True):
                 file[alternative_key(key, "script")] = part
-    return [
+    files = [
         {key: part if key == "suffix" else spelling.compared(part) for key, part in file.items()}
         for file in files
     ]
+    return files, [_BY_SOUND] * bool(spelling.across)
 
 
 def _cleaned(given: Parts) -> Parts:

@@ -7,7 +7,8 @@ import pytest
 
 import linkage
 from linkage.blocking.keys import available, key_values
-from linkage.names.as_compared import Named, Reason, grade_pairs, words_found_in
+from linkage.names.as_compared import Named, Reason, grade_pairs, spelt_for_codes, spelt_for_search, words_found_in
+from linkage.names.codes import suggest_codes
 from linkage.names.grades import Grade, grade_name
 from linkage.prepare import prepare
 from linkage.reading import SourceTable
@@ -300,3 +301,22 @@ def test_only_the_published_grade_confuses_two_arabic_names():
 )
 def test_words_are_found_across_scripts_and_titles(name, other, found):
     assert words_found_in(name, other) == found
+
+
+@pytest.mark.parametrize(
+    ("query", "across", "words"),
+    [
+        ("Ann Lee 41", None, "Ann Lee 41"),
+        ("Mohamed 41", "arabic", "MHMD MOHAMED 41"),
+        ("محمد", "arabic", "MHMD"),
+        ("刘永阳", None, "LIU YONGYANG"),
+    ],
+)
+def test_a_query_is_spelt_as_the_names_are(query, across, words):
+    assert spelt_for_search(query, across) == words
+
+
+def test_codes_are_suggested_from_the_engines_spelling():
+    spelt = spelt_for_codes(["علي", "王", "Zoë"], ["Ali", "汪", "Zoe"])
+    crossing, homophones, latin = suggest_codes(*spelt, "last")
+    assert crossing == latin == 1 != homophones

@@ -8,7 +8,7 @@ from linkage.accuracy.truth import pair_keys
 from linkage.core.arrays import Ints
 from linkage.core.sides import SIDES, Side
 from linkage.names.codes import suggest_codes
-from linkage.names.grades import grade_names
+from linkage.names.as_compared import grade_typed, spelt_for_codes
 from linkage.names.texts import NamePart
 from linkage.writing.formats import in_batches
 from review.services.decisions import status_tables
@@ -33,11 +33,11 @@ def _graded(table: pa.Table, index: RunIndex, changed: pa.Table) -> pa.Table:
     others = [[names[side][part] for part in names[side] if part != "first"] for side in SIDES]
     for part in _PARTS:
         census, survey = (names[side][part] for side in SIDES)
-        suggested = pa.array(suggest_codes(census, survey, part, *others))
+        suggested = pa.array(suggest_codes(*spelt_for_codes(census, survey), part, *others))
         chosen = changed.filter(pc.equal(changed["part"], part))
         keys = pair_keys(*(chosen[f"{side}_row"].to_numpy() for side in SIDES))
         place = pc.index_in(pair_keys(rows["census"], rows["survey"]), pa.array(keys))
-        graded = grade_names(census, survey, part)
+        graded = grade_typed(census, survey, part)
         columns = {
             "grade": graded.labels(),
             "measures": graded.measure_labels(),

@@ -1,10 +1,14 @@
-"""The names that a run's pairs are graded on, the same on the screen and in the queue."""
+"""A run's names as the engine read them, for grading pairs and for searching."""
 
-from linkage.core.sides import Side
+from linkage.core.sides import SIDES, Side
+from linkage.standardise.coded import Coded
+from linkage.standardise.reading import NAME_ROLES
+from linkage.standardise.spelling import Spelling
+from linkage.strings.scripts import Script
 from linkage.names.as_compared import Named
 from linkage.names.texts import NAME_PARTS, NamePart
 from linkage.spec import Role
-from review.services.runs import people
+from review.services.runs import cache, people
 from review.services.runs.index import RunIndex
 from review.services.storage.numbering import Nodes
 
@@ -29,3 +33,14 @@ def named(index: RunIndex, side: Side, nodes: Nodes) -> Named:
             for part, roles in _OTHER_NAMES.items()
         },
     )
+
+
+@cache.keep()
+def script_crossed(index: RunIndex) -> Script | None:
+    """The script whose names the run compares with Latin ones by sound, if any."""
+    spec, files = index.report.spec, []
+    for side in SIDES:
+        columns = {role.value: spec.column(role, side) for role in NAME_ROLES}
+        table = people.typed(index, side)
+        files.append({key: Coded.of(table[name]) for key, name in columns.items() if name})
+    return Spelling.of(files).across

@@ -61,3 +61,10 @@ def test_a_middle_name_that_one_file_left_blank_is_no_difference():
     mine = {"name": "ANA B RUIZ", "first": "ANA", "middle": "B", "last": "RUIZ"}
     assert marked("name", mine, mine | {"name": "ANA RUIZ", "middle": ""}) == "ANA B RUIZ"
     assert "<mark>B" in marked("name", mine, mine | {"name": "ANA C RUIZ", "middle": "C"})
+
+
+def test_names_in_the_other_order_or_script_or_column_are_not_marked():
+    mine = {"first": "MARIE", "last": "UWASE"}
+    assert marked("first", mine, {"first": "UWASE", "last": "MALIE"}) == "MA<mark>R</mark>IE"
+    assert marked("last", mine, {"last": "KEZA", "field:birth_name": "Uwase"}) == "UWASE"
+    assert marked("name", "Mohamed Ali", "محمد حسن") == "Mohamed <mark>Ali</mark>"
