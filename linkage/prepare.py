@@ -20,6 +20,7 @@ from linkage.roles.stated import merged_by_keys, with_households_stated
 from linkage.rules.conditions import Condition, read_conditions
 from linkage.spec import Role, Spec
 from linkage.standardise import standardise
+from linkage.standardise.both_names import both_surnames
 
 SHOWN = ("cluster", "first_name", "last_name", "age")
 AGE_SAMPLE = 5_000
@@ -82,6 +83,8 @@ def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
             "census. Ages are compared allowing for that."
         )
     shown = {name: c for name, c in everyone.columns.items() if name in (*SHOWN, *ADDRESS)}
+    if "last_name" in shown and (second := everyone.columns.get("second_surname")):
+        shown["last_name"] = both_surnames(shown["last_name"], second)
     return Prepared(
         spec,
         records,

@@ -108,12 +108,12 @@ def words_found_in(name: str, other: str) -> list[str]:
 
 
 def spelt_for_codes(ours: Names, theirs: Names) -> tuple[pa.StringArray, pa.StringArray]:
-    """Pairs of names as typed, but as the engine spells them where either is not in Latin letters."""
+    """Pairs of names as typed, or as the engine spells them if either has another script."""
     return _spelt_pairs(ours, theirs)[:2]
 
 
 def spelt_for_search(query: str, across: Script | None) -> str:
-    """A query with its words also as the engine spells them, given the script that a run crosses."""
+    """A query with its words as the engine spells them, given the script that a run crosses."""
     if across is None and script_of(query) == "latin":
         return query
     typed = {"full_name": Coded.of(strings([query]))}

@@ -6,9 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from linkage.core.columns import Column
+from linkage.core.sides import SIDES, Side
 from linkage.core.threads import in_threads
 from linkage.standardise.alternatives import alternative_key
-from linkage.standardise.coded import Coded, flags, strings
+from linkage.standardise.coded import Coded, flags, share, strings
 from linkage.standardise.full_names import with_full_name
 from linkage.standardise.names import PARTICLES, SYLLABLE_SURNAMES, clean_name, standard_names
 from linkage.standardise.spelling import Parts, Spelling, in_main_script
@@ -58,6 +60,16 @@ def both_names(typed: Sequence[Parts]) -> tuple[list[Parts], list[str]]:
         for file in files
     ]
     return files, [_BY_SOUND] * bool(spelling.across)
+
+
+def both_surnames(last: Column, second: Column) -> Column:
+    """The two surnames as one value, by which people are listed and searched for."""
+
+    def coded(column: Column, side: Side) -> Coded:
+        return Coded(pa.concat_arrays([strings([""]), column.values]), column[side] + 1)
+
+    values, codes = share([_joined(coded(last, side), coded(second, side), " ") for side in SIDES])
+    return Column(last.role, values, codes[0], codes[1])
 
 
 def _cleaned(given: Parts) -> Parts:

@@ -7,7 +7,14 @@ import pytest
 
 import linkage
 from linkage.blocking.keys import available, key_values
-from linkage.names.as_compared import Named, Reason, grade_pairs, spelt_for_codes, spelt_for_search, words_found_in
+from linkage.names.as_compared import (
+    Named,
+    Reason,
+    grade_pairs,
+    spelt_for_codes,
+    spelt_for_search,
+    words_found_in,
+)
 from linkage.names.codes import suggest_codes
 from linkage.names.grades import Grade, grade_name
 from linkage.prepare import prepare
@@ -189,6 +196,12 @@ def test_titles_and_optional_marks_make_no_difference(a, b):
 def test_names_that_end_in_patronymics_begin_with_the_surname():
     names = ["Иванова Ольга Петровна", "Попов Юрий Иванович"]
     assert standard(names, names)[0] == ["OLGA IVANOVA", "YURII POPOV"]
+
+
+def test_people_are_listed_under_both_surnames():
+    census, survey = files(*WRITINGS["two surnames in one column"], homes=10)
+    listed = prepare(census, survey, Spec()).listed.columns["last_name"]
+    assert {len(listed.values[code].as_py().split()) for code in listed.survey} == {2}
 
 
 def test_a_chain_of_fathers_keeps_its_order():

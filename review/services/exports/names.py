@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 from linkage.accuracy.truth import pair_keys
 from linkage.core.arrays import Ints
 from linkage.core.sides import SIDES, Side
-from linkage.names.codes import suggest_codes
 from linkage.names.as_compared import grade_typed, spelt_for_codes
+from linkage.names.codes import suggest_codes
 from linkage.names.texts import NamePart
 from linkage.writing.formats import in_batches
 from review.services.decisions import status_tables

@@ -1,13 +1,13 @@
 """A run's names as the engine read them, for grading pairs and for searching."""
 
 from linkage.core.sides import SIDES, Side
+from linkage.names.as_compared import Named
+from linkage.names.texts import NAME_PARTS, NamePart
+from linkage.spec import Role
 from linkage.standardise.coded import Coded
 from linkage.standardise.reading import NAME_ROLES
 from linkage.standardise.spelling import Spelling
 from linkage.strings.scripts import Script
-from linkage.names.as_compared import Named
-from linkage.names.texts import NAME_PARTS, NamePart
-from linkage.spec import Role
 from review.services.runs import cache, people
 from review.services.runs.index import RunIndex
 from review.services.storage.numbering import Nodes
