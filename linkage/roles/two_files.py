@@ -1,13 +1,18 @@
 """Making the two files' roles fit each other, so that like is compared with like."""
 
+import re
+
 from linkage.roles import shapes
 from linkage.roles.mapping import Mapping
 from linkage.roles.people import Alike, alike_columns
 from linkage.roles.sample import Sampled
 from linkage.spec import Role
+from linkage.standardise.age_bands import band_of
 from linkage.standardise.reading import DATE_ROLES
 
 CROSSWISE_FACTOR, CROSSWISE_MARGIN = 2, 0.2  # Only a far better overlap overrules both headers.
+_ABOUT_AGE = re.compile("(?<![a-z])(age|eta)|edad|idade|alter|leeft")
+OLDEST_BAND = range(50, 101)  # Where the last band of ages starts, unlike that of incomes or sizes.
 
 
 def fit_together(census: Mapping, survey: Mapping) -> Alike | None:
@@ -35,6 +40,8 @@ def fit_together(census: Mapping, survey: Mapping) -> Alike | None:
         _agree_on_role((census, a), (survey, b))
     _wanted_births(census, survey)
     _wanted_births(survey, census)
+    _wanted_bands(census, survey)
+    _wanted_bands(survey, census)
     return alike
 
 
@@ -82,3 +89,16 @@ def _wanted_births(mapping: Mapping, other: Mapping) -> None:
             role = Role.BIRTH_YEAR if shapes.holds_years(column) else Role.BIRTH_DATE
             mapping.claim(role, column)
             return
+
+
+def _wanted_bands(mapping: Mapping, other: Mapping) -> None:
+    """Take age bands for the age, in a file with nothing finer, if the other file has ages."""
+    if Role.AGE not in other.roles or mapping.roles.keys() & {Role.AGE, *DATE_ROLES}:
+        return
+    for column in list(mapping.spare):
+        bands = {text: band for text in column.counts if (band := band_of(text))}
+        if column.share_in(bands) > shapes.MOST and (
+            _ABOUT_AGE.search(column.name.lower())
+            or (not column.header.key and max(b.start for b in bands.values()) in OLDEST_BAND)
+        ):
+            mapping.claim(Role.AGE, column)

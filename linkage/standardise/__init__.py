@@ -15,6 +15,7 @@ from linkage.errors import InputError
 from linkage.reading import SourceTable
 from linkage.spec import Field, Role
 from linkage.standardise import codings
+from linkage.standardise.age_bands import in_bands_of
 from linkage.standardise.alternatives import alternative_key, take_alternatives
 from linkage.standardise.anchors import find_anchors
 from linkage.standardise.both_names import both_names
@@ -29,6 +30,7 @@ FEWEST_ROWS_JUDGED = 20
 """In fewer rows, a column may be constant or share no value with the other file by chance."""
 
 Anchors = Callable[[], BySide[Rows]]
+_PARSED = (Role.BIRTH_DATE, Role.AGE, Role.PHONE)
 _TOLD_BY_PRESENCE = ("suffix", "unit", "route", "box")
 
 
@@ -77,6 +79,7 @@ def standard_columns(
     notes += put_in_order(columns, split)
     usable = {key: column for key, column in columns.items() if all(_filled_sides(column))}
     anchors = cache(lambda: find_anchors(usable))
+    notes += [note for file in files for note in sorted(file.notes)]
     notes += _derive_ages(columns, anchors)
     paired = {key_of(f) for f in fields for side in (f.census, f.survey) if side and side.recode}
     for key in sorted(usable.keys() - paired):
@@ -85,7 +88,7 @@ def standard_columns(
     named = {key_of(field) for field in fields if field.census and field.survey}
     left_out = {}
     for key in list(columns):
-        reason = _why_useless(key, columns[key])
+        reason = _why_useless(key, columns[key], files)
         if reason:
             left_out[key] = columns.pop(key)
             # A part that was only looked for, such as a box in an address, is not missed.
@@ -110,6 +113,8 @@ def _cleaned(files: Sequence[MappedFile]) -> list[dict[str, Coded]]:
             local = local_phones(phones, other["phone"])[0] if "phone" in other else phones
             own[alternative_key("phone", "other_phone")] = local
     for own, other in (cleaned, cleaned[::-1]):
+        if "age" in own:
+            own["age"] = in_bands_of(own["age"], other.get("age"))
         if "birth_date" in own:
             theirs = other.get("birth_date")
             own["birth_date"] = with_centuries(with_epoch(own["birth_date"], theirs), theirs)
@@ -187,8 +192,11 @@ def _constant(column: Column) -> bool:
     return sum(int(np.count_nonzero(codes >= 0)) for codes in sides) >= FEWEST_ROWS_JUDGED
 
 
-def _why_useless(key: str, column: Column) -> str | None:
+def _why_useless(key: str, column: Column, files: Sequence[MappedFile]) -> str | None:
     filled = _filled_sides(column)
+    for file, has_any in zip(files, filled, strict=True):
+        if not has_any and column.role in _PARSED and file.has_values(key):
+            return f"none of its values in the {file.side} can be read"
     if not any(filled):
         return "it is empty in both files"
     if key == "household":

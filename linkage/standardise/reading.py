@@ -1,5 +1,6 @@
 """Each file's mapped columns, cleaned by role without regard to the other file."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,15 +14,17 @@ from linkage.errors import InputError
 from linkage.reading import SourceTable
 from linkage.spec import Field, Role, Source
 from linkage.standardise.addresses import standard_addresses
+from linkage.standardise.age_bands import standard_ages
 from linkage.standardise.alternatives import alternative_key
 from linkage.standardise.checks import key_of
 from linkage.standardise.coded import Coded, strings
 from linkage.standardise.dates import UnknownOrderError, standard_dates
 from linkage.standardise.keys import cluster_codes, household_codes
-from linkage.standardise.numbers import clean_age, clean_identifier, clean_phone
+from linkage.standardise.losses import faulty_dates
+from linkage.standardise.numbers import clean_identifier, clean_phone
 from linkage.standardise.sexes import clean_sex
-from linkage.standardise.text import clean_text, whole_numbers
-from linkage.strings.text import Cleaner, fold, only_where
+from linkage.standardise.text import clean_text, whole_numbers, without_program_blanks
+from linkage.strings.text import Cleaner, only_where
 
 NAME_ROLES = (Role.FULL_NAME, Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME, Role.SUFFIX)
 DATE_ROLES = (Role.BIRTH_DATE, Role.BIRTH_YEAR, Role.BIRTH_MONTH, Role.BIRTH_DAY)
@@ -34,7 +37,6 @@ _CLEANERS: dict[Role, Cleaner] = {
     Role.PHONE: clean_phone,
     Role.OTHER_PHONE: clean_phone,
     Role.IDENTIFIER: clean_identifier,
-    Role.AGE: lambda values: strings([clean_age(text) for text in fold(values).to_pylist()]),
 }
 
 Task = Callable[[], dict[str, Coded | None]]
@@ -54,16 +56,22 @@ class DateOrderError(InputError):
 
 def plain_code(values: pa.StringArray) -> pa.StringArray:
     """The form in which a declared missing code or recoded value is looked up."""
-    return pc.utf8_upper(pc.utf8_trim_whitespace(whole_numbers(values)))
+    # A zero byte cannot be stored in a spec, so pages and specs have the mark for a lost letter.
+    storable = pc.replace_substring(whole_numbers(values), "\0", "\ufffd")
+    return pc.utf8_upper(pc.utf8_trim_whitespace(storable))
 
 
 def read_source(table: SourceTable, source: Source) -> Coded:
     """A column as typed, but for the source's missing codes and recoded values."""
-    column = Coded.of(table.data[source.column])
+    return _recoded(Coded.of(table.data[source.column]), source)
+
+
+def _recoded(typed: Coded, source: Source) -> Coded:
+    column = typed.map(without_program_blanks)
     changes = dict(source.recode) | dict.fromkeys(source.missing, "")
     if not changes:
         return column
-    places = pc.index_in(plain_code(column.values), plain_code(strings(list(changes))))
+    places = pc.index_in(plain_code(typed.values), plain_code(strings(list(changes))))
     changed = strings(list(changes.values())).take(places.drop_null())
     return column.map(lambda values: only_where(values, places.is_valid(), lambda _: changed))
 
@@ -83,6 +91,8 @@ class MappedFile:
     table: SourceTable
     side: Side
     fields: Sequence[Field]
+    notes: set[str] = dataclasses.field(default_factory=set)
+    """What the tasks found that the user should know."""
 
     def tasks(self) -> list[Task]:
         """Independent pieces of work, the slowest first. Each gives some standard columns."""
@@ -112,7 +122,9 @@ class MappedFile:
             return {"household": household_codes(self._parts(source))}
         if field.role == Role.CLUSTER:
             return {"cluster": cluster_codes(self._parts(source))}
-        column = read_source(self.table, source)
+        column = self._read(source)
+        if field.role == Role.AGE:
+            return {"age": standard_ages(column.map(bounded))}
         if field.role == Role.SEX:
             return {"sex": clean_sex(column)}
         return {key_of(field): column.map(bounded).map(_CLEANERS.get(field.role, clean_text))}
@@ -124,12 +136,36 @@ class MappedFile:
 
     def _dates(self) -> dict[str, Coded | None]:
         source = self._sources(DATE_ROLES).get(Role.BIRTH_DATE)
+        given = self._given(DATE_ROLES)
         try:
-            dates = standard_dates(self._given(DATE_ROLES), source.date_order if source else None)
+            dates = standard_dates(given, source.date_order if source else None)
         except UnknownOrderError as error:
             assert source is not None
             raise DateOrderError(self.table, self.side, source.column, error.example) from error
+        if source := source or self._sources(DATE_ROLES).get(Role.BIRTH_DAY):
+            self.notes.update(
+                faulty_dates(self.table, source.column, given.get("birth_date"), dates)
+            )
         return {"birth_date": dates}
+
+    def _read(self, source: Source) -> Coded:
+        """As `read_source`, with a note if a declared missing code is nowhere in the column."""
+        typed = Coded.of(self.table.data[source.column])
+        if source.missing:
+            used = pc.is_in(plain_code(strings(source.missing)), plain_code(typed.values))
+            self.notes.update(
+                f"In {self.table.name}, “{source.column}” never holds “{code}”, which is given as "
+                "its code for a missing value. Check how the code is written there."
+                for code, found in zip(source.missing, used.to_pylist(), strict=True)
+                if not found
+            )
+        return _recoded(typed, source)
+
+    def has_values(self, key: str) -> bool:
+        """Whether anything but missing codes is typed in the column that is compared as `key`."""
+        sources = (field[self.side] for field in self.fields if key_of(field) == key)
+        columns = (read_source(self.table, source) for source in sources if source)
+        return any(column.map(clean_text).filled().any() for column in columns)
 
     def _sources(self, roles: Sequence[Role]) -> dict[Role, Source]:
         sources = ((field.role, field[self.side]) for field in self.fields)
@@ -137,6 +173,4 @@ class MappedFile:
 
     def _given(self, roles: Sequence[Role]) -> dict[str, Coded]:
         sources = self._sources(roles).items()
-        return {
-            role.value: read_source(self.table, source).map(bounded) for role, source in sources
-        }
+        return {role.value: self._read(source).map(bounded) for role, source in sources}
