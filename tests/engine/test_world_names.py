@@ -4,6 +4,7 @@ import random
 
 import pyarrow as pa
 import pytest
+from anyascii import anyascii
 
 import linkage
 from linkage.blocking.keys import available, key_values
@@ -201,7 +202,8 @@ def test_names_that_end_in_patronymics_begin_with_the_surname():
 def test_people_are_listed_under_both_surnames():
     census, survey = files(*WRITINGS["two surnames in one column"], homes=10)
     listed = prepare(census, survey, Spec()).listed.columns["last_name"]
-    assert {len(listed.values[code].as_py().split()) for code in listed.survey} == {2}
+    typed = {anyascii(name).upper() for name in survey.data["apellidos"].to_pylist()}
+    assert {listed.values[code].as_py() for code in listed.survey} == typed
 
 
 def test_a_chain_of_fathers_keeps_its_order():
