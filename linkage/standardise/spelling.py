@@ -134,7 +134,7 @@ def latin_words(words: Iterable[str], apart: bool) -> dict[str, str]:
     seen: Counter[str] = Counter()
     spelt = {}
     for word in sorted(words):
-        latin = scripts.romanised(word)
+        latin = scripts.romanised(word if apart else scripts.as_spoken(word))
         seen[latin] += 1
         spelt[word] = f"{latin}{seen[latin]}" if apart and latin and seen[latin] > 1 else latin
     return spelt

@@ -47,11 +47,13 @@ _ARABIC_WORDS: Rules = (
 _ARABIC_IN_LATIN: Rules = (
     (r"(?<=\S) (?:BIN|BINT|IBN|BEN) (?=\S)", " "),
     (r"\b(ABD(?:[AEIOU]{1,2}[LRSN]?)?|AB[OU]{1,2})[ -]+(?:[AEU]L[ -]+)?", r"\1"),
-    (r"[ -]+((?:[AEU][LD][ -]?)?D(?:I|EE)NE?|ALLAH)\b", r"\1"),
+    (r"[ -]+(?:[AEU][LD][ -]?)?(D(?:I|EE)NE?|ALLAH)\b", r"\1"),
     (r"\b[AE](?:L[ -]+|(?:[NRSTDZ]|SH)-)(?=\w)", ""),
 )
 _UNWRITTEN = str.maketrans({"ا": "a", "ع": "a", "ء": "a", "ं": "n"})
 """Letters that `anyascii` drops, or spells as nobody does in a name."""
+_AS_SPOKEN: Rules = (("[ทต]ร์|.[ิุ]?์", ""), ("(?<=[ก-ฮะ-ู])ญ", "น"), ("รร", "ั"), ("ज्ञ", "ग्य"))
+"""Thai and Devanagari letters that are silent, or are not said as they are written."""
 _SURNAME_READINGS = """
     曾:ZENG 单:SHAN 單:SHAN 解:XIE 仇:QIU 区:OU 區:OU 朴:PIAO 查:ZHA 乐:YUE 沈:SHEN 覃:QIN 翟:ZHAI
     缪:MIAO 盖:GE 尉迟:YUCHI 김:KIM 이:LEE 박:PARK 최:CHOI 임:LIM 노:NOH 오:OH 우:WOO 안:AHN
@@ -61,18 +63,19 @@ _SURNAMES = dict(entry.split(":") for entry in _SURNAME_READINGS.split())
 _DOUBLED = (r"(.)\1+", r"\1")
 _SOUNDS: dict[Script, Rules] = {
     "arabic": (
-        *((r"(?<=[IE]N)E$", ""), ("PH|V", "F"), ("P", "B"), ("CH", "SH"), ("TH", "S")),
-        *(("DH", "D"), ("[QC]", "K"), ("DJ|G", "J"), (r"(?<=.)[AEIOUWY]*[AEIOUWYH]$", "a")),
+        *((r"(?<=[IE]N)E$", ""), ("PH|V", "F"), ("P", "B"), ("CH", "SH"), ("DJ|G", "J")),
+        *(("[QC]", "K"), (r"(?<=.)[AEIOUWY]*[AEIOUWYH]$", "a"), ("TH", "S"), ("DH", "D")),
         *((r"^[AEIOU]", "a"), (r"(?<=.)[AEIOUWY]", ""), _DOUBLED),
         *((r"^aL(?=[A-Z]{2})", ""), (r"^aBDL", "aBD"), (r"L(?=DN$)", "")),
     ),
     "indic": (
         *(("X", "KS"), ("F", "P"), ("Z", "J"), ("Q", "K"), ("W", "V"), ("EE", "I"), ("OO", "U")),
-        *((r"(?<=[^AEIOU])H+", ""), (r"M(?=[PB])", "N"), (r"(?<=[^AEIOU])RI", "R")),
-        *((r"(?<=.)A", ""), ("Y", "I"), _DOUBLED),
+        *((r"(?<=[^AEIOU])H+", ""), (r"M(?=[PB])", "N"), ("OU", "U"), ("Y", "I")),
+        *((r"(?<=.)A|E(?=R[^AEIOU])|(?<=N)G$", ""), (r"(?<![AEIOU])RI", "R"), _DOUBLED),
     ),
     "thai": (
         *((r"(?<=[^AEIOU])H", ""), ("J", "C"), ("G", "K"), ("V", "W"), ("D", "T"), ("B", "P")),
+        ("ORN", "ON"),
         *(("[AEIOUYW]", ""), _DOUBLED, (r"(?<=.)[SC]$", "T"), (r"(?<=.)[LR]$", "N")),
     ),
     "cyrillic": (
@@ -90,7 +93,7 @@ _SOUNDS: dict[Script, Rules] = {
         *(("CH", "J"), ("SH", "S"), ("R", "L"), ("(?<=[AO])H(?=N?$)", ""), _DOUBLED),
     ),
     "han": (("(?<=[LN])(V|YU)", "U"),),
-    "other": (("PH", "F"), ("[CK]H", "H"), ("[CQ]", "K"), ("[YJ]", "I"), ("OU", "U"), _DOUBLED),
+    "other": (("PH", "F"), ("[CK]H", "H"), ("[CQ]", "K"), ("O[UY]", "U"), ("[YJ]", "I"), _DOUBLED),
 }
 """For each script, what is left of a name once the ways of romanising it no longer differ."""
 
@@ -112,6 +115,11 @@ def tidied_latin(name: str, script: Script) -> str:
     """A name in Latin letters, parted into words as `tidied` parts it in its own script."""
     name = anyascii(name).upper()
     return _respelt(name, _ARABIC_IN_LATIN) if script == "arabic" else name
+
+
+def as_spoken(word: str) -> str:
+    """A tidied word with the letters that someone who romanised it by ear would have heard."""
+    return _respelt(word, _AS_SPOKEN)
 
 
 @lru_cache(maxsize=2**16)

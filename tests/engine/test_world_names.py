@@ -206,6 +206,16 @@ def test_people_are_listed_under_both_surnames():
     assert {listed.values[code].as_py() for code in listed.survey} == typed
 
 
+@pytest.mark.parametrize(
+    ("own_script", "romanised"),
+    listed("""สมศักดิ์:Somsak กาญจนา:Kanjana จันทร์:Chan สมพร:Somporn सिंह:Singh वर्मा:Verma
+    ज्ञान:Gyan نور_الدين:Nour_El_Din غادة:Ghada Παπαδόπουλος:Papadopoulos"""),
+)
+def test_a_name_is_the_same_as_its_romanisation(own_script, romanised):
+    census, survey = standard([own_script], [romanised], "last_name")
+    assert census == survey != [""]
+
+
 def test_a_chain_of_fathers_keeps_its_order():
     census, survey = files(ARABIC, own("{0} {1}"), own("{0} {1}"), homes=60)
     assert not any("either order" in note for note in prepare(census, survey, Spec()).notes)
