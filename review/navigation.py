@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 
@@ -48,6 +49,10 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "member": member,
         "navigation": {"main": main, "more": more, "current": current},
     }
+
+
+def ways_in(request: HttpRequest) -> dict[str, Any]:
+    return {"passwords": settings.PASSWORDS, "provider": settings.OIDC and settings.OIDC.name}
 
 
 def _links(pages: dict[str, str], member: Member) -> list[Link]:

@@ -1,5 +1,6 @@
 """Settings, all driven by the environment. docs/deployment.md lists the variables."""
 
+import os
 from datetime import timedelta
 from math import ceil
 from pathlib import Path
@@ -19,7 +20,7 @@ _package = Path(__file__).resolve().parent
 _assets = _package.parent if (_package.parent / "manage.py").exists() else _package
 
 DEBUG = env.bool("HEARTHLINK_DEBUG", False)
-SECRET_KEY = env.str("HEARTHLINK_SECRET_KEY", "") or secret_key(DATA_DIR)
+SECRET_KEY = os.environ.get("HEARTHLINK_SECRET_KEY") or secret_key(DATA_DIR)
 ROOT_URLCONF = "review.urls"
 TIME_ZONE = environment.time_zone("HEARTHLINK_TIME_ZONE")
 LANGUAGE_CODE = "en"
@@ -61,6 +62,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "review.navigation.context",
+                "review.navigation.ways_in",
             ],
             "builtins": [
                 "django.templatetags.static",
@@ -107,12 +109,14 @@ CACHE_BYTES = environment.positive("HEARTHLINK_CACHE_MB", 2_000) * 10**6
 
 # Jobs.
 
-REDIS_URL = environment.url("REDIS_URL", "redis", "rediss", "redis+socket")
+REDIS_URL = environment.redis_url("REDIS_URL")
 WORKER_CONCURRENCY = ceil(environment.positive("HEARTHLINK_CONCURRENCY", 2))
 JOB_LEASE = timedelta(seconds=environment.positive("HEARTHLINK_LEASE_SECONDS", 30))
 
 # Signing in.
 
+OIDC = environment.provider("HEARTHLINK_OIDC")
+PASSWORDS = environment.passwords("HEARTHLINK_PASSWORDS", OIDC)
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "projects"
 LOGOUT_REDIRECT_URL = "sign-in"
@@ -127,6 +131,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_validators}.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": f"{_validators}.UserAttributeSimilarityValidator"},
     {"NAME": f"{_validators}.CommonPasswordValidator"},
+    {"NAME": "review.services.projects.invitations.EndResetLinks"},
 ]
 # Behind a proxy a whole office has one address, so failures are counted by account.
 AXES_LOCKOUT_PARAMETERS = ["username"]

@@ -2,7 +2,7 @@ from review.models.accuracy import Audit, AuditItem, CutoffChange, TruthFile
 from review.models.cases import Lease, SecondReview
 from review.models.decisions import Action, Decision, DecisionEvent
 from review.models.jobs import Job, Step, Worker
-from review.models.projects import Event, Invitation, Member, Project
+from review.models.projects import Event, Identity, Invitation, Member, Project
 from review.models.records import DataFile, Mode, Record, Side, Upload
 from review.models.releases import Release
 from review.models.runs import Pair, Run

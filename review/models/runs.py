@@ -14,6 +14,7 @@ class Run(models.Model):
         PENDING = "pending"
         FINISHED = "finished"
         ABANDONED = "abandoned"
+        DELETED = "deleted"
 
     project = models.ForeignKey("Project", on_delete=models.CASCADE, related_name="runs")
     number = models.PositiveIntegerField()

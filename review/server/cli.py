@@ -5,6 +5,7 @@ import sys
 
 from linkage import cli as engine
 from linkage.errors import InputError
+from review.server.datafolder import keep_temporary_files
 
 COMMANDS = {
     "start": "Run the application: the web server and a worker.",
@@ -78,6 +79,7 @@ def _run_with_django(command: str, *options: str) -> int:
 
         print(version("hearthlink"))
         return 0
+    keep_temporary_files()
     django.setup()
     if command not in ("help", *get_commands()):
         raise InputError(f"There is no command “{command}”. See “hearthlink --help”.")

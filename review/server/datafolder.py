@@ -25,6 +25,12 @@ def data_folder() -> Path:
     return folder
 
 
+def keep_temporary_files() -> None:
+    """Have waitress, SQLite and other libraries spool only into the data folder."""
+    tempfile.tempdir = str(data_folder() / "tmp")
+    os.environ.update(dict.fromkeys(("TMPDIR", "TMP", "SQLITE_TMPDIR"), tempfile.tempdir))
+
+
 def secret_key(folder: Path) -> str:
     """The installation's key, made once. Processes that start together all get the same one."""
     path = folder / "secret-key"

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from linkage.cli import Parser
 from linkage.errors import InputError
+from review.server.datafolder import keep_temporary_files
 
 WEB_THREADS = 8
 
@@ -25,6 +26,7 @@ def main(arguments: list[str]) -> int:
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), _listen(options.host, options.port) as listener:
+        keep_temporary_files()
         _migrate()
         with nullcontext() if options.no_worker else _worker():
             _serve(listener)

@@ -19,6 +19,8 @@ from django.db import close_old_connections
 from review.server.celery import app
 from review.services.exports import downloads
 from review.services.jobs import steps
+from review.services.projects.archive import restoring
+from review.services.storage import tables
 from review.services.workflow import run_job
 
 logger = logging.getLogger(__name__)
@@ -27,7 +29,7 @@ logger = logging.getLogger(__name__)
 def run(until_input_closes: bool) -> None:
     _leave_on_signals()
     if until_input_closes:
-        _in_background(_leave_when_input_closes)
+        _watch_input()
     steps.load_handlers()
     # Celery would run Django's checks, which import every page.
     os.environ["CELERY_SKIP_CHECKS"] = "1"
@@ -86,6 +88,8 @@ def _sweep_for_ever() -> None:
             steps.sweep()
             run_job.discard_abandoned()
             downloads.discard_expired()
+            restoring.discard_unseen_failures()
+            tables.finish_deleting()
         except Exception as error:
             kind = f"{type(error).__module__}.{type(error).__name__}"
             logger.warning("The database or the broker did not answer (%s); trying again.", kind)
@@ -107,9 +111,21 @@ def _leave_on_signals() -> None:
         signal.signal(stop, lambda *_: _leave())
 
 
-def _leave_when_input_closes() -> None:
-    os.read(0, 1)
-    _leave()
+def _watch_input() -> None:
+    """Leave when standard input closes.
+
+    The pipe is moved aside first. On Windows a library that looks at standard input as it loads,
+    as SciPy's do, would wait for ever behind the pending read.
+    """
+    pipe = os.dup(0)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+
+    def wait() -> None:
+        os.read(pipe, 1)
+        _leave()
+
+    _in_background(wait)
 
 
 def _leave() -> None:

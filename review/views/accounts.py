@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from axes.utils import reset as lift_lockout
+from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import forms, login, views
+from django.contrib.auth import forms, views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.contrib.messages.views import SuccessMessageMixin
@@ -13,8 +13,10 @@ from django.shortcuts import redirect, render
 from django.urls import path, reverse_lazy
 
 from linkage.errors import InputError
-from review.models import Invitation
+from review.models import Identity, Invitation
 from review.services.projects import invitations
+from review.views import single_sign_on
+from review.views.entering import enter, link_is_spent
 
 PASSWORD_HINT = "At least 10 characters. A few unrelated words make a good one."
 
@@ -42,42 +44,56 @@ class ChangePasswordForm(PlainPasswordHints, forms.PasswordChangeForm):
     pass
 
 
-class SignIn(views.LoginView):
+class NeedsPasswords:
+    """A page whose form is refused where passwords are off."""
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not settings.PASSWORDS:
+            return redirect(request.get_full_path())
+        return super().post(request, *args, **kwargs)  # type: ignore[misc]
+
+
+class SignIn(NeedsPasswords, views.LoginView):
     template_name = "accounts/sign_in.html"
     extra_context = {"has_accounts": lambda: User.objects.exists()}
 
 
-class ChangePassword(SuccessMessageMixin, views.PasswordChangeView):
+class ChangePassword(NeedsPasswords, SuccessMessageMixin, views.PasswordChangeView):
     template_name = "accounts/password.html"
     form_class = ChangePasswordForm
     success_url = reverse_lazy("projects")
     success_message = "Your password is changed."
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        connected = Identity.objects.filter(user=self.request.user.pk).exists()
+        return super().get_context_data(connected=connected, **kwargs)
 
 
 @login_not_required
 def accept(request: HttpRequest, secret: str) -> HttpResponse:
     invitation = invitations.find(secret)
     if invitation is None:
-        return render(request, "accounts/expired.html", status=404)
+        return link_is_spent(request)
     posted = request.POST if request.method == "POST" else None
     form: Any = None
-    if invitation.account:
+    joining = request.user.is_authenticated and not invitation.account
+    if settings.PASSWORDS and invitation.account:
         form = NewPasswordForm(invitation.account, posted)
-    elif not request.user.is_authenticated:
+    elif settings.PASSWORDS and not joining:
         form = NewAccountForm(posted)
-    if posted is not None and (form is None or form.is_valid()):
+    if posted is not None and (joining or (form and form.is_valid())):
         account: Any = form.save(commit=False) if form else request.user
         return _redeem(request, invitation, account)
-    return render(request, "accounts/invitation.html", {"invitation": invitation, "form": form})
+    context = {"invitation": invitation, "form": form, "joining": joining, "secret": secret}
+    return render(request, "accounts/invitation.html", context)
 
 
 def _redeem(request: HttpRequest, invitation: Invitation, account: User) -> HttpResponse:
     try:
         invitations.redeem(invitation, account)
     except InputError:
-        return render(request, "accounts/expired.html", status=404)
-    lift_lockout(username=account.username)
-    login(request, account, backend="django.contrib.auth.backends.ModelBackend")
+        return link_is_spent(request)
+    enter(request, account)
     if invitation.account:
         messages.success(request, "Your password is changed.")
     return redirect(invitation.issuer.project if invitation.issuer else "projects")
@@ -85,6 +101,8 @@ def _redeem(request: HttpRequest, invitation: Invitation, account: User) -> Http
 
 urlpatterns = [
     path("sign-in/", SignIn.as_view(), name="sign-in"),
+    path("sign-in/sso/", single_sign_on.leave, name="sso"),
+    path("sign-in/sso/return/", single_sign_on.come_back, name="sso-return"),
     path("sign-out/", login_not_required(views.LogoutView.as_view()), name="sign-out"),
     path("password/", ChangePassword.as_view(), name="password"),
     path("welcome/<str:secret>/", accept, name="invitation"),

@@ -5,11 +5,13 @@ import sys
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
-from review.services.jobs.faults import database_is_away, disk_is_full
+from review.services.jobs.faults import database_is_away, disk_is_full, memory_ran_out
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
     error, status = sys.exception(), 500
+    if memory_ran_out(error):
+        return HttpResponse(render_to_string("no_memory.html"), status=503)
     if disk_is_full(error):
         status = 507
     elif database_is_away(error):

@@ -10,6 +10,8 @@ from django.views.decorators.http import require_POST
 
 from review.models import Event, Project
 from review.services import projects
+from review.services.projects.archive import restoring
+from review.services.storage import tables
 from review.views.access import Request
 
 
@@ -29,11 +31,14 @@ def home(request: Request) -> HttpResponse:
     if form.is_valid():
         return redirect(projects.create(form.cleaned_data["name"], request.user))
     deletions = Event.objects.filter(project=None).select_related("user").order_by("-pk")
-    memberships = request.user.memberships.select_related("project__adopted_run")
+    memberships = request.user.memberships.select_related("project__adopted_run").exclude(
+        project__in=restoring.failures()
+    )
     context = {
         "form": form,
         "may_create": may_create,
         "memberships": memberships.order_by("-project__created"),
+        "undeleted": [name for name in tables.undeleted() if may_create and name.count("/") == 1],
         "deletions": deletions
         if request.user.is_superuser
         else deletions.filter(user=request.user),

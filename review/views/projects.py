@@ -11,9 +11,11 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
-from review.models import Project
+from review.models import Project, Run
 from review.screens.overview import Overview
 from review.services import projects
+from review.services.projects import disk_use
+from review.services.storage import tables
 from review.views.access import Request, manager_required, member_required
 
 EVENTS_PER_PAGE = 100
@@ -90,8 +92,32 @@ def settings(request: Request, project: Project) -> HttpResponse:
 
 
 @manager_required
+def disk(request: Request, project: Project) -> HttpResponse:
+    if request.method == "POST":
+        number = request.POST.get("run", "")
+        runs = {str(run.number): run for run in project.runs.filter(state=Run.State.FINISHED)}
+        try:
+            if number not in runs:
+                raise InputError("That run is no longer here.")
+            disk_use.delete_run(runs[number], request.user)
+            messages.success(request, f"{runs[number]} is deleted.")
+        except InputError as error:
+            messages.error(request, str(error))
+        return redirect("disk-use", project.pk)
+    parts = disk_use.parts(project)
+    context = {
+        "parts": parts.items(),
+        "total": sum(parts.values()),
+        "free": disk_use.free_bytes(),
+        "runs": disk_use.runs(project),
+    }
+    return render(request, "projects/disk_use.html", context)
+
+
+@manager_required
 @require_POST
 def delete(request: Request, project: Project) -> HttpResponse:
+    folder = project.folder
     try:
         if request.POST.get("name", "").strip() != project.name:
             raise InputError("That is not the project's name, so nothing was deleted.")
@@ -99,7 +125,10 @@ def delete(request: Request, project: Project) -> HttpResponse:
     except InputError as error:
         messages.error(request, str(error))
         return redirect("project-settings", project.pk)
-    messages.success(request, f"“{project.name}” is deleted, with its files and decisions.")
+    if folder in tables.undeleted():
+        messages.warning(request, f"“{project.name}” is deleted, but for some files still in use.")
+    else:
+        messages.success(request, f"“{project.name}” is deleted, with its files and decisions.")
     return redirect("projects")
 
 
@@ -107,5 +136,6 @@ urlpatterns = [
     path("", overview, name="overview"),
     path("history/", activity_log, name="history"),
     path("settings/", settings, name="project-settings"),
+    path("settings/disk/", disk, name="disk-use"),
     path("settings/delete/", delete, name="delete-project"),
 ]

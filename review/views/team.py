@@ -15,6 +15,8 @@ from review.services import projects
 from review.services.projects import invitations
 from review.views.access import Request, manager_required
 
+NEW_LINK, NEW_LINK_SECONDS = "hearthlink-link", 60
+
 
 class InvitationForm(forms.Form):
     label = forms.CharField(
@@ -31,8 +33,7 @@ def team(request: Request, project: Project) -> HttpResponse:
     form = InvitationForm(request.POST if request.method == "POST" else None)
     if not form.is_valid():
         return _page(request, project, form)
-    link = invitation_path(invitations.join_secret(request.member, **form.cleaned_data))
-    return _page(request, project, InvitationForm(), link)
+    return _show_link(request, invitations.join_secret(request.member, **form.cleaned_data))
 
 
 @manager_required
@@ -42,8 +43,7 @@ def change_member(request: Request, project: Project, member_id: int) -> HttpRes
     action = request.POST.get("action")
     try:
         if action == "reset":
-            link = invitation_path(invitations.reset_secret(request.member, member.user))
-            return _page(request, project, InvitationForm(), link, member.user.username)
+            return _show_link(request, invitations.reset_secret(request.member, member.user))
         if action == "remove":
             projects.set_role(member, None, request.user)
             messages.success(request, f"{member.user} is removed. Their decisions stay.")
@@ -65,19 +65,41 @@ def withdraw(request: Request, project: Project, invitation_id: int) -> HttpResp
     return redirect("team", project.pk)
 
 
-def _page(
-    request: Request, project: Project, form: InvitationForm, link: str = "", resets: str = ""
-) -> HttpResponse:
+def _show_link(request: Request, secret: str) -> HttpResponse:
+    """Redirect, so that reloading makes no new link.
+
+    The secret goes to the next page in a cookie, as the session would put it in the database.
+    """
+    response = redirect("team", request.member.project_id)
+    response.set_cookie(
+        NEW_LINK,
+        secret,
+        max_age=NEW_LINK_SECONDS,
+        path=response["Location"],
+        secure=request.is_secure(),
+        httponly=True,
+        samesite="Strict",
+    )
+    return response
+
+
+def _page(request: Request, project: Project, form: InvitationForm) -> HttpResponse:
+    secret = request.COOKIES.get(NEW_LINK)
+    made = invitations.find(secret) if secret else None
+    link = invitation_path(secret) if secret and made and made.issuer == request.member else ""
     context = {
         "form": form,
         "link": link and request.build_absolute_uri(settings.PUBLIC_URL + link),
         "public": bool(settings.PUBLIC_URL),
-        "resets": resets,
+        "resets": made and made.account,
         "managers": project.members.filter(role=Member.Role.MANAGER).count(),
         "members": project.members.select_related("user").order_by("-role", "user__username"),
         "invitations": invitations.unused(project).select_related("issuer__user").order_by("-pk"),
     }
-    return render(request, "projects/team.html", context)
+    response = render(request, "projects/team.html", context)
+    if secret:
+        response.delete_cookie(NEW_LINK, path=request.path, samesite="Strict")
+    return response
 
 
 urlpatterns = [

@@ -1,10 +1,12 @@
 """Signing in, one-time links, and who may do what to whose account."""
 
+import io
 from datetime import timedelta
 
 import pytest
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
+from django.core.management import call_command
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
@@ -47,7 +49,7 @@ def test_first_account_links_all_die_with_the_first_account(db):
 
 
 def test_an_invitation_makes_one_member(manager_client, project):
-    page = manager_client.post(reverse("team", args=[project.pk]), {"role": "clerk"})
+    page = manager_client.post(reverse("team", args=[project.pk]), {"role": "clerk"}, follow=True)
     link = page.context["link"]
     assert link.split("/")[-2] not in str(list(Invitation.objects.values()))
     assert register(link, "nina").url == project.get_absolute_url()
@@ -95,6 +97,37 @@ def test_a_reset_sets_the_password_and_ends_old_sessions(membership, clerk, cler
     )
     assert sign_in("carl", NEW).status_code == 302
     assert clerk_client.get("/").status_code == 302
+
+
+def test_a_reset_link_dies_when_the_owner_changes_the_password(membership, clerk, clerk_client):
+    link = invitation_path(invitations.reset_secret(membership, clerk))
+    form = {"old_password": PASSWORD, "new_password1": NEW + "!", "new_password2": NEW + "!"}
+    assert clerk_client.post(reverse("password"), form).status_code == 302
+    assert set_password(link).status_code == 404
+
+
+def test_reloading_the_team_page_makes_no_new_link(project, manager_client, clerk):
+    address = reverse("change-member", args=[project.pk, clerk.memberships.get().pk])
+    team = manager_client.post(address, {"action": "reset"}).url
+    link = manager_client.get(team).context["link"]
+    assert not manager_client.get(team).context["link"]
+    assert set_password(link).status_code == 302
+
+
+def test_whoever_runs_the_server_can_reset_any_account(manager):
+    call_command("resetlink", "maria", stdout=(said := io.StringIO()))
+    assert set_password(said.getvalue().strip()).status_code == 302
+    assert sign_in("maria", NEW).status_code == 302
+    assert not User.objects.get().is_superuser
+
+
+@pytest.mark.parametrize(("has", "offered"), [("clerk", "manager"), ("manager", "clerk")])
+def test_an_invitation_raises_a_role_and_never_lowers_it(
+    membership, clerk, clerk_client, has, offered
+):
+    clerk.memberships.update(role=has)
+    clerk_client.post(invitation_path(invitations.join_secret(membership, offered)))
+    assert clerk.memberships.get().is_manager
 
 
 def test_a_manager_cannot_reset_an_account_with_wider_access(membership, clerk, outsider):

@@ -3,7 +3,10 @@ import json
 import os
 import random
 import subprocess
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,15 +17,17 @@ from django.apps import apps
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
+from django.db import connection
+from django.db.models import F
 from django.urls import reverse
 
 from linkage.errors import InputError
 from review.models import Job, Pair, Project, Record
-from review.services import projects
+from review.services import jobs, projects
 from review.services.accuracy import audits
 from review.services.exports.snapshots import snapshot
 from review.services.files import records, versions
-from review.services.projects.archive import contents
+from review.services.projects.archive import contents, restoring, writing
 from review.services.projects.archive.restoring import restore
 from review.services.projects.archive.writing import write_archive
 from tests.server import HEARTHLINK
@@ -31,6 +36,7 @@ from tests.stored.work import decide, exports, pairs_of, work_on
 STORED = Path(__file__).parents[1] / "stored"
 LEFT_BEHIND = {
     "Member": "travels as an account in the manifest",
+    "Identity": "is a way in, like a password",
     "Pair": "is rebuilt from each run's table",
     **dict.fromkeys(["Job", "Step", "Worker", "Upload", "Lease", "Invitation"], "is passing"),
 }
@@ -109,11 +115,20 @@ def test_the_stored_database_opens(tmp_path):
     assert embedded_decisions(tmp_path, "migrate") == (STORED / "decisions.csv").read_text()
 
 
-def test_a_project_moves_to_this_database_and_on_to_a_new_installation(project, manager, tmp_path):
+def test_a_project_moves_to_sqlite_and_back(project, manager, tmp_path):
+    """With `tests.services`, that is from PostgreSQL to SQLite and back to PostgreSQL."""
     restore(project, manager, STORED / "archive.zip", "archive.zip")
     write_archive(project, tmp_path / "a.zip")
     moved = embedded_decisions(tmp_path / "new", "restore", tmp_path / "a.zip")
     assert moved == (STORED / "decisions.csv").read_text()
+
+    environment = os.environ | {"HEARTHLINK_DATA": str(tmp_path / "new"), "DATABASE_URL": ""}
+    backup = [*HEARTHLINK, "backup", "Stored project", "--out", tmp_path / "b.zip"]
+    subprocess.run(backup, env=environment, check=True)
+    back, team = restored(manager, tmp_path / "b.zip")
+    assert team == {"new": [], "excluded": []}
+    assert decisions(back, tmp_path) == moved
+    assert decisions(back, tmp_path, back.releases.get()) == (STORED / "release.csv").read_text()
 
 
 def test_a_namesake_is_not_let_in(project, outsider):
@@ -158,6 +173,49 @@ def test_pages(project, manager_client, clerk_client, finish_jobs):
     refused = manager_client.post(reverse("restore"), {"file": io.BytesIO(b"id,name\n")})
     assert "is not a Hearthlink archive" in refused.text
     assert Project.objects.count() == 2
+
+
+def restore_by_page(client, path):
+    with path.open("rb") as file:
+        return client.post(reverse("restore"), {"file": file}).url
+
+
+@pytest.mark.parametrize("watched", [True, False])
+def test_a_failed_restore_leaves_nothing(project, manager_client, finish_jobs, tmp_path, watched):
+    progress = restore_by_page(manager_client, changed(tmp_path, without("pairs.arrow")))
+    finish_jobs()
+    assert [each.project for each in manager_client.get("/").context["memberships"]] == [project]
+    folder = Job.objects.get().project.folder
+    if watched:
+        assert "damaged" in manager_client.get(progress, follow=True).text
+    else:
+        Job.objects.update(finished=F("finished") - restoring.FAILURE_KEPT_FOR)
+        restoring.discard_unseen_failures()
+    assert list(Project.objects.all()) == [project]
+    assert not default_storage.exists(folder)
+
+
+def test_restored_projects_can_be_told_apart(project, manager_client, finish_jobs):
+    for _ in range(2):
+        restore_by_page(manager_client, STORED / "archive.zip")
+        finish_jobs()
+    call_command("restore", STORED / "archive.zip", manager="maria", stdout=io.StringIO())
+    names = Project.objects.exclude(pk=project.pk).order_by("pk").values_list("name", flat=True)
+    assert list(names) == [f"Stored project{end}" for end in ("", " (restored)", " (restored 2)")]
+
+
+def test_archive_pressed_twice_at_once_makes_one(transactional_db, project, manager, monkeypatch):
+    def slowly(*args, submit=jobs.submit):
+        time.sleep(0.2)
+        return submit(*args)
+
+    def press(_):
+        with closing(connection):
+            return writing.begin(project, manager).pk
+
+    monkeypatch.setattr(jobs, "submit", slowly)
+    with ThreadPoolExecutor(2) as pool:
+        assert set(pool.map(press, range(2))) == {Job.objects.get().pk}
 
 
 def changed(folder, change):

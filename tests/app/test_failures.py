@@ -70,6 +70,13 @@ def test_a_full_disk_is_named_and_changes_nothing(project, manager_client, monke
     assert project.name == "Test project"
 
 
+def test_a_page_says_when_memory_ran_out(project, manager_client, monkeypatch):
+    monkeypatch.setattr(Event, "save", failing(OSError(errno.ENOMEM, "No memory")))
+    manager_client.raise_request_exception = False
+    page = manager_client.post("/", {"name": "New"})
+    assert (page.status_code, "give it more memory" in page.text) == (503, True)
+
+
 def test_the_database_s_own_word_for_a_full_disk_is_known(transactional_db):
     with pytest.raises(OperationalError) as caught, transaction.atomic():
         if connection.vendor == "sqlite":

@@ -1,6 +1,8 @@
 """Jobs survive what brokers and workers really do: repeat, lose and abandon tasks."""
 
 import errno
+import os
+import time
 from datetime import timedelta
 
 import pytest
@@ -76,6 +78,18 @@ def test_a_lost_task_is_sent_again_but_only_when_overdue(submit, sent):
     assert sent == [step.pk]
 
 
+def test_a_step_handed_back_at_a_clean_stop_is_resumed(transactional_db, submit, sent):
+    job = submit(jobs.JobStage("Working", lambda job, part: None))
+    step = steps._claim(job.steps.get().pk)
+    steps.hand_back()
+    sent.clear()
+    time.sleep(0.01)
+    steps.sweep()
+    assert sent == [step.pk]
+    steps.run(step.pk)
+    assert Job.objects.get().state == "done"
+
+
 def test_an_attempt_that_was_taken_over_cannot_fail_the_job(submit, sent):
     def run(job, part):
         if sent:
@@ -109,6 +123,9 @@ def test_a_step_that_keeps_dying_fails_the_job(submit, sent):
         (InputError("The file has no rows."), "The file has no rows."),
         (OSError(errno.ENOSPC, "No space left"), "disk is full"),
         (MemoryError(), "ran out of memory"),
+        (OSError(errno.ENOMEM, "No memory"), "ran out of memory"),
+        (OSError(f"Memory mapping file failed: {os.strerror(errno.ENOMEM)}"), "ran out of memory"),
+        (RuntimeError("can't start new thread"), "ran out of memory"),
         (KeyError("JANE DOE"), "fault of its own (KeyError)"),
     ],
 )

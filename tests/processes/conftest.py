@@ -8,7 +8,7 @@ from review.services.workflow import starting
 from tests.services import FOLDER
 
 # These need servers of their own, and Linux: `python -m tests.services pytest tests/processes`.
-NEED_SERVICES = ["test_restarts.py", "test_full_disk.py", "test_uploads.py"]
+NEED_SERVICES = ["test_restarts.py", "test_full_disk.py", "test_uploads.py", "test_neighbours.py"]
 collect_ignore = [] if FOLDER in os.environ else NEED_SERVICES
 
 

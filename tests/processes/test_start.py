@@ -6,7 +6,9 @@ import socket
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
+from urllib.parse import urlsplit
 from urllib.request import urlopen
 
 import pytest
@@ -83,6 +85,10 @@ def test_a_port_in_use_gets_a_plain_message(data):
         ("strat", {}, "There is no command"),
         ("start --port x", {}, "invalid int value"),
         ("check", {"DATABASE_URL": "secret@db"}, "DATABASE_URL must be an address"),
+        ("check", {"DATABASE_URL": "postgres://me:secret/x@127.0.0.1/db"}, "write / as %2F"),
+        ("check", {"REDIS_URL": "redis://:12/secret@127.0.0.1/0"}, "write / as %2F"),
+        ("check", {"HEARTHLINK_PASSWORDS": "off"}, "nobody could sign in"),
+        ("check", {"HEARTHLINK_OIDC_CLIENT_SECRET": "secret"}, "needs HEARTHLINK_OIDC_ISSUER"),
         ("check", {"HEARTHLINK_IDLE_MINUTES": "0"}, "must be a number above 0"),
         ("check", {"HEARTHLINK_TIME_ZONE": "Mars"}, "must be a time zone"),
     ],
@@ -92,6 +98,25 @@ def test_a_mistake_gets_one_plain_line(arguments, environment, message):
     assert (outcome.returncode, outcome.stderr.count("\n")) == (1, 1)
     assert message in outcome.stderr
     assert "secret" not in outcome.stderr
+
+
+def test_a_secret_key_may_start_with_a_dollar():
+    assert "SECRET_KEY = '$abc'" in hearthlink("diffsettings", HEARTHLINK_SECRET_KEY="$abc").stdout
+
+
+def test_a_large_request_is_spooled_only_in_the_data_folder(data, tmp_path):
+    def spooled():
+        with suppress(FileNotFoundError):
+            files = Path(f"/proc/{server.process.pid}/fd").iterdir()
+            opened = [file.readlink() for file in files if int(file.name) > 2]
+            return [path.parent for path in opened if path.name.endswith("(deleted)")]
+
+    with (
+        started(data, "--no-worker", env=os.environ | {"TMPDIR": str(tmp_path)}) as server,
+        socket.create_connection(("127.0.0.1", urlsplit(server.url).port)) as upload,
+    ):
+        upload.sendall(b"POST / HTTP/1.1\r\nContent-Length: 9000000\r\n\r\n" + bytes(2_000_000))
+        assert wait_until(spooled, 30) == [data / "tmp"]
 
 
 def test_the_https_set_up_passes_django_s_deployment_check():

@@ -10,7 +10,7 @@ from django.core.management.base import BaseCommand, CommandError
 
 from linkage.errors import InputError
 from review.models import Member, Project
-from review.services.projects.archive.restoring import Team, restore
+from review.services.projects.archive.restoring import Team, name_apart, restore
 from review.services.storage import tables
 
 
@@ -39,8 +39,8 @@ class Command(BaseCommand):
         self.stdout.write(f"Restored “{project}” as project {project.pk}.")
         if team["new"]:
             self.stdout.write(
-                f"New accounts, with no password yet: {', '.join(team['new'])}. Set a manager's "
-                "with “hearthlink changepassword NAME”; they can then send the others links."
+                f"New accounts, with no password yet: {', '.join(team['new'])}. Let a manager "
+                "in with “hearthlink resetlink NAME”; they can then send the others links."
             )
         if team["excluded"]:
             self.stdout.write(
@@ -58,6 +58,7 @@ def _restore(path: Path, manager: User | None) -> tuple[Project, Team]:
                 "The archive's managers share their names with other accounts here, so nothing "
                 "was restored. Name the account that should manage it with --manager."
             )
+        name_apart(project)
 
     try:
         if manager:

@@ -25,7 +25,14 @@ from linkage.errors import InputError
 from review import services
 from review.models import Job, Step, Worker
 from review.services import jobs
-from review.services.jobs.faults import DISK_FULL, KEPT, database_is_away, disk_is_full
+from review.services.jobs.faults import (
+    DISK_FULL,
+    KEPT,
+    NO_MEMORY,
+    database_is_away,
+    disk_is_full,
+    memory_ran_out,
+)
 
 logger = logging.getLogger(__name__)
 MAX_ATTEMPTS = 4
@@ -70,8 +77,8 @@ def sweep() -> None:
     )
     for step in overdue.select_related("job"):
         again = {"state": Step.State.QUEUED, "due": Now() + settings.JOB_LEASE}
-        same = Step.objects.filter(pk=step.pk, state=step.state, due=step.due)
-        if not same.update(**again):
+        same = Step.objects.filter(pk=step.pk, state=step.state, attempts=step.attempts)
+        if not same.filter(due__lt=Now()).update(**again):
             continue
         if step.attempts < MAX_ATTEMPTS:
             jobs.send([step.pk])
@@ -174,10 +181,8 @@ def _explain(error: Exception, step: Step) -> str:
         return str(error)
     if disk_is_full(error):
         return DISK_FULL
-    if isinstance(error, MemoryError):
-        return (
-            f"The worker ran out of memory. Give it more, or use stricter blocking passes. {KEPT}"
-        )
+    if memory_ran_out(error):
+        return NO_MEMORY
     return (
         f"Hearthlink met a fault of its own ({type(error).__name__}) at “{step.job.label}”. Try "
         f"again, and if it recurs report it with the worker's log for job {step.job_id}. {KEPT}"

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from linkage.errors import InputError
 from review.models import Invitation, Member, Project
+from review.services import projects
 from review.services.storage import activity
 
 Purpose = Invitation.Purpose
@@ -43,6 +44,30 @@ def reset_secret(manager: Member, account: User) -> str:
     return _issue(Purpose.RESET, issuer=manager, account=account, label=account.username[:100])
 
 
+@transaction.atomic
+def operator_reset_secret(account: User) -> str:
+    """A reset link from whoever runs the server, who may reset any account."""
+    Invitation.objects.filter(account=account).delete()
+    return _issue(Purpose.RESET, account=account)
+
+
+class EndResetLinks:
+    """Ends an account's reset links when its password changes, by whatever page or command.
+
+    It is listed among the password validators, as those are whom Django tells of a change.
+    """
+
+    def validate(self, password: str, user: User | None = None) -> None:
+        pass
+
+    def get_help_text(self) -> str:
+        return ""
+
+    def password_changed(self, password: str, user: User | None = None) -> None:
+        if user is not None:
+            Invitation.objects.filter(account=user).delete()
+
+
 def reset_refusal(manager: Member, account: User) -> str | None:
     """Why a manager may not reset this password, if it would gain them any access."""
     managed = manager.user.memberships.filter(role=Member.Role.MANAGER).values("project")
@@ -51,7 +76,7 @@ def reset_refusal(manager: Member, account: User) -> str | None:
     if account.is_superuser or account.memberships.exclude(project__in=managed).exists():
         return (
             f"{account.username} has access beyond the projects that you manage. Whoever runs "
-            "the server can set the password with “hearthlink changepassword”."
+            "the server can make the link with “hearthlink resetlink”."
         )
     return None
 
@@ -61,13 +86,17 @@ def unused(project: Project) -> QuerySet[Invitation]:
 
 
 def find(secret: str) -> Invitation | None:
+    return find_by_digest(_digest(secret))
+
+
+def find_by_digest(digest: str) -> Invitation | None:
     """The invitation, if it still holds: its issuer's right to make it is checked again."""
-    live = Invitation.objects.filter(digest=_digest(secret), expires__gt=timezone.now())
+    live = Invitation.objects.filter(digest=digest, expires__gt=timezone.now())
     invitation = live.select_related("issuer__project", "account").first()
     if invitation is None:
         return None
     if invitation.issuer is None:
-        return None if User.objects.exists() else invitation
+        return invitation if invitation.account or not User.objects.exists() else None
     if not invitation.issuer.is_manager:
         return None
     if invitation.account and reset_refusal(invitation.issuer, invitation.account):
@@ -81,16 +110,20 @@ def redeem(invitation: Invitation, account: User) -> None:
     used, _ = Invitation.objects.filter(pk=invitation.pk).delete()
     if not used:
         raise InputError("This link has just been used.")
-    if invitation.issuer is None:
-        account.is_superuser = True
-        account.save()
-        return
+    account.is_superuser |= invitation.purpose == Purpose.FIRST_ACCOUNT
     account.save()
+    if invitation.purpose == Purpose.RESET:
+        # A reset takes an account back, so it leaves no other way in.
+        account.identities.all().delete()
+    if invitation.issuer is None:
+        return
     project = invitation.issuer.project
     if invitation.purpose == Purpose.RESET:
         activity.record(project, account, "password_reset")
         return
     member, _ = project.members.get_or_create(user=account, defaults={"role": invitation.role})
+    if invitation.role == Member.Role.MANAGER and not member.is_manager:
+        projects.set_role(member, invitation.role, invitation.issuer.user)
     activity.record(project, account, "member_joined", role=member.role)
     # A reset link that was fair when made must not open the project just joined.
     Invitation.objects.filter(account=account).delete()

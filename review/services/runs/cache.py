@@ -92,7 +92,7 @@ def sweep() -> None:
     with _lock:
         owners = list(_groups)
     for owner in owners:
-        if tables.path_of(owner[0]).is_dir():
+        if tables.is_kept(owner[0]):
             _trim(owner)
         else:
             forget(owner[0])

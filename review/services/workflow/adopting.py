@@ -12,8 +12,10 @@ from review.services.workflow.reopening import end_stranded_reviews, reopen_for_
 @transaction.atomic
 def adopt(run: Run, user: User | None) -> None:
     """Make a run the one that clerks work on. Their decisions are the project's, and stay."""
+    run.project.lock()
+    run.refresh_from_db(fields=["state"])  # It may have just been deleted.
     if not run.finished:
-        raise InputError(f"{run} has not finished, so it cannot be adopted.")
+        raise InputError(f"{run} has no results, so it cannot be adopted.")
     previous = Project.objects.get(pk=run.project_id).adopted_run
     if Project.objects.filter(pk=run.project_id).exclude(adopted_run=run).update(adopted_run=run):
         activity.record(run.project, user, "run_adopted", run=run.number)

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
 from review.models import Job, Project
-from review.services import jobs, projects
+from review.services import projects
 from review.services.projects.archive import restoring, writing
 from review.services.storage import activity
 from review.views.access import Request, manager_required
@@ -21,8 +21,7 @@ from review.views.files import receiving
 def archive(request: Request, project: Project) -> HttpResponse:
     made = project.jobs.filter(kind=writing.KIND).order_by("pk").last()
     if request.method == "POST":
-        if not (made and made.active):
-            jobs.submit(project, request.user, writing.KIND)
+        writing.begin(project, request.user)
         return redirect("archive", project.pk)
     ready = made and made.state == Job.State.DONE and writing.path_of(made).is_file()
     return render(request, "files/archive.html", {"job": made, "ready": ready})
@@ -45,6 +44,9 @@ def restored(request: Request, project: Project) -> HttpResponse:
     job = project.jobs.filter(kind=restoring.KIND).first()
     if job is None:
         return redirect(project)
+    if restoring.discard_failure(project):
+        messages.error(request, job.error or "That was cancelled, and nothing was restored.")
+        return redirect("restore")
     return render(request, "files/restored.html", {"job": job})
 
 

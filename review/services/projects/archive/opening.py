@@ -15,7 +15,7 @@ from django.db import DataError, IntegrityError
 
 from linkage.errors import InputError
 from linkage.reading import limits
-from review.services.jobs.faults import disk_is_full
+from review.services.jobs.faults import disk_is_full, memory_ran_out
 from review.services.projects.archive import contents
 
 MANIFEST_BYTES = 20 * 10**6
@@ -54,7 +54,7 @@ def opened(path: Path, name: str) -> Iterator[tuple[zipfile.ZipFile, contents.Ma
     except InputError:
         raise
     except (*FAULTS, OSError) as error:
-        if disk_is_full(error):
+        if disk_is_full(error) or memory_ran_out(error):
             raise
         raise _damaged(name) from error
 

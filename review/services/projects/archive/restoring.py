@@ -5,7 +5,10 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -15,13 +18,14 @@ import pyarrow.parquet
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Field, Model
+from django.db.models import Exists, Field, Model, OuterRef, QuerySet
+from django.utils import timezone
 
 from linkage.core.arrays import Ints
 from linkage.errors import InputError
 from linkage.reading import limits
 from linkage.writing.durable import flush
-from review.models import Job, Member, Project, Record
+from review.models import Event, Job, Member, Project, Record
 from review.services import jobs, projects
 from review.services.files import versions
 from review.services.projects.archive import contents, opening
@@ -31,6 +35,9 @@ from review.services.storage.tables import delete_folder
 from review.services.workflow import run_job
 
 KIND = "restore"
+LONGEST_NAME = 100
+FAILURE_KEPT_FOR = timedelta(hours=1)
+"""How long the reason for a failed restore waits for its manager to come and read it."""
 Team = dict[str, list[str]]
 """The members whose accounts are "new" here, and those "excluded" as possible namesakes."""
 PATHS = ("folder", "path", "frame_path")
@@ -93,7 +100,8 @@ def restore(
                 activity.record(project, user, "project_restored", archive=name)
                 confirm(team)
             except BaseException:
-                _place_files(project, Path(scratch, "nothing"))
+                with suppress(InputError):
+                    _place_files(project, Path(scratch, "nothing"))
                 raise
     return team
 
@@ -103,8 +111,8 @@ def _place_files(project: Project, source: Path) -> None:
     folder = Path(default_storage.path(project.folder))
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for part in folder.iterdir():
-        if part.name != "tmp":
-            delete_folder(f"{project.folder}/{part.name}")
+        if part.name != "tmp" and not delete_folder(f"{project.folder}/{part.name}"):
+            raise InputError("Files of an earlier attempt are still in use. Try again.")
     for part in source.glob("*"):
         shutil.move(part, folder / part.name)
     for path in (*folder.rglob("*"), folder):
@@ -211,10 +219,43 @@ def begin(user: User, path: Path, name: str) -> Job:
     The project goes by the file's name until it is restored.
     """
     opening.check_start(path, name)
-    project = projects.create(name[: Project._meta.get_field("name").max_length], user)
+    project = projects.create(name[:LONGEST_NAME], user)
     _uploaded(project).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.replace(_uploaded(project))
     return jobs.submit(project, user, KIND, name=name)
+
+
+def name_apart(project: Project) -> None:
+    """Give a restored project a name that no other has."""
+    others, name = Project.objects.exclude(pk=project.pk), project.name
+    for number in count(1):
+        if not others.filter(name=project.name).exists():
+            break
+        ending = " (restored)" if number == 1 else f" (restored {number})"
+        project.name = name[: LONGEST_NAME - len(ending)] + ending
+    project.save(update_fields=["name"])
+
+
+def failures() -> QuerySet[Project]:
+    """The projects begun for a restore that failed or was cancelled, and not used since."""
+    ended = Job.objects.filter(kind=KIND, state__in=(Job.State.FAILED, Job.State.CANCELLED))
+    used = Event.objects.filter(project=OuterRef("pk")).exclude(kind="project_created")
+    return Project.objects.filter(~Exists(used), jobs__in=ended, files=None)
+
+
+def discard_failure(project: Project) -> bool:
+    """Remove the project if it is one of the `failures`, and no worker is still at it."""
+    busy = jobs.steps_in_hand().filter(job__project=project).exists()
+    if busy or not failures().filter(pk=project.pk).exists():
+        return False
+    delete_folder(project.folder)
+    Project.objects.filter(pk=project.pk).delete()
+    return True
+
+
+def discard_unseen_failures() -> None:
+    for project in failures().filter(jobs__finished__lt=timezone.now() - FAILURE_KEPT_FOR):
+        discard_failure(project)
 
 
 def _uploaded(project: Project) -> Path:
@@ -227,6 +268,7 @@ def _restore(job: Job) -> None:
         # Ending the job in the same transaction settles a race with Cancel, or a second worker.
         if not jobs.end(job, Job.State.DONE, progress=1, result=team):
             raise jobs.Cancelled
+        name_apart(job.project)
 
     try:
         restore(job.project, job.user, _uploaded(job.project), job.args["name"], finish)

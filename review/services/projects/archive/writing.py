@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Model
 from django.utils import timezone
 
@@ -106,13 +106,23 @@ def path_of(job: Job) -> Path:
     return Path(default_storage.path(f"{job.project.folder}/tmp/archives/{job.pk}.zip"))
 
 
+@transaction.atomic
+def begin(project: Project, user: User) -> Job:
+    """The job that makes an archive: a new one, unless one is under way."""
+    project.lock()
+    under_way = project.jobs.filter(kind=KIND, state__in=Job.ACTIVE).first()
+    return under_way or jobs.submit(project, user, KIND)
+
+
 @jobs.handler(KIND, "Making the archive")
 def _make(job: Job) -> dict[str, int]:
     """Only the latest archive is kept on the server."""
     path = path_of(job)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     for earlier in path.parent.glob("*.zip"):
-        earlier.unlink(missing_ok=True)
+        # Windows keeps one that is being downloaded; it goes with the next.
+        with suppress(PermissionError):
+            earlier.unlink(missing_ok=True)
     write_archive(job.project, path, lambda share: jobs.progress(job, share))
     activity.record(job.project, job.user, "archive_made")
     return {"bytes": path.stat().st_size}
