@@ -21,8 +21,8 @@ def njit(*, cache: bool, **options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile a function on first use. With no folder to write to, each process compiles anew."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        kernel = numba.njit(**options)(function)
-        if cache and is_jitted(kernel):
+        kernel: Any = numba.njit(**options)(function)
+        if cache and not numba.config.DISABLE_JIT:
             try:
                 kernel.enable_caching()
             except RuntimeError:
