@@ -130,7 +130,7 @@ def _with_dates_moved(records: Records, sure: Pairs) -> tuple[Records, str] | No
         return int(gaps[counts.argmax()]), counts.max() / counts.sum()
 
     (in_years, by_years), (in_days, by_days) = usual_gap(year), usual_gap(day)
-    if in_years and by_years > max(LEAST_SHIFTED, by_days):
+    if in_years and by_years >= max(LEAST_SHIFTED, by_days):
         gap, unit = in_years, "year"
         digits = pc.utf8_lpad(pc.add(year, gap).cast(pa.string()), 4, "0")
         moved = pc.binary_join_element_wise(digits, rest, "")
