@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.core.columns import Column
-from linkage.core.sides import SIDES, Side, Sided
+from linkage.core.records import PART_MARK, SCOPE_MARK, arrange
+from linkage.core.sides import SIDES, BySide, Side, Sided
 from linkage.core.threads import in_threads
 from linkage.errors import InputError
-from linkage.reading import SourceTable
+from linkage.reading import SourceTable, record_ids
 from linkage.roles.missing import suggest_missing
 from linkage.roles.sample import Sampled, sample_columns
 from linkage.spec import Field, Role
@@ -74,6 +75,9 @@ class Profile(msgspec.Struct, Sided[tuple[ColumnProfile, ...]], frozen=True, kw_
     notes: tuple[str, ...]
     problem: str = ""
     date_question: DateQuestion | None = None
+    households: dict[Side, int] = {}
+    clusters: dict[Side, int] = {}
+    """How many of them the keys make in each file, where that can be told."""
 
 
 def profile(census: SourceTable, survey: SourceTable, fields: Sequence[Field]) -> Profile:
@@ -106,7 +110,21 @@ def profile(census: SourceTable, survey: SourceTable, fields: Sequence[Field]) -
         notes=standardised.notes,
         problem=problem,
         date_question=question,
+        households={} if problem else _households(standardised.columns, census, survey),
+        clusters=_clusters(columns.get("cluster")),
     )
+
+
+def _households(
+    columns: dict[str, Column], census: SourceTable, survey: SourceTable
+) -> dict[Side, int]:
+    records = arrange(columns, BySide(record_ids(census, None), record_ids(survey, None)))
+    return {side: len(records[side].keys) for side in SIDES}
+
+
+def _clusters(column: Column | None) -> dict[Side, int]:
+    counts = {side: int(np.count_nonzero(column.counts(side))) for side in SIDES if column}
+    return {side: count for side, count in counts.items() if count}
 
 
 def _coded_differently(column: Column) -> bool:
@@ -124,8 +142,8 @@ def _describe(
     field: Field | None,
     columns: dict[str, Column],
 ) -> ColumnProfile:
-    rows = len(table.data)
-    if field and field.role == Role.ID:
+    rows, source = len(table.data), field and field[side]
+    if field and field.role == Role.ID and not (source and source.within):
         first = table.data[sampled.name][:COMMONEST].to_pylist()
         return ColumnProfile(
             sampled.name, rows, rows, rows, tuple(Value(_storable(v), 1, None) for v in first)
@@ -176,6 +194,8 @@ def _storable(text: str) -> str:
 
 
 def _shown(words: list[str], role: Role) -> str:
+    if role == Role.HOUSEHOLD:
+        words = [word.replace(SCOPE_MARK, PART_MARK) for word in words]
     if not words or role not in DATE_ROLES:
         return _storable(" · ".join(words))
     day = words[0]

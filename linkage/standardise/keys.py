@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.core.records import PART_MARK, SCOPE_MARK
-from linkage.standardise.coded import Coded
+from linkage.standardise.coded import Coded, strings
 from linkage.standardise.numbers import clean_code
 from linkage.strings.text import side_by_side
 
@@ -21,6 +21,12 @@ def cluster_codes(parts: Sequence[Coded]) -> Coded:
         joined = pc.binary_join_element_wise(first, second, PART_MARK)
         whole = Coded(pc.if_else(filled, joined, ""), whole.codes)
     return whole
+
+
+def typed_cluster(text: str) -> list[str]:
+    """The standard values that someone may mean by 01-005: one code, or a key of two parts."""
+    whole, *parts = clean_code(strings([text, *text.split(PART_MARK)])).to_pylist()
+    return [whole, PART_MARK.join(parts)]
 
 
 def household_codes(parts: Sequence[Coded]) -> Coded:

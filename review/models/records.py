@@ -1,6 +1,7 @@
 """A project's two files, their versions and the people in them."""
 
 import uuid
+from collections.abc import Sequence
 
 import msgspec
 from django.db import models
@@ -19,12 +20,27 @@ class Mode(models.TextChoices):
     APPEND = "append"
 
 
+class UploadMode(models.TextChoices):
+    REPLACE = "replace"
+    APPEND = "append"
+    HOUSEHOLDS = "households"
+
+
+def pack_columns(names: Sequence[str]) -> str:
+    """The columns of an id as one text, which for a single column is its name."""
+    return Record.SEPARATOR.join(names)
+
+
+def unpack_columns(packed: str) -> tuple[str, ...]:
+    return tuple(packed.split(Record.SEPARATOR)) if packed else ()
+
+
 class DataFile(models.Model):
     """One version of the census or the survey. It never changes; a correction is a new version.
 
     `name` and `checksum` (SHA-256) are those of the upload that made this version, and
     `rows` counts all its records, those of earlier uploads that it was appended to included.
-    An empty `id_column` says that row numbers serve as ids.
+    `id_column` holds the id's columns, packed. If it is empty, row numbers serve as ids.
     """
 
     project = models.ForeignKey("Project", on_delete=models.CASCADE, related_name="files")
@@ -50,6 +66,10 @@ class DataFile(models.Model):
 
     def __str__(self) -> str:
         return f"{self.side} file, version {self.version}"
+
+    @property
+    def id_columns(self) -> tuple[str, ...]:
+        return unpack_columns(self.id_column)
 
     @property
     def folder(self) -> str:
@@ -100,7 +120,7 @@ class Upload(models.Model):
     side = models.CharField(max_length=6, choices=Side)
     token = models.UUIDField(default=uuid.uuid4)
     name = models.CharField(max_length=255)
-    mode = models.CharField(max_length=7, choices=Mode, default=Mode.REPLACE)
+    mode = models.CharField(max_length=10, choices=UploadMode, default=UploadMode.REPLACE)
     options = models.JSONField(default=dict)
     id_column = models.TextField(null=True)  # noqa: DJ001
     preview = models.JSONField(default=dict)

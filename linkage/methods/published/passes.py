@@ -17,7 +17,7 @@ from linkage.core.records import Records
 from linkage.errors import InputError
 from linkage.published_settings import PublishedSettings
 from linkage.spec import Pass, Role
-from linkage.standardise.text import clean_text
+from linkage.standardise.keys import typed_cluster
 
 SOUNDEX, INITIAL = "last_name:soundex", "last_name:initial"
 WITHIN_A_CLUSTER = {
@@ -106,7 +106,9 @@ def neighbour_table(records: Records, settings: PublishedSettings) -> Ints:
     if not {"cluster", "last_name"} <= records.columns.keys():
         raise InputError("Neighbouring clusters need a cluster and a last name in both files.")
     values = records.columns["cluster"].values
-    named = clean_text(pa.array([name for pair in settings.neighbours for name in pair]))
+    known = set(values.to_pylist())
+    readings = (typed_cluster(name) for pair in settings.neighbours for name in pair)
+    named = pa.array([max(reading, key=known.__contains__) for reading in readings])
     codes = pc.index_in(named, values).fill_null(MISSING).to_numpy().reshape(-1, 2)
     around = defaultdict(set)
     for one, other in codes[(codes != MISSING).all(axis=1)].tolist():

@@ -16,6 +16,7 @@ from linkage.core.sides import SIDES, BySide, Side
 from linkage.deciding.rule import PROBABILITY_DECIMALS, decisions_file, nullable
 from linkage.results import WEIGHT_DECIMALS
 from linkage.spec import Role
+from linkage.strings.text import side_by_side
 from review.models.decisions import CLOSING_OUTCOMES, Label
 from review.services.cases import queue
 from review.services.decisions import status_tables
@@ -109,10 +110,11 @@ class Tables:
         for side in SIDES:
             number = grouped[side].to_numpy()
             columns[f"{side}_household_number"] = number
-            if typed := results.report_of(self.run).spec.column(Role.HOUSEHOLD, side):
+            if typed := results.report_of(self.run).spec.key(Role.HOUSEHOLD, side):
                 member = np.unique(numbers[side], return_index=True)[1][number - 1]
                 data = versions.source_table(self.run.files[side]).data
-                columns[f"{side}_household_id"] = data[typed].take(member)
+                parts = [data[name].take(member) for name in data.column_names if name in typed]
+                columns[f"{side}_household_id"] = side_by_side(parts, "-")
             columns[f"{side}_members"] = np.bincount(numbers[side])[number]
         counts = {"links": grouped["links_sum"], "possible_links": grouped["possible_sum"]}
         return pa.table(columns | {name: count.cast(pa.int32()) for name, count in counts.items()})

@@ -1,5 +1,6 @@
 """What a new upload would do to a file: who is added, changed and left out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,8 @@ from linkage.reading.layout import roomy
 from linkage.reading.table import name_rows
 from linkage.standardise.coded import flags
 from linkage.strings.text import side_by_side
-from review.models import DataFile, Mode
+from review.models import DataFile, Mode, Record
+from review.models.records import unpack_columns
 from review.services.files import choices, records, versions
 from review.services.files.equivalence import (
     Orders,
@@ -50,7 +52,7 @@ class Changes:
 
 def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str) -> Changes:
     """Compare an upload with the current version, by id or else by identical values."""
-    data, ids = table.data, record_ids(table, id_column or None)
+    data, ids = table.data, record_ids(table, unpack_columns(id_column))
     earlier = np.full(len(ids), MISSING)
     retyped, changed = np.zeros((2, len(ids)), bool)
     if current is None:
@@ -58,8 +60,9 @@ def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str
     old = versions.source_table(current).data
     shared = same_headings(current.columns, data.column_names)
     orders = choices.date_orders(current)
-    if current.id_column and id_column:
-        earlier = _places_by_id(ids, versions.source_ids(current))
+    key = unpack_columns(id_column)
+    if (places := _places_by_key(current, data, key, shared, ids)) is not None:
+        earlier = places
         if mode == Mode.REPLACE:
             shared |= renamed(old, data, shared, earlier, orders)
     elif mode == Mode.REPLACE:
@@ -79,7 +82,7 @@ def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str
             retyped[rows] = changed[corrections[name]] = True
     # Ids often run from 1 in any file: alone they do not show that these are the same people.
     exchanged = min(old.num_columns, data.num_columns) - len(shared)
-    if mode == Mode.REPLACE and exchanged > len(shared.keys() - {id_column}):
+    if mode == Mode.REPLACE and exchanged > len(shared.keys() - set(key)):
         retyped[kept] = changed[kept] = True
     left_out = np.ones(current.rows, bool)
     left_out[earlier[kept]] = False
@@ -87,18 +90,43 @@ def plan(current: DataFile | None, table: SourceTable, id_column: str, mode: str
     replacement = Changes(data, ids, earlier, retyped, changed, removed, shared, corrections)
     if mode == Mode.REPLACE:
         return replacement
-    _check_appendable(current, table, id_column, replacement)
+    _check_appendable(current, table, key, replacement)
     return _appended(current, old, replacement, orders)
 
 
-def _places_by_id(ids: pa.Array, old_ids: pa.ChunkedArray) -> Ints:
+def _places_by_key(
+    current: DataFile, data: pa.Table, key: Sequence[str], shared: dict[str, str], ids: pa.Array
+) -> Ints | None:
+    """Each row's old row by its id, if the old rows have such ids or can be given them.
+
+    An id of several columns is compared part by part, in whatever order the columns now stand.
+    """
+    was = [shared.get(name) for name in key]
+    if key and all(was) and (len(key) > 1 or was != list(current.id_columns)):
+        old = versions.source_table(current).data.select(was).columns
+        if _distinct(_side_by_side(old)):
+            return _places_by_id(data.select(key).columns, old)
+    if key and current.id_column:
+        return _places_by_id([pa.chunked_array([ids])], [versions.source_ids(current)])
+    return None
+
+
+def _places_by_id(new: list[pa.ChunkedArray], old: list[pa.ChunkedArray]) -> Ints:
     """Each id's old row, ignoring leading zeros unless some ids would then coincide."""
-    places = _places(ids, old_ids)
-    if np.count_nonzero(places != MISSING) < min(len(ids), len(old_ids)):
-        both = plain(pa.chunked_array([ids])), plain(old_ids)
-        if all(len(pc.unique(some)) == len(some) for some in both):
+    places = _places(_side_by_side(new), _side_by_side(old))
+    if np.count_nonzero(places != MISSING) < min(len(places), len(old[0])):
+        both = [_side_by_side(list(map(plain, parts))) for parts in (new, old)]
+        if all(map(_distinct, both)):
             return _places(*both)
     return places
+
+
+def _side_by_side(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    return side_by_side(parts, Record.SEPARATOR) if parts[1:] else parts[0]
+
+
+def _distinct(values: pa.ChunkedArray) -> bool:
+    return len(pc.unique(values)) == len(values)
 
 
 def _places(wanted: pa.Array | pa.ChunkedArray, among: pa.Array | pa.ChunkedArray) -> Ints:
@@ -134,9 +162,12 @@ def _numbered(rows: pa.ChunkedArray, copies: Ints) -> pa.ChunkedArray:
     return side_by_side([rows, pa.array(copies).cast(pa.string())], "#")
 
 
-def _check_appendable(current: DataFile, table: SourceTable, id_column: str, new: Changes) -> None:
-    if new.shared.get(id_column, id_column) != current.id_column:
-        wanted = f'the id column "{current.id_column}"' if current.id_column else "row numbers"
+def _check_appendable(
+    current: DataFile, table: SourceTable, key: Sequence[str], new: Changes
+) -> None:
+    if {new.shared.get(name, name) for name in key} != set(current.id_columns):
+        named = " + ".join(current.id_columns)
+        wanted = f'the id column "{named}"' if current.id_column else "row numbers"
         raise InputError(f"To be appended, {table.name} must also use {wanted} as its ids.")
     if absent := [column for column in current.columns if column not in new.shared.values()]:
         raise InputError(
@@ -164,7 +195,7 @@ def _appended(current: DataFile, old: pa.Table, new: Changes, orders: Orders) ->
                 f'The file cannot be appended: its dates in "{name}" have the day, month and year '
                 "in another order than the present file's. Write them alike, or as 1909-08-10."
             )
-    ids = record_ids(SourceTable(current.name, data), current.id_column or None)
+    ids = record_ids(SourceTable(current.name, data), current.id_columns)
     earlier = np.concatenate([np.arange(len(old)), np.full(len(fresh), MISSING)])
     shared = {name: name for name in current.columns}
     nobody = np.zeros(len(ids), bool)

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from linkage.core.arrays import MISSING, Flags, Floats, Ints, Rows
 from linkage.core.sides import SIDES, BySide, Side
 from linkage.results import SetAside
+from linkage.standardise.keys import typed_cluster
 from review.models import DataFile, Run
 from review.services.runs import cache
 from review.services.runs.results import report_of, run_table
@@ -176,7 +177,7 @@ class RunIndex:
         in_census = nodes < self.census_size
         for side, here in zip(SIDES, (in_census, ~in_census), strict=True):
             clusters = self.standardised(side, "cluster", nodes[here]).cast("string")
-            same = pc.equal(pc.utf8_ltrim(clusters, "0"), cluster.strip().upper().lstrip("0"))
+            same = pc.is_in(clusters, pa.array(typed_cluster(cluster)))
             found[here] = same.fill_null(False).to_numpy()
         return found
 

@@ -37,6 +37,7 @@ _FACETS: dict[str, tuple[Role, ...]] = {
     "household": (Role.HOUSEHOLD,),
 }
 _WHOLE = {"age", "sex", "relationship", "marital", "cluster"}
+_HYPHENATED = {"born", "cluster", "household"}
 NAME_PARTS = ("first", "middle", "last")
 HOME = ("address", "postcode", "phone", "cluster")
 
@@ -58,7 +59,7 @@ class Facet:
 
     def text(self, side: Side, values: dict[str, str]) -> str:
         parts = (values.get(source.column, "").strip() for source in self.sources[side])
-        return ("-" if self.key == "born" else " ").join(part for part in parts if part)
+        return ("-" if self.key in _HYPHENATED else " ").join(part for part in parts if part)
 
     def meaning(self, side: Side, text: str) -> str:
         """What a value stands for, once the spec's missing-value codes and recodes are applied."""
@@ -104,7 +105,7 @@ def facets_of(index: RunIndex) -> dict[str, Facet]:
         Facet(key, {side: _sources(spec, side, roles) for side in SIDES}, key in _WHOLE)
         for key, roles in _FACETS.items()
     ]
-    known = {Role.ID}.union(*_FACETS.values())
+    known = {Role.ID, Role.WEIGHT}.union(*_FACETS.values())
     for field in spec.fields:
         if field.role not in known:
             sources = {side: _present(field[side]) for side in SIDES}
@@ -151,7 +152,8 @@ def _sources(spec: Spec, side: Side, roles: tuple[Role, ...]) -> list[Source]:
     if whole in (Role.FULL_NAME, Role.BIRTH_DATE, Role.ADDRESS) and whole in by_role:
         # A file that has the whole and its parts would show everything twice.
         parts = [Role.UNIT] if whole == Role.ADDRESS else []
-    return [by_role[role] for role in (whole, *parts) if role in by_role]
+    sources = [by_role[role] for role in (whole, *parts) if role in by_role]
+    return [part for own in sources for part in (*map(Source, own.within or ()), own)]
 
 
 def _present(source: Source | None) -> list[Source]:
@@ -160,8 +162,9 @@ def _present(source: Source | None) -> list[Source]:
 
 def _unused(index: RunIndex, spec: Spec, side: Side) -> list[str]:
     datafile = index.files[side]
-    used = {source.column for field in spec.fields for source in _present(field[side])}
-    return [name for name in datafile.columns if name not in (*used, datafile.id_column)]
+    shown = (field[side] for field in spec.fields if field.role != Role.WEIGHT)
+    used = {name for source in shown if source for name in source.columns}
+    return [name for name in datafile.columns if name not in (*used, *datafile.id_columns)]
 
 
 def values_as_in(record: Record, datafile: DataFile) -> dict[str, str]:

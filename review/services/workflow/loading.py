@@ -12,10 +12,12 @@ from django.db import transaction
 
 from linkage.core.arrays import MISSING
 from linkage.errors import InputError
-from linkage.reading import ReadOptions, SourceTable, read_table
+from linkage.joining import read_people
+from linkage.reading import ReadOptions, SourceTable
 from linkage.reading.table import AUTOMATIC
 from linkage.roles import propose_id
 from review.models import DataFile, Mode, Project, Record
+from review.models.records import pack_columns
 from review.services.decisions.write import batches
 from review.services.files import choices, records, version_diff, versions
 from review.services.files.version_diff import Changes
@@ -35,16 +37,21 @@ def add_file(
     options: ReadOptions = AUTOMATIC,
 ) -> DataFile:
     """Read and load a file at once. `id_column` is proposed if None; "" asks for row numbers."""
-    table = read_table(path, options)
+    table = read_people(path, options)
     if id_column is None:
-        id_column = proposed_id(table, versions.current_file(project, side))
+        id_column = proposed_id(table, versions.current_file(project, side), mode)
     return add_table(project, user, side, table, versions.checksum(path), id_column, mode)
 
 
-def proposed_id(table: SourceTable, current: DataFile | None) -> str:
-    if current and current.id_column in table.data.column_names:
-        return current.id_column
-    return only[0] if len(only := propose_id(table)) == 1 else ""
+def proposed_id(table: SourceTable, current: DataFile | None, mode: str) -> str:
+    """The present file's id if it can still serve, or else the one that the table suggests."""
+    if current and set(current.id_columns) <= set(table.data.column_names):
+        # Row numbers give way only to an id in a column that is new.
+        proposed = () if current.id_column or mode == Mode.APPEND else propose_id(table)
+        return (
+            current.id_column if set(proposed) <= set(current.columns) else pack_columns(proposed)
+        )
+    return pack_columns(propose_id(table))
 
 
 def add_table(

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from linkage.core.sides import Side
 from linkage.roles import field_name
+from linkage.roles.choices import without_columns
 from linkage.spec import Field, Role, Source
 from linkage.standardise.checks import REPEATABLE_ROLES
-from review.services.workflow.setup import Check, without_columns
+from review.services.workflow.setup import Check
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -9,20 +10,24 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from msgspec.structs import replace
 
-from linkage.core.sides import SIDES, Side
+from linkage.core.role import KEY_ROLES
+from linkage.core.sides import SIDES, BySide
 from linkage.errors import InputError
 from linkage.pipeline import preview_blocking
+from linkage.prepare import with_fields_proposed
 from linkage.profile import Profile, profile
 from linkage.reading import SourceTable
 from linkage.roles import propose_fields
-from linkage.spec import Field, Pass, Role, Source, Spec
+from linkage.spec import Field, Pass, Role, Spec
 from linkage.standardise.checks import check_fields
 from review.models import DataFile, Job, Project
 from review.services import jobs
 from review.services.files import versions
 from review.services.storage import activity
+from review.services.workflow import ids, keys
 
 KIND = "setup"
+CHECK_FORMAT = 2  # A check of an earlier format lacks what the pages show, and is made again.
 
 
 class Check(msgspec.Struct, frozen=True, kw_only=True):
@@ -34,6 +39,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     keys: dict[str, str] = {}
     notes: tuple[str, ...] = ()
     blocking_problem: str = ""
+    proposed_keys: tuple[Field, ...] = ()
 
     @property
     def ready(self) -> bool:
@@ -60,9 +66,7 @@ def spec_for_run(project: Project) -> Spec:
     job = _latest_job(project, datafiles)
     if job and job.state == Job.State.DONE:
         return check_of(job).spec
-    return _with_fields(
-        chosen_spec(project), datafiles, list(map(versions.source_table, datafiles))
-    )
+    return _with_fields(project, chosen_spec(project), datafiles)
 
 
 def current_files(project: Project) -> list[DataFile] | None:
@@ -72,7 +76,12 @@ def current_files(project: Project) -> list[DataFile] | None:
 
 @transaction.atomic
 def checking(project: Project, user: User, datafiles: list[DataFile], again: bool = False) -> Job:
-    """The job that checks the present spec against the present files, started if need be."""
+    """The job that checks the present spec against the present files, started if need be.
+
+    While a file is being given other ids, it is that job, which has to end first.
+    """
+    if changing := ids.under_way(project):
+        return changing
     job = _latest_job(project, datafiles)
     if job and not (again and job.state in (Job.State.FAILED, Job.State.CANCELLED)):
         return job
@@ -89,7 +98,9 @@ def check_of(job: Job) -> Check:
 
 def _subject(project: Project, datafiles: list[DataFile]) -> str:
     numbers = [(datafile.version, datafile.checksum) for datafile in datafiles]
-    return hashlib.sha256(msgspec.json.encode([numbers, chosen_spec(project)])).hexdigest()
+    return hashlib.sha256(
+        msgspec.json.encode([CHECK_FORMAT, numbers, chosen_spec(project)])
+    ).hexdigest()
 
 
 def _latest_job(project: Project, datafiles: list[DataFile]) -> Job | None:
@@ -104,10 +115,13 @@ def _check(job: Job) -> jobs.Outcome:
         job.project.files.get(side=side, version=version)
         for side, version in zip(SIDES, job.args["versions"], strict=True)
     ]
-    census, survey = tables = list(map(versions.source_table, datafiles))
-    spec = _with_fields(msgspec.convert(job.args["spec"], Spec), datafiles, tables)
+    census, survey = map(versions.source_table, datafiles)
+    spec = _with_fields(job.project, msgspec.convert(job.args["spec"], Spec), datafiles)
+    with suppress(InputError):  # The profile reports it.
+        spec = with_fields_proposed(spec, census, survey)
+    proposed = tuple(field for field in propose_fields(census, survey) if field.role in KEY_ROLES)
     jobs.progress(job, 0.1)
-    check = Check(spec=spec, profile=profile(census, survey, spec.fields))
+    check = Check(spec=spec, profile=profile(census, survey, spec.fields), proposed_keys=proposed)
     if not check.profile.problem:
         jobs.progress(job, 0.5, "Counting each pass's pairs")
         check = _with_blocking(check, census, survey)
@@ -132,24 +146,11 @@ def _with_blocking(check: Check, census: SourceTable, survey: SourceTable) -> Ch
         return check
 
 
-def _with_fields(spec: Spec, datafiles: list[DataFile], tables: list[SourceTable]) -> Spec:
-    """The spec with fields, whose ids are the ones confirmed when the files were uploaded."""
-    fields = [field for field in spec.fields or propose_fields(*tables) if field.role != Role.ID]
-    for side, datafile in zip(SIDES, datafiles, strict=True):
-        fields = without_columns(fields, side, [datafile.id_column])
-    ids = [Source(datafile.id_column) if datafile.id_column else None for datafile in datafiles]
-    return replace(spec, fields=(Field("id", Role.ID, *ids), *fields))
-
-
-def without_columns(fields: Sequence[Field], side: Side, columns: Sequence[str]) -> list[Field]:
-    """The fields with some of one file's columns taken out, and any field left empty gone."""
-    kept = [
-        replace(field, **{side: None})
-        if (source := field[side]) and source.column in columns
-        else field
-        for field in fields
-    ]
-    return [field for field in kept if field.census or field.survey]
+def _with_fields(project: Project, spec: Spec, datafiles: list[DataFile]) -> Spec:
+    """The spec with fields: the ids that the files have, and keys that no new batch has moved."""
+    files, tables = BySide(*datafiles), list(map(versions.source_table, datafiles))
+    fields = keys.with_ids(spec.fields or propose_fields(*tables), files)
+    return replace(spec, fields=keys.as_last_run(project, fields, files, bool(spec.fields)))
 
 
 def valid_passes(passes: Sequence[Pass]) -> tuple[Pass, ...]:

@@ -10,14 +10,16 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from linkage.errors import InputError
+from linkage.joining import read_people
 from linkage.reading import ReadOptions, SourceTable, read_table
 from linkage.reading.packed import SeveralTables
 from linkage.reading.workbook import UnreadSheet
-from review.models import DataFile, Job, Project, Upload
+from review.models import DataFile, Job, Mode, Project, Upload
+from review.models.records import UploadMode, unpack_columns
 from review.services import jobs
 from review.services.files import records, version_diff, versions
 from review.services.storage import tables
-from review.services.workflow import loading
+from review.services.workflow import household_tables, loading
 from review.services.workflow.reopening import decisions_touching
 
 EXAMPLES = 8
@@ -81,14 +83,18 @@ def _read(job: Job) -> None:
         return
     preview: dict[str, Any] = {}
     try:
-        # Whatever a killed worker leaves unpacked is then deleted with the upload.
-        original = _original(upload)
-        table = read_table(original, upload.read_options, upload.name, scratch=original.parent)
         current = versions.current_file(job.project, upload.side)
+        table = _table(upload, current)
         id_column = upload.id_column
-        if id_column is None or (id_column and id_column not in table.data.column_names):
-            id_column = loading.proposed_id(table, current)
+        if id_column is None or not set(unpack_columns(id_column)) <= set(table.data.column_names):
+            # If the household table came first, its id is not the people's.
+            swapped = (
+                current and upload.mode == UploadMode.HOUSEHOLDS and current.rows != len(table.data)
+            )
+            id_column = loading.proposed_id(table, None if swapped else current, _mode(upload))
         preview = {
+            "name": table.name,
+            "joined": table.joined,
             "columns": table.data.column_names,
             "sample": records.first_rows(table.data),
             "rows": table.data.num_rows,
@@ -97,15 +103,16 @@ def _read(job: Job) -> None:
             "sheets": table.sheets,
             "members": table.members,
             "id_column": id_column,
+            "id_columns": unpack_columns(id_column),
             "version": current.version if current else 0,
         }
-        plan = version_diff.plan(current, table, id_column, upload.mode)
+        plan = version_diff.plan(current, table, id_column, _mode(upload))
         preview["changes"] = loading.counts(plan)
         if current:
             preview["effects"] = _effects(current, plan)
         preview["table"] = f"{upload.folder}/{job.pk}.arrow"
         tables.save_table(preview["table"], table.data)
-        preview["checksum"] = versions.checksum(original)
+        preview["checksum"] = versions.checksum(_original(upload))
     except SeveralTables as error:
         preview = {"error": str(error), "members": error.members}
     except InputError as error:
@@ -115,6 +122,21 @@ def _read(job: Job) -> None:
             choices["sheets"] = error.sheets
         preview = choices | preview | {"error": str(error)}
     Upload.objects.filter(pk=upload.pk, job=job).update(preview=preview)
+
+
+def _table(upload: Upload, current: DataFile | None) -> SourceTable:
+    """The people whom the upload brings, with their households if it is or holds that table."""
+    original, options = _original(upload), upload.read_options
+    # Whatever a killed worker leaves unpacked is then deleted with the upload.
+    if current and upload.mode == UploadMode.HOUSEHOLDS:
+        households = read_table(original, options, upload.name, scratch=original.parent)
+        return household_tables.joined_to(current, households, options.join)
+    return read_people(original, options, upload.name, scratch=original.parent)
+
+
+def _mode(upload: Upload) -> str:
+    """How the upload's table makes the next version. With its households, it is a whole file."""
+    return Mode.APPEND if upload.mode == UploadMode.APPEND else Mode.REPLACE
 
 
 def _effects(current: DataFile, plan: version_diff.Changes) -> dict[str, Any]:
@@ -162,7 +184,8 @@ def _load(job: Job) -> None:
             raise jobs.Cancelled
 
     options = msgspec.convert(preview["options"], ReadOptions)
-    table = SourceTable(upload.name, tables.load_table(preview["table"]), options, preview["notes"])
+    name = preview.get("name", upload.name)
+    table = SourceTable(name, tables.load_table(preview["table"]), options, preview["notes"])
     loading.add_table(
         job.project,
         job.user,
@@ -170,7 +193,7 @@ def _load(job: Job) -> None:
         table,
         preview["checksum"],
         preview["id_column"],
-        upload.mode,
+        _mode(upload),
         claim,
     )
     tables.delete_folder(upload.folder)

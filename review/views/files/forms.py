@@ -4,7 +4,8 @@ from typing import Any
 
 from django import forms
 
-from review.models import Mode, Upload
+from review.models import Upload
+from review.models.records import UploadMode, pack_columns, unpack_columns
 
 ENCODINGS = {
     "utf-8": "UTF-8",
@@ -36,7 +37,12 @@ SEPARATORS = {
     "~": "Tilde",
     "^": "Caret",
 }
-MODES = {Mode.REPLACE: "Replace the present file", Mode.APPEND: "Append to the present file"}
+MODES = {
+    UploadMode.REPLACE: "Replace the present file",
+    UploadMode.APPEND: "Append to the present file",
+    UploadMode.HOUSEHOLDS: "Give the present people their households",
+}
+NO_HOUSEHOLDS = "/"  # No sheet, and no file in a zip, can have this name.
 
 
 class OptionsForm(forms.Form):
@@ -45,7 +51,9 @@ class OptionsForm(forms.Form):
         # After a refusal nothing is known of the format, so every choice is offered.
         unread = "options" not in preview
         used = upload.options if unread else preview["options"]
-        initial = used | {"mode": upload.mode, "id_column": preview.get("id_column")}
+        *outer, own = unpack_columns(preview.get("id_column") or "") or [""]
+        initial = used | {"mode": upload.mode, "id_column": own, "id_within": outer}
+        initial["households"] = used.get("households") or NO_HOUSEHOLDS
         super().__init__(data, initial=initial, auto_id=f"{upload.side}-%s")
         self.upload = upload
 
@@ -67,6 +75,9 @@ class OptionsForm(forms.Form):
                 offer("encoding", "Encoding", ENCODINGS)
             if unread or "separator" in used:
                 offer("separator", "Separator", SEPARATORS)
+        parts = max(preview.get("sheets", ()), preview.get("members", ()), key=len)
+        if len(parts) > 1 and upload.mode != UploadMode.HOUSEHOLDS:
+            offer("households", "Household table", {NO_HOUSEHOLDS: "None"} | {p: p for p in parts})
         if unread or "header_row" in used:
             # Past an upper limit a browser would send nothing. The reader refuses in words.
             label = "Header row (0 for none)"
@@ -76,15 +87,31 @@ class OptionsForm(forms.Form):
         if not unread:
             columns = {name: name for name in preview["columns"]}
             offer("id_column", "Id column", {"": "None: use row numbers"} | columns)
+            own_columns = [
+                (name, name) for name in columns if name not in preview.get("joined", ())
+            ]
+            several = {"id_within": "Id starts again within", "join": "Joined by"}
+            for name in ("id_within", "join") if used.get("join") else ("id_within",):
+                self.fields[name] = forms.MultipleChoiceField(
+                    label=several[name],
+                    choices=own_columns,
+                    required=False,
+                    widget=forms.CheckboxSelectMultiple,
+                )
 
     def apply(self) -> None:
         """Fix only what was changed, so that the rest is worked out afresh."""
         for name in self.changed_data:
             value = self.cleaned_data[name]
             if name == "mode":
-                self.upload.mode = value or Mode.REPLACE
-            elif name == "id_column":
-                self.upload.id_column = value
+                self.upload.mode = value or UploadMode.REPLACE
+            elif name in ("id_column", "id_within"):
+                own = self.cleaned_data["id_column"]
+                # Another column is tried alone first.
+                outer = [c for c in value if c != own] if name == "id_within" else []
+                self.upload.id_column = pack_columns([*outer, own]) if own else ""
+            elif name == "households":
+                self.upload.options |= {name: "" if value == NO_HOUSEHOLDS else value, "join": []}
             elif value in ("", None):
                 self.upload.options.pop(name, None)
             elif name in ("member", "sheet"):

@@ -8,7 +8,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
-from review.models import Mode, Project, Side, Upload
+from review.models import Project, Side, Upload
+from review.models.records import UploadMode
 from review.services import jobs
 from review.services.files import records, versions
 from review.services.runs import results
@@ -81,7 +82,8 @@ def _upload(project: Project, side: str) -> Upload | None:
 @manager_required
 @require_POST
 def upload(request: Request, project: Project, side: str) -> HttpResponse:
-    mode = Mode.APPEND if request.POST.get("mode") == Mode.APPEND else Mode.REPLACE
+    mode = request.POST.get("mode", "")
+    mode = mode if mode in UploadMode.values else UploadMode.REPLACE
     try:
         with arrived(request, folder_for(project)) as (path, name):
             uploads.begin(project, request.user, side, path, name, mode)

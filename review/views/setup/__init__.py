@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from review.views.setup import columns, method, pairing, passes, summary
+from review.views.setup import columns, keys, method, pairing, passes, summary
 
 urlpatterns = [
     path("setup/", summary.summary, name="setup"),
@@ -10,6 +10,7 @@ urlpatterns = [
     path("setup/date-order/", summary.answer_date_order, name="setup-date-order"),
     path("setup/census/", columns.columns, {"side": "census"}, name="setup-census"),
     path("setup/survey/", columns.columns, {"side": "survey"}, name="setup-survey"),
+    path("setup/keys/", keys.keys, name="setup-keys"),
     path("setup/values/", pairing.pairing, name="setup-values"),
     path("setup/blocking/", passes.passes, name="setup-blocking"),
     path("setup/method/", method.method, name="setup-method"),

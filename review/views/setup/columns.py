@@ -28,6 +28,7 @@ _GROUPS = {
     "Person": "sex age birth_date birth_year birth_month birth_day relationship marital_status",
     "Home": "household address house_number street unit postcode phone cluster",
     "Other homes: the best agreement counts": "other_address other_postcode other_phone",
+    "Survey design: never compared": "weight mover_status",
     "Anything else": "area identifier category text",
 }
 ROLE_CHOICES = [
@@ -48,7 +49,8 @@ class ColumnsForm(forms.Form):
         self.other: Side = "survey" if side == "census" else "census"
         self.check = check
         self.held = {s.column: f for f in check.spec.fields if (s := f[side])}
-        self.id_column = check.spec.column(Role.ID, side)
+        held_as_id = (name for name, field in self.held.items() if field.role == Role.ID)
+        self.id_column = next(held_as_id, None)
         self.columns: tuple[ColumnProfile, ...] = check.profile[side]
         self.page = Paginator(list(enumerate(self.columns)), COLUMNS_A_PAGE).get_page(page)
         self.others = [column.name for column in check.profile[self.other]]

@@ -1,6 +1,7 @@
 """The page that a new user glances at before pressing Run."""
 
 from dataclasses import dataclass
+from itertools import product
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -9,6 +10,7 @@ from django.views.decorators.http import require_POST
 from msgspec.structs import replace
 
 from linkage.blocking.keys import describe
+from linkage.core.role import DESIGN_ROLES, KEY_ROLES
 from linkage.core.sides import SIDES
 from linkage.methods.published.catalogue import DESCRIPTIONS
 from linkage.profile import ColumnProfile
@@ -21,6 +23,7 @@ from review.services.workflow import setup, starting
 from review.views.access import Request, manager_required
 from review.views.setup.columns import DATE_ORDERS
 from review.views.setup.frame import checked, field_label, show
+from review.views.setup.keys import key_rows
 
 _STANDS_IN_FOR = {
     Role.FULL_NAME: {role.value for role in NAME_ROLES},
@@ -38,6 +41,10 @@ class FieldRow:
     coded_differently: bool
     guessed: bool
 
+    @property
+    def design(self) -> bool:
+        return self.field.role in DESIGN_ROLES
+
 
 @manager_required
 @checked
@@ -54,11 +61,15 @@ def summary(request: Request, project: Project, check: setup.Check) -> HttpRespo
         used = bool(check.profile.problem or keys & set(check.profile.compared))
         differently = key_of(field) in check.profile.coded_differently
         guessed = proposed and any(is_guess(c.name, field.role) for c in columns if c)
-        if field.role != Role.ID:
+        if field.role not in KEY_ROLES:
             rows.append(FieldRow(field, field_label(field), columns, used, differently, guessed))
+    for side, role in product(SIDES, KEY_ROLES):
+        for name in check.spec.key(role, side):
+            profiles[side].pop(name, None)
     return show(
         request,
         "summary",
+        keys=key_rows(check),
         check=check,
         rows=rows,
         unused={side: list(left) for side, left in profiles.items() if left},
