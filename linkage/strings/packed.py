@@ -2,9 +2,9 @@
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 
 from linkage.core.arrays import Floats, Ints, Offset, packed
+from linkage.core.kernels import njit
 from linkage.strings.jaro import common_prefix, jaro
 
 SPACE = ord(" ")

@@ -1,9 +1,9 @@
 """Kernels over the words of two packed strings, whatever their order."""
 
 import numpy as np
-from numba import njit
 
 from linkage.core.arrays import Ints, Offset
+from linkage.core.kernels import njit
 from linkage.strings.packed import SPACE, one_edit
 
 LONGEST_PARTICLE = 3
