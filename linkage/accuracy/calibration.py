@@ -1,14 +1,26 @@
-"""Correct a model's probabilities by what an audit found."""
+"""Correct a model's probabilities by what an audit found, or by clerks' labels."""
+
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 
 from linkage.core.arrays import Flags, Floats
+from linkage.deciding.cutoffs import probability_of
 
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
+
+FEWEST_OF_EACH = 3
+"""Labels correct nothing unless they hold this many of each answer: else they were chosen by it."""
+LABELLED_ODDS = 8.0
+"""Labels correct the model within these log odds, either way: clerks see few pairs beyond."""
 _SUREST = 1e-12
-_PRIOR_MEAN = np.array([0.0, 1.0])
+_LEAST_SLOPE = 0.05
 _PRIOR_SPREAD = np.array([2.0, 0.4])
 """How far the shift and slope are expected to stray from "the model is right"."""
+_LABELS_SPREAD = np.array([1.0, 0.15])
+"""The same for labels, which span too few weights to set a slope far from 1."""
 
 
 class Calibration(msgspec.Struct, frozen=True):
@@ -27,22 +39,44 @@ def calibrate(probability: Floats, match: Flags, inclusion: Floats) -> Calibrati
 
     A weak prior keeps the line finite when the sample holds no error at all.
     """
-    from scipy.optimize import minimize
-
     if not len(probability):
         return Calibration()
     odds = _log_odds(probability)
     counts = 1 / inclusion
     # The doubtful pairs carry the information, so each should count about once.
     counts /= np.average(counts, weights=1 / (1 + np.cosh(odds)))
+    return _line(odds, match, counts, _PRIOR_SPREAD)
 
-    def loss(line: Floats) -> float:
-        fitted = line[0] + line[1] * odds
-        prior = (((line - _PRIOR_MEAN) / _PRIOR_SPREAD) ** 2).sum() / 2
-        return float(counts @ np.logaddexp(0, np.where(match, -fitted, fitted)) + prior)
 
-    shift, slope = minimize(loss, _PRIOR_MEAN, bounds=[(-20, 20), (0.05, 5)]).x
-    return Calibration(float(shift), float(slope))
+def calibrate_by_labels(probability: Floats, match: Flags) -> Calibration:
+    """The line that clerks' labels show. That they are of doubtful pairs does not bias it."""
+    odds = _log_odds(probability)
+    doubtful = np.abs(odds) < LABELLED_ODDS
+    odds, match = odds[doubtful], match[doubtful]
+    if min(match.sum(), (~match).sum()) < FEWEST_OF_EACH:
+        return Calibration()
+    return _line(odds, match, 1.0, _LABELS_SPREAD)
+
+
+def _line(odds: Floats, match: Flags, counts: Floats | float, spread: Floats) -> Calibration:
+    features = np.column_stack([np.ones(len(odds)), odds]) * spread
+    shift, tilt = regress(features, odds, match, counts) * spread
+    return Calibration(float(shift), float(max(1 + tilt, _LEAST_SLOPE)))
+
+
+def regress(
+    features: "Floats | sparray", odds: Floats, match: Flags, counts: Floats | float = 1.0
+) -> Floats:
+    """Logistic regression that starts from `odds`, with a standard normal prior on each slope."""
+    from scipy.optimize import minimize
+
+    def loss(slopes: Floats) -> tuple[float, Floats]:
+        fitted = odds + features @ slopes
+        misfit = np.sum(counts * np.logaddexp(0, np.where(match, -fitted, fitted)))
+        gradient = features.T @ (counts * (probability_of(fitted) - match))
+        return misfit + slopes @ slopes / 2, gradient + slopes
+
+    return minimize(loss, np.zeros(features.shape[1]), jac=True, method="L-BFGS-B").x
 
 
 def _log_odds(probability: Floats) -> Floats:

@@ -12,6 +12,7 @@ from linkage.names.grades import Grade, NamePart
 from review.models.decisions import Kind
 from review.screens.highlight import Cell, cells
 from review.screens.labels import facet_label
+from review.screens.ruled import ruling_of
 from review.screens.tags import Facts
 from review.services.decisions.status import Statuses
 from review.services.runs import people, results
@@ -185,6 +186,10 @@ class PairDetail:
         if not 0.01 <= probability <= 0.99:
             return "under 1%" if probability < 0.5 else "over 99%"
         return f"{probability:.0%}"
+
+    @cached_property
+    def ruling(self) -> tuple[str, list[str]] | None:
+        return ruling_of(self.index, self.stored)
 
     @property
     def tied(self) -> bool:

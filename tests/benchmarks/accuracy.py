@@ -3,6 +3,7 @@
     python -m tests.benchmarks.accuracy FOLDER ...
 
 Each folder holds census.csv, survey.csv and truth.csv. tests/scoring.py defines the figures.
+For the predicted missed matches, the bands of probability and labels, see calibration.py.
 """
 
 import sys

@@ -94,6 +94,11 @@ def date_level(a, b):
     slips = sum(not (i and a[i - 1 : i + 1] == b[i] + b[i - 1]) for i in wrong)
     if not wrong:
         return "the same" if a == b else "the same as far as known"
+    if known == [0, 1, 2, 3] and (gap := abs(int(a[:4]) - int(b[:4]))) <= 10:
+        apart = {1: "a year", 2: "2 years"}.get(
+            gap, "3 to 5 years" if gap <= 5 else "6 to 10 years"
+        )
+        return f"{apart} apart, and no day to compare"
     if len(known) >= 6 and (slips == 1 or a == b[:4] + b[6:] + b[4:6]):
         return "one slip apart"
     if len(known) == 8 and slips == 2:
@@ -105,7 +110,9 @@ def date_level(a, b):
 
 
 parts = st.sampled_from(["01", "02", "10", "11", "12", "??"])
-dates = st.tuples(st.sampled_from(["1959", "1961", "1962", "1995"]), parts, parts).map("".join)
+dates = st.tuples(st.sampled_from(["1959", "1961", "1962", "1968", "1995"]), parts, parts).map(
+    "".join
+)
 
 
 @seeded

@@ -14,6 +14,8 @@ from linkage.core.threads import in_threads
 from linkage.methods.household.comparisons import Comparisons
 
 BROAD_DRAWS, FIELD_DRAWS, HOME_DRAWS = 25_000, 2_000, 8_000
+NEARLY, NEAR_DRAWS = ("soundex", "initial"), 4_000
+"""Random pairs of a whole country hold too few nearly equal names to measure their u."""
 
 
 def draw_background(records: Records, comparisons: Comparisons, survey: Positions) -> Pairs:
@@ -26,6 +28,9 @@ def draw_background(records: Records, comparisons: Comparisons, survey: Position
             strata[comparison.name,] = HOME_DRAWS // 2
         elif comparison.kind != "category":
             strata[*near, comparison.name] = FIELD_DRAWS
+            for key in (f"{comparison.name}:{part}" for part in NEARLY):
+                if key in records.key_codes and not near and comparison.kind == "words":
+                    strata[*near, key] = NEAR_DRAWS
     for keys in (("house_number", "street"), (*near, "house_number"), (*near, "box")):
         if columns.keys() >= set(keys):
             strata[keys] = HOME_DRAWS

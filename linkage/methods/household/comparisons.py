@@ -194,7 +194,11 @@ def _levels_and_table(
         case "category":
             return _category_levels(records.columns[name])
         case "date":
-            return graded.DATES, graded.date_digits(*packed(records.columns[name].values))
+            column = records.columns[name]
+            digits = graded.date_digits(*packed(column.values))
+            no_month = digits[:-1, 4] < 0
+            bare = any(2 * column.counts(s) @ no_month > column.counts(s).sum() for s in SIDES)
+            return graded.YEARS if bare else graded.DATES, digits
         case "age":
             return graded.AGES, years(records)
     plain = {"words": graded.WORDS, "code": graded.CODES, "cluster": graded.CLUSTERS}

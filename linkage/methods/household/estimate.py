@@ -9,7 +9,14 @@ from linkage.deciding.cutoffs import probability_of
 from linkage.methods.household.comparisons import Compared, Comparison
 from linkage.methods.household.levels import Closeness
 from linkage.methods.household.support import Support
-from linkage.methods.household.weights import BAND_EDGES, BANDS, Chances, Setting
+from linkage.methods.household.weights import (
+    BAND_EDGES,
+    BANDS,
+    Chances,
+    Parameters,
+    Setting,
+    level_weights,
+)
 
 USUAL_MATCHES = 20.0
 """The usual chances of the levels count as this many matches, or pairs of housemates."""
@@ -32,6 +39,8 @@ MOVED = np.array([[0, 0, 0.1, 0.4], [0, 0, 0, 0.1], [0, 0, 0.1, 0.5], [0, 0.1, 0
 """The usual chance that a match has moved house, by the closeness of the home's last two parts."""
 USUALLY_SHARED = {"last_name": (0.7, 0.05), "first_name": (0.02, 0.02), "category": (0.01, 0.5)}
 """How often housemates have a value from one source: in a family, and in a crowd."""
+CLEAR, LEAST_CLEAR = 5.0, 0.001
+"""From these log odds a match is clear even if one more field differs. The rest count this much."""
 MATCHES, STRANGERS, HOUSEMATES, NONMATCHES, DRAWS = range(5)
 
 
@@ -43,13 +52,43 @@ def _tally(levels: Ints, states: Ints, classes: Floats, counts: Floats) -> None:
             counts[state, level, kind] += classes[pair, kind]
 
 
+@njit(cache=True, nogil=True)
+def _clear_matches(
+    table: Floats,
+    levels: Ints,
+    states: Ints,
+    rarities: Floats,
+    matches: Floats,
+    odds: Floats,
+) -> Floats:
+    """(states, levels + 1) matches, leaning on those that are clear without this comparison.
+
+    Among doubtful pairs, matches are a small excess over look-alikes, so a u that is a tenth too
+    high can halve an m. Choosing pairs by their other fields does not bias this one's levels.
+    """
+    counts, total = np.zeros(table.shape[:2]), 0.0
+    for pair in range(len(levels)):
+        if matches[pair] > 1e-6 and levels[pair] >= 0:
+            cell = table[states[pair], levels[pair]]
+            without = odds[pair] - cell[0] - cell[1] * rarities[pair]
+            clear = LEAST_CLEAR + 1 / (1 + np.exp(min(CLEAR - without, 50.0)))
+            counts[states[pair], levels[pair]] += matches[pair] * clear
+            total += matches[pair]
+    return counts * (total / max(counts.sum(), 1e-12))
+
+
 def estimate_chances(
-    each: tuple[Comparison, ...], compared: Compared, classes: Floats, unmatched: float = 0.0
+    each: tuple[Comparison, ...],
+    compared: Compared,
+    classes: Floats,
+    unmatched: float = 0.0,
+    judged: tuple[Parameters, Floats] | None = None,
 ) -> tuple[Chances, ...]:
     """Each comparison's m and u. `classes` is (pairs, 5): each pair's count in each class.
 
     EM could take the chance likenesses of `unmatched` survey records for matches, so the more
-    there are, the more matches it takes to move m from its usual value.
+    there are, the more matches it takes to move m from its usual value. `judged` has the
+    last step's parameters and the log odds that they gave each pair: see `_clear_matches`.
     """
     caution = max(USUAL_MATCHES, LOOKALIKES * unmatched)
     likely = np.flatnonzero(classes[:, MATCHES] > 0.5)
@@ -57,6 +96,10 @@ def estimate_chances(
     def of(row: int) -> Chances:
         counts = np.zeros((each[row].states, len(each[row].specs) + 1, classes.shape[1]))
         _tally(compared.levels[row], compared.states[row], classes, counts)
+        if judged and not each[row].home:
+            table = level_weights(each[row], judged[0].chances[row])
+            arrays = compared.levels[row], compared.states[row], compared.rarities[row]
+            counts[..., MATCHES] = _clear_matches(table, *arrays, classes[:, MATCHES], judged[1])
         centre = _centre(each[row], compared.levels[row, likely], compared.rarities[row, likely])
         return _chances(each[row], np.moveaxis(counts[:, :-1], 2, 0), centre, caution)
 

@@ -12,6 +12,7 @@ from linkage.methods.household.comparisons import Comparison, compare
 from linkage.methods.household.estimate import MOST_DIFFERING
 from linkage.methods.household.fitting import FEW_MATCHES, TOLERANCE, Fitted
 from linkage.methods.household.levels import Closeness
+from linkage.methods.household.overlap import pair_leaning
 from linkage.methods.household.support import LABELS, Support
 from linkage.methods.household.weigher import HouseholdWeigher, sums_of
 from linkage.methods.household.weights import BANDS, HOME, Chances, level_weights, log_odds, setting
@@ -30,7 +31,7 @@ def explain(records: Records, weigher: HouseholdWeigher, pairs: Pairs) -> tuple[
     housemates = log_odds(parameters, sums, setting(parameters, sums[HOME], support))[1]
     none = np.full(len(pairs), -1, np.int8)
     levels: list[Ints] = [none]
-    parts: list[Floats] = [np.full(len(pairs), parameters.prior, np.float32)]
+    parts: list[Floats] = [parameters.prior + pair_leaning(records, parameters.leanings, pairs)]
     for row, comparison in enumerate(weigher.comparisons.each):
         if not comparison.home:
             table = level_weights(comparison, parameters.chances[row])
@@ -45,17 +46,23 @@ def explain(records: Records, weigher: HouseholdWeigher, pairs: Pairs) -> tuple[
         levels.append(np.where(known, alone.cell, -1))
         parts.append((alone.base + parameters.shift.take(alone.cell) - parameters.prior) * known)
     own = pairs.facts["own_weight"]
+    if "correction" in pairs.facts:
+        levels.append(none)
+        parts.append(pairs.facts["correction"])
     levels += [support - 1, none]
     parts += [own - np.sum(parts, axis=0), pairs.weight - own]
     return np.column_stack(levels).astype(np.int16), np.column_stack(parts).astype(np.float32)
 
 
-def describe(fitted: Fitted) -> Fit:
+def describe(fitted: Fitted, labels: int = 0) -> Fit:
     parameters, each = fitted.weigher.parameters, fitted.weigher.comparisons.each
     fields = [
         (c, chances) for c, chances in zip(each, parameters.chances, strict=True) if not c.home
     ]
-    terms = [Term("prior", "Prior: any two unmatched records"), *(_field(*both) for both in fields)]
+    terms = [
+        Term("prior", "Prior: two unmatched records of their kind"),
+        *(_field(*both) for both in fields),
+    ]
     home = [label(comparison.name) for comparison in each if comparison.home]
     settings = (fitted.settings + 0.5)[:, Support.ALONE :]
     if home:
@@ -66,6 +73,7 @@ def describe(fitted: Fitted) -> Fit:
     overall = np.log(settings[0].sum() / settings[1].sum())
     gains = np.log(settings[0].sum(1) / settings[1].sum(1)) - overall
     supports = _levels([LABELS[level] for level in Support if level], settings.sum(2), gains)
+    terms += [Term("labels", "Clerks' labels")] if labels else []
     terms += [Term("household", "Household", supports), Term("rivals", "Rival candidates")]
 
     notes = [
@@ -75,6 +83,7 @@ def describe(fitted: Fitted) -> Fit:
         for parent in c.parents
         if each[parent].kind != "words"
     ]
+    notes += [f"The model is fitted with {labels:,} labels."] if labels else []
     converged = fitted.changes[-1] < TOLERANCE
     return Fit(
         terms=tuple(terms),

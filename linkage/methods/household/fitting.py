@@ -7,18 +7,20 @@ import numpy as np
 
 from linkage.blocking.blocks import block
 from linkage.blocking.weighing import SurveyBlocks, leftover_blocks, weigh_candidates
-from linkage.core.arrays import Floats, Positions
+from linkage.core.arrays import Floats
 from linkage.core.pairs import Pairs, join, merge
 from linkage.core.records import Records
 from linkage.core.sides import SIDES, BySide
 from linkage.core.store import frozen
 from linkage.core.threads import in_threads
+from linkage.deciding.cutoffs import probability_of
 from linkage.methods.household import estimate
 from linkage.methods.household.background import draw_background
 from linkage.methods.household.comparisons import Compared, Comparisons, choose_comparisons, compare
+from linkage.methods.household.overlap import estimate_leanings, pair_leaning
 from linkage.methods.household.support import CROWD, SURE, Support, fellow_members
-from linkage.methods.household.weigher import HouseholdWeigher, rivalry, sums_of
-from linkage.methods.household.weights import BANDS, HOME, Parameters, evidence, log_odds, setting
+from linkage.methods.household.weigher import HouseholdWeigher, given, rivalry, sums_of
+from linkage.methods.household.weights import BANDS, HOME, Parameters, log_odds, setting
 from linkage.spec import Spec
 
 SAMPLE = 25_000
@@ -31,7 +33,13 @@ LEAST_FREE = 0.0005
 LEAST_UNMATCHED = 0.1
 """Keeps the prior low enough for homes to count where nearly everyone has a match."""
 WEIGHING_PARTS = 2
-LABELLED = 40.0
+TOGETHER = 1.0
+"""The log odds that a second disagreement regains, as when a neighbour answered. Among housemates
+it regains nothing: there, several disagreements mark a relative."""
+HOUSEHOLD_SIZE = 1.5
+"""Files have households if theirs are this large on average. Smaller ones are mostly chance."""
+MOST_UNSEEN = 0.001
+"""The largest share of the matches that one pair of the background may stand for."""
 
 
 class Fitted(msgspec.Struct, frozen=True):
@@ -64,21 +72,25 @@ class Expected:
 
     `matches` is each pair's probability, and `free` the pairs of unmatched records that it stands
     for. `unmatched` counts the sampled records with no match, and `prior` is the new prior.
+    With the pairs' own log `odds`, m leans on the matches that are clear.
     """
 
     matches: Floats
     free: Floats
     unmatched: float
     prior: float
+    odds: Floats | None = None
 
 
 def fit(records: Records, spec: Spec, labels: Pairs) -> Fitted:
     comparisons = frozen(choose_comparisons(records), Comparisons)
-    survey = records.sample(SAMPLE)
-    labels = labels.take(np.isin(labels.survey, survey))
+    counts = _sample(records, labels)
+    survey = np.flatnonzero(counts).astype(np.int32)
     background = draw_background(records, comparisons, survey)
     compared = compare(records, comparisons, background)
-    weigher = HouseholdWeigher(comparisons, first_guess(records, comparisons, background, compared))
+    together = 0.0 if _has_households(records) else TOGETHER
+    guess = first_guess(records, comparisons, background, compared)
+    weigher = HouseholdWeigher(comparisons, replace(guess, together=together))
     ordinary = [each.keys for each in spec.passes if not each.leftover]
     blocked = SurveyBlocks(
         survey, in_threads(lambda keys: block(records, keys, survey=survey), ordinary)
@@ -93,15 +105,34 @@ def fit(records: Records, spec: Spec, labels: Pairs) -> Fitted:
             leftovers = leftover_blocks(records, spec.passes, settled, survey)
             live = merge([live, _candidates(records, fitted.weigher, leftovers)])
         pool = _pool(records, fitted.weigher, live, labels, background, compared)
+        stands_for = pool.pairs.facts["stands_for"] * counts[pool.pairs.survey]
+        pool = replace(pool, pairs=pool.pairs.having(stands_for=stands_for))
         for _ in range(steps):
             before = fitted
-            fitted, pool = _step(records, fitted.weigher, pool, survey, whole=False)
+            fitted, pool = _step(records, fitted.weigher, pool, counts, whole=False)
             changes.append(change(before, fitted))
             if changes[-1] < TOLERANCE:
                 break
-    if len(survey) < len(records.survey):
-        fitted, _ = _step(records, fitted.weigher, pool, survey, whole=True)
+    if counts.min() < 1:
+        fitted, _ = _step(records, fitted.weigher, pool, counts, whole=True)
     return Fitted(fitted.weigher, tuple(changes), fitted.settings)
+
+
+def _has_households(records: Records) -> bool:
+    """Whether housemates can vouch for a pair. If not, far more matches are in doubt."""
+    return all(len(records[s]) >= HOUSEHOLD_SIZE * len(records[s].keys) for s in SIDES)
+
+
+def _sample(records: Records, labels: Pairs) -> Floats:
+    """What each survey record counts for in the fit: 1 in the sample, and 0 outside it.
+
+    Every household with a label is added. Labelled pairs are mostly the doubtful ones, so each
+    such household counts for the share of the survey that was sampled, as it would on average.
+    """
+    counts, household = np.zeros(len(records.survey)), records.survey.household
+    counts[records.sample(SAMPLE)] = 1
+    counts[np.isin(household, household[labels.survey])] = counts.mean()
+    return counts
 
 
 def _candidates(records: Records, weigher: HouseholdWeigher, blocked: SurveyBlocks) -> Pairs:
@@ -152,35 +183,52 @@ def _pool(
     label = np.zeros(len(pairs), np.int8)
     label[live.locate(labels)] = np.where(labels.facts["match"], 1, -1)
     compared = compare(records, weigher.comparisons, live).followed_by(background_compared, rest)
-    sums = evidence(weigher.comparisons.each, weigher.parameters, compared)
+    sums = weigher.evidence(records, pairs, compared)
     pairs = weigher.weighed(pairs.having(label=label, near=nearness(records, pairs)), sums)
     return Pool(pairs, len(live), compared)
 
 
 def _step(
-    records: Records, weigher: HouseholdWeigher, pool: Pool, survey: Positions, whole: bool
+    records: Records, weigher: HouseholdWeigher, pool: Pool, counts: Floats, whole: bool
 ) -> tuple[Fitted, Pool]:
     """One step of EM. With `whole`, the odds are made to suit the whole survey, not the sample."""
     pairs, live = pool.pairs, slice(pool.live)
-    known = (LABELLED * pairs.facts["label"][live]).astype(np.float32)
+    known = pairs.facts["label"][live]
     candidates = pairs.take(live)
-    linked = weigher.first_links(records, candidates.having(weight=candidates.weight + known))
+    linked = weigher.first_links(records, candidates.having(weight=given(known, candidates.weight)))
     pairs = weigher.supported(records, linked, pairs)
-    rivals = rivalry(records, candidates, pairs.facts["own_weight"][live] + known)
+    rivals = rivalry(records, candidates, given(known, pairs.facts["own_weight"][live]))
 
     matches = np.append(rivals.probability, np.zeros(len(pairs) - pool.live))
-    total, stands_for = matches.sum(), pairs.facts["stands_for"]
+    alone = not _has_households(records)
+    stands_for, leanings = pairs.facts["stands_for"], weigher.parameters.leanings
     census_free = np.maximum(rivals.census_free, LEAST_FREE)
     survey_free = np.maximum(rivals.survey_free, LEAST_FREE)
     if whole:
-        census_free = _free_in_whole_run(records, census_free, survey, total)
+        census_free = _free_in_whole_run(records, census_free, counts, matches, stands_for)
+    elif alone:
+        names = [each.name for each in weigher.comparisons.each if not each.home]
+        everyone = np.ones(len(census_free))
+        leanings = (
+            estimate_leanings(records, "census", names, leanings[0], everyone, census_free),
+            estimate_leanings(records, "survey", names, leanings[1], counts, survey_free),
+        )
     free = stands_for * census_free[pairs.census] * survey_free[pairs.survey]
     free /= np.maximum(1 - matches, LEAST_FREE)
+    if alone:
+        # Matches that the passes missed, or that weigh too little to keep, still belong in m.
+        rest = slice(pool.live, None)
+        unseen = free[rest] * probability_of(pairs.facts["own_weight"][rest])
+        matches[rest] = np.minimum(unseen, MOST_UNSEEN * (matches @ stands_for)) / stands_for[rest]
+    total, sampled = matches @ stands_for, counts.sum()
     unmatched = [
-        max(f.sum(), LEAST_UNMATCHED * len(f)) + 1 for f in (census_free, survey_free[survey])
+        max(census_free.sum(), LEAST_UNMATCHED * len(census_free)) + 1,
+        max(survey_free @ counts, LEAST_UNMATCHED * sampled) + 1,
     ]
     prior = np.log((total + 0.5) / np.prod(unmatched))
-    expected = Expected(matches, free, len(survey) - total, float(prior))
+    odds = pairs.facts["own_weight"] if alone else None
+    expected = Expected(matches, free, sampled - total, float(prior), odds)
+    weigher = replace(weigher, parameters=replace(weigher.parameters, leanings=leanings))
     return maximise(records, weigher, replace(pool, pairs=pairs), expected)
 
 
@@ -188,18 +236,15 @@ def maximise(
     records: Records, weigher: HouseholdWeigher, pool: Pool, expected: Expected
 ) -> tuple[Fitted, Pool]:
     """The M-step, for a pool whose pairs have the fact `support`. Deduplication shares it."""
-    pairs, parameters, matches, free = (
-        pool.pairs,
-        weigher.parameters,
-        expected.matches,
-        expected.free,
-    )
-    stands_for = pairs.facts["stands_for"]
+    pairs, parameters = pool.pairs, weigher.parameters
+    # Non-matches count as far as their records could be matches, so a leaning is not used twice.
+    leaning = np.exp(pair_leaning(records, parameters.leanings, pairs))
+    matches, free = expected.matches * pairs.facts["stands_for"], expected.free * leaning
     sums, level = sums_of(pairs), pairs.facts["support"]
     supports = Support.UNKNOWN, level
     wheres = [setting(parameters, sums[HOME], support) for support in supports]
     housemates = [log_odds(parameters, sums, where)[1] for where in wheres]
-    others = stands_for * (1 - matches)
+    others = (pairs.facts["stands_for"] - matches) * leaning
     # Only pairs at one address, or of linked households, say what housemates are like.
     one_home = min(-parameters.prior - 0.5, np.log(len(records.census.keys)) - 1.5)
     at_home = (level > Support.PERHAPS) | (sums[HOME] > max(1, one_home))
@@ -207,15 +252,16 @@ def maximise(
     sharers = others * housemates[1] * at_home
     # One warden among hundreds of students is not hundreds of examples.
     sharers /= np.maximum(1, np.bincount(pairs.survey, sharers) / CROWD)[pairs.survey]
-    classes = [matches, strangers, sharers, others, 1 - matches]
+    classes = [matches, strangers, sharers, others, 1 - expected.matches]
     each = weigher.comparisons.each
+    judged = None if expected.odds is None else (parameters, expected.odds)
     chances = estimate.estimate_chances(
-        each, pool.compared, np.column_stack(classes), expected.unmatched
+        each, pool.compared, np.column_stack(classes), expected.unmatched, judged
     )
     sharing = estimate.estimate_sharing(wheres, housemates, free)
-    parameters = Parameters(chances, expected.prior, parameters.shift, sharing)
+    parameters = replace(parameters, chances=chances, prior=expected.prior, sharing=sharing)
 
-    sums = evidence(each, parameters, pool.compared)
+    sums = replace(weigher, parameters=parameters).evidence(records, pairs, pool.compared)
     alone, where = (setting(parameters, sums[HOME], support) for support in supports)
     shift = estimate.estimate_shift(alone, where, matches, free)
     weigher = HouseholdWeigher(weigher.comparisons, replace(parameters, shift=shift))
@@ -223,15 +269,17 @@ def maximise(
     return Fitted(weigher, (), settings), replace(pool, pairs=weigher.weighed(pairs, sums))
 
 
-def _free_in_whole_run(records: Records, free: Floats, survey: Positions, matches: float) -> Floats:
+def _free_in_whole_run(
+    records: Records, free: Floats, counts: Floats, matches: Floats, stands_for: Floats
+) -> Floats:
     """Each census record's chance of being unmatched once the unsampled survey is linked too."""
     taken = np.bincount(records.census.household, free < 1 - SURE) > 0
     inside = taken[records.census.household]
     if cluster := records.columns.get("cluster"):
-        share = np.bincount(cluster.survey[survey] + 1, minlength=len(cluster.values) + 1)
+        share = np.bincount(cluster.survey[counts == 1] + 1, minlength=len(cluster.values) + 1)
         whole = share > 0.5 * np.bincount(cluster.survey + 1, minlength=len(share))
         inside |= whole[cluster.census + 1]
-    elsewhere = matches * (len(records.survey) / len(survey) - 1)
+    elsewhere = max(0, matches @ stands_for / counts.mean() - matches.sum())
     return np.where(
         inside, free, free * max(LEAST_FREE, 1 - elsewhere / max(1, int(np.sum(~inside))))
     )

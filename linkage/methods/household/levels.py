@@ -76,7 +76,20 @@ DATES = (
     LevelSpec("the same year", D, 0.01),
     LevelSpec("within three years", D, 0.01),
     LevelSpec("different", D, 0.04),
+    LevelSpec("a year apart, and no day to compare", A, 0.002, 1),
+    LevelSpec("2 years apart, and no day to compare", N, 0.001, 1),
+    LevelSpec("3 to 5 years apart, and no day to compare", N, 0.001, 1),
+    LevelSpec("6 to 10 years apart, and no day to compare", N, 0.0005, 1),
 )
+YEAR_LEVELS = np.array([4, 7, 8, 9, 9, 9, 10, 10, 10, 10, 10], np.int8)
+"""The level of DATES for each gap in years. A bare year is often worked out from a guessed age."""
+YEARS = tuple(
+    spec._replace(usual=usual)
+    for spec, usual in zip(
+        DATES, (0.4, 0.3, *[1e-4] * 4, 0.015, 0.2, 0.035, 0.035, 0.015), strict=True
+    )
+)
+"""DATES, for a file that mostly has years alone."""
 AGES = (
     LevelSpec("the same", A, 0.7, 1),
     LevelSpec("a year older in the survey", A, 0.11, 1),
@@ -272,6 +285,8 @@ def date_levels(digits: Ints, first: Ints, second: Ints) -> Ints:
             levels[pair] = MISSING
         elif wrong == 0:
             levels[pair] = 0 if first[pair] == second[pair] else 1
+        elif known == 4 and min(a[0], b[0]) >= 0 and abs(years) < len(YEAR_LEVELS):
+            levels[pair] = YEAR_LEVELS[abs(years)]
         elif known >= 6 and (wrong == 1 or exchanged):
             levels[pair] = 2
         elif known == 8 and wrong == 2:

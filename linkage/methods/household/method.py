@@ -12,6 +12,7 @@ from linkage.core.records import Records
 from linkage.core.sides import BySide
 from linkage.deciding.assign import best_first
 from linkage.deciding.cutoffs import cutoffs_for_targets, shortfall
+from linkage.methods.household.correction import corrections
 from linkage.methods.household.duplicates import find_duplicates
 from linkage.methods.household.explaining import describe, explain
 from linkage.methods.household.fitting import Fitted, fit
@@ -29,6 +30,7 @@ CERTAIN = 0.9999  # A record with so probable a partner needs no more candidates
 @dataclass(frozen=True)
 class HouseholdModel:
     fitted: Fitted
+    labels: Pairs
 
     floor: ClassVar[float] = HouseholdWeigher.floor
 
@@ -38,7 +40,7 @@ class HouseholdModel:
 
     @classmethod
     def fit(cls, records: Records, spec: Spec, labels: Pairs) -> Self:
-        return cls(fit(records, spec, labels))
+        return cls(fit(records, spec, labels), labels)
 
     def weigh(self, records: Records, pairs: Pairs) -> Pairs:
         return self.fitted.weigher.weigh(records, pairs)
@@ -61,6 +63,12 @@ class HouseholdModel:
         pairs = weigher.supported(records, linked, join([pairs, fellows]))
         answers, own = known.answers(pairs), pairs.facts["own_weight"]
         rivals = rivalry(records, pairs, given(answers, own))
+        if len(self.labels):
+            unruled = pairs.having(weight=rivals.odds)
+            gain = corrections(records, weigher.comparisons, unruled, self.labels)
+            own = own + gain
+            pairs = pairs.having(own_weight=own, correction=gain)
+            rivals = rivalry(records, pairs, given(answers, own))
         pairs = pairs.having(weight=rivals.odds, probability=rivals.probability)
         return pairs.having(
             weight=np.where(answers == 0, rivals.odds, own),
@@ -79,7 +87,7 @@ class HouseholdModel:
         return explain(records, self.fitted.weigher, pairs)
 
     def describe(self) -> Fit:
-        return describe(self.fitted)
+        return describe(self.fitted, len(self.labels))
 
 
 def _near_ties(pairs: Pairs) -> Flags:

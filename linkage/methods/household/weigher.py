@@ -9,10 +9,11 @@ from linkage.core.arrays import Flags, Floats, Ints
 from linkage.core.pairs import Pairs, in_chunks
 from linkage.core.records import Records
 from linkage.core.sides import BySide
-from linkage.methods.household.comparisons import Comparisons, compare
+from linkage.methods.household.comparisons import Compared, Comparisons, compare
+from linkage.methods.household.overlap import pair_leaning
 from linkage.methods.household.rivals import NEGLIGIBLE, Rivalry, weigh_rivals
 from linkage.methods.household.support import Partners, Support, partners, support
-from linkage.methods.household.weights import HOME, Parameters, evidence, log_odds, setting
+from linkage.methods.household.weights import HOME, MATCH, Parameters, evidence, log_odds, setting
 
 EVIDENCE = ("match", "shared", "home")
 SETTLED = 7.0
@@ -30,9 +31,15 @@ class HouseholdWeigher:
     def weigh(self, records: Records, pairs: Pairs) -> Pairs:
         def weigh_chunk(chunk: Pairs) -> Pairs:
             compared = compare(records, self.comparisons, chunk)
-            return self.weighed(chunk, evidence(self.comparisons.each, self.parameters, compared))
+            return self.weighed(chunk, self.evidence(records, chunk, compared))
 
         return in_chunks(weigh_chunk, pairs)
+
+    def evidence(self, records: Records, pairs: Pairs, compared: Compared) -> Floats:
+        """The sums of `weights.evidence`, with the records' leanings."""
+        sums = evidence(self.comparisons.each, self.parameters, compared)
+        sums[MATCH] += pair_leaning(records, self.parameters.leanings, pairs)
+        return sums
 
     def weighed(self, pairs: Pairs, sums: Floats) -> Pairs:
         where = setting(self.parameters, sums[HOME], Support.UNKNOWN)

@@ -7,7 +7,7 @@ is either of two people who share a home or of strangers, mixed in a proportion 
 the setting.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numba import njit
@@ -15,12 +15,15 @@ from numba import njit
 from linkage.core.arrays import Floats, Ints
 from linkage.methods.household.comparisons import Compared, Comparison
 from linkage.methods.household.levels import Closeness
+from linkage.methods.household.overlap import Leanings
 from linkage.methods.household.support import Support
 
 BAND_EDGES = np.array([-14, -11, -8.5, -6.5, -5, -3.5, -2, -0.5], np.float32)
 """Bands of the log odds that the homes alone give a pair."""
 BANDS = len(BAND_EDGES) + 1
 HIGHEST_HOME_ODDS = 2.0
+WRONG_TOGETHER = np.array([0, 0, 1, 2.5], np.float32)
+"""By the number of the person's fields that do not agree. More than three gain no more."""
 MATCH, SHARED, HOME = range(3)
 """Rows of evidence: ln(m / strangers' u) and ln(housemates' u / strangers' u) for the person's
 fields, and ln(m / u) for the home's."""
@@ -45,13 +48,16 @@ class Parameters:
     """The fitted parameters. `prior` is the log odds of any two unmatched records.
 
     `shift` and `sharing` are (supports, bands): each setting's correction to the log odds, and
-    the share of housemates among its non-matches.
+    the share of housemates among its non-matches. `leanings` are the census's and the survey's.
+    `together` is what a second disagreement costs less than a first, as errors come together.
     """
 
     chances: tuple[Chances, ...]
     prior: float
     shift: Floats
     sharing: Floats
+    leanings: tuple[Leanings, Leanings] = field(default_factory=lambda: ({}, {}))
+    together: float = 0.0
 
 
 def _inherited(comparison: Comparison, chances: Chances) -> Floats:
@@ -103,7 +109,18 @@ def evidence(each: tuple[Comparison, ...], parameters: Parameters, compared: Com
         into = sums[HOME:] if comparison.home else sums[:HOME]
         arrays = compared.levels[row], compared.states[row], compared.rarities[row]
         add_evidence(level_weights(comparison, chances), *arrays, into[0], into[1])
+    if parameters.together:
+        sums[MATCH] += parameters.together * _wrong_together(each, compared.levels)
     return sums[:3]
+
+
+def _wrong_together(each: tuple[Comparison, ...], levels: Ints) -> Floats:
+    """How many times `Parameters.together` each pair gains for its disagreements."""
+    wrong = np.zeros(levels.shape[1], np.int8)
+    for comparison, row in zip(each, levels, strict=True):
+        if not comparison.home:
+            wrong += (comparison.closeness >= Closeness.NEAR).take(row)
+    return WRONG_TOGETHER.take(wrong, mode="clip")
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,10 @@ import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from linkage.accuracy.calibration import Calibration, calibrate_by_labels
 from linkage.accuracy.risk import Expected, Risks
 from linkage.core.arrays import MISSING, Floats, Ints
+from linkage.deciding.cutoffs import probability_of
 from linkage.deciding.rule import Ruling
 from linkage.errors import InputError
 from linkage.results import WEIGHT_DECIMALS, Cutoffs
@@ -92,7 +94,7 @@ def _totals(index: RunIndex, distinct: Floats, pairs: Ints) -> tuple[Ints, Float
 
 @cache.keep(2)
 def risks(statuses: Statuses) -> Risks:
-    """The model's view of the pairs that no person has ruled on."""
+    """The model's view of the pairs that no person has ruled on, corrected by their labels."""
     index, ranked = statuses.index, ranking(statuses.index)
     settled = np.flatnonzero(statuses.settled)
     ruled = statuses.pairs_decided.copy()
@@ -106,18 +108,30 @@ def risks(statuses: Statuses) -> Risks:
     matched = statuses.labels.label == Label.MATCH
     unforeseen = (index.report.lost_to_blocking or 0) + index.report.underrated
     lost = unforeseen - np.sum(statuses.stored[matched] == MISSING)
-    rivals = (
-        ranked.rivals.sum() - ranked.rivals[index.rows(settled[settled >= index.census_size])].sum()
-    )
+    counts, chances = (ranked.counts - counts)[left], (ranked.chances - chances)[left]
+    unsettled = np.delete(ranked.rivals, index.rows(settled[settled >= index.census_size]))
+    rivals = unsettled.sum()
+    if (line := _calibration(statuses)) != Calibration():
+        chances = counts * probability_of(line.log_odds(chances / counts))
+        rivals = probability_of(line.log_odds(unsettled[unsettled > 0])).sum()
     return Risks(
         ranked.distinct[left],
-        (ranked.counts - counts)[left],
-        (ranked.chances - chances)[left],
+        counts,
+        chances,
         clerk_links=int(matched.sum() + np.sum(~index.needs_review[fixed])),
         reviewed=float(reviewed),
         beyond=float(max(lost, 0) + max(rivals, 0)),
         measured=index.report.lost_to_blocking is not None,
     )
+
+
+def _calibration(statuses: Statuses) -> Calibration:
+    """How the run's probabilities stand to clerks' answers about the pairs that it put forward."""
+    index, labels = statuses.index, statuses.labels
+    answered = np.isin(labels.label, (Label.MATCH, Label.NONMATCH)) & (statuses.stored != MISSING)
+    pairs, match = statuses.stored[answered], labels.label[answered] == Label.MATCH
+    forward = index.assigned[pairs] | index.needs_review[pairs]
+    return calibrate_by_labels(index.probability[pairs[forward]], match[forward])
 
 
 def outlook(project: Project, statuses: Statuses) -> Outlook:
