@@ -74,7 +74,7 @@ def regress(
         fitted = odds + features @ slopes
         misfit = np.sum(counts * np.logaddexp(0, np.where(match, -fitted, fitted)))
         gradient = features.T @ (counts * (probability_of(fitted) - match))
-        return misfit + slopes @ slopes / 2, gradient + slopes
+        return float(misfit + slopes @ slopes / 2), gradient + slopes
 
     return minimize(loss, np.zeros(features.shape[1]), jac=True, method="L-BFGS-B").x
 

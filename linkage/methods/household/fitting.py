@@ -223,7 +223,7 @@ def _step(
     total, sampled = matches @ stands_for, counts.sum()
     unmatched = [
         max(census_free.sum(), LEAST_UNMATCHED * len(census_free)) + 1,
-        max(survey_free @ counts, LEAST_UNMATCHED * sampled) + 1,
+        max(float(survey_free @ counts), LEAST_UNMATCHED * sampled) + 1,
     ]
     prior = np.log((total + 0.5) / np.prod(unmatched))
     odds = pairs.facts["own_weight"] if alone else None
