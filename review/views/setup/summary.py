@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from msgspec.structs import replace
 
 from linkage.blocking.keys import describe
-from linkage.core.role import DESIGN_ROLES, KEY_ROLES
+from linkage.core.role import DESIGN_ROLES, FURTHER_NAME_ROLES, KEY_ROLES
 from linkage.core.sides import SIDES
 from linkage.methods.published.catalogue import DESCRIPTIONS
 from linkage.profile import ColumnProfile
@@ -25,9 +25,12 @@ from review.views.setup.columns import DATE_ORDERS
 from review.views.setup.frame import checked, field_label, show
 from review.views.setup.keys import key_rows
 
-_STANDS_IN_FOR = {
-    Role.FULL_NAME: {role.value for role in NAME_ROLES},
-    Role.ADDRESS: {*FOUND_IN_ADDRESSES, *(role.value for role in ADDRESS_ROLES)},
+_STANDS_IN_FOR: dict[Role, set[str]] = {
+    **{role: {*NAME_ROLES} for role in (Role.FULL_NAME, *FURTHER_NAME_ROLES)},
+    **{role: {*FOUND_IN_ADDRESSES, *ADDRESS_ROLES} for role in (Role.ADDRESS, Role.OTHER_ADDRESS)},
+    Role.SECOND_SURNAME: {"second_surname"},
+    Role.OTHER_POSTCODE: {"postcode"},
+    Role.OTHER_PHONE: {"phone"},
     **{role: {"birth_date", "age"} for role in DATE_ROLES},
 }
 
