@@ -6,7 +6,7 @@ import numpy as np
 from django.utils.functional import cached_property
 
 from linkage.core.arrays import MISSING, Ints
-from linkage.names.as_compared import Named, grade_pairs
+from linkage.names.as_compared import Named, grade_pairs, spelt_for_codes
 from linkage.names.codes import CODES, suggest_code
 from linkage.names.grades import Grade, NamePart
 from review.models.decisions import Kind
@@ -155,7 +155,9 @@ class PairDetail:
         others = [
             [person.texts.get(key) for key in NAME_PARTS if key != part] for person in self.people
         ]
-        graded, suggested = grade_pairs(*self._named, part), suggest_code(a, b, part, *others)
+        ours, theirs = (spelt[0].as_py() for spelt in spelt_for_codes([a], [b]))
+        graded = grade_pairs(*self._named, part)
+        suggested = suggest_code(ours, theirs, part, *others)
         own = self.facts.of(self.nodes[0], _CODE_KINDS[part]) if self.facts else []
         code = next((int(fact.text) for fact in own if fact.other == self.nodes[1]), suggested)
         grade = Grade(graded.grades[0])

@@ -1,5 +1,8 @@
 """The household method's level kernels, against slow and obvious versions."""
 
+import re
+from os.path import commonprefix
+
 import numpy as np
 import pyarrow as pa
 from hypothesis import given, settings
@@ -38,18 +41,36 @@ def jaro_winkler(a, b):
     )
 
 
+def word_by_word(long, short):
+    if long.replace(" ", "") == short.replace(" ", ""):
+        return "one slip apart"
+    spare, slipped = long.split(), False
+    for word in short.split():
+        near = [w for w in spare if min(len(w), len(word)) > 3 and OSA.distance(w, word) == 1]
+        if word not in spare and not near:
+            return None
+        slipped |= word not in spare
+        spare.remove(word if word in spare else near[-1])
+    if slipped:
+        return "very alike"
+    return "one has an extra word" if spare else "the same words in another order"
+
+
 def word_level(a, b, homes):
     if a == b:
         return "the same"
     long, short = sorted((a, b), key=len, reverse=True)
     fewer, more = sorted((homes[a], homes[b]))
     usual = fewer >= 3 and fewer >= 0.02 * more
+    by_words = word_by_word(long, short) if " " in long else None
+    if particles := re.match(r"(\w{1,3} )+", commonprefix([long, short])):  # noqa: RUF071
+        long, short = long[particles.end() :], short[particles.end() :]
     if len(short) == 1 or len(long) == 2:
         return "the same initial" if long.startswith(short) else "different"
     if OSA.distance(a, b) == 1:
         return "one letter apart, and both are usual" if usual else "one slip apart"
-    if long.startswith(short + " ") or long.endswith(" " + short):
-        return "one has an extra word"
+    if by_words:
+        return by_words
     similarity = jaro_winkler(long, short)
     if similarity < 0.7 and fewer > 1:
         return "different"
