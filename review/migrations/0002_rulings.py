@@ -1,3 +1,4 @@
+from django.apps.registry import Apps
 from django.conf import settings
 from django.db import migrations, models
 from django.db.models import Exists, OuterRef, Q
@@ -5,7 +6,7 @@ from django.db.models import Exists, OuterRef, Q
 OUTCOME, UNSURE, REOPENED = 2, 3, 4
 
 
-def mark_rulings(apps, schema_editor):
+def mark_rulings(apps: Apps, schema_editor: object) -> None:
     """Mark the decisions by which managers have settled a dispute or an unsure pair."""
     managers = apps.get_model("review", "Member").objects.filter(
         project=OuterRef("project"), user=OuterRef("clerk"), role="manager"

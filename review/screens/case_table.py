@@ -34,7 +34,8 @@ _LEFTOVER = (State.SUGGESTION, State.CANDIDATE)
 class CaseTable:
     """A case's rows. `asked` is a pair to put as a question, `shown` one or two people to focus on.
 
-    Both are nodes, the survey's first. The people shown may be of any household.
+    Both are nodes, the survey's first. The people shown may be of any household. `kept` is the
+    person on whom the clerk is working, whose row must not be left out.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class CaseTable:
         asked: Sequence[int] = (),
         shown: Sequence[int] = (),
         everyone: bool = False,
+        kept: int = MISSING,
     ) -> None:
         self.case, self.statuses, self.index = case, case.statuses, case.index
         self.queue, self.asked, self.shown = queue_of(self.statuses), list(asked), list(shown)
@@ -64,6 +66,8 @@ class CaseTable:
             homes=[] if len(self.members) else [case.home],
             everyone=everyone,
             first=next(iter(shown), MISSING),
+            kept=kept,
+            unseen=[*self.unseen.tolist(), *self.reopened.tolist()],
         )
         duplicates = self._duplicates(members)
         self.sections = (
@@ -75,14 +79,20 @@ class CaseTable:
         self.questions = [row for row in self.rows if row.in_question]
         self._choose_sweep()
 
+    @property
+    def nodes(self) -> set[int]:
+        """Everyone who has a row."""
+        return {node for row in self.rows for node in row.nodes}
+
     @cached_property
     def facts(self) -> Facts:
         """What is decided about the people shown. Reading it also fills in the rows' values."""
-        facts = Facts(self.statuses, {node for row in self.rows for node in row.nodes})
+        facts = Facts(self.statuses, self.nodes)
         household_rows.fill_in(self.index, self.sections, facts.people)
         for row in self.rows:
             labels = [f for f in facts.of(row.left, Kind.PAIR) if f.other == row.right]
             row.by = labels[0].clerk if labels else ""
+            row.ruled = any(fact.ruling for fact in labels)
             for listing, beside in zip(row.listings, (row.right, row.left), strict=True):
                 if listing:
                     listing.tags = facts.tags(listing.person.node, beside)
@@ -112,13 +122,18 @@ class CaseTable:
         unmatched = (row for row in self.rows if row.left in self.unseen)
         decided = (row for row in self.rows if row.state in _STATES.values())
         return [
-            *showing,
+            *sorted(showing, key=lambda row: row.state == State.NONMATCH),
             *sorted(self.questions, key=lambda row: not row.in_sweep),
             *reopened,
             *unmatched,
             *decided,
             *self.rows,
         ][0]
+
+    @property
+    def chosen(self) -> int | None:
+        """The Record id of the one person whom the page was asked to show."""
+        return int(self.index.records[self.shown[0]]) if len(self.shown) == 1 else None
 
     @cached_property
     def reason(self) -> Reason | None:

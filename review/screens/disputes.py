@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from review.models.decisions import Kind
-from review.screens.tags import Facts
+from linkage.core.arrays import MISSING
+from review.models.decisions import Kind, Label
+from review.screens.tags import Fact, Facts
 from review.services.cases import second_review
 from review.services.cases.saving import OpenedCase
 from review.services.decisions.status import Statuses
@@ -32,11 +33,12 @@ class Dispute:
         self.nodes = second_review.disagreements(self.first, self.second, case.household)
 
     def unsettled_pairs(self, members: Nodes) -> list[tuple[int, int]]:
-        """The pairs whose status differs, less those on which this manager has ruled."""
+        """The pairs whose status differs, less those on which a manager has ruled."""
         people = members[np.isin(members, self.nodes)]
         differing = _open_or_linked(self.first, people) ^ _open_or_linked(self.second, people)
         labels = self.first.labels
-        ruled = labels.entries["clerk"] == self.case.member.user_id
+        own = labels.entries["clerk"] == self.case.member.user_id
+        ruled = labels.entries["ruling"].astype(bool) | (own & (labels.label == Label.UNSURE))
         settled = set(zip(labels.record[ruled].tolist(), labels.other[ruled].tolist(), strict=True))
         # Ruling that one pair is a match settles its rivals too.
         linked = {
@@ -56,6 +58,16 @@ class Dispute:
             if index.side(node) == "survey"
             or any(facts.of(node, Kind.OUTCOME) for facts in (first, second))
         ]
+
+    @property
+    def second_notes(self) -> list[tuple[Person, Fact]]:
+        """The notes that the second clerk wrote, which are in force for nobody else."""
+        notes = self.second.in_force.of_kind(Kind.NOTE)
+        notes = notes[~np.isin(notes["id"], self.first.in_force.entries["id"])]
+        nodes = self.second.index.nodes(notes["record"][notes["household"] == self.case.household])
+        nodes = nodes[nodes != MISSING].tolist()
+        facts = Facts(self.second, nodes)
+        return [(facts.people[node], note) for node in nodes for note in facts.of(node, Kind.NOTE)]
 
 
 def _open_or_linked(statuses: Statuses, people: Nodes) -> set[tuple[int, int, int]]:

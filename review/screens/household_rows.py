@@ -1,7 +1,7 @@
 """Laying out two households side by side: one row for each pair, or each person on their own."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -23,6 +23,8 @@ MOST_REFUSALS = 2
 """After this many a person gets no more suggestions, which in a dormitory would never end."""
 MOST_ROWS = 10
 """Beyond this many, a household's rows that need no answer are left out until asked for."""
+MOST_UNMATCHED = 100
+"""How many unmatched people of each file one screen asks about. The rest come round again."""
 WIDEST = 104
 _COLUMNS = ("name", "age", "born", "sex", "relationship", "marital")
 
@@ -77,6 +79,7 @@ class CaseRow:
     state: State
     weight: float | None = None
     by: str = ""
+    ruled: bool = False
     remark: str = ""
     duplicate: bool = False
     flagged: int = 0
@@ -110,11 +113,15 @@ class Home:
 
 @dataclass
 class Section:
-    """The rows of one census household. `hidden` counts those left out of a large one."""
+    """The rows of one census household.
+
+    `hidden` counts those left out of a large one, and `unchecked` those of them still to be seen.
+    """
 
     home: int
     rows: list[CaseRow]
     hidden: int = 0
+    unchecked: int = 0
     homes: tuple[Home | None, Home | None] = (None, None)
 
 
@@ -150,12 +157,15 @@ def arrange(
     homes: Iterable[int] = (),
     everyone: bool = False,
     first: int = MISSING,
+    kept: int = MISSING,
+    unseen: Collection[int] = (),
 ) -> list[Section]:
     """Complete the rows of a survey household's `members`, grouped by census household.
 
     Of those left over on both sides, the `free` ones that look alike are suggested as pairs.
-    A `rejected` pair keeps its row while neither person is needed in another. The node `first`
-    is in view however large the household.
+    A `rejected` pair has a row, but brings its census household only if neither person is in
+    another. However large the household, the node `first` is at the top, and `kept` and the
+    `unseen` members are in view.
     """
     rows = list(paired)
     tally = [int(index.home[row.right]) for row in rows]
@@ -169,8 +179,8 @@ def arrange(
 
     in_rows = {node for row in rows for node in row.nodes}
     for row in rejected:
+        rows.append(row)
         if in_rows.isdisjoint(row.nodes):
-            rows.append(row)
             in_rows.update(row.nodes)
             order += [home for home in [int(index.home[row.right])] if home not in order]
     rows += [
@@ -184,11 +194,14 @@ def arrange(
     sections = {home: Section(home, []) for home in order or [MISSING]}
     main = next(iter(sections))
     for row in rows:
-        sections[main if row.right == MISSING else int(index.home[row.right])].rows.append(row)
+        home = main if row.right == MISSING else int(index.home[row.right])
+        sections.setdefault(home, Section(home, [])).rows.append(row)
     for section in sections.values():
         if len(section.rows) > MOST_ROWS + 2:
-            _shorten(section, free, everyone, first)
-    return list(sections.values())
+            _questions_first(section, first)
+            if not everyone:
+                _shorten(section, free, {first, kept}, set(unseen))
+    return [section for section in sections.values() if section.rows or section.home != MISSING]
 
 
 def fill_in(index: RunIndex, sections: Sequence[Section], people: dict[int, Person]) -> None:
@@ -257,21 +270,35 @@ def _rank(index: RunIndex, nodes: Nodes) -> Callable[[CaseRow], tuple[float, int
     return lambda row: (-ages[row.nodes[0]], row.nodes[0])
 
 
-def _shorten(section: Section, free: Callable[[Nodes], Nodes], everyone: bool, first: int) -> None:
-    """Sort a large household's rows, questions first, and cut them unless `everyone`."""
-    nodes = np.array([row.nodes[0] for row in section.rows])
-    unmatched = set(free(nodes).tolist())
+def _is_urgent(row: CaseRow) -> bool:
+    return row.in_question or row.state in (State.UNSURE, State.MATCH, State.NONMATCH)
 
-    def urgency(row: CaseRow) -> int:
-        if (
-            first in row.nodes
-            or row.in_question
-            or row.state in (State.UNSURE, State.MATCH, State.NONMATCH)
-        ):
-            return 0
-        return 1 if row.state == State.SUGGESTION else 2 if row.nodes[0] in unmatched else 3
 
-    section.rows.sort(key=urgency)
-    if not everyone:
-        kept = max(MOST_ROWS, sum(urgency(row) < 2 for row in section.rows))
-        section.rows, section.hidden = section.rows[:kept], len(section.rows[kept:])
+def _questions_first(section: Section, first: int) -> None:
+    """Sort a large household's rows. An outcome or a note does not move a row."""
+    later = {State.SUGGESTION: 1, State.ALONE: 2}
+    section.rows.sort(
+        key=lambda row: 0 if first in row.nodes or _is_urgent(row) else later.get(row.state, 3)
+    )
+
+
+def _shorten(
+    section: Section, free: Callable[[Nodes], Nodes], kept: set[int], unseen: set[int]
+) -> None:
+    """Leave out the rows of a large household that need no answer."""
+    rows = section.rows
+    wanted = kept.union([row.left for row in rows if row.left in unseen][:MOST_UNMATCHED])
+    if unseen:
+        alone = np.array([row.right for row in rows if row.left == MISSING], int)
+        wanted.update(free(alone)[:MOST_UNMATCHED].tolist())
+    section.rows = [
+        row
+        for place, row in enumerate(rows)
+        if place < MOST_ROWS
+        or _is_urgent(row)
+        or row.state == State.SUGGESTION
+        or wanted.intersection(row.nodes)
+    ]
+    section.hidden = len(rows) - len(section.rows)
+    left_out = {row.left for row in rows} - {row.left for row in section.rows}
+    section.unchecked = len(unseen & left_out)

@@ -24,6 +24,7 @@ class Fact:
     text: str
     other: int
     clerk: str
+    ruling: bool
 
     @property
     def wording(self) -> str:
@@ -44,10 +45,10 @@ class Facts:
         )
         texts = dict(written.values_list("id", "text"))
         self.facts: dict[int, list[Fact]] = {}
-        columns = entries[["id", "kind", "record", "other", "label", "clerk"]].tolist()
-        for event, kind, record, other, label, clerk in columns:
-            name = self.clerks.get(clerk, "")
-            fact = Fact(Kind(kind), Label(label), texts.get(event, ""), index.node(other), name)
+        columns = entries[["id", "kind", "record", "other", "label", "clerk", "ruling"]].tolist()
+        for event, kind, record, other, label, clerk, ruling in columns:
+            name, text = self.clerks.get(clerk, ""), texts.get(event, "")
+            fact = Fact(Kind(kind), Label(label), text, index.node(other), name, bool(ruling))
             self.facts.setdefault(index.node(record), []).append(fact)
         named = [fact.other for node in own.tolist() for fact in self.of(node, Kind.OUTCOME)]
         everyone = np.concatenate([own, statuses.partner[own], np.array(named, np.int64)])

@@ -32,9 +32,11 @@ def words(key: str) -> str:
 
 
 @register.filter
-def fact(value: object) -> str:
-    """A value from the activity log."""
+def fact(value: object, key: str = "") -> str:
+    """A value from the activity log. Its key says whether it is a share."""
     match value:
+        case int() | float() if key.endswith("_share"):
+            return f"{100 * value:g}%"
         case bool():
             return "yes" if value else "no"
         case int():

@@ -30,6 +30,7 @@ RULES = {
         setup-method setup-reset download-spec load-spec
         job cancel-job runs start-run run adopt-run run-changes model run-model compare-methods
         dashboard void-clerk contradictions follow-up follow-up-list
+        drop-reviews answer-import take-back-import
         accuracy audits audit close-audit audit-frame truth remove-truth learn
         exports download-export releases compare-releases report population
     """,

@@ -182,7 +182,7 @@ def next_item(project: Project, user: User) -> AuditItem | None:
     items = _unanswered(project).select_related("audit__run__census_file").order_by("id")
     free = items.filter(Q(leased_until=None) | Q(leased_until__lt=now) | Q(clerk=user))
     if project.members.count() > 1:
-        free = free.exclude(decided_by=user.username)
+        free = free.exclude(decided_by=user.username).exclude(passed_over=user)
     while item := free.filter(clerk=user).first() or free.first():
         as_seen = {"pk": item.pk, "verdict": "", "leased_until": item.leased_until}
         if AuditItem.objects.filter(**as_seen).update(clerk=user, leased_until=now + LEASE):
@@ -202,6 +202,8 @@ def answer(item: AuditItem, user: User, verdict: str, census: Record | None = No
     with transaction.atomic():
         if Audit.objects.select_for_update(no_key=True).get(pk=item.audit_id).closed:
             raise InputError(f"{item.audit} has been closed, so the answer was not saved.")
+        if item.passed_over.filter(pk=user.pk).exists() and item.audit.project.members.count() > 1:
+            raise InputError("You have looked up this person's link, so you cannot audit it.")
         mine = AuditItem.objects.filter(Q(verdict="") | Q(clerk=user), pk=item.pk)
         if not mine.update(verdict=verdict, found=census, clerk=user, answered=timezone.now()):
             raise InputError("Another clerk has already answered this audit case.")

@@ -1,17 +1,20 @@
-"""The list of records that goes out to the field. `importing` reads it when it comes back."""
+"""The list of records that goes out to the field. `import_sheet` reads it when it comes back."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from linkage.core.arrays import MISSING
 from linkage.core.sides import SIDES
 from linkage.writing.formats import Tabular, with_fields
-from review.models import DecisionEvent
+from review.models import DecisionEvent, Member
 from review.models.decisions import Kind, Label
-from review.services.decisions.importing import ANSWERS
-from review.services.decisions.status import Purpose, Statuses
+from review.services.decisions import visibility
+from review.services.decisions.import_sheet import ANSWERS, MARK, project_mark
+from review.services.decisions.status import Purpose, Statuses, statuses_of
 from review.services.files import versions
 from review.services.files.versions import row_numbering
+from review.services.runs import people
 from review.services.storage.numbering import Nodes
 
 
@@ -26,14 +29,43 @@ def unmatched(statuses: Statuses) -> Nodes:
     return np.flatnonzero(wanted[index.census_size :]) + index.census_size
 
 
-def follow_up_list(statuses: Statuses, unmatched_too: bool = False) -> Tabular:
+def candidates(statuses: Statuses, nodes: Nodes) -> Nodes:
+    """Each record's link, or else its likeliest pair that is still open to it, or MISSING."""
+    index, possible = statuses.index, statuses.possible
+    pairs = index.pairs_of(nodes)
+    pairs = pairs[statuses.unlinked(index.survey[pairs]) & statuses.unlinked(index.census[pairs])]
+    pairs = pairs[~statuses.pairs_decided[pairs]]
+    pairs = pairs[np.argsort(index.weight[pairs], kind="stable")]
+    order = np.argsort(np.nan_to_num(possible.scores(index.weight), nan=np.inf), kind="stable")
+    survey = np.concatenate([index.survey[pairs], possible.survey[order]])
+    census = np.concatenate([index.census[pairs], possible.census[order]])
+    # Of several stores to one place the last stands: a possible link, and the heaviest.
+    best = np.full(index.size, MISSING)
+    best[survey], best[census] = census, survey
+    return np.where(statuses.partner[nodes] == MISSING, best[nodes], statuses.partner[nodes])
+
+
+def _candidate_columns(statuses: Statuses, nodes: Nodes) -> dict[str, pa.Array]:
+    found = candidates(statuses, nodes).tolist()
+    persons = people.load(statuses.index, set(found) - {MISSING})
+    listed = [persons.get(node) for node in found]
+    shown = {"id": "source_id", "name": "name", "age": "age", "address": "address"}
+    return {
+        f"candidate_{column}": pa.array([one and getattr(one, fact) for one in listed], pa.string())
+        for column, fact in shown.items()
+    }
+
+
+def follow_up_list(member: Member, unmatched_too: bool = False) -> Tabular:
     """Records by household, survey first, with their fields and blank columns for the answers.
 
     The answers start blank so that a list which comes back late cannot undo newer decisions.
     """
+    statuses = statuses_of(member.project)
     index, waiting = statuses.index, awaiting(statuses)
     nodes = np.concatenate([waiting, unmatched(statuses)]) if unmatched_too else waiting
     nodes = nodes[np.lexsort((nodes, index.home[nodes], nodes < index.census_size))]
+    visibility.reveal_about(member, index.records[nodes].tolist())
     in_census = nodes < index.census_size
     rows = {
         "census": pa.array(index.rows(nodes), mask=~in_census),
@@ -44,8 +76,10 @@ def follow_up_list(statuses: Statuses, unmatched_too: bool = False) -> Tabular:
     table = {
         **{f"{side}_id": index.tables[side]["id"].take(rows[side]) for side in SIDES},
         **dict.fromkeys(ANSWERS, pa.nulls(len(nodes), pa.string())),
+        **_candidate_columns(statuses, nodes),
         "listed_for": pc.if_else(np.isin(nodes, waiting), "follow-up", "no link"),
         "clerk_note": pa.array(map(notes.get, index.records[nodes].tolist()), pa.string()),
+        MARK: pa.repeat(project_mark(member.project), len(nodes)),
         **{f"{side}_row": rows[side] for side in SIDES},
     }
     if numbering := row_numbering(index.run):

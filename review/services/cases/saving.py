@@ -1,6 +1,6 @@
 """One member at one case: what they may see there, and saving what they decide."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from review.models import Action, DecisionEvent, Member, SecondReview
 from review.models.decisions import Kind, Label
 from review.services.cases import leases, second_review
 from review.services.cases.queue import queue_of
-from review.services.decisions import status, visibility, write
+from review.services.decisions import rulings, status, visibility, write
 from review.services.decisions.conflicts import Conflict, check, find_conflicts, outdated_outcomes
 from review.services.decisions.in_force import InForce, decisions_in_force, without
 from review.services.decisions.write import Change
@@ -61,9 +61,7 @@ class OpenedCase:
         hidden_cases = visibility.hidden_cases(self.member)
         review = second_review.open_review(self.project, self.household)
         blind = review is not None and self.household in dict(hidden_cases)
-        in_force = without(
-            self.project, everything, hidden_cases if blind or not self.member.is_manager else ()
-        )
+        in_force = without(self.project, everything, hidden_cases)
         if review and blind:
             in_force = second_review.with_blind_answers(in_force, review, self.member.user_id)
         return in_force, review, blind
@@ -93,13 +91,18 @@ class OpenedCase:
         latest = self.project.files.order_by("-id").values_list("id", flat=True).first()
         return Stamp(self.statuses.place, self.index.run_id, latest or 0, self.blind)
 
-    def closing_marks(self) -> list[Change]:
-        """What finishing the case records: its unmatched members and duplicates were seen."""
+    def closing_marks(self, shown: Collection[int] | None = None) -> list[Change]:
+        """What finishing the case records: its unmatched members and duplicates were seen.
+
+        Only the nodes `shown` are marked, so the case stays open for any that were left out.
+        """
         index, queue = self.index, queue_of(self.statuses)
         flagged, _, homes = queue.open_duplicates()
         members = index.members([self.home])
         seen = np.union1d(flagged[homes == self.home], queue.unseen_members(members))
         reopened = np.intersect1d(self.statuses.with_outcome(Label.REOPENED), members)
+        if shown is not None:
+            seen, reopened = (nodes[np.isin(nodes, list(shown))] for nodes in (seen, reopened))
         return [
             Change(kind, record, None, label)
             for kind, label, nodes in (
@@ -119,29 +122,42 @@ def save(
     stamp: Stamp | None = None,
     resolve: bool = False,
     finish: bool = False,
+    shown: Collection[int] | None = None,
 ) -> None:
     """Save one action whole or not at all. A token that is already saved does nothing.
 
-    `resolve` gives up whatever conflicts with the changes; `finish` closes the case.
+    `resolve` gives up whatever conflicts with the changes; `finish` closes the case, for the
+    nodes `shown` or else for everyone in it.
     """
     project = member.project
     try:
         with write.writing(project):
             if not project.actions.filter(token=token).exists():
                 case = OpenedCase(member, household)
-                changes = [*changes, *(case.closing_marks() if finish else ())]
-                _refuse_if_stale(case, changes, stamp, token)
-                _save(case, changes, token, resolve, finish)
+                marks = case.closing_marks(shown) if finish else []
+                _refuse_if_stale(case, [*changes, *marks], stamp, token)
+                # A bare finish is undone with the decision before it; one with an answer is not.
+                ends_review = case.blind or case.disputed
+                finishing = finish and (ends_review or not changes)
+                action = Action(
+                    project=project,
+                    user_id=member.user_id,
+                    token=token,
+                    cause=Action.Cause.FINISH if finishing else Action.Cause.REVIEW,
+                    household=household,
+                    blind=case.blind,
+                    seconds=_seconds_since_last(member),
+                )
+                _save(case, action, [*marks, *changes], resolve)
+                (leases.release if finish else leases.renew)(member, household)
     except ConflictError as error:
         # The conflict may be with a hidden answer, which this shows.
-        records = [conflict.record for conflict in error.conflicts]
         if not OpenedCase(member, household).blind:
-            entries = decisions_in_force(project).about(records)
-            visibility.reveal(member, entries["household"].tolist())
+            visibility.reveal_about(member, [conflict.record for conflict in error.conflicts])
         raise
 
 
-def _save(case: OpenedCase, changes: list[Change], token: str, resolve: bool, finish: bool) -> None:
+def _save(case: OpenedCase, action: Action, changes: list[Change], resolve: bool) -> None:
     member, project, review = case.member, case.project, case.review
     for change in changes:
         check(project, case.index, change)
@@ -152,40 +168,32 @@ def _save(case: OpenedCase, changes: list[Change], token: str, resolve: bool, fi
 
     statuses = case.statuses if case.blind else status.statuses_of(project)
     conflicts = [conflict for found in find_conflicts(statuses, changes) for conflict in found]
+    remedies = [conflict.remedy for conflict in conflicts if conflict.remedy]
+    everything = [*outdated_outcomes(statuses, changes), *remedies, *changes]
+    if not member.is_manager and rulings.overturning(statuses.in_force, everything):
+        raise InputError("A manager has ruled on this, so only a manager can change it.")
     if conflicts and not resolve:
         raise ConflictError(conflicts)
-    remedies = [conflict.remedy for conflict in conflicts if conflict.remedy]
 
-    first_review = review is None and project.second_review_share > 0 and _reviews(case, changes)
-
-    action = Action(
-        project=project,
-        user_id=member.user_id,
-        token=token,
-        cause=Action.Cause.FINISH if finish else Action.Cause.REVIEW,
-        household=case.household,
-        blind=case.blind,
-        seconds=_seconds_since_last(member),
-    )
-    everything = [*outdated_outcomes(statuses, changes), *remedies, *changes]
-    write.append(action, statuses.in_force, everything)
-    if first_review:
+    ruling = _rules(case, statuses.in_force, everything)
+    answers = any(change.kind <= Kind.SEEN for change in changes)
+    write.append(action, statuses.in_force, everything, ruling)
+    finishing = action.cause == Action.Cause.FINISH
+    if review is None and answers and not ruling and project.second_review_share > 0:
         second_review.draw(action)
-    elif finish and review and case.blind:
+    elif finishing and review and case.blind:
         second_review.conclude(review, status.statuses_of(project), member.user_id)
-    elif finish and review and case.disputed:
-        project.second_reviews.filter(pk=review.pk).update(state=State.ADJUDICATED)
-    (leases.release if finish else leases.renew)(member, case.household)
+    elif finishing and review and case.disputed:
+        second_review.settle(review, status.statuses_of(project), action)
 
 
-def _reviews(case: OpenedCase, changes: Sequence[Change]) -> bool:
-    """Whether this is a first review: neither a mere note nor a manager's ruling."""
-    if not any(change.kind <= Kind.SEEN for change in changes):
+def _rules(case: OpenedCase, in_force: InForce, changes: Sequence[Change]) -> bool:
+    """Whether these are a manager's ruling, and not the work of a first or second clerk."""
+    user = case.member.user_id
+    if case.blind or not case.member.is_manager:
         return False
-    if not case.member.is_manager:
-        return True
-    earlier = case.project.actions.filter(household=case.household)
-    return not earlier.exclude(user=case.member.user_id).exists()
+    others = case.project.actions.filter(household=case.household, undone=False).exclude(user=user)
+    return others.exists() or rulings.overrules(in_force, changes, user)
 
 
 def _refuse_if_stale(

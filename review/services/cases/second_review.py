@@ -1,14 +1,19 @@
-"""Drawing cases for a blind second review, and comparing the two clerks' answers."""
+"""Drawing cases for a blind second review, comparing the answers, and settling a dispute."""
 
 import hashlib
 
 import numpy as np
+from django.contrib.auth.models import User
+from django.db.models import Count, Q, QuerySet
 
 from linkage.core.arrays import MISSING
 from review.models import Action, DecisionEvent, Project, SecondReview
 from review.models.decisions import Kind, Label
+from review.services.decisions import write
 from review.services.decisions.in_force import InForce, without
 from review.services.decisions.status import Statuses, derive
+from review.services.decisions.write import Change
+from review.services.storage import activity
 from review.services.storage.numbering import Nodes
 
 State = SecondReview.State
@@ -33,9 +38,27 @@ def draw(action: Action) -> None:
     lot = int.from_bytes(hashlib.sha256(seed).digest()[:6]) / 2**48
     if lot < project.second_review_share:
         review = project.second_reviews.create(
-            household=household, first_action=action, first_clerk=clerk
+            household=household, first_action=_start_of_visit(action), first_clerk=clerk
         )
         review.seen_by.add(clerk)
+
+
+def _start_of_visit(answer: Action) -> Action:
+    """The earliest of the clerk's notes, name codes and undone answers that led up to an answer."""
+    earlier = answer.project.actions.filter(household=answer.household, id__lt=answer.pk)
+    standing = set(_answering(earlier).values_list("id", flat=True))
+    start = answer
+    for action in earlier.order_by("-id"):
+        if action.user_id != answer.user_id or action.blind or action.pk in standing:
+            break
+        start = action
+    return start
+
+
+def _answering(actions: QuerySet[Action]) -> QuerySet[Action]:
+    """Those that are more than a note or a name code, and have not been undone."""
+    standing = actions.filter(blind=False, undone=False, events__kind__lte=Kind.SEEN)
+    return standing.exclude(cause=Action.Cause.UNDO)
 
 
 def with_blind_answers(in_force: InForce, review: SecondReview, clerk: int) -> InForce:
@@ -47,11 +70,8 @@ def with_blind_answers(in_force: InForce, review: SecondReview, clerk: int) -> I
     )
     answers = since.filter(action__user=clerk, action__blind=True).values_list("id", flat=True)
     # A reopened question that the first clerk answered must be put to the second as well.
-    questions = since.filter(
-        action__blind=False,
-        replaces__label=Label.REOPENED,
-        replaces__action__lt=review.first_action_id,
-    ).values_list("replaces", flat=True)
+    answered = since.filter(action__blind=False, replaces__label=Label.REOPENED)
+    questions = answered.exclude(replaces__in=since).values_list("replaces", flat=True)
     events = DecisionEvent.objects.filter(pk__in=[*questions, *answers])
     hidden = without(review.project, in_force, ((review.household, review.first_action_id),))
     return InForce(hidden.after(events), in_force.place, in_force.token)
@@ -100,5 +120,72 @@ def take_back(review: SecondReview | None) -> None:
         later = Action.objects.filter(
             project=review.project_id, household=review.household, id__gte=review.first_action_id
         )
-        if not later.filter(blind=False, undone=False).exclude(cause=Action.Cause.UNDO).exists():
+        if not _answering(later).exists():
             review.delete()
+
+
+def compared(action: Action) -> bool:
+    """Whether a second clerk has finished the case since this action."""
+    return _finishes(action).filter(blind=True, id__gt=action.pk).exists()
+
+
+def _finishes(action: Action) -> QuerySet[Action]:
+    """The times that anyone finished the action's case."""
+    actions = action.project.actions
+    return actions.filter(household=action.household, cause=Action.Cause.FINISH, undone=False)
+
+
+def settle(review: SecondReview, first: Statuses, action: Action) -> None:
+    """End a dispute. Where the clerks still differ, what stands becomes the manager's ruling."""
+    assert review.second_clerk_id
+    second = second_statuses(first, review, review.second_clerk_id)
+    nodes = disagreements(first, second, review.household)
+    entries = first.in_force.about(first.index.records[nodes])
+    standing = DecisionEvent.objects.filter(pk__in=entries["id"].tolist(), ruling=False)
+    upheld = [
+        Change(Kind(event.kind), event.record_id, event.other_id, Label(event.label), event.text)
+        for event in standing.order_by("id")
+    ]
+    refused = np.setdiff1d(np.intersect1d(nodes, second.outcomes.record), first.outcomes.record)
+    upheld += [
+        Change(Kind.OUTCOME, record, None, Label.WITHDRAWN)
+        for record in first.index.records[refused].tolist()
+    ]
+    write.append(action, first.in_force, [c for c in upheld if c.settles], ruling=True)
+    review.state = State.ADJUDICATED
+    review.save(update_fields=["state"])
+
+
+def settled_by(action: Action) -> SecondReview | None:
+    """The dispute that an action ended, if it is the case's latest review."""
+    assert action.household is not None
+    review = action.project.second_reviews.filter(household=action.household).order_by("id").last()
+    if action.cause != Action.Cause.FINISH or not review or review.state != State.ADJUDICATED:
+        return None
+    previous = _finishes(action).filter(id__lt=action.pk).order_by("id").last()
+    return review if previous and previous.blind else None
+
+
+def dispute_again(review: SecondReview) -> None:
+    review.state = State.DISPUTED
+    review.save(update_fields=["state"])
+
+
+def waiting(project: Project) -> QuerySet[SecondReview]:
+    return project.second_reviews.filter(state=State.WAITING)
+
+
+def without_reviewer(project: Project) -> QuerySet[SecondReview]:
+    """The waiting reviews whose first answers every member knows."""
+    known = Count("seen_by", filter=Q(seen_by__in=project.members.values("user")))
+    counted = waiting(project).annotate(known=known).filter(known=project.members.count())
+    return waiting(project).filter(pk__in=counted.values("pk"))
+
+
+def drop(project: Project, manager: User, reviews: QuerySet[SecondReview]) -> int:
+    """Give up those of these reviews that still wait. Their first answers stand."""
+    with write.writing(project):
+        _, deleted = reviews.filter(state=State.WAITING).delete()
+        if count := deleted.get(SecondReview._meta.label, 0):
+            activity.record(project, manager, "second_reviews_dropped", cases=count)
+        return count

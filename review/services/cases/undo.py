@@ -1,47 +1,38 @@
 """Undo, which adds events that put back what an action replaced."""
 
+from django.db.models import Exists, OuterRef
+
 from linkage.errors import InputError
 from review.models import Action, DecisionEvent, Member
-from review.models.decisions import Label
 from review.services.cases import second_review
 from review.services.cases.saving import OpenedCase
 from review.services.decisions import write
-from review.services.decisions.conflicts import claimed
-from review.services.decisions.in_force import InForce, decisions_in_force
+from review.services.decisions.in_force import decisions_in_force
+from review.services.decisions.reversal import reversal_of
 
 Cause = Action.Cause
-_OVERTAKEN = "Your last decision cannot be undone, because someone has changed it since."
-_COPIED = (
-    *("kind", "record_id", "other_id", "label", "text"),
-    *("clerk_id", "household", "run_id", "record_digest", "other_digest"),
-)
 
 
 def undo(member: Member, token: str) -> Action:
-    """Undo the member's last decision, and return the action that did so.
-
-    Moving on from a case is undone along with the decision before it.
-    """
+    """Undo the member's last decision, and return the action that did so."""
     project = member.project
     with write.writing(project):
         if done := project.actions.filter(token=token).first():
             return done
-        mine = project.actions.filter(user=member.user_id, undone=False)
-        actions = list(mine.filter(cause__in=[Cause.REVIEW, Cause.FINISH]).order_by("-id")[:2])
-        if not actions:
-            raise InputError("There is nothing to undo.")
-        last, before = actions[0], actions[-1]
-        together = (last.cause, before.cause) == (Cause.FINISH, Cause.REVIEW)
-        if not together or (last.household, last.blind) != (before.household, before.blind):
-            actions = [last]
-
+        actions = _last_step(member)
+        last = actions[0]
         assert last.household is not None
         case = OpenedCase(member, last.household)
-        if last.blind != case.blind or not case.may_decide:
+        if last.blind != case.blind or not case.may_decide or second_review.compared(actions[-1]):
             raise InputError("That case has had its second review, so it cannot be undone.")
-        events = _reversal(
-            case.statuses.in_force if last.blind else decisions_in_force(project), actions
-        )
+        in_force = case.statuses.in_force if last.blind else decisions_in_force(project)
+        reversal = reversal_of(in_force, actions)
+        if reversal.overtaken or reversal.clashing:
+            raise InputError(
+                "Your last decision cannot be undone, because someone has changed it since."
+            )
+        if review := second_review.settled_by(last):
+            second_review.dispute_again(review)
         action = project.actions.create(
             user=member.user,
             token=token,
@@ -49,46 +40,31 @@ def undo(member: Member, token: str) -> Action:
             household=last.household,
             blind=last.blind,
         )
-        write.commit(action, events)
+        write.commit(action, reversal.events)
         project.actions.filter(pk__in=[undone.pk for undone in actions]).update(undone=True)
         if not last.blind:
             second_review.take_back(case.review)
         return action
 
 
-def _reversal(in_force: InForce, actions: list[Action]) -> list[DecisionEvent]:
-    events = DecisionEvent.objects.filter(action__in=actions).select_related("replaces")
-    first: dict[write.Subject, DecisionEvent] = {}
-    last: dict[write.Subject, DecisionEvent] = {}
-    for event in events.order_by("id"):
-        subject = write.subject(event.kind, event.record_id, event.other_id)
-        first.setdefault(subject, event)
-        last[subject] = event
-    entries = write.by_subject(in_force, [event.record_id for event in last.values()])
-    current = DecisionEvent.objects.in_bulk([int(entry["id"]) for entry in entries.values()])
+def _last_step(member: Member) -> list[Action]:
+    """What one undo takes back, the newest first.
 
-    reversal = []
-    for subject, event in last.items():
-        now = current[int(entries[subject]["id"])] if subject in entries else None
-        expected = None if event.label == Label.WITHDRAWN else event.pk
-        if (now and (now.restores_id or now.pk)) != expected:
-            raise InputError(_OVERTAKEN)
-        earlier = first[subject].replaces
-        undoing = DecisionEvent(**{name: getattr(earlier or event, name) for name in _COPIED})
-        undoing.replaces = now
-        if earlier:
-            undoing.restores_id = earlier.restores_id or earlier.pk
-        else:
-            undoing.label, undoing.text = Label.WITHDRAWN, ""
-        reversal.append(undoing)
-    _refuse_contradiction(in_force, reversal)
-    return reversal
-
-
-def _refuse_contradiction(in_force: InForce, reversal: list[DecisionEvent]) -> None:
-    """Refuse an undo that clashes with a link or an outcome that someone has made since."""
-    wanted = {pk for e in reversal for pk in claimed(e.label, e.record_id, e.other_id)}
-    replaced = {event.replaces_id for event in reversal}
-    for pk, *entry in in_force.about(list(wanted))[["id", "label", "record", "other"]].tolist():
-        if pk not in replaced and wanted.intersection(claimed(*entry)):
-            raise InputError(_OVERTAKEN)
+    Moving on from a case goes with the decision before it. Steps that changed nothing are
+    passed over, so that an undo always has an effect.
+    """
+    mine = member.project.actions.filter(
+        user=member.user_id, undone=False, cause__in=[Cause.REVIEW, Cause.FINISH]
+    ).annotate(wrote=Exists(DecisionEvent.objects.filter(action=OuterRef("pk"))))
+    for last in mine.order_by("-id").iterator(20):
+        step: list[Action] = [last]
+        if last.cause == Cause.FINISH:
+            before = mine.filter(id__lt=last.pk).order_by("-id").first()
+            same_case = before and (before.household, before.blind) == (last.household, last.blind)
+            if before and same_case and before.cause == Cause.REVIEW and before.wrote:
+                return [last, before]
+            if last.blind or second_review.settled_by(last):
+                return step
+        if last.wrote:
+            return step
+    raise InputError("There is nothing to undo.")

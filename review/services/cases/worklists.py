@@ -104,17 +104,13 @@ class Worklists:
         cases = self.cases(filters)
         if filters == Filters() and not self.member.is_manager:
             cases = Cases.join(self.whole(List.SECOND), cases)
-        keep = [] if current is None else [current]
-        taken = [*leases.held_by_others(self.member), *skipped, *keep]
+        leases.keep_only(self.member, current)
         keys = self.index.keys[cases.home]
-        for place in np.flatnonzero(~np.isin(keys, taken)):
-            if leases.take(self.member, int(keys[place]), keep):
+        wanted = ~np.isin(keys, [*skipped, *([] if current is None else [current])])
+        for place in np.flatnonzero(wanted & ~np.isin(keys, leases.held_by_others(self.member))):
+            if leases.take(self.member, int(keys[place]), ahead=current is not None):
                 return self._as_first_asked(cases[place : place + 1])
-        if (
-            current is None
-            and not np.isin(keys, list(skipped)).all()
-            and leases.release_ahead(self.member)
-        ):
+        if current is None and leases.release_ahead(self.member, keys[wanted].tolist()):
             return self.next_case(filters, current, skipped)
         return None
 

@@ -1,211 +1,163 @@
-"""Outcomes from the field, and decisions made elsewhere, brought in by id."""
+"""Outcomes from the field, and decisions made elsewhere: planning an import, and taking it back."""
 
-import re
-from collections.abc import Iterator
+import hashlib
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from django.contrib.auth.models import User
+from django.db.models import Count, QuerySet
 
-from linkage.core.sides import SIDES, Side
-from linkage.deciding.rule import COMPUTER, RULE
+from linkage.core.arrays import MISSING
 from linkage.errors import InputError
-from linkage.reading import SourceTable
 from review.models import Action, DecisionEvent, Project
-from review.models.decisions import OUTCOMES, Kind, Label
-from review.services.decisions import status, write
-from review.services.decisions.conflicts import check, claimed, find_conflicts, outdated_outcomes
+from review.models.decisions import Kind, Label
+from review.services.decisions import rulings, write
+from review.services.decisions.conflicts import find_conflicts, outdated_outcomes
+from review.services.decisions.import_sheet import Sheet
+from review.services.decisions.in_force import decisions_in_force
+from review.services.decisions.reversal import reversal_of
 from review.services.decisions.status import Statuses
 from review.services.decisions.write import Change
-from review.services.files.versions import row_numbering
 from review.services.storage import activity
 
-MOST_ROWS = 100_000
-IDS = ("census_id", "survey_id")
-ANSWERS = ("decision", "outcome", "primary_id", "note")
-_DECISIONS = {
-    **dict.fromkeys(("match", "link"), Label.MATCH),
-    **dict.fromkeys(("nonmatch", "nonlink"), Label.NONMATCH),
-    **dict.fromkeys(("unsure", "possible"), Label.UNSURE),
-}
 _PROVISIONAL = (Label.UNSURE, Label.REOPENED, Label.FOLLOW_UP, Label.UNRESOLVED)
-
-
-class RowsError(InputError):
-    """`problems` has a sentence for each row that is wrong. `overrulable` ones only disagree."""
-
-    def __init__(self, problems: list[str], overrulable: bool) -> None:
-        super().__init__("Nothing was imported.")
-        self.problems, self.overrulable = problems, overrulable
+_RULED = "a manager has ruled on this."
 
 
 @dataclass(frozen=True)
-class Imported:
-    """Answers that were new or already held, and rows with no answer or only a computer's."""
+class Overruling:
+    """Which final decisions a file may replace."""
 
-    changes: int
+    clerks: bool = False
+    rulings: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What an import would do. `changes` has the sheet's row for each new answer.
+
+    `everything` adds what must give way to those. `broken` has the links, as Record ids, that
+    each answer ends, and `overruled` the answers that replace a person's final decision.
+    """
+
+    changes: dict[Change, int]
+    everything: list[Change]
+    broken: dict[Change, set[frozenset[int]]]
+    overruled: set[Change]
     unchanged: int
-    skipped: int
+
+    @property
+    def digest(self) -> str:
+        """The same for two plans only if they have the same effects."""
+        effects = [
+            (change, change in self.overruled, sorted(map(sorted, self.broken.get(change, ()))))
+            for change in self.everything
+        ]
+        return hashlib.sha256(repr(effects).encode()).hexdigest()
 
 
-def import_decisions(project: Project, user: User, table: SourceTable, replace: bool) -> Imported:
-    """Apply every row or none. People's final decisions give way only if `replace` is set."""
-    # The file is read before the lock is taken, as clerks' saves wait for that.
-    sheet = _Sheet(project, status.statuses_of(project), table)
-    wanted = sheet.changes()
+def plan(sheet: Sheet, wanted: dict[Change, int], statuses: Statuses, may: Overruling) -> Plan:
+    """Raises RowsError if any row goes against a decision that it may not overrule."""
+    changes, replaced = _those_new(sheet.project, statuses, wanted)
+    conflicts = dict(zip(changes, find_conflicts(statuses, list(changes)), strict=True))
+    remedies = {c: [each.remedy for each in found if each.remedy] for c, found in conflicts.items()}
+    giving_way = [remedy for own in remedies.values() for remedy in own]
+    outdated = outdated_outcomes(statuses, list(changes))
+    everything = [*outdated, *giving_way, *changes]
+
+    # A ruling that sends a record to the field is there to be answered.
+    sent = statuses.in_force.of_kind(Kind.OUTCOME, [Label.FOLLOW_UP])["record"].tolist()
+    asking = {write.subject(Kind.OUTCOME, record, None) for record in sent}
+    ruled = {
+        c for c in rulings.overturning(statuses.in_force, everything) if c.subject not in asking
+    }
+    ruled_records = {change.record for change in ruled.intersection(outdated)}
+    overruled = set()
+    for change, row in changes.items():
+        links_ruled = change.label == Label.MATCH and ruled_records & {change.record, change.other}
+        if links_ruled or ruled.intersection([change, *remedies[change]]):
+            allowed, reason = may.rulings, _RULED
+        elif change in replaced:
+            allowed, reason = may.clerks, f"it has already been decided as “{replaced[change]}”."
+        elif remedies[change]:
+            allowed = may.clerks
+            reason = "one of these records already has another link or outcome."
+        else:
+            continue
+        overruled.add(change)
+        if not allowed:
+            sheet.refuse(row, reason)
+    sheet.raise_problems(overrulable=True)
+
+    broken = {
+        change: {frozenset((each.record, each.partner)) for each in found if each.partner}
+        | _link_rejected(statuses, change)
+        for change, found in conflicts.items()
+    }
+    return Plan(changes, everything, broken, overruled, len(wanted) - len(changes))
+
+
+def _those_new(
+    project: Project, statuses: Statuses, wanted: dict[Change, int]
+) -> tuple[dict[Change, int], dict[Change, str]]:
+    """The answers not held already, and the final answer that each of some would replace."""
+    current = write.by_subject(statuses.in_force, write.named_records(wanted))
+    written = DecisionEvent.objects.filter(decision__project=project, label=Label.TEXT)
+    texts, new, replaced = dict(written.values_list("id", "text")), {}, {}
+    for change, row in wanted.items():
+        if (entry := current.get(change.subject)) is not None:
+            label, text = Label(entry["label"]), texts.get(entry["id"], "")
+            other = max(entry["other"], 0) or None
+            if (label, other, text) == (change.label, change.other, change.text):
+                continue
+            if change.kind != Kind.NOTE and label not in _PROVISIONAL:
+                replaced[change] = text or str(label.label)
+        new[change] = row
+    return new, replaced
+
+
+def _link_rejected(statuses: Statuses, change: Change) -> set[frozenset[int]]:
+    """The link that an answer other than "match" about its own pair ends, if there is one."""
+    if change.kind != Kind.PAIR or change.label == Label.MATCH or change.other is None:
+        return set()
+    partner = statuses.partner[statuses.index.node(change.record)]
+    linked = partner != MISSING and statuses.index.records[partner] == change.other
+    return {frozenset((change.record, change.other))} if linked else set()
+
+
+def carry_out(project: Project, user: User, name: str, planned: Plan) -> None:
+    """Write a plan, under the same hold of the project's lock as it was made in."""
+    action = write.new_action(project, user, Action.Cause.IMPORT)
+    action.file_name = name
+    write.append(action, decisions_in_force(project), planned.everything)
+    facts = {"file": name, "changes": len(planned.changes), "overruled": len(planned.overruled)}
+    activity.record(project, user, "decisions_imported", **facts)
+
+
+def imports(project: Project) -> QuerySet[Action]:
+    """The project's imports, the latest first, each with the number of decisions `written`."""
+    made = project.actions.filter(cause=Action.Cause.IMPORT).select_related("user")
+    return made.annotate(written=Count("events")).order_by("-id")
+
+
+def take_back(project: Project, manager: User, action_id: int) -> tuple[int, int]:
+    """Put back what an import replaced. Returns how many decisions went, and how many stayed.
+
+    Those that have been changed since stay as they are. An earlier decision that would go
+    against a later link is asked again instead of being restored.
+    """
     with write.writing(project):
-        statuses = status.statuses_of(project)
-        changes = sheet.those_new(statuses, wanted, replace)
-        remedies = []
-        conflicts = find_conflicts(statuses, list(changes))
-        for row, found in zip(changes.values(), conflicts, strict=True):
-            remedies += [conflict.remedy for conflict in found if conflict.remedy]
-            if not replace and any(conflict.remedy for conflict in found):
-                sheet.refuse(row, "one of these records already has another link or outcome.")
-        sheet.raise_problems(overrulable=True)
-        if changes:
-            everything = [*outdated_outcomes(statuses, list(changes)), *remedies, *changes]
-            action = write.new_action(project, user, Action.Cause.IMPORT)
-            write.append(action, statuses.in_force, everything)
-            facts = {"file": table.name, "changes": len(changes), "overruling": replace}
-            activity.record(project, user, "decisions_imported", **facts)
-    return Imported(len(changes), len(wanted) - len(changes), len(table.data) - len(sheet.rows))
-
-
-class _Sheet:
-    def __init__(self, project: Project, statuses: Statuses, table: SourceTable) -> None:
-        self.project, self.index, self.table = project, statuses.index, table
-        self.problems: dict[int, str] = {}
-        self.outcomes = {
-            **{_plain(word): (o, "") for o in OUTCOMES for word in (o.code, str(o.label))},
-            **{_plain(code) or code: (Label.TEXT, code) for code in project.outcome_codes},
-            **{code: (Label.TEXT, code) for code in project.outcome_codes},
-        }
-        found = {name: self._column(name) for name in (*IDS, *ANSWERS, "decided_by")}
-        present = {name for name, column in found.items() if column is not None}
-        if not present & {*IDS} or not present & {"decision", "outcome", "note"}:
-            raise InputError(
-                f"{table.name} needs a survey_id or census_id column, "
-                "and a decision, outcome or note column."
-            )
-        blank = pa.repeat("", len(table.data))
-        cells = pa.table({name: found[name] if name in present else blank for name in found})
-        answered = np.any([pc.not_equal(cells[name], "") for name in ANSWERS], axis=0)
-        automatic = pc.is_in(cells["decided_by"], pa.array([COMPUTER, RULE]))
-        self.rows = np.flatnonzero(answered & ~np.array(automatic))
-        if len(self.rows) > MOST_ROWS:
-            raise InputError(f"{table.name} has over {MOST_ROWS:,} answers. Import it in parts.")
-        self.cells = cells.take(self.rows)
-        if numbering := row_numbering(self.index.run):
-            given = self._column("numbering")
-            if given is None or {*given.take(self.rows).to_pylist()} - {numbering}:
-                raise InputError(
-                    "Ids here are row numbers, and a file has been replaced, so an older list "
-                    f"would name other people. Export a new list, or if {table.name} follows "
-                    f"today's rows, give it a numbering column that says “{numbering}”."
-                )
-
-    def _column(self, name: str) -> pa.ChunkedArray | None:
-        """The reader numbers a heading that is repeated, as in "outcome 2"."""
-        data, wanted = self.table.data, _plain(name)
-        alike = [each for each in data.column_names if re.fullmatch(rf"{wanted}\d?", _plain(each))]
-        if len(alike) > 1:
-            raise InputError(f"{self.table.name} has more than one {name} column. Keep only one.")
-        exact = alike and _plain(alike[0]) == wanted
-        return pc.utf8_trim_whitespace(data[alike[0]]) if exact else None
-
-    def refuse(self, row: int, reason: str) -> None:
-        reason = reason[0].lower() + reason[1:]
-        self.problems.setdefault(row, f"Row {self.table.row_number(row)}: {reason}")
-
-    def raise_problems(self, overrulable: bool = False) -> None:
-        if self.problems:
-            raise RowsError([self.problems[row] for row in sorted(self.problems)], overrulable)
-
-    def changes(self) -> dict[Change, int]:
-        """What the file asks for, and the first row that asks for each."""
-        cells = self.cells
-        for side in SIDES:
-            for column in (f"{side}_id", "primary_id"):
-                cells = cells.append_column(f"{column}:{side}", self._records(column, side))
-        wanted: dict[Change, int] = {}
-        first: dict[write.Subject | int, tuple[Change, int]] = {}
-        for row, values in zip(self.rows.tolist(), cells.to_pylist(), strict=True):
-            try:
-                for change in self._read(values):
-                    check(self.project, self.index, change)
-                    claims = claimed(change.label, change.record, change.other)
-                    keys: list[write.Subject | int] = [change.subject, *claims]
-                    for key in keys:
-                        earlier, at = first.setdefault(key, (change, row))
-                        if earlier != change:
-                            raise InputError(f"it contradicts row {self.table.row_number(at)}.")
-                    wanted.setdefault(change, row)
-            except InputError as error:
-                self.refuse(row, str(error))
-        self.raise_problems()
-        return wanted
-
-    def those_new(
-        self, statuses: Statuses, wanted: dict[Change, int], replace: bool
-    ) -> dict[Change, int]:
-        current = write.by_subject(statuses.in_force, write.named_records(wanted))
-        written = DecisionEvent.objects.filter(decision__project=self.project, label=Label.TEXT)
-        texts, new = dict(written.values_list("id", "text")), {}
-        for change, row in wanted.items():
-            if (entry := current.get(change.subject)) is not None:
-                label, text = Label(entry["label"]), texts.get(entry["id"], "")
-                other = max(entry["other"], 0) or None
-                if (label, other, text) == (change.label, change.other, change.text):
-                    continue
-                if not (replace or change.kind == Kind.NOTE or label in _PROVISIONAL):
-                    self.refuse(row, f"it has already been decided as “{text or label.label}”.")
-            new[change] = row
-        return new
-
-    def _records(self, column: str, side: Side) -> pa.ChunkedArray:
-        """The Record of each id. The few ids wanted are hashed, and not the file's millions."""
-        table, ids = self.index.tables[side].select(["id", "record"]), self.cells[column]
-        named = table.filter(pc.is_in(table["id"], ids))
-        return named["record"].take(pc.index_in(ids, named["id"]))
-
-    def _read(self, cells: dict[str, Any]) -> Iterator[Change]:
-        def record(column: str, side: str) -> int | None:
-            if cells[column] and cells[f"{column}:{side}"] is None:
-                raise InputError(f"the {side} has no record with the id “{cells[column][:60]}”.")
-            return cells[f"{column}:{side}"]
-
-        census, survey = record("census_id", "census"), record("survey_id", "survey")
-        decision, outcome = _plain(cells["decision"]), cells["outcome"]
-        outcome = outcome if outcome in self.outcomes else _plain(outcome)
-        own = survey or census
-        if own is None:
-            raise InputError("it has neither a survey_id nor a census_id.")
-        if cells["decision"] and decision not in _DECISIONS:
-            raise InputError(f"“{cells['decision'][:60]}” is not match, non-match or unsure.")
-        if cells["outcome"] and outcome not in self.outcomes:
-            codes = ", ".join([*(label.code for label in OUTCOMES), *self.project.outcome_codes])
-            raise InputError(f"the outcome “{cells['outcome'][:60]}” is not one of {codes}.")
-        label, text = self.outcomes.get(outcome, (None, ""))
-        if cells["primary_id"] and label != Label.DUPLICATE:
-            raise InputError("a primary_id needs the outcome duplicate.")
-        if census and survey:
-            if not decision or label:
-                raise InputError("a row with both ids takes a decision; an outcome needs one id.")
-            yield Change(Kind.PAIR, survey, census, _DECISIONS[decision])
-        elif label and _DECISIONS.get(decision) != Label.MATCH:
-            primary = record("primary_id", "survey" if survey else "census")
-            yield Change(Kind.OUTCOME, own, primary, label, text)
-        elif decision and not (decision == "nonlink" and cells["decided_by"]):
-            # A decisions file has such a row for each record left over, and means no search by it.
-            raise InputError("a decision needs both ids. For one record, give an outcome.")
-        if cells["note"]:
-            yield Change(Kind.NOTE, own, None, Label.TEXT, cells["note"].replace("\r\n", "\n"))
-
-
-def _plain(text: str) -> str:
-    """Without the case, spaces and punctuation that people vary."""
-    return re.sub(r"[\W_]", "", text).casefold()
+        standing = project.actions.filter(cause=Action.Cause.IMPORT, undone=False)
+        if (imported := standing.filter(pk=action_id).first()) is None:
+            raise InputError("That import has already been taken back.")
+        reversal = reversal_of(decisions_in_force(project), [imported])
+        for event in reversal.clashing:
+            write.lapse(event)
+        action = write.new_action(project, manager, Action.Cause.TAKE_BACK)
+        action.save()
+        # Links come last, as an earlier event may be what frees their records.
+        for batch in write.batches(sorted(reversal.events, key=lambda e: e.label == Label.MATCH)):
+            write.commit(action, batch)
+        standing.filter(pk=action_id).update(undone=True)
+        facts = {"file": imported.file_name, "decisions": len(reversal.events)}
+        activity.record(project, manager, "import_taken_back", **facts)
+        return len(reversal.events), reversal.overtaken

@@ -30,6 +30,7 @@ COLUMNS = (
     "household",
     "run",
     "replaces",
+    "ruling",
 )
 _EVENT = np.dtype([(name, np.int64) for name in COLUMNS])
 

@@ -1,21 +1,31 @@
-"""What a member may see: answers that await a blind second review are hidden from clerks."""
+"""What a member may see, and what they have seen, so that blind work stays blind.
+
+Answers that await a second review are hidden from whoever could still give it. A manager's
+counts, lists of pairs and exports must be whole, so reading those passes the manager over.
+"""
 
 from collections.abc import Iterable
 
 from linkage.results import Cutoffs
-from review.models import Member, SecondReview
+from review.models import AuditItem, Member, SecondReview
 from review.services.decisions.in_force import HiddenCase, decisions_in_force, without
-from review.services.decisions.status import Statuses, adopted_run, derive
+from review.services.decisions.status import Statuses, adopted_run, derive, statuses_of
 from review.services.runs.index import index_of
 
 
 def statuses_for(member: Member, cutoffs: Cutoffs | None = None) -> Statuses:
-    """The adopted run's statuses, less any answers that are hidden from this member."""
+    """The statuses to count by, which for a manager take in every answer."""
+    if member.is_manager:
+        return statuses_of(member.project, cutoffs=cutoffs)
+    return statuses_to_show(member, cutoffs)
+
+
+def statuses_to_show(member: Member, cutoffs: Cutoffs | None = None) -> Statuses:
+    """The statuses to put beside people's names, less any answers hidden from this member."""
     run = adopted_run(member.project)
     # Decisions are read first: a case drawn in between then hides too much, not too little.
     in_force = decisions_in_force(member.project)
-    if not member.is_manager:
-        in_force = without(member.project, in_force, hidden_cases(member))
+    in_force = without(member.project, in_force, hidden_cases(member))
     return derive(index_of(run), in_force, cutoffs or run.cutoffs)
 
 
@@ -30,5 +40,39 @@ def hidden_cases(member: Member) -> tuple[HiddenCase, ...]:
 def reveal(member: Member, households: Iterable[int | None]) -> None:
     """Note that a member has been shown hidden answers, and so cannot review them blind."""
     waiting = member.project.second_reviews.filter(state=SecondReview.State.WAITING)
-    for review in waiting.filter(household__in=[key for key in households if key is not None]):
-        review.seen_by.add(member.user_id)
+    shown, seen_by = set(households), SecondReview.seen_by.through
+    seen_by.objects.bulk_create(
+        (
+            seen_by(secondreview_id=pk, user_id=member.user_id)
+            for pk, household in waiting.values_list("id", "household")
+            if household in shown
+        ),
+        ignore_conflicts=True,
+    )
+
+
+def reveal_about(member: Member, records: Iterable[int]) -> None:
+    """Note that a member has been shown whatever is decided about these Record ids."""
+    reveal(member, decisions_in_force(member.project).about(list(records))["household"].tolist())
+
+
+def reveal_all(member: Member) -> None:
+    reveal(member, [household for household, _ in hidden_cases(member)])
+
+
+def pass_over_auditor(member: Member, records: Iterable[int]) -> None:
+    """Take from a member any audit case of theirs whose link a page is about to show them.
+
+    An answer already given stands, but can no longer be changed. Someone who works alone is
+    not passed over, as nobody else could answer.
+    """
+    shown = set(records)
+    theirs = AuditItem.objects.filter(
+        audit__project=member.project, audit__closed=None, clerk=member.user_id
+    ).exclude(passed_over=member.user_id)
+    held = theirs.values_list("id", "survey", "linked")
+    known = [pk for pk, *people in held if shown.intersection(people)]
+    if known and member.project.members.count() > 1:
+        for item in AuditItem.objects.filter(pk__in=known):
+            item.passed_over.add(member.user_id)
+        AuditItem.objects.filter(pk__in=known, verdict="").update(clerk=None, leased_until=None)

@@ -36,6 +36,11 @@ class Change:
     def subject(self) -> Subject:
         return subject(self.kind, self.record, self.other)
 
+    @property
+    def settles(self) -> bool:
+        """Whether it answers a question about a pair or a record, or clears such an answer."""
+        return self.kind <= Kind.OUTCOME and self.label not in (Label.UNSURE, Label.REOPENED)
+
 
 def subject(kind: int, record: int, other: int | None) -> Subject:
     """What a decision is about. A later decision on the same subject replaces it."""
@@ -71,15 +76,23 @@ def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
-def append(action: Action, in_force: InForce, changes: Sequence[Change]) -> None:
-    """Save the action, and these changes as its user's decisions on today's values."""
+def append(
+    action: Action, in_force: InForce, changes: Sequence[Change], ruling: bool = False
+) -> None:
+    """Save the action, and these changes as its user's decisions on today's values.
+
+    The answers among them are rulings if `ruling` is set, or if they replace one.
+    """
     action.save()
     entries = by_subject(in_force, named_records(changes))
     current = {subject: int(entry["id"]) for subject, entry in entries.items()}
+    ruled = {subject for subject, entry in entries.items() if entry["ruling"]}
     wanted = [
         change
         for change in {change.subject: change for change in changes}.values()
-        if change.label != Label.WITHDRAWN or change.subject in current
+        if change.label != Label.WITHDRAWN
+        or change.subject in current
+        or (ruling and change.kind == Kind.OUTCOME)
     ]
     # Links come last, as an earlier change may be what frees their records.
     for batch in batches(sorted(wanted, key=lambda change: change.label == Label.MATCH)):
@@ -92,6 +105,7 @@ def append(action: Action, in_force: InForce, changes: Sequence[Change]) -> None
                 label=change.label,
                 text=change.text,
                 clerk_id=None if change.label == Label.REOPENED else action.user_id,
+                ruling=change.settles and (ruling or change.subject in ruled),
                 household=action.household,
                 run_id=action.project.adopted_run_id,
                 record_digest=digests.get(change.record, REMOVED),
@@ -158,9 +172,14 @@ def _reopen_lapsed(restored: Sequence[DecisionEvent]) -> None:
         now = digests.get(event.record_id), event.other_id and digests.get(event.other_id)
         changed = event.kind != Kind.NOTE and now != (event.record_digest, event.other_digest)
         if changed or event.restores_id in voided:
-            event.label, event.text, event.clerk_id = reopened(event.kind), "", None
-            if event.kind == Kind.OUTCOME:
-                event.other_id = event.other_digest = None
+            lapse(event)
+
+
+def lapse(event: DecisionEvent) -> None:
+    """Make an unsaved event ask its question again, in place of restoring an answer."""
+    event.label, event.text, event.clerk_id, event.ruling = reopened(event.kind), "", None, False
+    if event.kind == Kind.OUTCOME:
+        event.other_id = event.other_digest = None
 
 
 def _digests(records: Sequence[int]) -> dict[int, int]:

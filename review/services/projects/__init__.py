@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.db import connection, transaction
 
 from linkage.errors import InputError
-from review.models import Job, Member, Project
+from review.models import AuditItem, Job, Member, Project
 from review.services import jobs
 from review.services.runs import cache
 from review.services.storage import activity, tables
@@ -52,13 +52,16 @@ def delete(project: Project, user: User) -> None:
 
 @transaction.atomic
 def set_role(member: Member, role: str | None, by: User) -> None:
-    """Change a member's role, or with None remove them. Their decisions stay."""
+    """Change a member's role, or with None remove them. Their decisions stay; their leases end."""
     project = member.project.lock()
     other_managers = project.members.filter(role=Member.Role.MANAGER).exclude(pk=member.pk)
     if role != Member.Role.MANAGER and not other_managers.exists():
         raise InputError("A project needs a manager. Make someone else one first.")
     if role is None:
         activity.record(project, by, "member_removed", account=member.user.username)
+        project.leases.filter(holder=member.user).delete()
+        in_hand = AuditItem.objects.filter(audit__project=project, clerk=member.user, verdict="")
+        in_hand.update(clerk=None, leased_until=None)
         member.delete()
     elif role != member.role:
         activity.record(project, by, "role_changed", account=member.user.username, role=role)

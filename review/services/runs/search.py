@@ -1,4 +1,4 @@
-"""Typo-tolerant search of one file of a run, by name, address, age or id.
+"""Typo-tolerant search of one file of a run, by name, address, age, id or household id.
 
 Each file has an index from its distinct words to the rows that hold them. A query's words are
 compared with that vocabulary, never with the rows, and rarer words count for more.
@@ -20,7 +20,7 @@ from linkage.core.arrays import MISSING, Floats, Ints
 from linkage.core.sides import Side
 from linkage.standardise.nicknames import SPANISH_ENGLISH, root_nicknames
 from review.services.files import versions
-from review.services.runs import cache
+from review.services.runs import cache, people
 from review.services.runs.index import RunIndex
 from review.services.storage.numbering import Nodes
 
@@ -100,7 +100,7 @@ class WordIndex:
 
 
 def search(index: RunIndex, side: Side, query: str, limit: int = 25) -> Nodes:
-    """The best nodes first. A query that is a record's id finds that record first."""
+    """The best nodes first. A record's id finds that record first, a household's its members."""
     query = query.replace("\0", "").strip()[:200]
     datafile = index.files[side]
     by_id = index.nodes(versions.records_with_ids(datafile, {query, query.upper()}))
@@ -108,7 +108,35 @@ def search(index: RunIndex, side: Side, query: str, limit: int = 25) -> Nodes:
     if len(by_id) and not query.isdigit():
         return by_id
     found = _best(*_word_index(index, side).scores(_words(query)), limit) + index.span(side).start
-    return np.concatenate([by_id, found[~np.isin(found, by_id)]])[:limit]
+    ranked = np.concatenate([by_id, _household(index, side, query), found])
+    return ranked[np.sort(np.unique(ranked, return_index=True)[1])][:limit]
+
+
+def _household(index: RunIndex, side: Side, query: str) -> Nodes:
+    """The members of the households with this id, whatever its case and punctuation."""
+    homes, ids = _household_ids(index, side)
+    wanted = _plain_ids(pa.array([query]))[0]
+    if not wanted.as_py():
+        return index.members([])
+    return index.members(homes[pc.equal(ids, wanted).to_numpy(zero_copy_only=False)])
+
+
+@cache.keep(2)
+def _household_ids(index: RunIndex, side: Side) -> tuple[Ints, pa.Array]:
+    """One file's households, and their ids as the case screen gives them."""
+    facet = people.facets_of(index).get("household")
+    if facet is None or not facet.sources[side]:
+        return np.empty(0, np.int32), pa.array([], pa.string())
+    homes, rows = np.unique(index.home[index.span(side)], return_index=True)
+    typed = versions.source_table(index.files[side]).data
+    parts = [typed[source.column].take(rows).cast("string") for source in facet.sources[side]]
+    joined = pc.binary_join_element_wise(*parts, " ", null_handling="replace")
+    return homes, _plain_ids(joined.combine_chunks())
+
+
+def _plain_ids(ids: pa.Array) -> pa.Array:
+    spaced = pc.replace_substring_regex(pc.utf8_upper(ids), r"[^\pL\pN]+", " ")
+    return pc.utf8_trim_whitespace(spaced)
 
 
 def similar(index: RunIndex, side: Side, node: int, limit: int = 25) -> Nodes:

@@ -58,8 +58,10 @@ def void_clerk(project: Project, clerk: User, manager: User) -> int:
         project.leases.filter(holder=clerk).delete()
         reviews = project.second_reviews
         reviews.filter(first_clerk=clerk).delete()
-        for review in reviews.filter(second_clerk=clerk).exclude(state=State.ADJUDICATED):
-            if reviews.filter(household=review.household, pk__gt=review.pk).exists():
+        for review in reviews.filter(second_clerk=clerk):
+            # A ruling needs no second opinion, and only a case's latest review can be asked again.
+            later = reviews.filter(household=review.household, pk__gt=review.pk)
+            if review.state == State.ADJUDICATED or later.exists():
                 review.delete()
                 continue
             review.state, review.second_clerk = State.WAITING, None

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 
 from linkage.errors import InputError
 from linkage.results import Cutoffs
-from review.models import Project, Run
+from review.models import Member, Project, Run
 from review.screens import charts
 from review.services.accuracy import audit_results, cutoffs
 from review.services.decisions import visibility
@@ -118,7 +118,7 @@ def _trial(request: Request, run: Run, data: dict[str, Any]) -> dict[str, Any]:
         "outlook": cutoffs.outlook(request.member.project, statuses),
         "aimed": "false_links" in given or "missed" in given,
         "unreachable": unreachable,
-        **_ranked(statuses, at, given.get("start")),
+        **_ranked(request.member, statuses, at, given.get("start")),
     }
 
 
@@ -126,14 +126,14 @@ def _statuses(request: Request, upper: float, lower: float) -> Statuses:
     return visibility.statuses_for(request.member, cutoffs.rounded(upper, min(lower, upper)))
 
 
-def _ranked(statuses: Statuses, at: str, start: int | None) -> dict[str, Any]:
+def _ranked(member: Member, statuses: Statuses, at: str, start: int | None) -> dict[str, Any]:
     """A stretch of the pairs by descending weight: from `start`, or else around one line."""
     index, ranking = statuses.index, cutoffs.ranking(statuses.index)
     total = len(ranking.pairs)
     lines = dict(zip(("upper", "lower"), ranking.above(statuses.cutoffs), strict=True))
     first = max(0, min(lines[at] - LISTED // 2 if start is None else start, total - LISTED))
     pairs = ranking.pairs[first : first + LISTED]
-    rows: list[Any] = listed(statuses, index.census[pairs], index.survey[pairs])
+    rows: list[Any] = listed(member, statuses, index.census[pairs], index.survey[pairs])
     for name in ("lower", "upper"):
         if 0 <= lines[name] - first <= len(pairs):
             rows.insert(lines[name] - first, {"line": name, "at": getattr(statuses.cutoffs, name)})

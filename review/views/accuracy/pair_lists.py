@@ -8,7 +8,9 @@ from django.core.paginator import Paginator
 
 from linkage.core.arrays import MISSING
 from linkage.deciding.rule import Status
+from review.models import Member
 from review.services.accuracy.truth import RowPairs
+from review.services.decisions import visibility
 from review.services.decisions.status import Statuses
 from review.services.runs import people
 from review.services.runs.people import Person
@@ -37,10 +39,14 @@ class Listed:
     tied: bool
 
 
-def listed(statuses: Statuses, census: Nodes, survey: Nodes) -> list[Listed]:
+def listed(member: Member, statuses: Statuses, census: Nodes, survey: Nodes) -> list[Listed]:
     """The list's rows for these pairs of nodes."""
     index, labels = statuses.index, statuses.labels
     persons = people.load(index, np.concatenate([census, survey]))
+    shown = [person.pk for person in persons.values()]
+    visibility.pass_over_auditor(member, shown)
+    if member.is_manager:
+        visibility.reveal_about(member, shown)
     rows = []
     for one, other, pair in zip(survey, census, index.pairs_between(survey, census), strict=True):
         stored = pair != MISSING
@@ -76,5 +82,5 @@ def error_lists(
         "shown": shown,
         "meaning": ERRORS[shown][1],
         "page": page,
-        "rows": listed(statuses, census[chosen], survey[chosen]),
+        "rows": listed(request.member, statuses, census[chosen], survey[chosen]),
     }

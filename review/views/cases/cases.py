@@ -9,10 +9,11 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET
 
 from linkage.core.arrays import MISSING
-from review.models import Project, Run
+from review.models import Action, Project, Run
 from review.screens import household_rows
 from review.screens.case_table import CaseTable
 from review.screens.pair_detail import PairDetail
+from review.screens.undone import undone_by
 from review.services.accuracy import audits
 from review.services.cases import leases, wider
 from review.services.cases.queue import Cases, Reason
@@ -52,19 +53,23 @@ def question_of(index: RunIndex, cases: Cases, place: int) -> dict[str, str]:
     return {"ask": record_ids(index, [node for node in nodes if node != MISSING])}
 
 
-def shown(case: OpenedCase, query: Query) -> dict[str, Any]:
-    """A case, with what the query adds: a pair to `ask` or to `show`, and `everyone`."""
-    kept = {name: str(query[name]) for name in ("ask", "show", "everyone") if query.get(name)}
-    asked = nodes_in(case.index, kept.get("ask", ""))
+def table_of(case: OpenedCase, query: Query) -> CaseTable:
+    """A case, with what the query adds: people to `ask` about, `show` or `keep`, and `everyone`."""
+    asked, shown, kept = (
+        nodes_in(case.index, str(query.get(name, ""))) for name in ("ask", "show", "keep")
+    )
     if len(asked) == 1 and (other := wider.candidate(case.statuses, asked[0])) is not None:
         asked.append(other)
-        kept["ask"] = record_ids(case.index, asked)
-    table = CaseTable(
-        case,
-        asked=asked,
-        shown=nodes_in(case.index, kept.get("show", "")),
-        everyone="everyone" in kept,
-    )
+    return CaseTable(case, asked, shown, bool(query.get("everyone")), next(iter(kept), MISSING))
+
+
+def shown(case: OpenedCase, query: Query) -> dict[str, Any]:
+    """What the case's template needs."""
+    table = table_of(case, query)
+    kept = {name: str(query[name]) for name in ("ask", "show", "everyone") if query.get(name)}
+    if table.asked:
+        kept["ask"] = record_ids(case.index, table.asked)
+    visibility.pass_over_auditor(case.member, (each.pk for each in table.facts.people.values()))
     return {
         "table": table,
         "case": case,
@@ -88,9 +93,19 @@ def _opened(request: Request, case: OpenedCase, query: Query, **more: Any) -> Ht
 @needs_run("Review")
 def case(request: Request, project: Project, run: Run, household: str) -> HttpResponse:
     case = case_at(request, household)
-    if case.may_decide and not leases.renew(request.member, case.household):
+    if case.may_decide:
         leases.take(request.member, case.household)
-    return _opened(request, case, request.GET)
+    return _opened(request, case, request.GET, **_undone(request, case))
+
+
+def _undone(request: Request, case: OpenedCase) -> dict[str, Any]:
+    """What the member's own undo took back, if the query names one."""
+    pks = numbers(request.GET.get("undone", ""))[:1]
+    undos = case.project.actions.filter(user=request.user, cause=Action.Cause.UNDO, pk__in=pks)
+    if (action := undos.first()) is None:
+        return {}
+    undone = undone_by(action)
+    return {"undone": undone, "undone_names": undone.names(case.index)}
 
 
 @require_GET
@@ -130,7 +145,7 @@ def _finished(lists: Worklists, filters: Filters) -> dict[str, Any]:
 @needs_run("Review")
 def record_case(request: Request, project: Project, run: Run, record_id: int) -> HttpResponse:
     """The case that a record is in. A linked census record is in its partner's."""
-    statuses = visibility.statuses_for(request.member)
+    statuses = visibility.statuses_to_show(request.member)
     index, named = statuses.index, f"{record_id},{request.GET.get('with', '')}"
     nodes = sorted(nodes_in(index, named), reverse=True)
     owner = nodes[0]

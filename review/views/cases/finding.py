@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from linkage.core.sides import SIDES, Side
-from review.models import Project, Run
+from review.models import Member, Project, Run
 from review.screens import household_rows
 from review.screens.highlight import cells
 from review.screens.tags import Facts
@@ -21,14 +21,25 @@ from review.views.access import Request, member_required, needs_run
 from review.views.cases.cases import case_at
 from review.views.cases.screens import fragment, nodes_in, numbers, refusing
 
+FEW, MANY = 25, 500
+"""How many results are listed at first, and on request."""
+
 
 def _listed(
-    index: RunIndex, nodes: Nodes, statuses: Statuses | None, beside: int | None = None
+    member: Member,
+    index: RunIndex,
+    nodes: Nodes,
+    statuses: Statuses | None,
+    beside: int | None = None,
+    limit: int = FEW,
 ) -> dict[str, Any]:
-    """Results, marked where they differ from the person `beside`."""
+    """The first results, marked where they differ from the person `beside`."""
+    nodes, cut = nodes[:limit], len(nodes) > limit
     everyone = [*nodes.tolist(), *([] if beside is None else [beside])]
     facts = statuses and Facts(statuses, everyone)
     found = facts.people if facts else people.load(index, everyone)
+    if facts:
+        visibility.pass_over_auditor(member, (person.pk for person in found.values()))
     facets, anchor = people.facets_of(index), None if beside is None else found[beside]
     columns = [
         *household_rows.columns(index),
@@ -36,6 +47,7 @@ def _listed(
     ]
     return {
         "columns": columns,
+        "cut": cut,
         "anchor": anchor and household_rows.Listing(anchor, cells(columns, anchor)),
         "results": [
             household_rows.Listing(
@@ -54,11 +66,13 @@ def _side(request: Request) -> Side:
 @member_required
 @needs_run("Search")
 def page(request: Request, project: Project, run: Run) -> HttpResponse:
-    statuses, side = visibility.statuses_for(request.member), _side(request)
+    statuses, side = visibility.statuses_to_show(request.member), _side(request)
     query = request.GET.get("q", "").strip()
-    context = {"query": query, "side": side, "sides": SIDES}
+    limit = MANY if "more" in request.GET else FEW
+    context = {"query": query, "side": side, "sides": SIDES, "can_show_more": limit < MANY}
     if query:
-        context |= _listed(statuses.index, search.search(statuses.index, side, query), statuses)
+        nodes = search.search(statuses.index, side, query, limit + 1)
+        context |= _listed(request.member, statuses.index, nodes, statuses, limit=limit)
     if request.headers.get("HX-Target") == "found":
         return fragment(request, "search_results", context)
     return render(request, "cases/search.html", context)
@@ -71,13 +85,15 @@ def candidates(request: Request, index: RunIndex, statuses: Statuses | None) -> 
         raise Http404
     side, query = _side(request), request.GET.get("q", "").strip()
     if query:
-        nodes = search.search(index, side, query)
+        nodes = search.search(
+            index, side, query, FEW + 2
+        )  # One may be the person, one says "more".
     else:
         near = index.nodes(numbers(request.GET.get("near", "")))
         near = near[(near >= index.span(side).start) & (near < index.span(side).stop)]
         alike = search.similar(index, side, person)
         nodes = np.concatenate([near, alike[~np.isin(alike, near)]])
-    context = _listed(index, nodes[nodes != person], statuses, person)
+    context = _listed(request.member, index, nodes[nodes != person], statuses, person)
     return fragment(request, "candidates", context | {"query": query, "side": side})
 
 

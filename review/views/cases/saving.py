@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from linkage.errors import InputError
 from review.models import Project
 from review.models.decisions import Kind, Label
+from review.screens.undone import undone_by
 from review.services.cases import saving, undo
 from review.services.cases.saving import ConflictError, OpenedCase, Stamp
 from review.services.decisions.conflicts import Conflict
@@ -65,6 +66,9 @@ def read(request: Request, shape: type[Message]) -> Message:
 def save(request: Request, project: Project, household: str) -> HttpResponse:
     """Answers with the case as it now stands, or with what conflicts."""
     sent, key = read(request, Save), numbers(household)[0]
+    on_screen = None
+    if sent.finish and not project.actions.filter(token=sent.token).exists():
+        on_screen = cases.table_of(OpenedCase(request.member, key), request.GET).nodes
     try:
         saving.save(
             request.member,
@@ -74,6 +78,7 @@ def save(request: Request, project: Project, household: str) -> HttpResponse:
             stamp=Stamp(*sent.stamp),
             resolve=sent.resolve,
             finish=sent.finish,
+            shown=on_screen,
         )
     except ConflictError as error:
         conflicts = _described(OpenedCase(request.member, key).index, error.conflicts)
@@ -105,6 +110,5 @@ def undo_last(request: Request, project: Project) -> HttpResponse:
     """Answers with the address of the case, and of the people in it, that the undo changed."""
     action = undo.undo(request.member, read(request, Sent).token)
     assert action.household is not None
-    about = action.events.order_by("kind", "-id").values_list("record", "other").first() or ()
-    query = {"show": ",".join(str(pk) for pk in about if pk)} if about else {}
+    query = {"show": ",".join(map(str, undone_by(action).records)), "undone": str(action.pk)}
     return HttpResponse(cases.case_url(project, action.household, query), content_type="text/plain")

@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from linkage.errors import InputError
 from linkage.writing.formats import FORMATS
 from review.models import Job, Project, Run
+from review.services.decisions import visibility
 from review.services.exports import downloads
 from review.services.exports.snapshots import ABOUT_THE_RUN, KINDS
 from review.services.storage import activity
@@ -40,6 +41,8 @@ def page(request: Request, project: Project, run: Run) -> HttpResponseBase:
     form = ExportForm(request.POST or None, initial={"kind": "decisions", "format": "csv"})
     if form.is_valid():
         kind, ending, fields = (form.cleaned_data[name] for name in ("kind", "format", "original"))
+        if kind not in ABOUT_THE_RUN:
+            visibility.reveal_all(request.member)
         if not downloads.is_small(source.run) and kind not in ABOUT_THE_RUN:
             downloads.submit(source, request.user, kind, ending, fields)
             return redirect(source.release) if source.release else redirect("exports", project.pk)
@@ -66,5 +69,6 @@ def download(request: Request, project: Project, job_id: int) -> FileResponse:
     path = downloads.path_of(job)
     if not path.is_file():
         raise Http404
+    visibility.reveal_all(request.member)
     activity.record(project, request.user, "export_downloaded", file=path.name)
     return FileResponse(path.open("rb"), as_attachment=True)

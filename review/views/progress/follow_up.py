@@ -1,7 +1,5 @@
 """Sending records out for field follow-up, and importing what comes back."""
 
-from typing import Any
-
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
@@ -11,18 +9,18 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
-from linkage.reading import read_table
 from linkage.writing.formats import FORMATS, write_table
 from review.models import Project, Run
 from review.models.decisions import OUTCOMES
 from review.services.cases import follow_up
-from review.services.decisions import importing, status
+from review.services.decisions import import_job, importing, status
+from review.services.decisions.importing import Overruling
 from review.services.storage import activity
 from review.views.access import Request, manager_required, needs_run
 from review.views.exports.sending import send
 from review.views.files import receiving
 
-PROBLEMS_SHOWN = 20
+IMPORTS_SHOWN = 50
 
 
 class ListForm(forms.Form):
@@ -37,36 +35,40 @@ class ImportForm(forms.Form):
         help_text="The filled-in list, or any table with the columns below.",
     )
     replace = forms.BooleanField(
-        label="Let it overrule people's decisions",
+        label="Let it overrule clerks' decisions and earlier imports",
         help_text="Otherwise a row that disagrees with a clerk stops the import.",
         required=False,
     )
+    replace_rulings = forms.BooleanField(label="Let it overrule managers' rulings", required=False)
+
+
+class ChoiceForm(forms.Form):
+    """The job or the import that a button was drawn for."""
+
+    id = forms.IntegerField(min_value=0, max_value=2**62)
+
+    @property
+    def chosen(self) -> int:
+        return self.cleaned_data["id"] if self.is_valid() else 0
 
 
 @manager_required
 @needs_run("Progress")
 def page(request: Request, project: Project, run: Run) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
-    context: dict[str, Any] = {"form": form}
     if form.is_valid():
+        may = Overruling(form.cleaned_data["replace"], form.cleaned_data["replace_rulings"])
         try:
             with receiving.arrived(request, receiving.folder_for(project)) as (path, name):
-                table = read_table(path, name=name)
-            replace = form.cleaned_data["replace"]
-            done = importing.import_decisions(project, request.user, table, replace)
-        except importing.RowsError as error:
-            context |= {
-                "problems": error.problems[:PROBLEMS_SHOWN],
-                "more": len(error.problems[PROBLEMS_SHOWN:]),
-                "overrulable": error.overrulable,
-            }
+                import_job.begin(project, request.user, path, name, may)
+            return redirect("follow-up", project.pk)
         except InputError as error:
             form.add_error("file", str(error))
-        else:
-            (messages.success if done.changes else messages.warning)(request, _summary(done))
-            return redirect("follow-up", project.pk)
     statuses = status.statuses_of(project)
-    context |= {
+    context = {
+        "form": form,
+        "job": import_job.in_hand(project, request.user),
+        "imports": importing.imports(project)[:IMPORTS_SHOWN],
         "awaiting": len(follow_up.awaiting(statuses)),
         "unmatched": len(follow_up.unmatched(statuses)),
         "formats": FORMATS,
@@ -84,9 +86,7 @@ def send_list(request: Request, project: Project, run: Run) -> HttpResponseBase:
         if not form.is_valid():
             raise InputError("Choose one of the formats.")
         ending = form.cleaned_data["format"]
-        rows = follow_up.follow_up_list(
-            status.statuses_of(project), form.cleaned_data["unmatched_too"]
-        )
+        rows = follow_up.follow_up_list(request.member, form.cleaned_data["unmatched_too"])
         response = send(f"follow-up.{ending}", lambda path: write_table(rows, path))
     except InputError as error:
         messages.error(request, str(error))
@@ -95,13 +95,32 @@ def send_list(request: Request, project: Project, run: Run) -> HttpResponseBase:
     return response
 
 
-def _summary(done: importing.Imported) -> str:
-    sentences = [f"{done.changes:,} answer{pluralize(done.changes)} imported."]
-    if done.unchanged:
-        sentences.append(
-            f"{done.unchanged:,} {pluralize(done.unchanged, 'was,were')} already here."
-        )
-    if done.skipped:
-        rows = f"{done.skipped:,} row{pluralize(done.skipped)}"
-        sentences.append(f"{rows} had no answer from a person.")
-    return " ".join(sentences)
+@manager_required
+@require_POST
+def answer_import(request: Request, project: Project) -> HttpResponse:
+    """Agree to a preview, or put the import in hand away."""
+    job = import_job.in_hand(project, request.user)
+    if job is None or job.pk != ChoiceForm(request.POST).chosen:
+        messages.warning(request, "That page was out of date, so nothing more was done.")
+    elif "confirm" in request.POST:
+        import_job.confirm(job)
+    else:
+        import_job.discard(job)
+    return redirect("follow-up", project.pk)
+
+
+@manager_required
+@require_POST
+def take_back(request: Request, project: Project) -> HttpResponse:
+    try:
+        gone, kept = importing.take_back(project, request.user, ChoiceForm(request.POST).chosen)
+    except InputError as error:
+        messages.warning(request, str(error))
+        return redirect("follow-up", project.pk)
+    if (job := import_job.in_hand(project, request.user)) and "imported" in job.result:
+        import_job.discard(job)
+    summary = f"The import is taken back: {gone:,} decision{pluralize(gone)}."
+    if kept:
+        summary += f" {kept:,} had changed since, and {pluralize(kept, 'stays,stay')} as changed."
+    messages.success(request, summary)
+    return redirect("follow-up", project.pk)

@@ -39,7 +39,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
         "order": "surname",
         "cluster": "",
     } | form.cleaned_data
-    statuses, side = visibility.statuses_for(request.member), asked["side"]
+    statuses, side = visibility.statuses_to_show(request.member), asked["side"]
     index, outcomes = statuses.index, statuses.outcomes
     nodes = leftovers.leftovers(statuses, side, asked["order"], asked["cluster"])
 
@@ -53,6 +53,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
     if "paper" in asked:
         activity.record(project, request.user, "leftovers_printed", side=side, records=len(shown))
 
+    visibility.pass_over_auditor(request.member, index.records[nodes].tolist())
     known = people.facets_of(index)
     facets = [known[key] for key in FACETS if key in known and known[key].sources[side]]
     here = np.isin(outcomes.record, nodes)

@@ -6,7 +6,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from linkage.core.arrays import MISSING
-from review.models import Member, Project, Record
+from linkage.names.codes import CODES
+from review.models import DecisionEvent, Member, Project, Record
 from review.models.decisions import Kind
 from review.services.decisions import history, visibility
 from review.services.files.records import values_of
@@ -18,11 +19,13 @@ from review.views.access import Request, member_required
 def page(request: Request, project: Project, record_id: int) -> HttpResponse:
     record = get_object_or_404(project.records.select_related("file"), pk=record_id)
     events = history.events_about(record, request.member)
+    visibility.pass_over_auditor(request.member, [record.pk])
     context = {
         "record": record,
         "values": values_of(record).items(),
         "events": [
-            (event, event.other if event.record == record else event.record) for event in events
+            (event, event.other if event.record == record else event.record, _meaning(event))
+            for event in events
         ],
         "proposals": history.proposals(record),
         "Kind": {kind.name: kind for kind in Kind},
@@ -32,8 +35,16 @@ def page(request: Request, project: Project, record_id: int) -> HttpResponse:
     return render(request, "progress/record.html", context)
 
 
+def _meaning(event: DecisionEvent) -> str:
+    """What a name code stands for. Any other decision speaks for itself."""
+    codes = {Kind.FIRST_NAME_CODE: CODES["first"], Kind.LAST_NAME_CODE: CODES["last"]}
+    if event.kind not in codes or not event.text:
+        return ""
+    return codes[Kind(event.kind)].get(int(event.text), "")
+
+
 def _now(member: Member, record: Record) -> dict[str, Any]:
-    statuses = visibility.statuses_for(member)
+    statuses = visibility.statuses_to_show(member)
     index, possible = statuses.index, statuses.possible
     node = index.node(record.pk)
     if node == MISSING:

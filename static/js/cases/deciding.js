@@ -12,10 +12,11 @@ const ids = (row) => row.dataset.row.split(",").map(Number);
 const names = (row) => table.people(row).map((person) => person.dataset.name).join(" and ");
 const isPair = (row) => table.people(row).length === 2;
 
-function save(what, answers, more = {}) {
+/** `answered` says that the focus may go on to the next question. Otherwise it stays. */
+function save(what, answers, { finish = false, answered = false } = {}) {
   const { url, stamp } = table.screen().dataset;
-  const body = { answers, stamp: JSON.parse(stamp), ...more };
-  outbox.send({ url: address(url, {}, "save/"), body, what, screen: url });
+  const [body, place] = [{ answers, stamp: JSON.parse(stamp), finish }, table.place()];
+  outbox.send({ url: address(url, { keep: place.record }, "save/"), body, what, screen: url, place, answered });
 }
 
 function answersFor(row, label) {
@@ -32,7 +33,7 @@ function decide(rows, label) {
   const what = `${WORDING[label].toLowerCase()} for ${rows.length > 1 ? `${rows.length} pairs` : names(rows[0])}`;
   const answers = rows.flatMap((row) => answersFor(row, label));
   const settles = table.screen().dataset.reason === "wider" && label === "nonmatch" && rows[0].matches(".open");
-  save(what, answers, { finish: settles });
+  save(what, answers, { finish: settles, answered: true });
   table.mark(rows, label, WORDING[label]);
   if (settles) return turns.advance(false);
 }
@@ -46,10 +47,10 @@ function search(purpose, title, side) {
 }
 
 async function showPair(pair) {
-  const row = table.keyed(pair);
-  if (row) return table.focus(row);
+  const place = { ...table.place(), key: pair };
+  if (table.keyed(pair)) return table.focusOn(place);
   await outbox.drained();
-  return turns.visit(address(table.screen().dataset.url, { show: pair }));
+  return turns.visit(address(table.screen().dataset.url, { show: pair }), place);
 }
 
 export const possible = {
@@ -59,6 +60,7 @@ export const possible = {
   acceptAll: () => table.rows(".open[data-sweep]").length,
   rejectAll: () => table.questions().length,
   undo: null,
+  next: null,
 };
 
 export const commands = {
@@ -78,12 +80,13 @@ export const commands = {
 
   async everyone() {
     await outbox.drained();
-    await turns.visit(address(table.screen().dataset.url, { everyone: 1 }));
+    await turns.visit(address(table.screen().dataset.url, { everyone: 1 }), table.place());
   },
 
   async next() {
     // An answer on its way may bring up another candidate, which the clerk has to see.
     if (!(await outbox.drained())) return;
+    if (!table.row()) return turns.leaveList();
     const [open] = table.questions();
     if (open) {
       table.focus(open);
@@ -101,7 +104,7 @@ export const commands = {
     if (!found) return;
     const [survey, census] = side === "survey" ? [+record, found.record] : [found.record, +record];
     if (!found.atOnce) return showPair(`${survey},${census}`);
-    save(`match for ${name} and ${found.name}`, [{ kind: "pair", label: "match", record: survey, other: census }]);
+    save(`match for ${name} and ${found.name}`, [{ kind: "pair", label: "match", record: survey, other: census }], { answered: true });
   },
 
   async outcome() {

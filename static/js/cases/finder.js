@@ -54,15 +54,30 @@ function choose(option, atOnce) {
 input.addEventListener("input", () => {
   clearTimeout(typing);
   select(null);
-  typing = setTimeout(() => (loading = load()), 100);
+  typing = setTimeout(loadTyped, 100);
 });
+
+function loadTyped() {
+  clearTimeout(typing);
+  typing = null;
+  loading = load();
+}
+
+/** Enter, pressed before the results have come, waits for them. It never links to someone unseen. */
+async function chooseFirst() {
+  const typed = input.value;
+  if (typing) loadTyped();
+  await loading;
+  if (dialog.open && input.value === typed) choose(selected(), false);
+}
 
 dialog.addEventListener("keydown", async (event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (event.key === "Escape") dialog.close();
   if (!step && (event.key !== "Enter" || event.target.matches("button"))) return;
   event.preventDefault();
-  if (!step) return choose(selected(), event.shiftKey);
+  if (!step) return selected() || !input.value ? choose(selected(), event.shiftKey) : chooseFirst();
+  if (typing) loadTyped();
   await loading;
   const all = options();
   select(all.at((all.indexOf(selected()) + step) % all.length));

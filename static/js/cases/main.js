@@ -29,6 +29,7 @@ function allowed(name) {
 async function run(button) {
   const name = button.dataset.command;
   if (name === "retry") return outbox.retry();
+  if (name === "setAside") return outbox.setAside();
   if (outbox.stuck()) return hint("Nothing more can be decided until your last decision is saved.");
   // A key pressed while the screen is changing would answer a question that nobody has seen.
   if (busy || !allowed(name)) return;

@@ -30,19 +30,34 @@ export function show(next = screen()) {
   const { focus: key } = next.dataset;
   details = new Map(key ? [[key, Promise.resolve(next.querySelector(".pair-detail").innerHTML)]] : []);
   side = 0;
-  focus(keyed(key));
+  focusOn({ key, record: next.dataset.chosen });
 }
 
-/** Show the same case afresh. After an answer, the focus goes on to any open question. */
+/** Where the focus is: the row's `key`, and the `record` of the person chosen in it. */
+export const place = () => ({ key: row()?.dataset.row, record: person()?.dataset.record });
+
+function rowAt({ key, record }) {
+  const theirs = rows().filter((each) => each.dataset.row.split(",").includes(record));
+  return keyed(key) ?? theirs.find((each) => !each.matches(".nonmatch")) ?? theirs[0];
+}
+
+/** Go to a place. The focus follows its person, even into another row or across one. */
+export function focusOn(wanted) {
+  const target = rowAt(wanted) ?? row() ?? keyed(screen().dataset.focus);
+  const at = people(target ?? null).findIndex((each) => each.dataset.record === wanted.record);
+  focus(target, at < 0 || people(target).length < 2 ? side : at);
+}
+
+/** Show the same case afresh. After an answer to a pair, the focus goes on to any open question. */
 export function redraw(next, answered) {
-  const [key, record, top] = [row()?.dataset.row, person()?.dataset.record, holder.querySelector(".case-table").scrollTop];
+  const [before, top] = [place(), holder.querySelector(".case-table").scrollTop];
   next.querySelector(".pair-detail").replaceWith(holder.querySelector(".pair-detail"));
   holder.replaceChildren(next);
   holder.querySelector(".case-table").scrollTop = top;
   details = new Map();
-  const same = keyed(key) ?? holder.querySelector(`[data-record="${record}"]`)?.closest("tr");
-  const stay = !answered || same?.matches(".open");
-  focus((stay ? same : questions()[0]) ?? same ?? keyed(next.dataset.focus));
+  const [question] = questions();
+  if (answered && question && !rowAt(before)?.matches(".open")) focus(question);
+  else focusOn(before);
 }
 
 export function focus(target, newSide = side) {

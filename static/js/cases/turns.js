@@ -21,11 +21,12 @@ export function display(screen) {
   history.replaceState(null, "", address(table.screen().dataset.url, filtering));
 }
 
-/** Show the screen at an address. Resolves to whether that worked. */
-export async function visit(url) {
+/** Show the screen at an address, with the focus at any `place`. Resolves to whether that worked. */
+export async function visit(url, place) {
   try {
     const moving = !onScreen(url);
     display(screenOf(await read(url)));
+    if (place) table.focusOn(place);
     if (moving) lookAhead();
     return true;
   } catch (error) {
@@ -65,6 +66,12 @@ export async function advance(passOver) {
   }
 }
 
+/** At the end of a list, go where the screen suggests, or else to the queue. */
+export function leaveList() {
+  const links = [...table.screen().querySelectorAll("a.button")];
+  (links.find((link) => link.matches(".primary")) ?? links.at(-1)).click();
+}
+
 /** A screen fetched ahead may have been overtaken. It is redrawn unless the clerk has acted on it. */
 async function catchUp(screen) {
   await outbox.drained();
@@ -86,7 +93,7 @@ function showProgress({ decided, left }) {
 }
 
 export function undo() {
-  outbox.send({ url: undoUrl, body: {}, what: "undo", heading: "Nothing was undone", screen: table.screen().dataset.url });
+  outbox.send({ url: undoUrl, body: {}, what: "undo", passing: true, heading: "Nothing was undone", screen: table.screen().dataset.url });
   return outbox.drained();
 }
 
@@ -94,11 +101,10 @@ export const listener = {
   async saved(save, text) {
     if (save.url === undoUrl) {
       await visit(list === "wider" ? text.replace("show=", "ask=") : text);
-      hint("Undone.");
+      hint(table.screen().querySelector("[data-remark]")?.content.textContent.trim() ?? "Undone.");
     } else if (text && outbox.empty() && onScreen(save.screen)) {
-      const answered = save.body.answers.some(({ kind }) => ["pair", "outcome", "seen"].includes(kind));
-      table.redraw(screenOf(text), answered);
+      table.redraw(screenOf(text), save.answered);
     }
   },
-  refused: async (save) => (await visit(save.screen)) || visit(address(nextUrl, filtering)),
+  refused: async (save) => (await visit(save.screen, save.place)) || visit(address(nextUrl, filtering)),
 };

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from linkage.names.grades import Grade
 from review.models import Lease
+from review.services import projects
 from review.services.cases.queue import Reason
 from tests.screens import words
 
@@ -82,3 +83,18 @@ def test_the_wider_search_reaches_people_for_whom_the_run_kept_no_pair(town, car
         asked += screen.questions
         carl.label(screen.focus, "nonmatch", finish=True)
     assert (asked[0], sorted(asked)) == ("s7 c7", ["s7 c7", "s7 c8", "s7 c9"])
+
+
+def test_skipping_the_second_last_case_frees_it_and_keeps_the_last(town, carl, dora, maria):
+    maria.next()
+    skipped, last = town.household("s5"), town.household("s6")
+    assert [carl.next().focus, carl.next(current=skipped).focus] == ["s5 c5", "s6 c6"]
+    assert carl.next(current=last, skipped=skipped).focus is None
+    assert dora.next().focus == "s5 c5"
+    assert dora.next(skipped=skipped).focus is None
+
+
+def test_a_removed_members_leases_end(town, carl, dora, clerk):
+    carl.next()
+    projects.set_role(town.member(clerk), None, town.manager)
+    assert dora.next().focus == "s1 c1"

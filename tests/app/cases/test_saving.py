@@ -1,6 +1,7 @@
 import pytest
 
 from review.models import Action
+from review.services import projects
 from tests.screens import PAIRS, Tab, words
 
 pytestmark = pytest.mark.usefixtures("town")
@@ -140,3 +141,34 @@ def test_undo_leaves_alone_what_someone_has_changed_since(town, carl, dora):
         tab.label("s1 c1", label)
     assert "someone has changed it" in carl.undo().text
     assert "s1 c1" not in town.pairs()
+
+
+@pytest.mark.parametrize("earlier", [("note", "text", "s7", "Ask"), ("pair", "match", "s3 c3")])
+def test_undo_takes_back_one_wider_search_answer_and_says_so(town, carl, earlier):
+    carl.next(queue="wider")
+    carl.answer(*earlier)
+    carl.label("s7 c7", "nonmatch", finish=True)
+    assert "Undone: “non-match” for JO YOUNG and JOE YOUNG." in carl.visit(carl.undo().text).text
+    assert town.project.decisions.count() == 1
+
+
+def test_undo_passes_over_steps_that_changed_nothing(town, carl):
+    carl.open("s7")
+    carl.finish()
+    assert "nothing to undo" in carl.undo().text
+    carl.open("s5")
+    carl.answer("note", "text", "c5", "Ask")
+    carl.open("s7")
+    carl.answer("outcome", "withdrawn", "s7")
+    carl.finish()
+    assert "Undone: the note on SUE BELL." in carl.visit(carl.undo().text).text
+    assert carl.screen.data["chosen"] == str(town.pk("c5"))
+
+
+def test_history_gives_name_codes_and_shares_in_words(town, carl, maria):
+    carl.open("s1")
+    carl.answer("first_name_code", "text", "s1 c1", "32")
+    history = carl.client.get(town.url("record-history", town.pk("s1")))
+    assert "32 (similar but distinct names" in words(history.text)
+    projects.configure(town.project, town.manager, second_review_share=1.0)
+    assert "second review share 100%" in words(maria.client.get(town.url("history")).text)

@@ -44,3 +44,20 @@ def test_a_case_offers_those_on_screen_then_the_most_alike_wherever_they_live(to
     assert carl.find("s3", near=town.key("c8 s1"))[0] == "c8"
     assert carl.find("s3", q="adams") == ["c6"]
     assert "s3" not in carl.find("s3", side="survey")
+
+
+def test_a_household_id_finds_its_members(town, carl):
+    town.add("census", "c10,07-112,PAT,LEE,50,2 FAR AVE,9", "c11,07-112,SAM,LEE,8,2 FAR AVE,9")
+    town.run()
+    assert found(carl, "07-112") == found(carl, "07 112") == ["c10", "c11"]
+
+
+def test_a_list_that_is_cut_short_says_so_and_can_be_lengthened(town, carl):
+    town.add("census", *(f"cd{n},D{n},PAT,LEE,20,1 HALL RD,3" for n in range(30)))
+    town.run()
+    first, whole = (
+        carl.client.get(town.url("search"), {"q": "pat lee", **more}).text
+        for more in ({}, {"more": 1})
+    )
+    assert ("Only the best 25" in first, "Only the best" in whole) == (True, False)
+    assert whole.count("whole-row") == 30
