@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from django.conf import settings
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
@@ -176,6 +177,7 @@ def test_a_conflict_is_shown_and_resolved_only_on_request(town, clerk, sit, asse
             assert_accessible(page)
         press(page, key)
         assert by_people(town) == links
+        expect(page.locator("#saving")).not_to_have_text("Not saved")
     assert "s4 c4" not in town.pairs()
 
 
@@ -227,7 +229,7 @@ def test_a_save_made_while_the_connection_is_lost_is_kept(town, clerk, sit, asse
 
 def test_a_save_whose_answer_is_lost_counts_once(town, clerk, sit):
     page = sit(clerk)
-    page.route("**/save/", lambda route: (route.fetch(), route.abort()), times=1)
+    page.route("**/save/*", lambda route: (route.fetch(), route.abort()), times=1)
     page.keyboard.press("m")
     page.get_by_role("button", name="Try now").click()
     expect(page.locator("#saving")).to_have_text("Saved")
@@ -311,3 +313,66 @@ def test_every_state_is_accessible(town, clerk, sit, assert_accessible):
         assert_accessible(page)
     page.goto(town.url("next-case") + "?cluster=none")
     assert_accessible(page)
+
+
+def test_the_person_chosen_stays_chosen(town, clerk, sit):
+    page = sit(clerk, "c4", "?find")
+    expect(page.locator("#finder h2")).to_have_text("Find TOM BELL in the survey")
+    page.keyboard.type("jo young")
+    page.keyboard.press("Enter")
+    assert_focus(page, town, "s7 c4")
+    expect(page.locator(".chosen")).to_have_attribute("data-record", str(town.pk("c4")))
+
+    page.goto(town.url("next-case"), wait_until="networkidle")
+    press(page, "o", "f", "t")
+    expect(page.locator("#note h2")).to_have_text("Note on ANNA RUIZ")
+    press(page, "Escape", "z")
+    expect(page.locator("#hint")).to_have_text("Undone: the outcome for ANNA RUIZ.")
+
+    town.add("survey", *(f"sd{n},DORM,NAME{n},STUDENT,20,1 HALL RD,3" for n in range(40)))
+    town.run()
+    page.goto(town.url("case", town.household("sd0")) + "?everyone=1", wait_until="networkidle")
+    page.locator(f'[data-record="{town.pk("sd30")}"]').click()
+    press(page, "o", "n", "t")
+    expect(page.locator("#note h2")).to_have_text("Note on NAME30 STUDENT")
+    expect(page.locator("tr.focus")).to_be_in_viewport()
+
+
+def test_a_failing_save_is_set_aside_and_outlasts_the_tab_for_its_own_account(
+    town, clerk, manager, sit, client_for
+):
+    page = sit(clerk)
+    context = page.context
+    page.route("**/save/*", lambda route: route.fulfill(status=500))
+    page.keyboard.press("m")
+    page.get_by_role("button", name="Set aside").click()
+    expect(page.locator("#unsent")).to_contain_text("match for ANNA RUIZ")
+    page.unroute("**/save/*")
+    expect(page.locator("tr.question.open")).to_be_visible()
+    press(page, "ArrowDown", "n")
+    expect(page.locator("#saving")).to_have_text("Saved")
+    assert "ANNA" not in page.evaluate("JSON.stringify(localStorage)")
+    page.close()
+
+    page, name = context.new_page(), settings.SESSION_COOKIE_NAME
+    (cookie,) = (each for each in context.cookies() if each["name"] == name)
+    for user in (manager, clerk):
+        context.add_cookies([cookie | {"value": client_for(user).cookies[name].value}])
+        page.goto(town.url("queue"), wait_until="networkidle")
+        expect(page.locator("#unsent")).to_be_visible(visible=user == clerk)
+    page.get_by_role("button", name="Send them now").click()
+    expect(page.locator("#saving")).to_have_text("Saved")
+    assert by_people(town) == {"s1 c1": "carl"}
+
+
+def test_search_survives_back_and_enter_leaves_a_finished_list(town, clerk, sit):
+    page = sit(clerk, query="?cluster=none")
+    page.keyboard.press("Enter")
+    page.wait_for_url(re.compile("cases"))
+    page.goto(town.url("search"))
+    page.get_by_role("searchbox").fill("amy 52")
+    page.get_by_role("link", name="c8").click()
+    page.wait_for_url(re.compile("cases"))
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value("amy 52")
+    expect(page.locator("#found")).to_contain_text("AMY")

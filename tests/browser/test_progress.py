@@ -40,7 +40,7 @@ def test_from_the_dashboard_to_a_contradiction_a_history_and_voiding(
     expect(page.get_by_role("row", name="Reopened 1")).to_be_visible()
 
 
-def test_a_list_goes_to_the_field_and_comes_back(page, office, assert_accessible, tmp_path):
+def test_a_list_goes_to_the_field_and_comes_back(page, office, worker, assert_accessible, tmp_path):
     page.goto(office.url("follow-up"))
     with page.expect_download() as download:
         page.get_by_role("button", name="Export the list").click()
@@ -50,14 +50,21 @@ def test_a_list_goes_to_the_field_and_comes_back(page, office, assert_accessible
         with (tmp_path / "back.csv").open("w", newline="") as file:
             csv.writer(file).writerows([row, (row | answer).values()])
         page.get_by_label("File of outcomes").set_input_files(tmp_path / "back.csv")
-        page.get_by_role("button", name="Import").click()
+        page.get_by_role("button", name="Preview the import").click()
 
     send(census_id="c77", decision="match")
     expect(page.get_by_role("alert").first).to_contain_text("Row 2: the census has no record")
     assert_accessible(page)
     send(census_id="c7", decision="match")
-    expect(page.get_by_text("1 answer imported.")).to_be_visible()
+    expect(page.get_by_role("heading", name="Preview of back.csv")).to_be_visible()
+    assert_accessible(page)
+    page.get_by_role("button", name="Import 1 answer").click()
+    expect(page.get_by_text("1 answer imported")).to_be_visible()
     assert office.pairs()["s7 c7"] == "link"
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Take back").click()
+    expect(page.get_by_text("The import is taken back")).to_be_visible()
+    assert "s7 c7" not in office.pairs()
 
 
 def test_a_clerk_reads_and_prints_the_leftovers(open_page, office, clerk, assert_accessible):

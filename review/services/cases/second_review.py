@@ -125,8 +125,8 @@ def take_back(review: SecondReview | None) -> None:
 
 
 def compared(action: Action) -> bool:
-    """Whether a second clerk has finished the case since this action."""
-    return _finishes(action).filter(blind=True, id__gt=action.pk).exists()
+    """Whether a second clerk has finished the case, by this action or since."""
+    return _finishes(action).filter(blind=True, id__gte=action.pk).exists()
 
 
 def _finishes(action: Action) -> QuerySet[Action]:

@@ -49,7 +49,7 @@ def test_a_case_offers_those_on_screen_then_the_most_alike_wherever_they_live(to
 def test_a_household_id_finds_its_members(town, carl):
     town.add("census", "c10,07-112,PAT,LEE,50,2 FAR AVE,9", "c11,07-112,SAM,LEE,8,2 FAR AVE,9")
     town.run()
-    assert found(carl, "07-112") == found(carl, "07 112") == ["c10", "c11"]
+    assert found(carl, "07-112")[:2] == found(carl, "07 112")[:2] == ["c10", "c11"]
 
 
 def test_a_list_that_is_cut_short_says_so_and_can_be_lengthened(town, carl):

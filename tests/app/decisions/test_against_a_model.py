@@ -1,10 +1,12 @@
 """Random histories of work, checked after each step against the rules written the slow way."""
 
 import copy
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
 from django.db import transaction
+from django.db.models import Q
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -139,6 +141,28 @@ class Work(RuleBasedStateMachine):
         self.undoable[name].append((before, after))
         self.put(self.model, after)
 
+    def ruled(self, changes):
+        """Whether the manager's rulings stand in a clerk's way. She alone can have made them."""
+        made = self.office.project.decisionevent_set.filter(ruling=True, action__undone=False)
+        assert {event.clerk.username for event in made} <= {"maria"}
+        ruled = {
+            (event.record.source_id, event.other.source_id)
+            if event.other
+            else event.record.source_id
+            for event in made.filter(Q(decision__isnull=False) | Q(label=Label.WITHDRAWN))
+            if event.label != Label.WITHDRAWN or changes.get(event.record.source_id)
+        }
+        return not ruled.isdisjoint(changes)
+
+    @contextmanager
+    def unless_ruled(self, name, changes):
+        if name != "maria" and self.ruled(changes):
+            with pytest.raises(InputError, match="only a manager"):
+                yield
+        else:
+            yield
+            self.apply(name, changes)
+
     @staticmethod
     def put(model, decisions):
         merged = model.decisions | decisions
@@ -167,13 +191,13 @@ class Work(RuleBasedStateMachine):
     def label(self, name, label, data):
         known = st.sampled_from(sorted(self.model.pairs() or self.model.run))
         pair = data.draw(known | st.tuples(surveys, censuses))
-        self.office.label(self.accounts[name], *pair, label)
-        self.apply(name, self.model.changes(pair, label))
+        with self.unless_ruled(name, self.model.changes(pair, label)):
+            self.office.label(self.accounts[name], *pair, label)
 
     @rule(name=users, survey=surveys)
     def find_nobody(self, name, survey):
-        self.office.outcome(self.accounts[name], survey, Label.NO_MATCH)
-        self.apply(name, self.model.changes(survey, Label.NO_MATCH))
+        with self.unless_ruled(name, self.model.changes(survey, Label.NO_MATCH)):
+            self.office.outcome(self.accounts[name], survey, Label.NO_MATCH)
 
     @precondition(lambda self: any(self.undoable.values()))
     @rule(data=st.data())
@@ -194,6 +218,8 @@ class Work(RuleBasedStateMachine):
     def review_twice_and_adjudicate(self, survey, census, first, second, ruling):
         """The second clerk's answer never counts; the manager's ruling does."""
         office, pair = self.office, (survey, census)
+        if any(self.ruled(self.model.changes(pair, label)) for label in (first, second)):
+            return
         office.configure(second_review_share=1)
         office.label(self.accounts["carl"], *pair, first)
         office.configure(second_review_share=0)
@@ -211,10 +237,10 @@ class Work(RuleBasedStateMachine):
             office.label(self.accounts["maria"], *pair, ruling, finish=True)
             self.apply("maria", self.model.changes(pair, ruling))
             self.seen.add(HOMES[survey])
-            self.undoable["maria"].clear()
         assert not office.project.second_reviews.filter(state__in=["waiting", "disputed"])
-        # A blind answer is final once compared, and undo does not reach past it.
-        self.undoable["dora"].clear()
+        # Answers are final once compared, and undo does not reach past them.
+        for own in self.undoable.values():
+            own.clear()
 
     @invariant()
     def statuses_and_cases_are_the_models(self):

@@ -73,7 +73,7 @@ def test_a_records_history_has_every_event_from_either_side(office, clerk, clerk
     office.correct("c6", age="33")
     url = office.url("record-history", office.pk("c6"))
     page = clerk_client.get(url)
-    events = [str(event) for event, _ in page.context["events"]]
+    events = [str(event) for event, *_ in page.context["events"]]
     assert events == ["reopened", "<b>twin</b>", "match", "unsure"]
     assert all(text in page.text for text in ("&lt;b&gt;twin", "Values changed", "3.25"))
     office.configure(hide_weights=True)
