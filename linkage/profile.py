@@ -106,7 +106,7 @@ def profile(census: SourceTable, survey: SourceTable, fields: Sequence[Field]) -
         census=first,
         survey=second,
         compared=tuple(standardised.columns),
-        coded_differently=tuple(key for key in columns if _coded_differently(columns[key])),
+        coded_differently=tuple(key for key in columns if codings.coded_differently(columns[key])),
         notes=standardised.notes,
         problem=problem,
         date_question=question,
@@ -125,13 +125,6 @@ def _households(
 def _clusters(column: Column | None) -> dict[Side, int]:
     counts = {side: int(np.count_nonzero(column.counts(side))) for side in SIDES if column}
     return {side: count for side, count in counts.items() if count}
-
-
-def _coded_differently(column: Column) -> bool:
-    if column.role not in codings.CODED_ROLES or len(column.values) > codings.MOST_PAIRED:
-        return False
-    filled = column.census.max() >= 0 and column.survey.max() >= 0
-    return bool(filled and codings.shared_part(column) < 0.9)
 
 
 def _describe(

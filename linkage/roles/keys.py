@@ -13,8 +13,25 @@ SMALLEST_HOUSEHOLD, LARGEST_HOUSEHOLD = 1.3, 15  # Bounds on the mean; larger gr
 FEWEST_HOUSEHOLDS = 8  # A column with fewer values holds types of household.
 RENUMBERED = 0.08  # With less variety, household numbers start afresh in each place.
 FEWEST_LINES = 20  # In fewer rows, any small numbers may look like line numbers.
+MOSTLY_ONCE = 0.6  # With fewer distinct keys, a part of the key is missing.
 _NAMELESS = ("", "id", "number")
 _ADMINISTRATIVE = ("state", "region", "county", "district", "municipality")
+
+
+def claim_serial_of_lines(mapping: Mapping) -> None:
+    """Take a column headed as an id for the household, if line numbers tell its rows apart."""
+    lines, serial = mapping.meaning("line"), mapping.roles.get(Role.ID)
+    if Role.HOUSEHOLD in mapping.roles or not lines:
+        return
+    for column in filter(None, (serial, *mapping.meaning("id"))):
+        groups = column.groups
+        if SMALLEST_HOUSEHOLD < groups.mean_size < LARGEST_HOUSEHOLD and _tells_apart(
+            lines[0], groups
+        ):
+            if column is serial:
+                mapping.release(Role.ID)
+            mapping.claim(Role.HOUSEHOLD, column)
+            return
 
 
 def claim_leading_codes(mapping: Mapping) -> None:
@@ -51,8 +68,14 @@ def nest_cluster(mapping: Mapping) -> None:
                 break
     if cluster:
         outer = places(cluster, mapping)
-        if any(clusters_restart(cluster.groups, column.groups) for column in outer):
+        early = bool(outer) and _may_yet_restart(cluster, outer[-1].groups)
+        if early or any(clusters_restart(cluster.groups, column.groups) for column in outer):
             mapping.nest(Role.CLUSTER, outer)
+
+
+def _may_yet_restart(inner: Sampled, outer: Groups) -> bool:
+    """Whether small numbers all lie in one place, as in a first batch, and so show nothing yet."""
+    return outer.count == 1 and inner.share(r"\d{1,3}") == 1
 
 
 def nest_household(mapping: Mapping) -> None:
@@ -88,7 +111,11 @@ def _household_within(household: Sampled, mapping: Mapping) -> list[Sampled]:
 
     cluster = mapping.key(Role.CLUSTER)
     around = [column for column in places(household, mapping) if column not in cluster]
-    outer = cluster if cluster and restarts(household.groups, key_groups(cluster)) else []
+    outer = []
+    if cluster:
+        clusters = key_groups(cluster)
+        if _may_yet_restart(household, clusters) or restarts(household.groups, clusters):
+            outer = cluster
     # Numbers that run through a district need that, and not the cluster, to tell them apart.
     if not cluster and any(restarts(household.groups, column.groups) for column in around):
         outer = around
@@ -160,12 +187,16 @@ def _numbered_in(outer: list[Sampled], mapping: Mapping) -> list[Sampled]:
         headed = column.header.meaning == "line" or column.header.names_an_id
         if _tells_apart(column, groups) if headed else _counts_members(column, groups):
             return [*outer, column]
+        # A batch that was entered twice is to be reported too, however large it is.
+        lines = column.header.meaning == "line" and outer[-1] is mapping.roles.get(Role.HOUSEHOLD)
+        if lines and len(outer) > 1 and _tells_apart(column, groups, MOSTLY_ONCE):
+            return [*outer, column]
     return []
 
 
-def _tells_apart(column: Sampled, groups: Groups) -> bool:
+def _tells_apart(column: Sampled, groups: Groups, least: float = NEARLY_ALL) -> bool:
     """Whether a column is an id within the groups. A few repeats are faults, to be reported."""
-    return bool(groups.filled.all()) and column.groups.within(groups).distinct > NEARLY_ALL
+    return bool(groups.filled.all()) and column.groups.within(groups).distinct > least
 
 
 def _counts_members(column: Sampled, groups: Groups) -> bool:

@@ -8,8 +8,8 @@ from linkage.roles import shapes
 from linkage.roles.couples import with_head_as_person
 from linkage.roles.design import map_design
 from linkage.roles.homes import map_homes
-from linkage.roles.keys import claim_leading_codes
-from linkage.roles.mapping import Mapping
+from linkage.roles.keys import claim_leading_codes, claim_serial_of_lines
+from linkage.roles.mapping import FEWEST_ROWS_GROUPED, Mapping
 from linkage.roles.repeats import contains
 from linkage.roles.sample import Sampled
 from linkage.roles.shapes import FEWEST_VALUES, KNOWN_NAMES, MOST, MOSTLY, NEARLY_ALL, VARIED
@@ -51,7 +51,8 @@ def _last_resort_id(mapping: Mapping, own: list[Sampled]) -> None:
     for column in mapping.meaning("id"):
         if column in own and column.variety > FEWEST_IDS:
             # Under a header such as person_id, one person's rows may rightly share a value.
-            strangers = column.header.names_an_id and not mapping.groups_one_person(column)
+            judged = column.header.names_an_id and column.file_rows >= FEWEST_ROWS_GROUPED
+            strangers = judged and not mapping.groups_one_person(column)
             if _SURELY_IDS.fullmatch(column.name) or (strangers and column.fill > NEARLY_ALL):
                 mapping.claim(Role.ID, column)
 
@@ -69,6 +70,7 @@ def map_file(
         mapping.claim(Role.HOUSEHOLD, household[-1])
         mapping.nest(Role.HOUSEHOLD, household[:-1])
     _by_header(mapping)
+    claim_serial_of_lines(mapping)
     claim_leading_codes(mapping)
     _loose_names(mapping)
     _loose_dates(mapping)

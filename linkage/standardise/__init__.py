@@ -94,6 +94,12 @@ def standard_columns(
             # A part that was only looked for, such as a box in an address, is not missed.
             if key in named or (key in usable and key not in _TOLD_BY_PRESENCE):
                 notes.append(f"{in_words(key).capitalize()} is left out: {reason}.")
+        elif codings.coded_differently(columns[key]):
+            notes.append(
+                f"{in_words(key).capitalize()} has values in the survey that the census does not "
+                "use. If they are codes for the same things, pair them on the set-up page, or with "
+                '"recode" in the spec.'
+            )
     return Standardised(columns, tuple(notes), left_out)
 
 

@@ -66,3 +66,11 @@ def align(column: Column, anchors: BySide[Rows]) -> tuple[Column, dict[str, str]
     words = column.values.to_pylist()
     changes = {words[code]: words[partner[code]] for code in np.flatnonzero(plain)}
     return replace(column, survey=becomes[column.survey]), dict(sorted(changes.items()))
+
+
+def coded_differently(column: Column) -> bool:
+    """Whether the survey has many values that the census does not use, yet few enough to pair."""
+    if column.role not in CODED_ROLES or len(column.values) > MOST_PAIRED:
+        return False
+    filled = column.census.max() >= 0 and column.survey.max() >= 0
+    return bool(filled and shared_part(column) < 0.9)

@@ -91,6 +91,25 @@ def test_an_id_is_made_of_a_household_and_a_line(census, household, line):
     assert spec.key(Role.HOUSEHOLD, "census") == (household,)
 
 
+def test_a_serial_is_the_household_with_no_surname_to_show_it(census):
+    whole = coded(census)
+    serials = (whole.groupby(CODES[:4]).ngroup() + 1).astype(str)
+    frame = whole[["first_name", "age"]].assign(SERIAL=serials, PERNUM=whole.line_no)
+    assert propose_id(as_table(frame, "t")) == ("SERIAL", "PERNUM")
+
+
+def test_a_first_batch_from_one_area_gets_the_keys_that_later_ones_need(census):
+    whole = coded(census)
+    first = whole[(whole[CODES[:3]] == whole[CODES[:3]].iloc[0]).all(axis=1)]
+    spec = proposed(first, first)
+    assert [len(spec.key(role, "census")) for role in ("id", "household", "cluster")] == [5, 4, 3]
+
+
+def test_a_batch_entered_twice_does_not_turn_the_ids_into_row_numbers(census):
+    frame = pd.concat([coded(census), coded(census)[:400]], ignore_index=True)
+    assert propose_id(as_table(frame, "t")) == tuple(CODES)
+
+
 def test_a_line_number_beside_an_id_is_no_evidence(census):
     frame = census.assign(q1=(census.groupby("household_id").cumcount() + 1).astype(str))
     spec = proposed(frame, frame)
