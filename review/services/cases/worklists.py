@@ -7,7 +7,8 @@ from enum import StrEnum
 import numpy as np
 
 from linkage.core.arrays import MISSING, Ints
-from linkage.names.grades import Grade, grade_names
+from linkage.names.as_compared import grade_pairs
+from linkage.names.grades import Grade
 from linkage.names.texts import NAME_PARTS
 from review.models import Member, SecondReview
 from review.models.decisions import Kind
@@ -15,7 +16,7 @@ from review.services.cases import leases, wider
 from review.services.cases.queue import Cases, Reason, queue_of
 from review.services.decisions import visibility
 from review.services.decisions.in_force import NONE
-from review.services.runs import people
+from review.services.runs.name_grades import named
 
 
 class List(StrEnum):
@@ -127,10 +128,10 @@ class Worklists:
         middle = self.index.census_size
         paired = (cases.record >= middle) & (cases.other != MISSING) & (cases.other < middle)
         grades = np.full((2, len(cases)), MISSING)
-        for row, part in enumerate(NAME_PARTS if paired.any() else ()):
-            survey = people.names(self.index, "survey", part, cases.record[paired])
-            census = people.names(self.index, "census", part, cases.other[paired])
-            grades[row, paired] = grade_names(survey, census, part).grades
+        if paired.any():
+            survey = named(self.index, "survey", cases.record[paired])
+            census = named(self.index, "census", cases.other[paired])
+            grades[:, paired] = [grade_pairs(survey, census, part).grades for part in NAME_PARTS]
         return grades
 
     def _homes(self, keys: Collection[int] | Ints) -> Ints:

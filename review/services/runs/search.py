@@ -18,10 +18,12 @@ from scipy.sparse import csr_array
 
 from linkage.core.arrays import MISSING, Floats, Ints
 from linkage.core.sides import Side
+from linkage.names.as_compared import spelt_for_search
 from linkage.standardise.nicknames import SPANISH_ENGLISH, root_nicknames
 from review.services.files import versions
 from review.services.runs import cache, people
 from review.services.runs.index import RunIndex
+from review.services.runs.name_grades import script_crossed
 from review.services.storage.numbering import Nodes
 
 COLUMNS = ("first_name", "last_name", "address", "cluster", "age")
@@ -107,7 +109,8 @@ def search(index: RunIndex, side: Side, query: str, limit: int = 25) -> Nodes:
     by_id = by_id[by_id != MISSING]
     if len(by_id) and not query.isdigit():
         return by_id
-    found = _best(*_word_index(index, side).scores(_words(query)), limit) + index.span(side).start
+    words = _words(spelt_for_search(query, script_crossed(index)))
+    found = _best(*_word_index(index, side).scores(words), limit) + index.span(side).start
     ranked = np.concatenate([by_id, _household(index, side, query), found])
     return ranked[np.sort(np.unique(ranked, return_index=True)[1])][:limit]
 
