@@ -10,6 +10,7 @@ from review.models.decisions import Kind, Label
 from review.screens import household_rows
 from review.screens.disputes import Dispute
 from review.screens.household_rows import CaseRow, Listing, Section, State
+from review.screens.question_limit import for_now
 from review.screens.tags import Facts
 from review.services.cases.queue import Reason, queue_of
 from review.services.cases.saving import OpenedCase
@@ -54,12 +55,14 @@ class CaseTable:
         self.unseen = self.queue.unseen_members(self.members)
         self.reopened = np.intersect1d(self.statuses.with_outcome(Label.REOPENED), members)
 
-        paired = self._pair_rows()
+        every = self._pair_rows()
+        paired = for_now(every, lambda row: row.left == kept or self._named(row))
+        later = np.setdiff1d([row.left for row in every], [row.left for row in paired])
         own = [row for row in paired if row.left in self.members]
         aside = [row for row in own if row.state == State.NONMATCH and not self._wanted(row)]
         self.sections = household_rows.arrange(
             self.index,
-            self.members,
+            np.setdiff1d(self.members, later).astype(int),
             [row for row in own if row not in aside],
             lambda nodes: nodes[self.queue.needs_match[nodes]],
             rejected=aside,
@@ -69,6 +72,9 @@ class CaseTable:
             kept=kept,
             unseen=[*self.unseen.tolist(), *self.reopened.tolist()],
         )
+        if len(later):
+            self.sections[0].hidden += len(later)
+            self.sections[0].unchecked += len(later)
         duplicates = self._duplicates(members)
         self.sections = (
             self.sections + duplicates if len(self.members) else duplicates + self.sections
@@ -154,6 +160,10 @@ class CaseTable:
     def _wanted(self, row: CaseRow) -> bool:
         return row.in_question or row.nodes in (self.asked, self.shown)
 
+    def _named(self, row: CaseRow) -> bool:
+        """Whether the page's address names everyone in a row, or the one person shown is in it."""
+        return any(nodes and set(nodes) <= set(row.nodes) for nodes in (self.asked, self.shown))
+
     def _pair_rows(self) -> list[CaseRow]:
         index, statuses, member = self.index, self.statuses, self.case.member
         named = [
@@ -223,7 +233,11 @@ class CaseTable:
                 continue
             key = int(index.home[row.left]), int(index.home[row.right])
             sections.setdefault(key, Section(key[1], [])).rows.append(row)
-        return list(sections.values())
+        every = [row for section in sections.values() for row in section.rows]
+        now = {id(row) for row in for_now(every, self._named)}
+        for section in sections.values():
+            section.rows = [row for row in section.rows if id(row) in now]
+        return [section for section in sections.values() if section.rows]
 
     def _ask_about_leftovers(self) -> None:
         """Mark as questions the rows that pair unmatched members of two linked households."""

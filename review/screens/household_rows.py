@@ -175,7 +175,8 @@ def arrange(
     left, right = (np.setdiff1d(nodes, placed) for nodes in (members, index.members(order)))
     refusals = Counter(row.left for row in rejected)
     left = np.setdiff1d(left, [node for node in refusals if refusals[node] >= MOST_REFUSALS])
-    rows += _suggestions(index, free(left), free(right), refused)
+    left, right = (free(nodes[~index.too_little[nodes]]) for nodes in (left, right))
+    rows += _suggestions(index, left, right, refused)
 
     in_rows = {node for row in rows for node in row.nodes}
     for row in rejected:

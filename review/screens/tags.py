@@ -68,6 +68,8 @@ class Facts:
         for fact in self.of(node, Kind.OUTCOME):
             primary = self.people.get(fact.other)
             tags.append((f"duplicate of {primary.source_id}" if primary else fact.wording, "info"))
+        if self.statuses.index.too_little[node]:
+            tags.append(("too little to identify", "warn"))
         if self.people[node].corrected:
             tags.append(("changed since the run", "warn"))
         return tags

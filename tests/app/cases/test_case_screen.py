@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from review.screens.question_limit import MOST_QUESTIONS
 from review.services.workflow.loading import add_file
 from tests.screens import PAIRS, words
 
@@ -157,3 +158,26 @@ def test_a_mangled_address_is_no_fault(town, clerk_client, query):
 def test_an_unknown_household_is_said_to_be_so(town, clerk_client):
     assert "not in the adopted run" in clerk_client.get(town.url("case", 12)).text
     assert clerk_client.get(town.url("case", "9" * 19)).status_code == 404
+
+
+def test_a_page_asks_a_bounded_number_of_questions_and_the_rest_come_round(town, carl, clerk):
+    size = MOST_QUESTIONS + 20
+    for side, letter in (("census", "c"), ("survey", "s")):
+        town.add(side, *(f"{letter}d{n},DORM,ANN,LEE,20,1 HALL RD,3" for n in range(size)))
+    town.run(*PAIRS, *(f"sd{n} cd{n} {4 - n / 100}" for n in range(size)))
+    screen = carl.open("sd0")
+    assert {key for key in screen.rows if "sd" in key} == {
+        f"sd{n} cd{n}" for n in range(MOST_QUESTIONS)
+    }
+    assert "will come round again: 20" in screen.text
+    town.label(clerk, "sd0", "cd0")
+    assert f"sd{MOST_QUESTIONS} cd{MOST_QUESTIONS}" in carl.open("sd0").rows
+
+
+def test_records_that_are_set_aside_are_marked_and_not_paired(town, carl):
+    for side, letter in (("census", "c"), ("survey", "s")):
+        town.add(side, *(f"{letter}d{n},HOME,RESIDENT,ABBEY,80,1 HALL RD,3" for n in range(3)))
+    town.run(*PAIRS, "sd0 cd0 3", set_aside=("sd1", "sd2", "cd1", "cd2"))
+    screen = carl.open("sd0")
+    assert [key for key in screen.rows if "sd" in key and "cd" in key] == ["sd0 cd0"]
+    assert "too little to identify" in screen.text

@@ -77,7 +77,7 @@ class Office:
         person.update(values) if values else people.remove(person)
         self.upload(self.side(record))
 
-    def run(self, *pairs, adopt=True, duplicates=None):
+    def run(self, *pairs, adopt=True, duplicates=None, set_aside=()):
         """Each pair is "s1 c1 9": assigned, unless "rival" or "tie" follows."""
         current = {f"{side}_file": versions.current_file(self.project, side) for side in SIDES}
         run = self.project.runs.create(
@@ -96,6 +96,7 @@ class Office:
                 "id": [person["id"] for person in people],
                 "household": [zlib.crc32(person["household"].encode()) for person in people],
                 "duplicate_of": pa.array(repeats, pa.int32()),
+                "set_aside": pa.array([int(p["id"] in set_aside) for p in people], pa.int8()),
             } | {
                 name: pa.array([person[name] or None for person in people]).dictionary_encode()
                 for name in COLUMNS[2:]
