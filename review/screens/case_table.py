@@ -199,6 +199,8 @@ class CaseTable:
         stored = self.index.pairs_between([r.left for r in rows], [r.right for r in rows])
         for row, pair in zip(rows, stored.tolist(), strict=True):
             row.weight = None if pair == MISSING else float(self.index.weight[pair])
+            if pair != MISSING and self.index.ruling[pair] and row.state == State.LINK:
+                row.remark = row.remark or "By rule"
         return rows
 
     def _duplicates(self, members: Nodes) -> list[Section]:

@@ -27,7 +27,7 @@ RULES = {
         files files-progress upload upload-piece upload-options accept-uploads discard-upload
         archive download-archive restored
         setup setup-check setup-date-order setup-census setup-survey setup-values setup-blocking
-        setup-keys setup-method setup-reset download-spec load-spec
+        setup-keys setup-rules setup-method setup-reset download-spec load-spec
         job cancel-job runs start-run run adopt-run run-changes model run-model compare-methods
         dashboard void-clerk contradictions follow-up follow-up-list
         drop-reviews answer-import take-back-import

@@ -39,6 +39,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     keys: dict[str, str] = {}
     notes: tuple[str, ...] = ()
     blocking_problem: str = ""
+    rule_counts: tuple[int, ...] = ()
     proposed_keys: tuple[Field, ...] = ()
 
     @property
@@ -135,7 +136,12 @@ def _with_blocking(check: Check, census: SourceTable, survey: SourceTable) -> Ch
         check = replace(check, blocking_problem=str(error), notes=check.profile.notes)
     else:
         return replace(
-            check, spec=found.spec, counts=found.counts, keys=found.keys, notes=found.notes
+            check,
+            spec=found.spec,
+            counts=found.counts,
+            keys=found.keys,
+            notes=found.notes,
+            rule_counts=found.rule_counts,
         )
     # The page still needs the keys on offer, so that the faulty pass can be mended.
     try:

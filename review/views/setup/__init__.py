@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from review.views.setup import columns, keys, method, pairing, passes, summary
+from review.views.setup import columns, keys, method, pairing, passes, rules, summary
 
 urlpatterns = [
     path("setup/", summary.summary, name="setup"),
@@ -13,6 +13,7 @@ urlpatterns = [
     path("setup/keys/", keys.keys, name="setup-keys"),
     path("setup/values/", pairing.pairing, name="setup-values"),
     path("setup/blocking/", passes.passes, name="setup-blocking"),
+    path("setup/rules/", rules.rules, name="setup-rules"),
     path("setup/method/", method.method, name="setup-method"),
     path("setup/spec/", method.download_spec, name="download-spec"),
     path("setup/spec/load/", method.load_spec, name="load-spec"),

@@ -21,6 +21,7 @@ TABS = {
     "setup-census": "Census columns",
     "setup-survey": "Survey columns",
     "setup-blocking": "Blocking",
+    "setup-rules": "Rules",
     "setup-method": "Method and spec",
 }
 ROLE_LABELS = {role: in_words(role.value).capitalize() for role in Role} | {
