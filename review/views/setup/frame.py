@@ -18,6 +18,7 @@ View = Callable[..., HttpResponse]
 
 TABS = {
     "setup": "Summary",
+    "setup-keys": "Keys",
     "setup-census": "Census columns",
     "setup-survey": "Survey columns",
     "setup-blocking": "Blocking",
