@@ -50,6 +50,9 @@ def parser() -> Parser:
             "--out", type=Path, required=True, help="the file to write; its ending sets the format"
         )
     link.add_argument("--method", choices=get_args(MethodName), help="default: household")
+    link.add_argument(
+        "--all-rows", action="store_true", help="give every row of a linked person their link"
+    )
     link.add_argument("--with-fields", action="store_true", help="add both files' own columns")
     link.add_argument(
         "--save-spec", type=Path, metavar="FILE", help="write the spec, even if the run is refused"
@@ -165,7 +168,7 @@ def _link(arguments: argparse.Namespace) -> None:
     # Handing the tables over lets the engine free them once they are standardised.
     result = link(tables.pop(0), tables.pop(), spec, labels, details=False, progress=_show_progress)
     _show_progress("Writing", 0, 1)
-    report, table = result.report, decisions_table(result)
+    report, table = result.report, decisions_table(result, all_rows=arguments.all_rows)
     if arguments.save_spec:
         write_bytes(report.spec.to_json(), arguments.save_spec)
     if arguments.with_fields:

@@ -8,9 +8,10 @@ import pyarrow as pa
 
 from linkage.accuracy.truth import Truth, precision_recall, read_truth
 from linkage.core.arrays import Flags, Ints
+from linkage.core.stage import Progress
 from linkage.joining import as_people
 from linkage.methods.published.catalogue import DESCRIPTIONS, STRATEGIES
-from linkage.pipeline import Progress, link
+from linkage.pipeline import link
 from linkage.prepare import ids_of, with_fields_proposed
 from linkage.reading import Readable, as_table
 from linkage.results import Result

@@ -4,7 +4,8 @@ Fellegi and Sunter's (1969) method gives each pair of a census record and a surv
 weight: the log of how much likelier its agreements are for one person than for two.
 
 1. Prepare (prepare.py). Propose each column's role, standardise the values, and sort both files
-   by household and content, so that the order of their rows changes nothing.
+   by household and content, so that the order of their rows changes nothing. Find each file's
+   duplicates (duplicates/), and set the sure copies aside, so that a person is linked once.
 2. Plan and block (blocking/). There are too many pairs to compare, so choose a few passes, and
    take only the pairs that agree on every key of one of them.
 3. Fit (methods/). Estimate by EM, on a sample, how often each field agrees among matches (m) and
@@ -21,15 +22,14 @@ weight: the log of how much likelier its agreements are for one person than for 
 LOWER is a non-link, and one between them is a possible link, which goes to a clerk.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import pyarrow as pa
 
 from linkage import stages
 from linkage.blocking import keys
 from linkage.blocking.blocks import block, refuse_if_too_many
+from linkage.core.stage import Progress, run_stages
 from linkage.core.store import MemoryStore
 from linkage.core.threads import in_threads
 from linkage.joining import People, as_people
@@ -37,9 +37,6 @@ from linkage.prepare import prepare
 from linkage.results import Result
 from linkage.rules.conditions import count_pairs
 from linkage.spec import Pass, Spec
-
-Progress = Callable[[str, int, int], None]
-"""Called with a step's name, how many of its parts are done, and how many it has."""
 
 
 def link(
@@ -68,14 +65,7 @@ def link(
     )
     del census, survey
     pa.default_memory_pool().release_unused()
-
-    def run(stage: stages.Stage, parts: int, part: int) -> None:
-        progress(stage.label, part, parts)
-        stage.run(store, part)
-
-    for stage in stages.STAGES:
-        parts = stage.parts(store)
-        in_threads(partial(run, stage, parts), range(parts))
+    run_stages(stages.STAGES, store, progress)
     return stages.result(store)
 
 

@@ -105,12 +105,15 @@ class Result(Sided[pa.Table]):
     `census` and `survey` have one row for each input row, in input order:
         id                      string, the source id or row number
         household               int64, the same for the same household in every run
-        duplicate_of            int32 row of a likely duplicate in the same file, or -1
-        set_aside               int8 `SetAside`; a copy's `duplicate_of` is the row that was kept
+        duplicate_of            int32 row of the record of the same file that it repeats, or -1
+        set_aside               int8 `SetAside`; COPY marks a sure duplicate, and any other record
+                                with a `duplicate_of` is a doubtful one
+        copies                  int32, how many other records of the file are surely this person
+        ruled_apart             bool, a copy that a rule keeps from its person's assigned partner
         cluster, first_name, last_name, address, age
                                 standardised dictionary strings, null where blank
 
-    `levels`, `parts` and all record columns but `id`, `duplicate_of` and `set_aside` are there
+    `levels`, `parts` and the records' household and standardised values are there
     only if the run was asked for details.
     """
 

@@ -5,7 +5,6 @@ share them. How work is cut into parts depends on the files alone.
 """
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -21,24 +20,15 @@ from linkage.checks import probe
 from linkage.core.arrays import Floats, Ints, Positions
 from linkage.core.pairs import Pairs, merge
 from linkage.core.sides import SIDES, BySide
+from linkage.core.stage import EXPLAINED_AT_ONCE, Stage, shard_count
 from linkage.core.store import Store, fetch, keep
+from linkage.duplicates import in_link
 from linkage.methods.model import Model, model_class
 from linkage.prepare import Prepared, prepare
 from linkage.reading import SourceTable
 from linkage.results import Report, Result
 from linkage.rules.rulings import Rulebook
 from linkage.spec import Pass, Spec
-
-SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 16, 7_000, 250_000
-EXPLAINED_AT_ONCE = 200_000
-
-
-@dataclass(frozen=True)
-class Stage:
-    name: str
-    label: str
-    run: Callable[[Store, int], None]
-    parts: Callable[[Store], int] = lambda store: 1
 
 
 @dataclass(frozen=True)
@@ -72,17 +62,18 @@ def begin(
     details: bool = True,
 ) -> None:
     """Standardise the files. `labels` has the columns census_row, survey_row and match."""
-    keep(store, "prepared", prepare(census, survey, spec))
+    keep(store, "read", prepare(census, survey, spec))
     known = Pairs.of(np.empty(0, int), np.empty(0, int)).having(match=np.empty(0, bool))
     if labels is not None and len(labels):
-        records = _prepared(store).records
+        records = fetch(store, "read", Prepared).records
         rows = (records[side].positions()[labels[f"{side}_row"].to_numpy()] for side in SIDES)
         known = Pairs.of(*rows).having(match=labels["match"].to_numpy())
         known = known.take((known.census >= 0) & (known.survey >= 0))
-    keep(store, "request", RunOptions(merge([known]), details))
+    keep(store, "request", RunOptions(known, details))
 
 
 def _prepared(store: Store) -> Prepared:
+    """The files with one record for each person. Under "read", they still have their copies."""
     return fetch(store, "prepared", Prepared)
 
 
@@ -95,7 +86,7 @@ def _model(store: Store) -> Model:
 
 
 def _plan(store: Store, _: int) -> None:
-    prepared = _prepared(store)
+    prepared = fetch(store, "read", Prepared)
     spec = with_passes(prepared)
     by_default = spec.method == probe.REFEREE and not prepared.spec.passes
     referee = model_class(probe.REFEREE)
@@ -115,6 +106,20 @@ def with_passes(prepared: Prepared) -> Spec:
     return msgspec.structs.replace(spec, passes=tuple(sorted(passes, key=lambda p: p.leftover)))
 
 
+def _group(store: Store, number: int) -> None:
+    passes = [each for each in _planned(store)[1] if not each.leftover]
+    copies = in_link.find_copies(fetch(store, "read", Prepared), passes, SIDES[number])
+    keep(store, f"copies-{SIDES[number]}", copies)
+
+
+def _set_copies_aside(store: Store, _: int) -> None:
+    copies = BySide.of(lambda side: fetch(store, f"copies-{side}", in_link.Copies))
+    prepared, likely = in_link.with_copies_aside(fetch(store, "read", Prepared), copies)
+    keep(store, "prepared", prepared)
+    keep(store, "likely", (likely.census, likely.survey))
+    keep(store, "labels", in_link.of_people(fetch(store, "request", RunOptions).labels, copies))
+
+
 def _ordinary_passes(store: Store) -> int:
     return sum(not blocking_pass.leftover for blocking_pass in _planned(store)[0].passes)
 
@@ -128,15 +133,14 @@ def _block(store: Store, number: int) -> None:
 
 
 def _fit(store: Store, _: int) -> None:
-    records, labels = _prepared(store).records, fetch(store, "request", RunOptions).labels
+    records, labels = _prepared(store).records, fetch(store, "labels", Pairs)
     spec, model, probed = probe.fit_and_probe(records, *_planned(store), labels)
     for name, value in (("spec", spec), ("model", model), ("probe", probed)):
         keep(store, name, value)
 
 
 def _shard_count(store: Store) -> int:
-    size = len(_prepared(store).records.survey)
-    return -(-size // int(np.clip(size // SHARDS + 1, SMALLEST_SHARD, LARGEST_SHARD)))
+    return shard_count(len(_prepared(store).records.survey))
 
 
 def _weigh_shard(store: Store, blocked: SurveyBlocks, shard: int) -> Found:
@@ -175,8 +179,9 @@ def _resolve(store: Store, _: int) -> None:
     rules = Rulebook(prepared.conditions, records)
     pairs = rules.with_found(model, merge([found.pairs for found in scored + widened]))
     pairs = model.resolve(records, pairs, rules)
-    duplicates = model.duplicates(records, spec, pairs)
-    pairs = rules.overrule(reporting.finalise(pairs, duplicates, rules))
+    duplicates = in_link.doubtful_copies(BySide(*fetch(store, "likely", tuple[Ints, Ints])), pairs)
+    involved = BySide.of(lambda side: in_link.either_way(duplicates[side]))
+    pairs = rules.overrule(reporting.finalise(pairs, involved, rules))
     compared = [
         sum(int(found.compared[number]) for found in (widened if each.leftover else scored))
         for number, each in enumerate(spec.passes)
@@ -200,6 +205,8 @@ def _explain(store: Store, part: int) -> None:
 
 STAGES = (
     Stage("plan", "Choosing blocking passes", _plan),
+    Stage("group", "Finding each file's duplicates", _group, lambda store: len(SIDES)),
+    Stage("settle", "Setting the sure copies aside", _set_copies_aside),
     Stage("block", "Blocking", _block, lambda store: max(1, _ordinary_passes(store))),
     Stage("fit", "Estimating the model", _fit),
     Stage("score", "Scoring pairs", _score, _shard_count),
@@ -217,8 +224,7 @@ def result(store: Store) -> Result:
         fetch(store, f"explained-{part}", tuple[Ints, Floats])
         for part in range(_explained_parts(store))
     ]
-    census, survey = reporting.record_tables(
-        prepared, BySide(*resolved.duplicates), bool(explained)
-    )
+    tables = reporting.record_tables(prepared, BySide(*resolved.duplicates), bool(explained))
     pairs = reporting.pair_table(prepared.records, resolved.pairs, explained)
-    return Result(resolved.report, pairs, census, survey)
+    files = in_link.with_copies_counted(BySide(*tables), pairs, prepared.conditions)
+    return Result(resolved.report, pairs, files.census, files.survey)

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from linkage.core.arrays import MISSING, Flags, Ints
-from linkage.core.sides import SIDES, BySide, Side
-from linkage.results import Cutoffs, Result
+from linkage.core.arrays import MISSING, Flags, Ints, Rows
+from linkage.core.sides import SIDES, BySide, Side, opposite
+from linkage.results import Cutoffs, Result, SetAside
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,7 +91,9 @@ def decisions_file(pairs: pa.Table, records: BySide[pa.Table]) -> pa.Table:
     return pa.table(columns | {name: table[name] for name in ROW_COLUMNS})
 
 
-def decisions_table(result: Result, cutoffs: Cutoffs | None = None) -> pa.Table:
+def decisions_table(
+    result: Result, cutoffs: Cutoffs | None = None, all_rows: bool = False
+) -> pa.Table:
     """The decisions file of a run that no clerk has reviewed, by falling weight."""
     cutoffs = cutoffs or result.report.cutoffs
     statuses = decide(result.pairs, cutoffs)
@@ -109,7 +112,35 @@ def decisions_table(result: Result, cutoffs: Cutoffs | None = None) -> pa.Table:
         return pa.table({"id": file["id"], "duplicate_of_{side}_id": duplicates} | unpaired)
 
     decided = _by_computer(statuses[kept], ruled[kept])
-    return decisions_file(pa.table(pairs | decided), BySide.of(records))
+    table = decisions_file(pa.table(pairs | decided), BySide.of(records))
+    return with_all_rows(table, BySide.of(lambda s: sure_copies(result[s]))) if all_rows else table
+
+
+def with_all_rows(table: pa.Table, standing: BySide[Rows]) -> pa.Table:
+    """A decisions file in which each copy has the link of the record that stands for it.
+
+    `standing` has that record for each row that is a copy, and otherwise MISSING. The copy keeps
+    its own place in the file, and the columns of its own side.
+    """
+    for side in SIDES:
+        rows = table[f"{side}_row"].fill_null(MISSING).to_numpy()
+        linked = pc.equal(table["decision"], "link")
+        link_of = np.full(len(standing[side]) + 1, MISSING)
+        links = np.flatnonzero(linked)[::-1]
+        link_of[rows[links]] = links
+        source = link_of[np.append(standing[side], MISSING)[rows]]
+        alone = np.asarray(table[f"{opposite(side)}_row"].is_null())
+        source = np.where(alone & (source >= 0), source, np.arange(len(table)))
+        names = table.column_names
+        columns = [table[n] if side in n.split("_") else table[n].take(source) for n in names]
+        table = pa.table(columns, names)
+    return table
+
+
+def sure_copies(file: pa.Table) -> Rows:
+    """For `with_all_rows`, from one of a result's record tables."""
+    sure = file["set_aside"].to_numpy() == SetAside.COPY.value
+    return np.where(sure & ~file["ruled_apart"].to_numpy(), file["duplicate_of"], MISSING)
 
 
 def nullable(indices: Ints) -> pa.Array:
@@ -124,8 +155,13 @@ def _by_computer(statuses: Ints, ruled: Flags) -> dict[str, pa.Array]:
     }
 
 
-def decisions(result: Result, cutoffs: Cutoffs | None = None) -> "pd.DataFrame":
-    """The decisions file as a DataFrame, at the proposed cutoffs or those given."""
-    table = decisions_table(result, cutoffs).drop_columns(ROW_COLUMNS)
+def decisions(
+    result: Result, cutoffs: Cutoffs | None = None, all_rows: bool = False
+) -> "pd.DataFrame":
+    """The decisions file as a DataFrame, at the proposed cutoffs or those given.
+
+    With `all_rows`, each sure copy of a linked person has that person's link.
+    """
+    table = decisions_table(result, cutoffs, all_rows).drop_columns(ROW_COLUMNS)
     texts = [name for name in table.column_names if name not in ("weight", "probability")]
     return table.to_pandas().astype(dict.fromkeys(texts, "string")).fillna(dict.fromkeys(texts, ""))

@@ -3,10 +3,9 @@
 from importlib import import_module
 from typing import Protocol, Self
 
-from linkage.core.arrays import Flags, Floats, Ints, Positions
+from linkage.core.arrays import Flags, Floats, Ints
 from linkage.core.pairs import Pairs
 from linkage.core.records import Records
-from linkage.core.sides import BySide
 from linkage.results import Cutoffs, Fit
 from linkage.spec import MethodName, Pass, Spec
 
@@ -57,9 +56,6 @@ class Model(Protocol):
         The outcome has the facts `weight`, `own_weight`, `probability`, `assigned` and
         `needs_review`, as `Result.pairs` describes them.
         """
-
-    def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> BySide[Positions]:
-        """For each census record and each survey record, a likely duplicate or -1."""
 
     def cutoffs(self, pairs: Pairs, spec: Spec) -> tuple[Cutoffs, tuple[str, ...]]:
         """The cutoffs to propose for the resolved pairs, and any notes on them."""

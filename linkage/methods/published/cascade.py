@@ -13,10 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.blocking.keys import describe, key_values, label
-from linkage.core.arrays import MISSING, Flags, Floats, Ints, Positions, packed
+from linkage.core.arrays import MISSING, Flags, Floats, Ints, packed
 from linkage.core.pairs import Pairs
 from linkage.core.records import Records
-from linkage.core.sides import BySide
 from linkage.deciding.cutoffs import probability_of
 from linkage.methods.model import Known
 from linkage.methods.published import cascade_passes
@@ -100,10 +99,6 @@ class CascadeModel(msgspec.Struct, frozen=True):
             assigned=assigned,
             needs_review=conflict | (assigned & pairs.facts["contradicted"]),
         )
-
-    def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> BySide[Positions]:
-        """No duplicates: the cascade sends them to clerks as conflicts."""
-        return BySide.of(lambda side: np.full(len(records[side]), MISSING))
 
     def cutoffs(self, pairs: Pairs, spec: Spec) -> tuple[Cutoffs, tuple[str, ...]]:
         return self._cutoffs, ()

@@ -6,10 +6,9 @@ import msgspec
 import numpy as np
 
 from linkage.blocking.weighing import weigh_candidates
-from linkage.core.arrays import MISSING, Flags, Floats, Ints, Positions
+from linkage.core.arrays import Flags, Floats, Ints
 from linkage.core.pairs import Pairs, merge
 from linkage.core.records import Records
-from linkage.core.sides import BySide
 from linkage.deciding.assign import best_assignment
 from linkage.methods.model import Known
 from linkage.methods.published import passes
@@ -80,10 +79,6 @@ class StrategyModel(msgspec.Struct, frozen=True):
             assigned=assigned,
             needs_review=tied,
         ).take(~outdone)
-
-    def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> BySide[Positions]:
-        """No duplicates: the published methods look for none, and exact copies show as ties."""
-        return BySide.of(lambda side: np.full(len(records[side]), MISSING))
 
     def cutoffs(self, pairs: Pairs, spec: Spec) -> tuple[Cutoffs, tuple[str, ...]]:
         return propose_cutoffs(pairs, spec, self.weigher, self.labels, self.chance_pairs)

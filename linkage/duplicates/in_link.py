@@ -1,0 +1,195 @@
+"""Duplicates within each file of a link, whatever its method.
+
+Each file is grouped first. A sure copy is set aside, so that its person is linked once, through
+the record that stands. Doubtful copies all take part, and are flagged for clerks.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from linkage.blocking.blocks import block, candidates
+from linkage.checks.set_aside import AsideRows
+from linkage.core.arrays import MISSING, Flags, Floats, Ints, Positions
+from linkage.core.pairs import Pairs, merge
+from linkage.core.records import Records
+from linkage.core.sides import SIDES, BySide, Side, opposite
+from linkage.core.stage import run_stages
+from linkage.core.store import MemoryStore, fetch, keep
+from linkage.duplicates import reporting, stages
+from linkage.duplicates.files import Stacked
+from linkage.duplicates.groups import connected, first_of_each, only
+from linkage.prepare import Prepared
+from linkage.results import SetAside
+from linkage.rules.conditions import Condition
+from linkage.spec import Pass
+
+SMALL_BLOCK = 3  # A survey record's block of so few census records holds real candidates.
+WHOLE_CENSUS = 1.5  # A census up to this many times the survey's size is searched whole.
+MOST_LOOKED_AT = 50  # In a larger block, a record's partner is not looked for.
+LIKELY = 0.5  # A less probable copy is not worth a clerk's look.
+TOLD_APART = 0.999
+MANY_COPIES = 0.05  # With this share of copies, a file has several rows a person by design.
+
+
+@dataclass(frozen=True)
+class Copies:
+    """By position: the record that stands for each, and a label that likely copies share."""
+
+    standing: Positions
+    likely: Ints
+
+
+def find_copies(prepared: Prepared, passes: Sequence[Pass], side: Side) -> Copies:
+    """Group one file. `passes` are ordinary ones that link it to the other."""
+    records, size = prepared.records, len(prepared.records[side])
+    # Rules speak of a census record and a survey record, and so do the spec's passes.
+    spec = msgspec.structs.replace(prepared.spec, passes=())
+    alone = replace(prepared, spec=spec, records=records.against_itself(side), conditions=())
+    stacked = Stacked(alone, np.zeros(len(prepared.listed[side]), np.int8), (side,))
+    store = MemoryStore()
+    keep(store, "request", stages.Request(stacked, _sought(records, passes, side), False, True))
+    run_stages(stages.SEARCH, store)
+    pairs = fetch(store, "resolved", Pairs)
+    group = reporting.sure_groups(size, pairs, reporting.cutoffs(pairs, spec))
+    likely = pairs.take(pairs.facts["assigned"] & (pairs.facts["probability"] > LIKELY))
+    return Copies(
+        _standing(records, passes, side, group), connected(size, likely.census, likely.survey)
+    )
+
+
+def _sought(records: Records, passes: Sequence[Pass], side: Side) -> Flags:
+    """The records whose copies matter: the survey's, and those of its clusters and candidates."""
+    if side == "survey" or len(records.census) <= WHOLE_CENSUS * len(records.survey):
+        return np.ones(len(records[side]), bool)
+    sought = np.zeros(len(records.census), bool)
+    if cluster := records.columns.get("cluster"):
+        sought |= np.append(cluster.counts("survey") > 0, False)[cluster.census]
+    for each in passes:
+        blocks = block(records, each.keys)
+        for place in range(SMALL_BLOCK):
+            small = (place < blocks.size) & (blocks.size <= SMALL_BLOCK)
+            sought[blocks.census[blocks.start[small] + place]] = True
+    return sought
+
+
+def _standing(records: Records, passes: Sequence[Pass], side: Side, group: Ints) -> Positions:
+    """Each person's record that is most like one of the other file, keeping households whole."""
+    members = np.flatnonzero(np.bincount(group)[group] > 1)
+    if not len(members):
+        return group.astype(np.int32)
+    likeness, household = _likeness(records, passes, side, members), records[side].household
+    totals, counts = (
+        np.bincount(household[members], w, len(group)) for w in (likeness[members], None)
+    )
+    at_home = (totals / np.maximum(counts, 1))[household]
+    filled = np.zeros(len(group), np.int32)
+    for column in records.columns.values():
+        filled[members] += column[side][members] >= 0
+    return first_of_each(group, -at_home, -likeness, -filled)
+
+
+def _likeness(records: Records, passes: Sequence[Pass], side: Side, members: Positions) -> Floats:
+    """For the `members` among a file's records, the most fields shared with one of the other."""
+    chosen = (members, None) if side == "census" else (None, members)
+    blocks = [block(records, each.keys, *chosen) for each in passes]
+    blocks = [replace(each, size=each.size * (each.size <= MOST_LOOKED_AT)) for each in blocks]
+    survey = members if side == "survey" else np.arange(len(records.survey))
+    likeness = np.zeros(len(records[side]))
+    for pairs in candidates(blocks, survey, len(records.census)):
+        shared = np.zeros(len(pairs))
+        for column in records.columns.values():
+            codes = column.census[pairs.census]
+            shared += (codes == column.survey[pairs.survey]) & (codes >= 0)
+        np.maximum.at(likeness, pairs[side], shared)
+    return likeness
+
+
+def with_copies_aside(prepared: Prepared, copies: BySide[Copies]) -> tuple[Prepared, BySide[Ints]]:
+    """The files with one record for each person, and those records' labels of likely copies."""
+    kept = BySide.of(lambda s: np.flatnonzero(np.bincount(copies[s].standing)))
+    aside, notes = [], []
+    for side, before in zip(SIDES, prepared.aside, strict=True):
+        rows = prepared.records[side].rows
+        stands = np.append(np.arange(len(prepared.listed[side])), MISSING).astype(np.int32)
+        stands[rows] = rows[copies[side].standing]
+        new = rows[stands[rows] != rows]
+        reason = np.append(before.reason, np.full(len(new), SetAside.COPY, np.int8))
+        copy_of = stands[np.append(before.copy_of, new)]
+        aside.append(AsideRows(np.append(before.rows, new), reason, copy_of))
+        notes += _notes(side, copy_of[reason == SetAside.COPY], len(rows)) if len(new) else []
+    prepared = replace(
+        prepared,
+        records=only(prepared.records, kept) if notes else prepared.records,
+        aside=(aside[0], aside[1]),
+        notes=(*prepared.notes, *notes),
+    )
+    return prepared, BySide.of(lambda side: copies[side].likely[kept[side]])
+
+
+def of_people(labels: Pairs, copies: BySide[Copies]) -> Pairs:
+    """Labels of records, moved to the records that stand. A match outranks a non-match."""
+    labels = labels.take(np.argsort(~labels.facts["match"], kind="stable"))
+    ends = (np.unique(copies[s].standing, return_inverse=True)[1][labels[s]] for s in SIDES)
+    return merge([Pairs.of(*ends).having(**labels.facts)]) if len(labels) else labels
+
+
+def _notes(side: Side, originals: Ints, size: int) -> list[str]:
+    people, copies = len(np.unique(originals)), len(originals)
+    note = (
+        f"The {side} repeats {people:,} {'person' if people == 1 else 'people'}, in {copies:,} "
+        f"further record{'s' * (copies > 1)}. Each person is linked once."
+    )
+    advice = " To give every row its person's partner, ask for all rows (--all-rows)."
+    return [note + advice * (copies > MANY_COPIES * size)]
+
+
+def doubtful_copies(likely: BySide[Ints], pairs: Pairs) -> BySide[Positions]:
+    """For each record, the one that it may repeat or -1. That one is the likeliest to be linked.
+
+    Two records that surely link to two different people are not copies.
+    """
+
+    def of(side: Side) -> Positions:
+        size, probability = len(likely[side]), pairs.facts["probability"]
+        chance = np.bincount(pairs[side], probability * pairs.facts["assigned"], size)
+        primary = first_of_each(likely[side], -chance)
+        sure, partner = pairs.take(probability > TOLD_APART), np.full(size, MISSING)
+        partner[sure[side]] = likely[opposite(side)][sure[opposite(side)]]
+        apart = (np.minimum(partner, partner[primary]) >= 0) & (partner != partner[primary])
+        return np.where(apart | (primary == np.arange(size)), MISSING, primary).astype(np.int32)
+
+    return BySide.of(of)
+
+
+def with_copies_counted(
+    tables: BySide[pa.Table], pairs: pa.Table, conditions: Sequence[Condition]
+) -> BySide[pa.Table]:
+    """A result's record tables with the columns `copies` and `ruled_apart`."""
+    assigned = pairs.filter(pairs["assigned"])
+    barring = [each for each in conditions if each.rule.then != "link"]
+
+    def of(side: Side) -> pa.Table:
+        table, other = tables[side], opposite(side)
+        sure = table["set_aside"].to_numpy() == SetAside.COPY.value
+        standing = np.where(sure, table["duplicate_of"].to_numpy(), np.arange(len(table)))
+        partner, apart = np.full(len(table), MISSING), np.zeros(len(table), bool)
+        partner[assigned[f"{side}_row"].to_numpy()] = assigned[f"{other}_row"].to_numpy()
+        copies = np.flatnonzero(sure & (partner[standing] >= 0))
+        ends = {side: copies, other: partner[standing[copies]]}
+        for each in barring:
+            apart[copies] |= each.holds(ends["census"], ends["survey"])
+        counts = (np.bincount(standing)[standing] - 1).astype(np.int32)
+        return table.append_column("copies", [counts]).append_column("ruled_apart", [apart])
+
+    return BySide.of(of)
+
+
+def either_way(copy_of: Positions) -> Positions:
+    """`copy_of`, with each record that is repeated naming one of its copies."""
+    both, copies = copy_of.copy(), np.flatnonzero(copy_of >= 0)
+    both[copy_of[copies]] = copies
+    return both
