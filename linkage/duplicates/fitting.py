@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -33,11 +34,26 @@ from linkage.spec import Pass
 
 FIRST_SAMPLE = 3_000
 ENOUGH_MATCHES = 12_000  # More would hardly change the estimates.
-ROUNDS = (3, 40)
-"""The most EM steps on the first sample, and then on one that is sized by what the first found."""
 USUAL_COPIES = 0.05  # Copies for each record, before fitting.
 USUAL_SAME_FILE = -3.0  # Before fitting, a file is taken to repeat people far less than two do.
-WIDEST_PASS = 25  # A leftover pass with more pairs for each record is left out of the fit.
+
+
+class Effort(NamedTuple):
+    """The most records sampled, the most EM steps in each round, and the background's thinning.
+
+    The first round has FIRST_SAMPLE records, and what it finds sizes the second. A leftover
+    pass with more than `widest_pass` pairs for each record is left out of the fit.
+    """
+
+    sample: int
+    steps: tuple[int, int]
+    thinning: int
+    widest_pass: float
+
+
+FULL = Effort(fitting.SAMPLE, (3, 40), 1, 25)
+THRIFTY = Effort(6_000, (1, 4), 3, 4)
+"""For a link's file with few copies, where there is little to learn beyond their rate."""
 
 
 @dataclass(frozen=True)
@@ -50,14 +66,16 @@ class Learnt:
     matches: Floats
 
 
-def fit(itself: Records, files: Ints, passes: tuple[Pass, ...], most: int) -> Learnt:
-    """Fit on up to `most` records. `files` has each record's file."""
+def fit(itself: Records, files: Ints, passes: tuple[Pass, ...], thrifty: bool) -> Learnt:
+    """Fit the model. `files` has each record's file."""
     copies = starting.plain_copies(itself)
     comparisons = frozen(starting.comparisons_within(itself, copies), Comparisons)
     sample = first = itself.sample(FIRST_SAMPLE)
     background = draw_background(itself, comparisons, first)
     same = (background.census == background.survey) | starting.plainly_one(itself, background)
-    background = background.take(~same)
+    effort = THRIFTY if thrifty and copies < starting.FEW_COPIES else FULL
+    background = background.take(~same).take(slice(0, None, effort.thinning))
+    background = background.having(stands_for=background.facts["stands_for"] * effort.thinning)
     compared = compare(itself, comparisons, background)
     guess = fitting.first_guess(itself, comparisons, background, compared)
     shift = guess.shift.copy()
@@ -68,8 +86,8 @@ def fit(itself: Records, files: Ints, passes: tuple[Pass, ...], most: int) -> Le
 
     changes: list[float] = []
     fitted = None
-    for wide, steps in enumerate(ROUNDS):
-        live, pairs = _candidates(itself, weigher, passes, sample, bool(wide))
+    for wide, steps in enumerate(effort.steps):
+        live, pairs = _candidates(itself, weigher, passes, sample, wide * effort.widest_pass)
         scaled = background.facts["stands_for"] * len(sample) / len(first)
         pool = _pool(itself, weigher, live, sample, background.having(stands_for=scaled), compared)
         for _ in range(steps):
@@ -81,20 +99,24 @@ def fit(itself: Records, files: Ints, passes: tuple[Pass, ...], most: int) -> Le
         yields = np.bincount(pool.pairs.found_by + 1, matches, len(passes) + 1)[1:] / len(sample)
         if not wide:
             wanted = ENOUGH_MATCHES * len(sample) / (matches.sum() + 1)
-            sample = itself.sample(int(np.clip(wanted, FIRST_SAMPLE, most)))
+            sample = itself.sample(int(np.clip(wanted, FIRST_SAMPLE, effort.sample)))
     assert fitted
     return Learnt(weigher, msgspec.structs.replace(fitted, changes=tuple(changes)), pairs, yields)
 
 
 def _candidates(
-    itself: Records, weigher: CopyWeigher, passes: tuple[Pass, ...], sample: Positions, wide: bool
+    itself: Records,
+    weigher: CopyWeigher,
+    passes: tuple[Pass, ...],
+    sample: Positions,
+    widest: float,
 ) -> tuple[Pairs, Floats]:
     """The sample's hopeful pairs, and each pass's pairs for each record."""
-    passes = tuple(each for each in passes if wide or not each.leftover)
+    passes = tuple(each for each in passes if widest or not each.leftover)
     blocks = in_threads(lambda each: block(itself, each.keys, survey=sample), passes)
     sizes = np.array([each.pairs / len(sample) for each in blocks])
     for each, found, size in zip(passes, blocks, sizes, strict=True):
-        if each.leftover and size > WIDEST_PASS:
+        if each.leftover and size > widest:
             found.size[:] = 0
         refuse_if_too_many(itself, each, found)
     parts = [SurveyBlocks(sample, blocks).part(number, 2) for number in range(2)]

@@ -29,13 +29,11 @@ from linkage.duplicates.people import Deduplication
 from linkage.duplicates.rulings import ruled
 from linkage.duplicates.search import propose_passes, search
 from linkage.duplicates.weigher import copies_elsewhere, in_order, with_households
-from linkage.methods.household.fitting import SAMPLE
 from linkage.reading import SourceTable
 from linkage.results import WEIGHT_DECIMALS, Report
 from linkage.rules.conditions import found_by_rules
 from linkage.spec import Pass, Spec
 
-THRIFTY_SAMPLE = 8_000
 CHEAP_PASS, LEAST_YIELD = 20_000, 0.0005
 """A thrifty search takes a pass with more pairs than this only if this share are new matches."""
 WIDE_PER_RECORD, WIDE_ALWAYS = 12, 3_000_000
@@ -91,8 +89,7 @@ def _fit(store: Store, _: int) -> None:
     itself, spec = request.stacked.prepared.records, request.stacked.prepared.spec
     passes = tuple(sorted(spec.passes or propose_passes(itself), key=lambda each: each.leftover))
     passes = (Pass(passes[0].keys), *passes[1:])
-    sample = THRIFTY_SAMPLE if request.thrifty else SAMPLE
-    learnt = fit(itself, request.stacked.files_by_position, passes, sample)
+    learnt = fit(itself, request.stacked.files_by_position, passes, request.thrifty)
     if request.thrifty:
         pays = learnt.matches > LEAST_YIELD * learnt.pairs
         pays |= learnt.pairs * request.sought.sum() < CHEAP_PASS

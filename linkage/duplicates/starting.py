@@ -88,6 +88,6 @@ def as_different_people(itself: Records, comparison: Comparison, chances: Chance
         limit[1::2] = 1
     if (share <= limit).all():
         return chances
-    held = np.minimum(share, limit)
-    scale = np.where(alike, held / share, (1 - held) / np.maximum(1 - share, 1e-12))
+    rest = chances.housemates[:, ~alike].sum(axis=1, keepdims=True)
+    scale = np.where(share <= limit, 1, np.where(alike, limit / share, (1 - limit) / rest))
     return replace(chances, housemates=chances.housemates * scale)

@@ -7,6 +7,8 @@ so moving a cutoff rewrites nothing. Beyond that:
 - A record is freed when a link or possible link of its own is rejected or suppressed. Its best
   remaining candidate that is unlinked, and reaches LOWER on its own weight, becomes a possible
   link, never a link, unless a rule bars it.
+- A sure copy is a duplicate until a clerk gives it a link or an outcome, or makes it a primary. It
+  then stands for its person, unless the record that stood has a link of its own.
 - A pair labelled unsure, or reopened, is a possible link whatever the cutoffs.
 """
 
@@ -17,10 +19,10 @@ import numpy as np
 from django.utils.functional import cached_property
 
 from linkage.core.arrays import MISSING, Flags, Floats, Ints
-from linkage.core.sides import Sided
+from linkage.core.sides import SIDES, Sided
 from linkage.deciding.rule import DECISIVE, Ruling, Status, decide, decided_by_rule
 from linkage.errors import InputError
-from linkage.results import Cutoffs
+from linkage.results import Cutoffs, SetAside
 from review.models import Project, Run
 from review.models.decisions import CLOSING_OUTCOMES, NOT_PEOPLE, OUTCOMES, Kind, Label
 from review.services.decisions.in_force import NONE, Entries, InForce, decisions_in_force
@@ -93,7 +95,7 @@ class Statuses:
         self.stored = index.pairs_between(labels.record, labels.other)
 
         matched = labels.label == Label.MATCH
-        closed = self.with_outcome(*Purpose.LINK.value)
+        closed = self.outcomes.record[np.isin(self.outcomes.label, Purpose.LINK.value)]
         # A link holds even if this run, being older than the files, has only one end of it.
         links = in_force.of_kind(Kind.PAIR, [Label.MATCH])
         settled = np.concatenate([index.nodes([links["record"], links["other"]]).ravel(), closed])
@@ -123,7 +125,27 @@ class Statuses:
         self.pair_statuses[self._next_candidates(touched[lost])] = POSSIBLE
 
     def with_outcome(self, *labels: Label) -> Nodes:
-        return self.outcomes.record[np.isin(self.outcomes.label, labels)]
+        """The nodes with one of these outcomes. The computer's sure copies are duplicates too."""
+        nodes = self.outcomes.record[np.isin(self.outcomes.label, labels)]
+        return np.append(nodes, self.copies[0]) if Label.DUPLICATE in labels else nodes
+
+    @cached_property
+    def copies(self) -> tuple[Nodes, Nodes]:
+        """The duplicates that the computer has settled, and the primary of each."""
+        (copy, stood), outcomes = _sure_copies(self.index), self.outcomes
+        if not len(copy):
+            return copy, stood
+        ruled = outcomes.label == Label.DUPLICATE
+        chosen = self.partner != MISSING
+        chosen[outcomes.other[ruled & (outcomes.other != MISSING)]] = True
+        stands = np.arange(self.index.size)
+        instead = chosen[copy] & ~chosen[stood]
+        stands[stood[instead]] = copy[instead]
+        stands[outcomes.record[ruled]] = outcomes.other[ruled]
+        members = np.append(copy, np.unique(stood[instead]))
+        primary = stands[np.append(stood, np.unique(stood[instead]))]
+        free = ~chosen[members] & ~np.isin(members, outcomes.record)
+        return members[free], primary[free]
 
     def needs_match(self, purpose: Purpose) -> Flags:
         """Whether each node has neither a link nor an outcome that excuses it from one."""
@@ -206,6 +228,15 @@ class PairStatuses(Sided[Nodes]):
         scores = np.full(len(self.stored), np.nan)
         scores[self.stored != MISSING] = values[self.stored[self.stored != MISSING]]
         return scores
+
+
+@cache.keep()
+def _sure_copies(index: RunIndex) -> tuple[Nodes, Nodes]:
+    """The copies that took no part in the run, and the node that stood for each."""
+    flagged, original = index.duplicates
+    reasons = np.concatenate([index.tables[side]["set_aside"] for side in SIDES])
+    sure = reasons[flagged] == SetAside.COPY.value
+    return flagged[sure], original[sure]
 
 
 @cache.keep(4)

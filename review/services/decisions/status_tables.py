@@ -61,9 +61,11 @@ def records_table(statuses: Statuses, side: Side) -> pa.Table:
     ]
     outcome = np.zeros(index.size, np.int32)
     outcome[outcomes.record] = np.arange(1, len(names) + 1)
-    encoded = pa.array(["", *names]).dictionary_encode()
+    copies, primaries = statuses.copies
+    outcome[copies] = len(names) + 1
+    encoded = pa.array(["", *names, Label.DUPLICATE.code]).dictionary_encode()
     primary = np.full(index.size, MISSING, np.int32)
-    primary[outcomes.record] = outcomes.other
+    primary[outcomes.record], primary[copies] = outcomes.other, primaries
     span = index.span(side)
     return pa.table(
         {

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from linkage.core.arrays import MISSING, Flags, Floats, Ints
 from linkage.core.sides import SIDES, Side
 from linkage.coverage.population import Census, Estimate, Survey, estimate_population
+from linkage.duplicates.in_link import either_way
 from linkage.errors import InputError
 from linkage.spec import Field
 from review.models.decisions import NOT_PEOPLE
@@ -129,7 +130,10 @@ def _surplus_copies(records: pa.Table, side: Side) -> Flags:
         twins = pc.index_in(twin.take(flagged), records[f"{side}_id"]).to_numpy()
         chance = np.nan_to_num(records["matched"].to_numpy())
         own, other = chance[flagged], chance[twins]
-        surplus[flagged] = (own < other) | ((own == other) & (flagged > twins))
+        # Runs of 0.1.0 flag each of two records as a copy of the other.
+        one_way = np.asarray(twin.take(twins).is_null())
+        surplus[flagged] = (own < other) | ((own == other) & (one_way | (flagged > twins)))
+        surplus[twins[one_way & (own > other)]] = True
         surplus &= np.asarray(pc.not_equal(records["decision"], "link"))
     return surplus
 
@@ -138,8 +142,9 @@ def _pooled(survey: pa.Table, surplus: Flags) -> Floats:
     """Each record's chance of a match. Two copies of one person share one chance between them."""
     matched = survey["matched"].to_numpy().copy()
     if surplus.any():
-        twins = pc.index_in(survey["duplicate_of_survey_id"].filter(surplus), survey["survey_id"])
-        np.add.at(matched, twins.to_numpy(), np.nan_to_num(matched[surplus]))
+        named = pc.index_in(survey["duplicate_of_survey_id"], survey["survey_id"])
+        twins = either_way(named.fill_null(MISSING).to_numpy())[surplus]
+        np.add.at(matched, twins, np.nan_to_num(matched[surplus]))
     return matched.clip(max=1)
 
 

@@ -8,12 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from django.core.files.storage import default_storage
 from django.utils.text import slugify
 
-from linkage.core.sides import SIDES, Side
+from linkage.core.arrays import MISSING, Rows
+from linkage.core.sides import SIDES, BySide, Side
+from linkage.deciding.rule import with_all_rows
 from linkage.results import Cutoffs
 from linkage.writing.formats import (
     BATCH_ROWS,
@@ -47,6 +51,11 @@ class ExportKind:
 KINDS = {
     "decisions": ExportKind(
         "Final decisions", "Each link and possible link, then each record in neither.", True
+    ),
+    "all_rows": ExportKind(
+        "Final decisions, for all rows",
+        "The same, but each duplicate of a linked person has that person's link.",
+        True,
     ),
     "survey": ExportKind(
         "One row per survey record",
@@ -119,6 +128,18 @@ class Snapshot(ABC):
     @abstractmethod
     def records(self, side: Side) -> pa.Table:
         """A per-record table, without the name grades."""
+
+    def all_rows(self) -> tuple[pa.RecordBatchReader, int]:
+        """The decisions with each duplicate given its primary's link, unless a rule bars it."""
+
+        def primaries(side: Side) -> Rows:
+            records, run = self.records(side), results.run_table(self.run, side)
+            rows = pc.index_in(records[f"primary_{side}_id"], records[f"{side}_id"])
+            barred = run["ruled_apart"] if "ruled_apart" in run.column_names else False
+            return np.where(barred, MISSING, rows.fill_null(MISSING))
+
+        table = with_all_rows(self.rows("decisions")[0].read_all(), BySide.of(primaries))
+        return table.to_reader(BATCH_ROWS), len(table)
 
     def original(self, side: Side) -> pa.Table:
         return versions.source_table(self.run.files[side]).data
@@ -193,6 +214,8 @@ class Live(Snapshot):
         return self._tables.records(side)
 
     def rows(self, kind: str) -> tuple[pa.RecordBatchReader, int]:
+        if kind == "all_rows":
+            return self.all_rows()
         table = self._table(kind)
         if kind in ("history", *ABOUT_THE_RUN):
             return table.to_reader(BATCH_ROWS), len(table)
@@ -228,6 +251,8 @@ class Frozen(Snapshot):
         return file.read([name for name in file.schema_arrow.names if "_name_" not in name])
 
     def rows(self, kind: str) -> tuple[pa.RecordBatchReader, int]:
+        if kind == "all_rows":  # Earlier releases did not store it.
+            return self.all_rows()
         file = self._file(kind)
         batches = file.iter_batches(BATCH_ROWS)
         return pa.RecordBatchReader.from_batches(file.schema_arrow, batches), file.metadata.num_rows
