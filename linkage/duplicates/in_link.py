@@ -110,7 +110,7 @@ def _likeness(records: Records, passes: Sequence[Pass], side: Side, members: Pos
 
 def with_copies_aside(prepared: Prepared, copies: BySide[Copies]) -> tuple[Prepared, BySide[Ints]]:
     """The files with one record for each person, and those records' labels of likely copies."""
-    kept = BySide.of(lambda s: np.flatnonzero(np.bincount(copies[s].standing)))
+    kept: BySide[Positions] = BySide.of(lambda s: np.flatnonzero(np.bincount(copies[s].standing)))
     aside, notes = [], []
     for side, before in zip(SIDES, prepared.aside, strict=True):
         rows = prepared.records[side].rows

@@ -133,11 +133,25 @@ def test_twins_who_cannot_be_told_apart_go_to_a_clerk(town):
     assert pairs(frame, "possible") == {("X1", "Y1"), ("X2", "Y1")}
 
 
-def test_a_duplicate_is_flagged_and_goes_to_a_clerk(town):
+def test_a_doubtful_duplicate_is_flagged_and_goes_to_a_clerk(town):
     frame = with_family(town, [MOTHER, SON, SON | {"first_name": "Marcos"}], [MOTHER, SON])
     assert pairs(frame, "possible") == {("X1", "Y1"), ("X2", "Y1")}
     flags = dict(zip(frame.census_id, frame.duplicate_of_census_id, strict=True))
-    assert flags == {"X0": "", "X1": "X2", "X2": "X1"}
+    assert flags == {"X0": "", "X1": "", "X2": "X1"}
+
+
+@pytest.mark.parametrize("method", ["household", "freq", "cascade"])
+def test_a_household_counted_twice_is_linked_once_or_in_all_rows(town, method):
+    home = family("X", MOTHER, SON, SON | {"first_name": "Tobias", "age": "14"})
+    again = home.assign(id="Z" + home.id, household_id="Z", cluster="00020", house_number="5")
+    census = pd.concat([town[0], again, home]).fillna("")
+    survey = pd.concat([town[1], home.assign(id="Y" + home.id)]).fillna("")
+    result = linkage.link(census, survey, linkage.Spec(method=method), details=False)
+    assert result.census["copies"].to_pylist()[-6:] == [1] * 6
+    for all_rows, copies in ((False, ("",)), (True, ("", "Z"))):
+        frame = linkage.decisions(result, all_rows=all_rows)
+        ours = frame[frame.survey_id.str.startswith("YX")]
+        assert pairs(ours, "link") == {(c + i, "Y" + i) for i in home.id for c in copies}
 
 
 def test_a_brother_is_not_linked_to_his_sister(town):
@@ -227,6 +241,6 @@ def test_lookalikes_who_link_to_different_people_are_not_duplicates(town):
     other = one | {"age": "42", "first_name": "Beatrix"}
     told_apart = other | {"relationship": "Not related", "last_name": "Zielinski", "age": "44"}
     alone = with_family(town, [one, other], [one])
-    assert (alone.duplicate_of_census_id != "").all()
+    assert (alone.duplicate_of_census_id != "").sum() == 1
     frame = with_family(town, [one, other], [one, told_apart | {"marital_status": "Divorced"}])
     assert pairs(frame, "link") == {("X0", "Y0"), ("X1", "Y1")}

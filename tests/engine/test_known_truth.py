@@ -41,6 +41,6 @@ def test_people_counted_twice_are_found_and_flagged(shared_data, tmp_path):
     rows = pd.read_csv(out, dtype=str)
     for side, other in (("census", "survey"), ("survey", "census")):
         copies = set(truth[truth.duplicated(f"{other}_id", keep=False)][f"{side}_id"])
-        flagged = set(rows[f"{side}_id"][rows[f"duplicate_of_{side}_id"].notna()])
+        flagged = set(rows[[f"{side}_id", f"duplicate_of_{side}_id"]].dropna().stack())
         assert len(flagged & copies) >= 0.85 * len(copies)
         assert len(flagged & copies) >= 0.9 * len(flagged)

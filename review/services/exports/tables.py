@@ -47,6 +47,8 @@ class Tables:
         looked_at = cases.seen[flagged] | cases.set_aside[flagged] | cases.set_aside[originals]
         likely = np.full(self.index.size, MISSING)
         likely[flagged[~looked_at]] = originals[~looked_at]
+        copies, primaries = self.statuses.copies
+        likely[copies] = primaries
         return self.index.rows(likely)
 
     def decisions(self) -> pa.Table:
