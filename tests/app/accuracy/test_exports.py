@@ -37,12 +37,13 @@ def test_the_decisions_file_has_every_record_and_clerks_decisions(study, clerk):
     assert "census_first_name" not in study.rows()[0]
 
 
-@pytest.mark.parametrize("fields", [[], ["--with-fields"]])
+@pytest.mark.parametrize("fields", [[], ["--with-fields"], ["--all-rows"]])
 def test_before_review_the_decisions_are_those_of_the_link_command(study, tmp_path, fields):
     files = [str(study.folder / f"{side}.csv") for side in ("census", "survey")]
     assert engine_command(["link", *files, "--out", str(tmp_path / "out.csv"), *fields]) == 0
     expected = csv_rows((tmp_path / "out.csv").read_bytes())
-    rows = study.rows(original="on" if fields else "")
+    kind = "all_rows" if "--all-rows" in fields else "decisions"
+    rows = study.rows(kind, original="on" if "--with-fields" in fields else "")
     assert list(rows[0])[:8] == list(expected[0])[:8]
     assert [{name: row[name] for name in expected[0]} for row in rows] == expected
 
@@ -88,7 +89,7 @@ def test_the_other_tables_agree_with_the_decisions(study):
         assert {(row["census_id"], row["survey_id"]) for row in rows} == links
     census = study.rows("census")
     assert len(census) == study.project.adopted_run.census_file.rows
-    (copy,) = [row for row in census if row["outcome_census"]]
+    (copy,) = [row for row in census if row["outcome_census"] and row["decided_by"] != "computer"]
     assert (copy["census_id"], copy["primary_census_id"]) == (spare, min(links)[0])
     assert sum(int(row["links"]) for row in study.rows("households")) == len(links)
     pairs = study.rows("pairs")
@@ -96,6 +97,18 @@ def test_the_other_tables_agree_with_the_decisions(study):
     for row in pairs:
         parts = sum(float(value) for name, value in row.items() if name.startswith("weight_"))
         assert parts == pytest.approx(float(row["weight"]), abs=0.1)
+
+
+def test_a_sure_copy_is_settled_until_a_clerk_links_it(study):
+    rows = {row["census_id"]: row for row in study.rows("census")}
+    copies = (row for row in rows.values() if row["outcome_census"] == "duplicate")
+    copy = next(row for row in copies if rows[row["primary_census_id"]]["decision"] == "link")
+    primary = rows[copy["primary_census_id"]]
+    assert (copy["decided_by"], primary["outcome_census"]) == ("computer", "")
+    study.label(primary["survey_id"], copy["census_id"])
+    rows = {row["census_id"]: row for row in study.rows("census")}
+    assert rows[copy["census_id"]]["outcome_census"] == ""
+    assert rows[primary["census_id"]]["primary_census_id"] == copy["census_id"]
 
 
 def test_names_are_graded_and_a_clerks_code_wins(study):
