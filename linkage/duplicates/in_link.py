@@ -22,6 +22,7 @@ from linkage.core.store import MemoryStore, fetch, keep
 from linkage.duplicates import reporting, stages
 from linkage.duplicates.files import Stacked
 from linkage.duplicates.groups import connected, first_of_each, only
+from linkage.duplicates.weigher import SAME_HOUSEHOLD
 from linkage.prepare import Prepared
 from linkage.results import SetAside
 from linkage.rules.conditions import Condition
@@ -54,7 +55,11 @@ def find_copies(prepared: Prepared, passes: Sequence[Pass], side: Side) -> Copie
     keep(store, "request", stages.Request(stacked, _sought(records, passes, side), False, True))
     run_stages(stages.SEARCH, store)
     pairs = fetch(store, "resolved", Pairs)
-    group = reporting.sure_groups(size, pairs, reporting.cutoffs(pairs, spec))
+    # Housemates may be twins, whom the other file can still tell apart. So each such merge must
+    # meet the error target by itself, and not only on average.
+    twins = (pairs.facts["support"] == SAME_HOUSEHOLD) & pairs.facts["assigned"]
+    twins &= pairs.facts["probability"] < 1 - spec.false_link_rate
+    group = reporting.sure_groups(size, pairs.take(~twins), reporting.cutoffs(pairs, spec))
     likely = pairs.take(pairs.facts["assigned"] & (pairs.facts["probability"] > LIKELY))
     return Copies(
         _standing(records, passes, side, group), connected(size, likely.census, likely.survey)

@@ -86,8 +86,9 @@ def as_different_people(itself: Records, comparison: Comparison, chances: Chance
     limit = np.maximum(most or 1.0, 2 * chances.strangers[:, alike].sum(axis=1, keepdims=True))
     if comparison.kind == "age":
         limit[1::2] = 1
-    if (share <= limit).all():
+    within = (share <= limit) | (limit >= 1)
+    if within.all():
         return chances
     rest = chances.housemates[:, ~alike].sum(axis=1, keepdims=True)
-    scale = np.where(share <= limit, 1, np.where(alike, limit / share, (1 - limit) / rest))
+    scale = np.where(within, 1, np.where(alike, limit / share, (1 - limit) / rest))
     return replace(chances, housemates=chances.housemates * scale)

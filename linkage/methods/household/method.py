@@ -6,14 +6,13 @@ from typing import ClassVar, Self
 import numpy as np
 
 from linkage.blocking.planning import choose_passes
-from linkage.core.arrays import Flags, Floats, Ints, Positions
+from linkage.core.arrays import Flags, Floats, Ints
 from linkage.core.pairs import Pairs, join
 from linkage.core.records import Records
 from linkage.core.sides import BySide
 from linkage.deciding.assign import best_first
 from linkage.deciding.cutoffs import cutoffs_for_targets, shortfall
 from linkage.methods.household.correction import corrections
-from linkage.methods.household.duplicates import find_duplicates
 from linkage.methods.household.explaining import describe, explain
 from linkage.methods.household.fitting import Fitted, fit
 from linkage.methods.household.support import PERHAPS, fellow_members
@@ -75,9 +74,6 @@ class HouseholdModel:
             assigned=best_first(pairs) & (answers >= 0),
             needs_review=_near_ties(pairs),
         )
-
-    def duplicates(self, records: Records, spec: Spec, pairs: Pairs) -> BySide[Positions]:
-        return find_duplicates(records, self.fitted.weigher, spec, pairs)
 
     def cutoffs(self, pairs: Pairs, spec: Spec) -> tuple[Cutoffs, tuple[str, ...]]:
         cutoffs = cutoffs_for_targets(pairs, spec)
