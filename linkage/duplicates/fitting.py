@@ -39,7 +39,7 @@ USUAL_SAME_FILE = -3.0  # Before fitting, a file is taken to repeat people far l
 
 
 class Effort(NamedTuple):
-    """The most records sampled, the most EM steps in each round, and the background's thinning.
+    """The most records sampled, and the most EM steps in each round.
 
     The first round has FIRST_SAMPLE records, and what it finds sizes the second. A leftover
     pass with more than `widest_pass` pairs for each record is left out of the fit.
@@ -47,12 +47,11 @@ class Effort(NamedTuple):
 
     sample: int
     steps: tuple[int, int]
-    thinning: int
     widest_pass: float
 
 
-FULL = Effort(fitting.SAMPLE, (3, 40), 1, 25)
-THRIFTY = Effort(6_000, (1, 4), 3, 4)
+FULL = Effort(fitting.SAMPLE, (3, 40), 25)
+THRIFTY = Effort(6_000, (1, 4), 4)
 """For a link's file with few copies, where there is little to learn beyond their rate."""
 
 
@@ -74,8 +73,7 @@ def fit(itself: Records, files: Ints, passes: tuple[Pass, ...], thrifty: bool) -
     background = draw_background(itself, comparisons, first)
     same = (background.census == background.survey) | starting.plainly_one(itself, background)
     effort = THRIFTY if thrifty and copies < starting.FEW_COPIES else FULL
-    background = background.take(~same).take(slice(0, None, effort.thinning))
-    background = background.having(stands_for=background.facts["stands_for"] * effort.thinning)
+    background = background.take(~same)
     compared = compare(itself, comparisons, background)
     guess = fitting.first_guess(itself, comparisons, background, compared)
     shift = guess.shift.copy()

@@ -55,10 +55,11 @@ def find_copies(prepared: Prepared, passes: Sequence[Pass], side: Side) -> Copie
     keep(store, "request", stages.Request(stacked, _sought(records, passes, side), False, True))
     run_stages(stages.SEARCH, store)
     pairs = fetch(store, "resolved", Pairs)
-    # Housemates may be twins, whom the other file can still tell apart. So each such merge must
-    # meet the error target by itself, and not only on average.
+    # Housemates may be twins, whom the other file can still tell apart. So where copies are few,
+    # each such merge must meet the error target by itself, and not only on average.
     twins = (pairs.facts["support"] == SAME_HOUSEHOLD) & pairs.facts["assigned"]
     twins &= pairs.facts["probability"] < 1 - spec.false_link_rate
+    twins &= pairs.facts["assigned"].sum() < MANY_COPIES * size
     group = reporting.sure_groups(size, pairs.take(~twins), reporting.cutoffs(pairs, spec))
     likely = pairs.take(pairs.facts["assigned"] & (pairs.facts["probability"] > LIKELY))
     return Copies(
