@@ -1,3 +1,5 @@
+"""Rules, from the Set-up page to the case screen."""
+
 from django.urls import reverse
 from playwright.sync_api import expect
 
@@ -26,7 +28,6 @@ def test_a_rule_from_set_up_to_the_case_screen(
     expect(page.get_by_text("There are no rules")).to_be_visible(timeout=CHECKED)
     add("Send to a clerk", "age", "different")
     expect(page.get_by_text("not run yet")).to_be_visible(timeout=CHECKED)
-    page.screenshot(path="/tmp/model_a.png")
     assert_accessible(page)
     project.refresh_from_db()
     assert [rule.then for rule in setup.chosen_spec(project).rules] == ["review"]
@@ -44,4 +45,3 @@ def test_a_rule_from_set_up_to_the_case_screen(
     page.goto(reverse("record-history", args=[project.pk, ruled.survey.iloc[0]]))
     page.get_by_role("link", name="Open the case").click()
     expect(page.get_by_text("A rule asks for a clerk")).to_be_visible()
-    page.screenshot(path="/tmp/model_b.png")

@@ -119,8 +119,8 @@ def fit(records: Records, spec: Spec, labels: Pairs) -> Fitted:
 
 
 def _has_households(records: Records) -> bool:
-    """Whether housemates can vouch for a pair. If not, far more matches are in doubt."""
-    return all(len(records[s]) >= HOUSEHOLD_SIZE * len(records[s].keys) for s in SIDES)
+    """Whether either file has housemates, who can vouch for a pair or be mistaken for one."""
+    return any(len(records[s]) >= HOUSEHOLD_SIZE * len(records[s].keys) for s in SIDES)
 
 
 def _sample(records: Records, labels: Pairs) -> Floats:
