@@ -21,6 +21,7 @@ from tests.services import wait_until
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 PYTHON = "3.12"
+LINKER = "x86_64-w64-mingw32-ld"
 # pip judges markers by the machine that it runs on, so it would leave out what only Windows needs.
 WINDOWS = {"sys_platform": "win32", "platform_system": "Windows", "os_name": "nt"}
 NEEDED_BY_REQUIREMENTS = ["colorama", "tzdata"]
@@ -32,27 +33,31 @@ def run(*command):
 
 def install(folder):
     """The path of python.exe, which has all the requirements."""
-    if not shutil.which("wine"):
+    if not (shutil.which("wine") and shutil.which(LINKER)):
         run("apt-get", "update", "-qq")
-        run("apt-get", "install", "-y", "-qq", "--no-install-recommends", "wine", "wine64")
+        packages = ("wine", "wine64", "binutils-mingw-w64-x86-64")
+        run("apt-get", "install", "-y", "-qq", "--no-install-recommends", *packages)
     home = folder / "python"
     if not home.exists():
         platform = ("--platform", "win-64", "--channel", "conda-forge")
         run("micromamba", "create", "-yq", "--prefix", home, *platform, f"python={PYTHON}")
     # Wine lacks the service that this asks for the system's version; Python does without it.
     (home / "DLLs/_wmi.pyd").unlink(missing_ok=True)
+    # Wine 8 lacks the library from which Rust's extensions, such as pydantic's, get random bytes.
+    (folder / "random.def").write_text("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
+    run(LINKER, "--shared", "-e0", "-o", home / "bcryptprimitives.dll", folder / "random.def")
     listed = map(Requirement, (CHECKOUT / "requirements.txt").read_text().splitlines())
     wanted = [
         str(each).partition(";")[0]
         for each in listed
         if not each.marker or each.marker.evaluate(WINDOWS)
     ]
-    packages, receipt = home / "Lib/site-packages", folder / "installed.txt"
+    site, receipt = home / "Lib/site-packages", folder / "installed.txt"
     if not receipt.exists() or receipt.read_text() != str(wanted):
         run(
             *(sys.executable, "-m", "pip", "install", "--quiet", "--upgrade", "--no-compile"),
             *("--platform", "win_amd64", "--python-version", PYTHON, "--only-binary", ":all:"),
-            *("--target", packages, *wanted, *NEEDED_BY_REQUIREMENTS),
+            *("--target", site, *wanted, *NEEDED_BY_REQUIREMENTS),
         )
         receipt.write_text(str(wanted))
     return home / "python.exe"

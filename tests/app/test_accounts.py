@@ -90,6 +90,17 @@ def test_links_die_with_their_maker_s_role(membership, clerk, role):
     assert register(link, "nina").status_code == 404
 
 
+def test_links_stay_dead_when_their_maker_is_promoted_again(membership, manager, clerk):
+    second = projects.create("Second", manager)
+    second.members.create(user=clerk, role="clerk")
+    join = invitation_path(invitations.join_secret(membership, "manager"))
+    reset = invitation_path(invitations.reset_secret(second.members.get(user=manager), clerk))
+    projects.set_role(clerk.memberships.get(project=membership.project), "manager", clerk)
+    for role in ("clerk", "manager"):
+        projects.set_role(membership, role, clerk)
+    assert register(join, "nina").status_code == set_password(reset).status_code == 404
+
+
 def test_a_reset_sets_the_password_and_ends_old_sessions(membership, clerk, clerk_client):
     assert (
         set_password(invitation_path(invitations.reset_secret(membership, clerk))).status_code

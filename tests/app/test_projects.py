@@ -78,6 +78,21 @@ def test_deleting_leaves_one_line_of_history_and_nothing_else(worked_project, ma
     assert "Deleted projects" in manager_client.get("/").text
 
 
+def test_managers_can_start_again_after_deleting_their_only_project(
+    project, manager, manager_client, clerk, add_clerk
+):
+    colleague = add_clerk("dora")
+    colleague.memberships.update(role="manager")
+    projects.delete(project, manager)
+    assert (projects.may_create(colleague), projects.may_create(clerk)) == (True, False)
+    assert manager_client.get(reverse("restore")).status_code == 200
+    manager_client.post("/", {"name": "Next"})
+
+    member = Project.objects.get().members.create(user=colleague, role="manager")
+    projects.set_role(member, "clerk", manager)
+    assert not projects.may_create(colleague)
+
+
 def test_deleting_waits_for_a_busy_worker(
     project, manager, manager_client, load_files, simulated_files
 ):

@@ -115,7 +115,8 @@ def test_a_large_request_is_spooled_only_in_the_data_folder(data, tmp_path):
         started(data, "--no-worker", env=os.environ | {"TMPDIR": str(tmp_path)}) as server,
         socket.create_connection(("127.0.0.1", urlsplit(server.url).port)) as upload,
     ):
-        upload.sendall(b"POST / HTTP/1.1\r\nContent-Length: 9000000\r\n\r\n" + bytes(2_000_000))
+        head = b"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n\r\n"
+        upload.sendall(head + bytes(2_000_000))
         assert wait_until(spooled, 30) == [data / "tmp"]
 
 

@@ -1,18 +1,25 @@
 """Creating and deleting projects, and changing who is in them."""
 
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Permission, User
 from django.db import connection, transaction
 
 from linkage.errors import InputError
-from review.models import AuditItem, Job, Member, Project
+from review.models import AuditItem, Invitation, Job, Member, Project
 from review.services import jobs
 from review.services.runs import cache
 from review.services.storage import activity, tables
 
+RIGHT_TO_CREATE = {"content_type__app_label": "review", "codename": "add_project"}
+"""The permission by which the managers of a deleted project can still start or restore one."""
+
 
 def may_create(user: User) -> bool:
     """Whether the user may start projects, as the first account and managers may."""
-    return user.is_superuser or user.memberships.filter(role=Member.Role.MANAGER).exists()
+    return (
+        user.is_superuser
+        or user.memberships.filter(role=Member.Role.MANAGER).exists()
+        or user.user_permissions.filter(**RIGHT_TO_CREATE).exists()
+    )
 
 
 @transaction.atomic
@@ -42,6 +49,8 @@ def delete(project: Project, user: User) -> None:
     folder = project.folder
     with transaction.atomic():
         activity.record(None, user, "project_deleted", name=project.name)
+        for manager in project.members.filter(role=Member.Role.MANAGER):
+            manager.user.user_permissions.add(Permission.objects.get(**RIGHT_TO_CREATE))
         project.delete()
     cache.forget(folder)
     tables.delete_folder(folder)
@@ -57,6 +66,8 @@ def set_role(member: Member, role: str | None, by: User) -> None:
     other_managers = project.members.filter(role=Member.Role.MANAGER).exclude(pk=member.pk)
     if role != Member.Role.MANAGER and not other_managers.exists():
         raise InputError("A project needs a manager. Make someone else one first.")
+    if role != member.role:
+        _end_manager_s_rights(member)
     if role is None:
         activity.record(project, by, "member_removed", account=member.user.username)
         project.leases.filter(holder=member.user).delete()
@@ -67,3 +78,12 @@ def set_role(member: Member, role: str | None, by: User) -> None:
         activity.record(project, by, "role_changed", account=member.user.username, role=role)
         member.role = role
         member.save()
+
+
+def _end_manager_s_rights(member: Member) -> None:
+    """Withdraw for good the links that rest on the role, so that a promotion revives none."""
+    member.invitations.all().delete()
+    if member.is_manager:
+        reach = {"issuer__user": member.user, "account__memberships__project": member.project}
+        Invitation.objects.filter(**reach).delete()
+        member.user.user_permissions.remove(Permission.objects.get(**RIGHT_TO_CREATE))
