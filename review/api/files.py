@@ -12,6 +12,7 @@ from review.api.access import MANAGERS
 from review.api.errors import answers
 from review.api.schemas import Given, JobOut, Text
 from review.models import DataFile, Mode, Side, Upload
+from review.models.records import UploadMode, pack_columns
 from review.services.workflow import uploads
 from review.views.access import Request
 from review.views.files.receiving import arrived, folder_for
@@ -40,7 +41,7 @@ class UploadOut(Schema):
 
     side: Side
     name: str
-    mode: Mode
+    mode: UploadMode
     job: JobOut | None
     ready: bool
     preview: dict[str, Any]
@@ -63,7 +64,10 @@ class Reading(Given):
     header_row: int | None = Field(None, ge=0)
     member: Text | None = None
     value_labels: bool | None = None
+    households: Text | None = Field(None, description="The household table's sheet or member.")
+    join: list[Text] | None = Field(None, description="The people's columns that refer to it.")
     id_column: Text | None = Field(None, description="An empty name asks for row numbers.")
+    id_within: list[Text] = Field([], description="The columns in which the id starts again.")
 
 
 class Acceptance(Given):
@@ -81,7 +85,7 @@ def upload_file(
     project_id: Path[int],
     side: Side,
     file: File[UploadedFile],
-    mode: Form[Mode] = Mode.REPLACE,
+    mode: Form[UploadMode] = UploadMode.REPLACE,
 ) -> Status:
     """Send a file for a worker to read. It takes the place of any upload waiting on that side."""
     project = request.member.project
@@ -97,8 +101,8 @@ def read_upload(request: Request, project_id: Path[int], side: Side) -> Upload:
 @router.put("/uploads/{side}", response=answers(UploadOut, 202))
 def read_upload_again(request: Request, project_id: Path[int], side: Side, body: Reading) -> Status:
     upload = read_upload(request, project_id, side)
-    upload.options = body.model_dump(exclude_none=True, exclude={"id_column"})
-    upload.id_column = body.id_column
+    upload.options = body.model_dump(exclude_none=True, exclude={"id_column", "id_within"})
+    upload.id_column = body.id_column and pack_columns([*body.id_within, body.id_column])
     uploads.read_again(upload, request.user)
     return Status(202, upload)
 
