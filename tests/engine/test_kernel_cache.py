@@ -1,6 +1,7 @@
 """Compiled kernels are kept between processes, but never outlive what they were made from."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -39,3 +40,9 @@ def test_a_kernel_is_compiled_again_when_what_it_uses_changes(tmp_path):
 def test_kernels_run_where_nothing_can_be_written(tmp_path):
     (blocked := tmp_path / "__pycache__").touch()
     assert call(tmp_path, 1, 10, NUMBA_CACHE_DIR="", XDG_CACHE_HOME=str(blocked)) == (11, 0)
+
+
+def test_no_kernel_uses_numba_s_own_cache():
+    root = Path(linkage.__file__).parent
+    direct = re.compile(r"^from numba import .*jit|@numba\.n?jit", re.MULTILINE)
+    assert [path for path in root.rglob("*.py") if direct.search(path.read_text("utf-8"))] == []

@@ -6,11 +6,11 @@ from typing import Literal
 
 import msgspec
 import numpy as np
-from numba import njit
 
 from linkage.blocking.keys import years
 from linkage.core.arrays import MISSING, Flags, Floats, Ints, packed
 from linkage.core.columns import Column
+from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs
 from linkage.core.records import ADDRESS, Records
 from linkage.core.sides import SIDES

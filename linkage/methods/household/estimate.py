@@ -1,9 +1,9 @@
 """The M-step: parameters from pairs whose chances of being matches are taken as known."""
 
 import numpy as np
-from numba import njit
 
 from linkage.core.arrays import Floats, Ints
+from linkage.core.kernels import njit
 from linkage.core.threads import in_threads
 from linkage.deciding.cutoffs import probability_of
 from linkage.methods.household.comparisons import Compared, Comparison

@@ -7,9 +7,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from linkage.core.arrays import MISSING, Ints, Offset
+from linkage.core.kernels import njit
 from linkage.strings.jaro import common_prefix, jaro
 from linkage.strings.packed import little_in_common, one_edit
 from linkage.strings.words import same_letters, shared_particles, slips_among_words, word_length

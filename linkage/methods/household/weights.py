@@ -10,9 +10,9 @@ the setting.
 from dataclasses import dataclass, field
 
 import numpy as np
-from numba import njit
 
 from linkage.core.arrays import Floats, Ints
+from linkage.core.kernels import njit
 from linkage.methods.household.comparisons import Compared, Comparison
 from linkage.methods.household.levels import Closeness
 from linkage.methods.household.overlap import Leanings
