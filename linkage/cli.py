@@ -80,6 +80,9 @@ def parser() -> Parser:
     simulate.add_argument("directory", type=Path)
     simulate.add_argument("--people", type=int, default=12_000, help="survey records, about")
     simulate.add_argument("--census-people", type=int, help="census records, about")
+    simulate.add_argument(
+        "--country", action="store_true", help="nested codes, movers, weights and duplicates"
+    )
     simulate.add_argument("--seed", type=int, default=1)
     simulate.set_defaults(run=_simulate)
     return top
@@ -251,10 +254,11 @@ def _distances(arguments: argparse.Namespace) -> None:
 def _simulate(arguments: argparse.Namespace) -> None:
     from linkage.simulate import simulate
 
-    simulate(
+    names = simulate(
         arguments.directory,
         people=arguments.people,
         census_people=arguments.census_people,
         seed=arguments.seed,
+        country=arguments.country,
     )
-    _say(f"Wrote census.csv, survey.csv and truth.csv in {arguments.directory}.")
+    _say(f"Wrote {', '.join(names)} in {arguments.directory}.")

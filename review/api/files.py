@@ -10,7 +10,7 @@ from ninja import Field, File, Form, Path, Router, Schema, Status, UploadedFile
 from linkage.errors import InputError
 from review.api.access import MANAGERS
 from review.api.errors import answers
-from review.api.schemas import Given, JobOut, Text
+from review.api.schemas import Acceptance, Given, JobOut, Text
 from review.models import DataFile, Mode, Side, Upload
 from review.models.records import UploadMode, pack_columns
 from review.services.workflow import uploads
@@ -18,7 +18,7 @@ from review.views.access import Request
 from review.views.files.receiving import arrived, folder_for
 
 router = Router(auth=MANAGERS, tags=["Files"])
-STORAGE_KEYS = ("table", "checksum", "version")
+STORAGE_KEYS = ("table", "checksum", "version", "id_column")
 
 
 class FileOut(Schema):
@@ -31,6 +31,7 @@ class FileOut(Schema):
     checksum: str
     rows: int
     columns: list[str]
+    id_columns: list[str]
     notes: list[str]
     changes: dict[str, int]
     created: datetime
@@ -64,14 +65,9 @@ class Reading(Given):
     header_row: int | None = Field(None, ge=0)
     member: Text | None = None
     value_labels: bool | None = None
-    households: Text | None = Field(None, description="The household table's sheet or member.")
-    join: list[Text] | None = Field(None, description="The people's columns that refer to it.")
-    id_column: Text | None = Field(None, description="An empty name asks for row numbers.")
-    id_within: list[Text] = Field([], description="The columns in which the id starts again.")
-
-
-class Acceptance(Given):
-    job: int = Field(description="The job of the preview that you have seen.")
+    households: Text | None = Field(None, description="The household table's sheet or zip member.")
+    join: list[Text] | None = Field(None, description="The columns that join it to the people.")
+    id_columns: list[Text] | None = Field(None, description="An empty list asks for row numbers.")
 
 
 @router.get("/files", response=answers(list[FileOut]))
@@ -101,8 +97,8 @@ def read_upload(request: Request, project_id: Path[int], side: Side) -> Upload:
 @router.put("/uploads/{side}", response=answers(UploadOut, 202))
 def read_upload_again(request: Request, project_id: Path[int], side: Side, body: Reading) -> Status:
     upload = read_upload(request, project_id, side)
-    upload.options = body.model_dump(exclude_none=True, exclude={"id_column", "id_within"})
-    upload.id_column = body.id_column and pack_columns([*body.id_within, body.id_column])
+    upload.options = body.model_dump(exclude_none=True, exclude={"id_columns"})
+    upload.id_column = None if body.id_columns is None else pack_columns(body.id_columns)
     uploads.read_again(upload, request.user)
     return Status(202, upload)
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from ninja import Schema
+from ninja import Field, Schema
 from pydantic import ConfigDict, StringConstraints
 
 from review.models import Job
@@ -29,6 +29,10 @@ class JobOut(Schema):
     label: str
     progress: float
     error: str
+
+
+class Acceptance(Given):
+    job: int = Field(description="The job of the preview that you have seen.")
 
 
 class CountsOut(Schema):

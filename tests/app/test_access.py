@@ -9,12 +9,14 @@ from django.test import Client
 
 from review.middleware import CONTENT_SECURITY_POLICY
 from review.models import Event, Invitation, Job, Member
+from review.services.exports import downloads, snapshots
+from review.services.projects import tokens
 from review.services.workflow import loading, starting
 from tests import pages
 
 RULES = {
     "anyone": "sign-in sign-out invitation health",
-    "any account": "projects password",
+    "any account": "projects tokens revoke-token password",
     "any manager": "create-demo restore restore-piece",
     "members": """
         overview cutoffs cutoffs-preview leftovers record-history search
@@ -36,6 +38,18 @@ RULES = {
     """,
 }
 RULE_OF = {name: rule for rule, names in RULES.items() for name in names.split()}
+API_RULES = {
+    "any account": "list_projects",
+    "any manager": "create_project",
+    "members": "read_project read_cutoffs set_cutoffs",
+    "managers": """
+        read_job cancel_job list_files upload_file read_upload read_upload_again accept_upload
+        discard_upload read_spec set_spec check_spec list_runs start_run read_run adopt_run
+        upload_import read_import accept_import discard_import list_imports take_back_import
+        list_releases sign_off start_export download_export delete_project
+    """,
+}
+API_RULE_OF = {name: rule for rule, names in API_RULES.items() for name in names.split()}
 IN, SIGN_IN = "let in", "sent to sign in"
 VISITORS = ("anonymous", "outsider", "clerk", "manager")
 EXPECTED = {
@@ -48,11 +62,11 @@ EXPECTED = {
 }
 
 
-def visit(client, method, address):
+def visit(client, method, address, *body):
     """The response, with whatever the request did to the database undone."""
     cookies = client.cookies.copy()
     with transaction.atomic():
-        response = getattr(client, method)(address)
+        response = getattr(client, method)(address, *body)
         transaction.set_rollback(True)
     client.cookies.update(cookies)
     return response
@@ -67,6 +81,7 @@ def outcome(response):
 
 def test_every_url_has_a_rule():
     assert set(pages.routes()) == set(RULE_OF)
+    assert set(pages.api_operations()) == set(API_RULE_OF)
 
 
 def test_every_url_lets_in_only_those_whom_its_rule_names(
@@ -83,6 +98,28 @@ def test_every_url_lets_in_only_those_whom_its_rule_names(
             # Refusing the method, whoever asks, gives nothing away.
             if response.status_code != 405 and outcome(response) != expected:
                 wrong.append(f"{method} {name} as {visitor}: {outcome(response)}")
+    assert not wrong, "\n".join(wrong)
+
+
+def test_every_operation_of_the_api_lets_in_only_those_whom_its_rule_names(
+    linked_project, outsider, clerk, manager
+):
+    secrets = ["wrong", *(tokens.issue(user, "Test", 1) for user in (outsider, clerk, manager))]
+    clients = [Client(headers={"Authorization": f"Bearer {secret}"}) for secret in secrets]
+    linked_project.uploads.create(side="census")
+    export = downloads.submit(snapshots.snapshot(linked_project), manager, "model", "csv", False)
+    values = {"project_id": linked_project.pk, "side": "census", "number": 1, "job_id": export.pk}
+    values["import_id"] = 1
+    linked_project.jobs.create(kind="import", user=manager, args={"token": "none"})
+    operations, wrong = pages.api_operations(), []
+    for name, rule in API_RULE_OF.items():
+        method, pattern = operations[name]
+        for visitor, client, expected in zip(VISITORS, clients, EXPECTED[rule], strict=True):
+            address = pattern.format(**values)
+            response = visit(client, method, address, '{"name": "New"}', "application/json")
+            assert "no-store" in response["Cache-Control"]
+            if outcome(response) != (401 if expected == SIGN_IN else expected):
+                wrong.append(f"{name} as {visitor}: {outcome(response)}")
     assert not wrong, "\n".join(wrong)
 
 

@@ -64,7 +64,7 @@ def test_a_refused_file_says_why_and_can_be_read_another_way(script, send, accep
     upload = send("census", "id,name\n1,Ann Lee\n1,Bo Chen\n")
     refusal = script("post", "/uploads/census/accept", 409, job=upload["job"]["id"])
     assert refusal["message"] == upload["preview"]["error"]
-    script("put", "/uploads/census", 202, id_column="")
+    script("put", "/uploads/census", 202, id_columns=[])
     finish_jobs()
     accept(script("get", "/uploads/census"))
     assert script("get", "/files")[0]["rows"] == 2
@@ -102,6 +102,30 @@ def test_cutoffs_move_the_counts_but_not_a_release(linked_project, script, expor
     assert [release["name"] for release in script("get", "/releases")] == ["First"]
     assert export(release=1).count(b",link,") == before["links"]
     assert export().count(b",link,") == after["links"]
+
+
+def test_an_import_is_previewed_accepted_and_taken_back(linked_project, script, finish_jobs):
+    def preview(row):
+        file = io.BytesIO(f"census_id,survey_id,decision\n{row}\n".encode())
+        file.name = "answers.csv"
+        script("post", "/import", 202, form={"file": file})
+        finish_jobs()
+        return script("get", "/import")
+
+    links = script("get", "")["counts"]["links"]
+    wrong = preview("nobody,none,match")
+    assert "Row 2" in script("post", "/import/accept", 409, job=wrong["id"])["message"]
+    pair = linked_project.adopted_run.pairs.order_by("weight", "id").last()
+    job = preview(f"{pair.census.source_id},{pair.survey.source_id},non-match")
+    assert job["result"]["preview"]["broken"] == 1
+    assert script("get", "")["counts"]["links"] == links
+    script("post", "/import/accept", 202, job=job["id"])
+    script("post", "/import/accept", 409, job=job["id"])
+    finish_jobs()
+    assert script("get", "")["counts"]["links"] == links - 1
+    (made,) = script("get", "/imports")
+    assert script("post", f"/imports/{made['id']}/take-back") == {"gone": 1, "kept": 0}
+    assert script("get", "")["counts"]["links"] == links
 
 
 def test_every_table_is_the_one_that_the_page_sends(worked_project, script, export, manager_client):
