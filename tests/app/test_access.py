@@ -116,7 +116,8 @@ def test_every_operation_of_the_api_lets_in_only_those_whom_its_rule_names(
         method, pattern = operations[name]
         for visitor, client, expected in zip(VISITORS, clients, EXPECTED[rule], strict=True):
             address = pattern.format(**values)
-            response = visit(client, method, address, '{"name": "New"}', "application/json")
+            body = ({"name": "New"}, "application/json") * (method != "get")
+            response = visit(client, method, address, *body)
             assert "no-store" in response["Cache-Control"]
             if outcome(response) != (401 if expected == SIGN_IN else expected):
                 wrong.append(f"{name} as {visitor}: {outcome(response)}")
