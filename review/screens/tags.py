@@ -50,7 +50,11 @@ class Facts:
             name, text = self.clerks.get(clerk, ""), texts.get(event, "")
             fact = Fact(Kind(kind), Label(label), text, index.node(other), name, bool(ruling))
             self.facts.setdefault(index.node(record), []).append(fact)
+        copies, primaries = statuses.copies
+        here = np.isin(copies, own)
+        self.primaries = dict(zip(copies[here].tolist(), primaries[here].tolist(), strict=True))
         named = [fact.other for node in own.tolist() for fact in self.of(node, Kind.OUTCOME)]
+        named += self.primaries.values()
         everyone = np.concatenate([own, statuses.partner[own], np.array(named, np.int64)])
         self.people = people.load(index, np.setdiff1d(everyone, [MISSING]))
 
@@ -68,6 +72,8 @@ class Facts:
         for fact in self.of(node, Kind.OUTCOME):
             primary = self.people.get(fact.other)
             tags.append((f"duplicate of {primary.source_id}" if primary else fact.wording, "info"))
+        if primary := self.people.get(self.primaries.get(node, MISSING)):
+            tags.append((f"duplicate of {primary.source_id}", "info"))
         if self.statuses.index.too_little[node]:
             tags.append(("too little to identify", "warn"))
         if self.people[node].corrected:

@@ -7,7 +7,10 @@ import pytest
 
 import linkage
 from linkage import stages
+from linkage.core.pairs import Pairs
+from linkage.core.sides import BySide
 from linkage.core.store import MemoryStore
+from linkage.duplicates.in_link import doubtful_copies
 from linkage.reading import as_table
 from linkage.simulate import simulate
 
@@ -236,11 +239,17 @@ def test_a_missed_match_target_that_cannot_be_met_is_stated(town):
     assert any("expected among the non-links" in note for note in report.notes)
 
 
-def test_lookalikes_who_link_to_different_people_are_not_duplicates(town):
+def test_lookalikes_who_link_to_different_people_are_not_duplicates():
+    sure = np.array([1.0, 1.0])
+    links = Pairs.of(np.arange(2), np.arange(2)).having(probability=sure, assigned=sure > 0)
+    one, two = np.array([0, 0]), np.array([0, 1])
+    assert doubtful_copies(BySide(one, two), links).census.tolist() == [-1, -1]
+    assert doubtful_copies(BySide(one, one), links).census.tolist() == [-1, 0]
+    assert doubtful_copies(BySide(one, two), links.take(slice(1, 2))).census.tolist() == [1, -1]
+
+
+def test_a_sure_duplicate_is_settled_and_its_person_linked_once(town):
     one = MOTHER | {"middle_initial": "Q", "marital_status": "Widowed"}
-    other = one | {"age": "42", "first_name": "Beatrix"}
-    told_apart = other | {"relationship": "Not related", "last_name": "Zielinski", "age": "44"}
-    alone = with_family(town, [one, other], [one])
-    assert (alone.duplicate_of_census_id != "").sum() == 1
-    frame = with_family(town, [one, other], [one, told_apart | {"marital_status": "Divorced"}])
-    assert pairs(frame, "link") == {("X0", "Y0"), ("X1", "Y1")}
+    frame = with_family(town, [one, one | {"age": "42", "first_name": "Beatrix"}], [one])
+    assert pairs(frame, "link", "possible") == pairs(frame, "link") == {("X0", "Y0")}
+    assert dict(zip(frame.census_id, frame.duplicate_of_census_id, strict=True))["X1"] == "X0"

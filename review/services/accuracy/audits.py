@@ -210,7 +210,12 @@ def answer(item: AuditItem, user: User, verdict: str, census: Record | None = No
 
 
 def _same_person(project: Project, one: int, other: int) -> bool:
-    """Whether a clerk ruled them duplicates. An auditor cannot tell which copy has the link."""
+    """Whether they are settled duplicates. An auditor cannot tell which copy has the link."""
+    statuses = status.statuses_of(project)
+    settled, primaries = (statuses.index.records[nodes] for nodes in statuses.copies)
+    first, second = (next(iter(primaries[settled == record]), record) for record in (one, other))
+    if first == second:
+        return True
     copies = project.decisions.filter(kind=Kind.OUTCOME, label=Label.DUPLICATE)
     return copies.filter(record__in=(one, other), other__in=(one, other)).exists()
 
