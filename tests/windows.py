@@ -32,7 +32,7 @@ def run(*command):
 
 
 def install(folder):
-    """The path of python.exe, which has all the requirements."""
+    """The path of python.exe, which has Hearthlink and its requirements."""
     if not (shutil.which("wine") and shutil.which(LINKER)):
         run("apt-get", "update", "-qq")
         packages = ("wine", "wine64", "binutils-mingw-w64-x86-64")
@@ -53,13 +53,15 @@ def install(folder):
         if not each.marker or each.marker.evaluate(WINDOWS)
     ]
     site, receipt = home / "Lib/site-packages", folder / "installed.txt"
+    pip = (sys.executable, "-m", "pip", "install", "-q", "-U", "--no-compile", "--target", site)
     if not receipt.exists() or receipt.read_text() != str(wanted):
         run(
-            *(sys.executable, "-m", "pip", "install", "--quiet", "--upgrade", "--no-compile"),
+            *pip,
             *("--platform", "win_amd64", "--python-version", PYTHON, "--only-binary", ":all:"),
-            *("--target", site, *wanted, *NEEDED_BY_REQUIREMENTS),
+            *(*wanted, *NEEDED_BY_REQUIREMENTS),
         )
         receipt.write_text(str(wanted))
+    run(*pip, "--no-deps", CHECKOUT)
     return home / "python.exe"
 
 
@@ -68,7 +70,7 @@ def use(python, data):
     # Under Wine, Python cannot start with a file as a standard stream.
     relay = subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=sys.stderr)
     pipes = {"stdin": subprocess.PIPE, "stderr": relay.stdin}
-    with started(f"Z:{data}", command=command, cwd=CHECKOUT, **pipes) as server:
+    with started(f"Z:{data}", command=command, cwd=data.parent, **pipes) as server:
         user = FirstAccount(server)
         overview = user.create_demo()
 
