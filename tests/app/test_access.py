@@ -15,7 +15,7 @@ from review.services.workflow import loading, starting
 from tests import pages
 
 RULES = {
-    "anyone": "sign-in sign-out invitation health",
+    "anyone": "sign-in sso sso-return sign-out invitation health",
     "any account": "projects tokens revoke-token password",
     "any manager": "create-demo restore restore-piece",
     "members": """
@@ -27,7 +27,7 @@ RULES = {
     "managers": """
         history project-settings delete-project team change-member withdraw-invitation
         files files-progress upload upload-piece upload-options accept-uploads discard-upload
-        archive download-archive restored
+        archive download-archive restored disk-use
         setup setup-check setup-date-order setup-census setup-survey setup-values setup-blocking
         setup-keys setup-rules setup-method setup-reset download-spec load-spec
         job cancel-job runs start-run run adopt-run run-changes model run-model compare-methods
