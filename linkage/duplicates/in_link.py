@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from linkage.blocking.blocks import block, candidates
+from linkage.blocking.keys import key_values
 from linkage.checks.set_aside import AsideRows
 from linkage.core.arrays import MISSING, Flags, Floats, Ints, Positions
 from linkage.core.pairs import Pairs, merge
@@ -26,13 +27,14 @@ from linkage.duplicates.weigher import SAME_HOUSEHOLD
 from linkage.prepare import Prepared
 from linkage.results import SetAside
 from linkage.rules.conditions import Condition
-from linkage.spec import Pass
+from linkage.spec import Pass, Role
 
 SMALL_BLOCK = 3  # A survey record's block of so few census records holds real candidates.
 WHOLE_CENSUS = 1.5  # A census up to this many times the survey's size is searched whole.
 MOST_LOOKED_AT = 50  # In a larger block, a record's partner is not looked for.
 LIKELY = 0.5  # A less probable copy is not worth a clerk's look.
 TOLD_APART = 0.999
+MOSTLY_COPIES = 0.25  # From this share, the model has learned enough to overrule the names.
 MANY_COPIES = 0.05  # With this share of copies, a file has several rows a person by design.
 
 
@@ -55,16 +57,37 @@ def find_copies(prepared: Prepared, passes: Sequence[Pass], side: Side) -> Copie
     keep(store, "request", stages.Request(stacked, _sought(records, passes, side), False, True))
     run_stages(stages.SEARCH, store)
     pairs = fetch(store, "resolved", Pairs)
+    pairs = pairs.take(pairs.facts["assigned"])
+    if len(pairs) < MOSTLY_COPIES * size:
+        pairs = pairs.take(~_named_apart(alone.records, pairs))
     # Housemates may be twins, whom the other file can still tell apart. So where copies are few,
     # each such merge must meet the error target by itself, and not only on average.
-    twins = (pairs.facts["support"] == SAME_HOUSEHOLD) & pairs.facts["assigned"]
+    twins = pairs.facts["support"] == SAME_HOUSEHOLD
     twins &= pairs.facts["probability"] < 1 - spec.false_link_rate
-    twins &= pairs.facts["assigned"].sum() < MANY_COPIES * size
+    twins &= len(pairs) < MANY_COPIES * size
     group = reporting.sure_groups(size, pairs.take(~twins), reporting.cutoffs(pairs, spec))
-    likely = pairs.take(pairs.facts["assigned"] & (pairs.facts["probability"] > LIKELY))
+    likely = pairs.take(pairs.facts["probability"] > LIKELY)
     return Copies(
         _standing(records, passes, side, group), connected(size, likely.census, likely.survey)
     )
+
+
+def _named_apart(itself: Records, pairs: Pairs) -> Flags:
+    """Pairs of two named records with no name that sounds alike, and no identifier in common.
+
+    In a small file, a shared birth can outweigh the names. A link does not stake a match on that.
+    """
+    keys = [key for key in ("first_name:soundex", "last_name:soundex") if key in itself.key_codes]
+    if len(keys) < 2:
+        return np.zeros(len(pairs), bool)
+    ends = [key_values(itself, key, pairs.census, pairs.survey) for key in keys]
+    ours, theirs = np.array(ends).swapaxes(0, 1)
+    alike = ((ours[:, None] == theirs) & (theirs >= 0)).any(axis=(0, 1))
+    for column in itself.columns.values():
+        if column.role == Role.IDENTIFIER:
+            codes = column.census[pairs.census]
+            alike |= (codes == column.survey[pairs.survey]) & (codes >= 0)
+    return ~alike & (ours >= 0).any(axis=0) & (theirs >= 0).any(axis=0)
 
 
 def _sought(records: Records, passes: Sequence[Pass], side: Side) -> Flags:

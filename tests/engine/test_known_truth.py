@@ -43,4 +43,5 @@ def test_people_counted_twice_are_found_and_flagged(shared_data, tmp_path):
         copies = set(truth[truth.duplicated(f"{other}_id", keep=False)][f"{side}_id"])
         flagged = set(rows[[f"{side}_id", f"duplicate_of_{side}_id"]].dropna().stack())
         assert len(flagged & copies) >= 0.85 * len(copies)
-        assert len(flagged & copies) >= 0.9 * len(flagged)
+        # The truth says nothing of a duplicate whose person is not in the other file.
+        assert len(flagged & copies) >= 0.9 * len(flagged & set(truth[f"{side}_id"]))
