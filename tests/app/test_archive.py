@@ -36,7 +36,7 @@ from tests.stored.work import decide, exports, pairs_of, work_on
 STORED = Path(__file__).parents[1] / "stored"
 LEFT_BEHIND = {
     "Member": "travels as an account in the manifest",
-    "Identity": "is a way in, like a password",
+    **dict.fromkeys(["Identity", "Token"], "is a way in, like a password"),
     "Pair": "is rebuilt from each run's table",
     **dict.fromkeys(["Job", "Step", "Worker", "Upload", "Lease", "Invitation"], "is passing"),
 }
