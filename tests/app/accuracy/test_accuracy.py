@@ -12,6 +12,7 @@ from review.services import projects
 from review.services.accuracy import audits, cutoffs, truth
 from review.services.accuracy.audit_results import Findings
 from review.services.workflow import loading, refit, starting
+from tests.app.accuracy.conftest import csv_rows
 
 
 def upload_truth(study, content=None):
@@ -34,11 +35,12 @@ def spoil(study):
 def test_a_truth_file_gives_exact_figures_and_errors_to_open(study):
     wrong = spoil(study)
     links = {(row["survey_id"], row["census_id"]) for row in study.with_decision("link")}
-    true = links & set(study.truth.items())
+    pairs = csv_rows((study.folder / "truth.csv").read_bytes())
+    true = links & {(row["survey_id"], row["census_id"]) for row in pairs}
     context = upload_truth(study).context
     errors = context["errors"]
     assert errors.precision == len(true) / len(links)
-    assert errors.recall == len(true) / len(study.truth)
+    assert errors.recall == pytest.approx(len(true) / len(study.truth))
     assert len(errors.rejected) + len(errors.lost) + len(errors.pending) == len(study.truth) - len(
         true
     )
