@@ -22,7 +22,7 @@ def njit(*, cache: bool, **options: Any) -> Callable[[Callable[..., Any]], Any]:
 
     def decorate(function: Callable[..., Any]) -> Any:
         kernel: Any = numba.njit(**options)(function)
-        if cache and not numba.config.DISABLE_JIT:
+        if cache and kernel is not function:  # NUMBA_DISABLE_JIT leaves it as it was.
             try:
                 kernel.enable_caching()
             except RuntimeError:
