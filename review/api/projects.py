@@ -13,6 +13,7 @@ from review.api.schemas import CountsOut, Given, JobOut, Name
 from review.models import Job, Member
 from review.services import jobs, projects
 from review.services.decisions import visibility
+from review.services.projects.archive import restoring
 from review.views.access import Request
 
 router = Router(auth=MANAGERS, tags=["Projects"])
@@ -44,7 +45,8 @@ class ProjectDetail(ProjectOut):
 
 @router.get("/projects", auth=ANY_ACCOUNT, response=answers(list[ProjectOut]))
 def list_projects(request: Request) -> QuerySet[Member]:
-    return request.user.memberships.select_related("project__adopted_run").order_by("project")
+    memberships = request.user.memberships.exclude(project__in=restoring.failures())
+    return memberships.select_related("project__adopted_run").order_by("project")
 
 
 @router.post("/projects", auth=ANY_ACCOUNT, response=answers(ProjectOut, 201))

@@ -1,7 +1,5 @@
 """Everything under /api/."""
 
-from importlib.metadata import version
-
 from django.contrib.auth.decorators import login_not_required
 from django.urls import URLPattern, re_path
 from ninja import NinjaAPI
@@ -17,7 +15,7 @@ class Api(NinjaAPI):
 
 api = Api(
     title="Hearthlink",
-    version=version("hearthlink"),
+    version="1",
     description="Send an account's token as `Authorization: Bearer TOKEN`.",
     urls_namespace="api",
     docs_url=None,  # That page loads scripts from the internet.
