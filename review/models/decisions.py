@@ -14,6 +14,7 @@ class Kind(models.IntegerChoices):
     NOTE = 4
     FIRST_NAME_CODE = 5
     LAST_NAME_CODE = 6
+    STANDING = 7
 
 
 PAIR_KINDS = (Kind.PAIR, Kind.FIRST_NAME_CODE, Kind.LAST_NAME_CODE)
@@ -34,6 +35,8 @@ class Label(models.IntegerChoices):
     UNRESOLVED = 9, "unresolved"
     SEEN = 10, "seen with the household"
     TEXT = 11, "text"
+    DISTINCT = 12, "not a duplicate"
+    STANDS = 13, "stands for the person"
 
     @property
     def code(self) -> str:
@@ -47,6 +50,7 @@ NOT_PEOPLE = (Label.DUPLICATE, Label.OUT_OF_SCOPE)
 CLOSING_OUTCOMES = (Label.NO_MATCH, *NOT_PEOPLE)
 """Outcomes which say that the record has no link. The others only set it aside."""
 OUTCOMES = (*CLOSING_OUTCOMES, Label.FOLLOW_UP, Label.UNRESOLVED)
+_LINK = models.Q(label=Label.MATCH, one_file=False)
 
 
 class Action(models.Model):
@@ -125,7 +129,10 @@ class DecisionEvent(models.Model):
 
 
 class Decision(models.Model):
-    """The decisions in force. Its indexes are what makes a second link to a record impossible."""
+    """The decisions in force. Its indexes are what makes a second link to a record impossible.
+
+    Only in a project of `one_file` can a record match several others.
+    """
 
     event = models.OneToOneField(
         DecisionEvent, primary_key=True, on_delete=models.CASCADE, related_name="decision"
@@ -135,15 +142,12 @@ class Decision(models.Model):
     record = unchecked_key("Record")
     other = unchecked_key("Record", null=True)
     label = models.PositiveSmallIntegerField(choices=Label)
+    one_file = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(
-                fields=["record"], condition=models.Q(label=Label.MATCH), name="one_survey_link"
-            ),
-            models.UniqueConstraint(
-                fields=["other"], condition=models.Q(label=Label.MATCH), name="one_census_link"
-            ),
+            models.UniqueConstraint(fields=["record"], condition=_LINK, name="one_survey_link"),
+            models.UniqueConstraint(fields=["other"], condition=_LINK, name="one_census_link"),
             models.UniqueConstraint(
                 fields=["record", "other", "kind"],
                 condition=models.Q(kind__in=PAIR_KINDS),

@@ -4,11 +4,18 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from linkage.core.sides import SIDES, Side
 from review.models.keys import user_key
 
 
 class Project(models.Model):
+    """A census and a survey to link or, with `one_file`, a file in which to find duplicates.
+
+    That file is stored as the census, and takes both sides of every spec and run.
+    """
+
     name = models.CharField(max_length=100)
+    one_file = models.BooleanField(default=False)
     spec = models.JSONField(default=dict, blank=True)
     adopted_run = models.OneToOneField(
         "Run", null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
@@ -28,6 +35,11 @@ class Project(models.Model):
     def lock(self) -> "Project":
         """Make other writers wait until this transaction ends. Returns the project as it is now."""
         return Project.objects.select_for_update(no_key=True).get(pk=self.pk)
+
+    @property
+    def sides(self) -> tuple[Side, ...]:
+        """The sides that have a file of their own."""
+        return SIDES[:1] if self.one_file else SIDES
 
     @property
     def folder(self) -> str:

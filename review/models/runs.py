@@ -48,6 +48,11 @@ class Run(models.Model):
         return BySide(self.census_file, self.survey_file)
 
     @property
+    def one_file(self) -> bool:
+        """Whether it sought the duplicates within a file, which is then on both sides."""
+        return self.census_file_id == self.survey_file_id
+
+    @property
     def finished(self) -> bool:
         return self.state == self.State.FINISHED
 
