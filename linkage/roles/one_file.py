@@ -69,6 +69,7 @@ def map_file(
     if household := [column for column in columns if column.name in join]:
         mapping.claim(Role.HOUSEHOLD, household[-1])
         mapping.nest(Role.HOUSEHOLD, household[:-1])
+    mapping.set_aside([column for column in columns if shapes.holds_web_addresses(column)])
     _by_header(mapping)
     claim_serial_of_lines(mapping)
     claim_leading_codes(mapping)

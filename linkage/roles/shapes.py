@@ -2,6 +2,8 @@
 
 import re
 
+import pyarrow.compute as pc
+
 from linkage.roles.sample import Sampled
 from linkage.spec import Role
 from linkage.standardise.address_words import STREET_TYPES
@@ -62,6 +64,12 @@ def bears_out(column: Sampled, role: Role) -> bool:
         case Role.PHONE:
             return column.share(r"\D*(\d\D*){5,}") > 0.3
     return True
+
+
+def holds_web_addresses(column: Sampled) -> bool:
+    """Whether the values point to something, such as a scanned form, and say nothing themselves."""
+    pointing = pc.match_substring_regex(column.typed, r"^\s*https?://", ignore_case=True)
+    return bool(pointing.true_count > column.filled / 2)
 
 
 def holds_years(column: Sampled) -> bool:

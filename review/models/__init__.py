@@ -1,5 +1,5 @@
 from review.models.accuracy import Audit, AuditItem, CutoffChange, TruthFile
-from review.models.cases import Lease, SecondReview
+from review.models.cases import Assignment, Lease, SecondReview
 from review.models.decisions import Action, Decision, DecisionEvent
 from review.models.jobs import Job, Step, Worker
 from review.models.projects import Event, Identity, Invitation, Member, Project

@@ -28,6 +28,20 @@ class Lease(models.Model):
         return f"lease on case {self.household}"
 
 
+class Assignment(models.Model):
+    """The areas that a member works, as a manager typed them."""
+
+    project = models.ForeignKey("Project", on_delete=models.CASCADE, related_name="assignments")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
+    areas = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_assignment")]
+
+    def __str__(self) -> str:
+        return f"areas of account {self.user_id}"
+
+
 class SecondReview(models.Model):
     """A case drawn for a blind second review.
 

@@ -14,6 +14,7 @@ from review.screens.highlight import Cell, cells
 from review.screens.labels import facet_label
 from review.screens.ruled import ruling_of
 from review.screens.tags import Facts
+from review.screens.web_addresses import WebAddress, is_web_address, web_addresses
 from review.services.decisions.status import Statuses
 from review.services.runs import people, results
 from review.services.runs.index import RunIndex
@@ -115,8 +116,16 @@ class PairDetail:
         return [
             facet
             for key, facet in facets.items()
-            if key not in left_out and any(person.texts[key] for person in self.people)
+            if key not in left_out
+            and any(text and not is_web_address(text) for text in self._texts(key))
         ]
+
+    def _texts(self, key: str) -> list[str]:
+        return [person.texts[key] for person in self.people]
+
+    @cached_property
+    def web_addresses(self) -> list[WebAddress]:
+        return web_addresses(self.people, facets_of(self.index).values())
 
     @cached_property
     def facets(self) -> list[Facet]:

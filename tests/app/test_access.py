@@ -31,7 +31,7 @@ RULES = {
         setup setup-check setup-date-order setup-census setup-survey setup-values setup-blocking
         setup-keys setup-rules setup-method setup-reset download-spec load-spec
         job cancel-job runs start-run run adopt-run run-changes model run-model compare-methods
-        dashboard void-clerk contradictions follow-up follow-up-list
+        dashboard areas void-clerk contradictions follow-up follow-up-list
         drop-reviews answer-import take-back-import
         accuracy audits audit close-audit audit-frame truth remove-truth learn
         exports download-export releases compare-releases report population

@@ -5,8 +5,8 @@ from uuid import uuid4
 
 from review.models.decisions import Kind, Label
 from review.services.accuracy import audits, cutoffs, truth
-from review.services.cases import saving, undo
-from review.services.decisions import status, status_tables
+from review.services.cases import assignments, saving, undo
+from review.services.decisions import status, status_tables, visibility
 from review.services.decisions.write import Change
 from review.services.exports import releases
 from review.services.exports.snapshots import KINDS, snapshot
@@ -41,7 +41,9 @@ def work_on(project, manager, clerk, folder, scratch):
         project, manager, shutil.copy(folder / "truth.csv", scratch / "t.csv"), "truth.csv"
     )
     audits.draw(project, manager, 10, 5, seed=1)
-    audits.answer(audits.next_item(project, clerk), clerk, "nobody")
+    assignments.assign(project, manager, {clerk: ("1",)})
+    audits.answer(item := audits.next_item(project, clerk), clerk, "nobody")
+    visibility.pass_over_auditor(project.members.get(user=clerk), [item.survey_id])
     releases.sign_off(snapshot(project), manager, "First <release>")
 
     project.second_review_share, project.outcome_codes = 1, ["Moved abroad"]

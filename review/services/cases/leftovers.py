@@ -11,6 +11,7 @@ from anyascii import anyascii
 from linkage.core.arrays import MISSING, Ints
 from linkage.core.sides import Side
 from review.services.decisions.status import Purpose, Statuses
+from review.services.runs.areas import areas_of, listed
 from review.services.runs.index import RunIndex
 from review.services.storage.numbering import Nodes
 
@@ -23,7 +24,8 @@ def leftovers(statuses: Statuses, side: Side, order: Order, cluster: str = "") -
     index, left = statuses.index, statuses.needs_match(Purpose.COUNT)
     nodes = np.flatnonzero(left[index.span(side)]) + index.span(side).start
     if cluster:
-        nodes = nodes[index.in_cluster(nodes, cluster)]
+        areas = areas_of(index)
+        nodes = nodes[areas.inside(listed(cluster))[areas.of_node[nodes]]]
 
     def ranks(column: str) -> Ints:
         return _ranks(index.standardised(side, column, nodes), column)

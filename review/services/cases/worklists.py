@@ -1,21 +1,23 @@
 """The queues that a member sees, filtered, and handing out the next case from one."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
-from linkage.core.arrays import MISSING, Ints
+from linkage.core.arrays import MISSING, Flags, Ints
 from linkage.names.as_compared import grade_pairs
 from linkage.names.grades import Grade
 from linkage.names.texts import NAME_PARTS
 from review.models import Member, SecondReview
 from review.models.decisions import Kind
-from review.services.cases import leases, wider
+from review.services.cases import assignments, leases, wider
 from review.services.cases.queue import Cases, Reason, queue_of
 from review.services.decisions import visibility
 from review.services.decisions.in_force import NONE
+from review.services.runs.areas import areas_of, listed
 from review.services.runs.name_grades import named
 
 
@@ -29,7 +31,10 @@ class List(StrEnum):
 
 @dataclass(frozen=True)
 class Filters:
-    """Which cases to list. Weight and name grade are those of a case's leading pair."""
+    """Which cases to list. Weight and name grade are those of a case's leading pair.
+
+    `cluster` lists areas. Without it or `everywhere`, new cases are those of the member's own.
+    """
 
     queue: List = List.OPEN
     reason: Reason | None = None
@@ -38,6 +43,7 @@ class Filters:
     highest: float | None = None
     grade: Grade | None = None
     clerk: int | None = None
+    everywhere: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,27 @@ class Worklists:
         self.index, self.queue = self.statuses.index, queue_of(self.statuses)
         self.hidden = self._homes([household for household, _ in visibility.hidden_cases(member)])
 
+    @cached_property
+    def assigned(self) -> dict[int, tuple[str, ...]]:
+        return assignments.by_member(self.member.project)
+
+    def kept_to(self, filters: Filters) -> tuple[str, ...]:
+        """The member's own areas, if the list keeps to them.
+
+        Second reviews never do, since an area's only clerk cannot review their own answers.
+        """
+        if filters.queue not in (List.OPEN, List.WIDER) or filters.everywhere or filters.cluster:
+            return ()
+        return self.assigned.get(self.member.user_id, ())
+
+    def unassigned(self, cases: Cases) -> Flags:
+        """Whether each case is outside everyone's areas."""
+        return ~self._inside(cases, {area for own in self.assigned.values() for area in own})
+
+    def _inside(self, cases: Cases, typed: Collection[str]) -> Flags:
+        areas = areas_of(self.index)
+        return areas.inside(typed)[areas.of_home[cases.home]]
+
     def cases(self, filters: Filters) -> Cases:
         cases = self.whole(filters.queue)
         if filters.reason is not None:
@@ -71,8 +98,8 @@ class Worklists:
             in_hand = self._homes([key for holder, key in held if holder == filters.clerk])
             worked = self._cases_of(entries.compress(theirs))
             cases = cases[np.isin(cases.home, np.concatenate([worked, in_hand]))]
-        if filters.cluster:
-            cases = cases[self.index.in_cluster(cases.record, filters.cluster)]
+        if areas := listed(filters.cluster) or self.kept_to(filters):
+            cases = cases[self._inside(cases, areas)]
         if filters.grade is not None:
             cases = cases[(self.grades(cases) == filters.grade).any(axis=0)]
         return cases
@@ -90,10 +117,14 @@ class Worklists:
 
     def progress(self) -> Progress:
         waiting = self.whole(List.OPEN).home
+        return Progress(len(self.decided_homes(waiting)), len(waiting))
+
+    def decided_homes(self, waiting: Ints) -> Ints:
+        """The households that have been worked, less those still `waiting`."""
         worked = np.zeros(len(self.index.keys), bool)
         worked[self._cases_of(self.statuses.in_force.entries)] = worked[self.hidden] = True
         worked[waiting] = False
-        return Progress(int(np.count_nonzero(worked)), len(waiting))
+        return np.flatnonzero(worked)
 
     def next_case(
         self, filters: Filters, current: int | None = None, skipped: Collection[int] = ()
@@ -101,9 +132,12 @@ class Worklists:
         """Lease the first free case. The lease on `current`, the case on screen, is kept.
 
         Clerks get second reviews before new cases, so that few answers stay hidden for long.
+        Whoever is not kept to areas gets the cases that are nobody's first.
         """
         cases = self.cases(filters)
-        if filters == Filters() and not self.member.is_manager:
+        if self.assigned and not self.kept_to(filters):
+            cases = cases[np.argsort(~self.unassigned(cases), kind="stable")]
+        if replace(filters, everywhere=False) == Filters() and not self.member.is_manager:
             cases = Cases.join(self.whole(List.SECOND), cases)
         leases.keep_only(self.member, current)
         keys = self.index.keys[cases.home]

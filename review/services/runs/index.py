@@ -8,14 +8,12 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from linkage.core.arrays import MISSING, Flags, Floats, Ints, Rows
 from linkage.core.sides import SIDES, BySide, Side
 from linkage.results import SetAside
-from linkage.standardise.keys import typed_cluster
 from review.models import DataFile, Run
 from review.services.runs import cache
 from review.services.runs.results import report_of, run_table
@@ -170,16 +168,6 @@ class RunIndex:
 
     def standardised(self, side: Side, column: str, nodes: Nodes) -> pa.ChunkedArray:
         return self.tables[side][column].take(self.rows(nodes))
-
-    def in_cluster(self, nodes: Nodes, cluster: str) -> Flags:
-        """Whether each record is in the cluster that someone typed, leading zeros or not."""
-        found = np.zeros(len(nodes), bool)
-        in_census = nodes < self.census_size
-        for side, here in zip(SIDES, (in_census, ~in_census), strict=True):
-            clusters = self.standardised(side, "cluster", nodes[here]).cast("string")
-            same = pc.is_in(clusters, pa.array(typed_cluster(cluster)))
-            found[here] = same.fill_null(False).to_numpy()
-        return found
 
 
 @cache.keep()

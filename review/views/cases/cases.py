@@ -133,8 +133,9 @@ def _finished(lists: Worklists, filters: Filters) -> dict[str, Any]:
         "filtered": filters != Filters(),
         "elsewhere": len(lists.cases(filters)),
         "waiting": {
-            name.value: len(lists.whole(name)) for name in List if Filters(name) != filters
+            name.value: len(lists.cases(Filters(name))) for name in List if Filters(name) != filters
         },
+        "kept_to": lists.kept_to(filters),
         "audit_cases": audits.waiting(lists.member.project),
     }
 

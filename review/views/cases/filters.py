@@ -24,7 +24,10 @@ class FilterForm(forms.Form):
         choices=[_ANY, *((reason.value, REASONS[reason]) for reason in _OPEN_REASONS)],
         coerce=lambda value: Reason(int(value)),
     )
-    cluster = forms.CharField(max_length=100, widget=forms.TextInput({"size": 10}))
+    cluster = forms.CharField(
+        label="Areas", max_length=1000, widget=forms.TextInput({"size": 12, "placeholder": "4, 12"})
+    )
+    everywhere = forms.BooleanField(widget=forms.HiddenInput)
     lowest = forms.FloatField(label="Weight from")
     highest = forms.FloatField(label="Weight to")
     grade = forms.TypedChoiceField(

@@ -43,7 +43,8 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
     listed = Paginator(range(len(cases)), PAGE).get_page(request.GET.get("page"))
     # The wider search and the decided cases are long to work out, and are nobody's backlog.
     counted = {filters.queue, List.OPEN, List.SECOND, List.ADJUDICATION}
-    counts = {name: len(lists.whole(name)) if name in counted else None for name in List}
+    tabs = {name: Filters(name, everywhere=filters.everywhere) for name in List}
+    counts = {name: len(lists.cases(tabs[name])) if name in counted else None for name in List}
     if not request.member.is_manager:
         del counts[List.ADJUDICATION]
     if not (project.second_review_share or counts[List.SECOND]):
@@ -51,7 +52,10 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
     context = {
         "form": form.with_clerks(),
         "list": filters.queue,
-        "filtered": filters != Filters(filters.queue),
+        "filtered": filters != tabs[filters.queue],
+        "own_areas": lists.kept_to(Filters(filters.queue)),
+        "kept_to": lists.kept_to(filters),
+        "everywhere": filters.everywhere,
         "tabs": [(name, _TITLES[name], count) for name, count in counts.items()],
         "progress": lists.progress(),
         "audit_cases": audits.waiting(project),

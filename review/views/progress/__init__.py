@@ -2,10 +2,11 @@
 
 from django.urls import path
 
-from review.views.progress import contradictions, dashboard, follow_up, leftovers, records
+from review.views.progress import areas, contradictions, dashboard, follow_up, leftovers, records
 
 urlpatterns = [
     path("progress/", dashboard.page, name="dashboard"),
+    path("progress/areas/", areas.page, name="areas"),
     path("progress/clerks/<int:user_id>/void/", dashboard.void, name="void-clerk"),
     path("progress/second-reviews/drop/", dashboard.drop_reviews, name="drop-reviews"),
     path("progress/contradictions/", contradictions.page, name="contradictions"),

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 from review.models import Project, Run
 from review.screens import charts
 from review.services.cases import follow_up, pace, queue, second_review
+from review.services.cases.area_progress import by_area
 from review.services.cases.worklists import List, Worklists
 from review.services.decisions.contradictions import contradicted
 from review.services.workflow import reopening
@@ -35,6 +36,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
         "wider": len(lists.whole(List.WIDER)),
         "follow_up": len(follow_up.awaiting(lists.statuses)),
         "contradictions": len(contradicted(lists.statuses)),
+        "by_area": by_area(lists),
         "pace": seconds,
         "hours": seconds and seconds * (workload.total + second) / 3600,
         "agreement": sum(pairs.values(), pace.Agreement()),

@@ -12,6 +12,7 @@ const workspace = document.getElementById("workspace");
 const { commands, possible } = "audit" in workspace.dataset ? auditing : deciding;
 const MOVES = {
   h: () => workspace.querySelector(`[data-history="${table.person().dataset.record}"]`)?.click(),
+  w: ({ repeat }) => repeat || openWebAddress(),
   arrowdown: () => table.move(1),
   arrowup: () => table.move(-1),
   j: () => table.move(1),
@@ -20,6 +21,12 @@ const MOVES = {
   arrowright: () => table.focus(table.row(), 1),
 };
 let busy = false;
+
+/** Open the chosen person's web address or, if only the other person in the row has one, theirs. */
+function openWebAddress() {
+  const links = [...workspace.querySelectorAll("[data-web]:not(.behind *)")];
+  (links.find((link) => link.dataset.web === table.person().dataset.record) ?? links[0])?.click();
+}
 
 /** Most commands need a row in focus. One listed as null needs nothing. */
 function allowed(name) {
@@ -73,7 +80,7 @@ document.addEventListener("keydown", (event) => {
   const move = !dialog && table.row() && MOVES[key];
   if (!button && !move) return;
   event.preventDefault();
-  if (move) move();
+  if (move) move(event);
   else if (!event.repeat) button.click();
 });
 

@@ -18,12 +18,12 @@ def listed(tab, **query):
 
 
 def test_the_queue_is_ranked_and_each_filter_narrows_it(town, carl, clerk):
-    town.correct("s6", cluster="002")
+    town.correct("s6", cluster="2")
     town.run("s1 c1 4", "s4 c4 9", "s6 c6 2")
     ruiz, adams, bell = "12 ELM ST", "3 OAK ST", "9 ELM ST"
     assert listed(carl) == [ruiz, adams, bell]
     assert listed(carl, reason=Reason.HOUSEHOLD.value) == [bell]
-    assert listed(carl, cluster="2") == [adams]
+    assert listed(carl, cluster="002") == [adams]
     assert listed(carl, lowest=3) == [ruiz]
     assert listed(carl, highest=3) == [adams]
     town.correct("s6", last_name="ZWICKY", first_name="OTTO")
