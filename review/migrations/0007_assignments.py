@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("review", "0005_household_uploads"),
+        ("review", "0006_one_file"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
