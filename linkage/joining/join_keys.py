@@ -75,7 +75,8 @@ def _pairings(
     for name in ours:
         if other := theirs.get(_TOOLS.get(name.lower(), "")):
             yield [(name, other)]
-    shared = [(name, theirs[name.lower()]) for name in ours if name.lower() in theirs]
+    alike = _same_topics(ours, list(theirs.values()))
+    shared = [(name, o) for name in ours if (o := theirs.get(name.lower(), alike.get(name)))]
     if len(columns) > 1:
         yield from [shared] * (len(shared) == len(columns))
         return
@@ -91,6 +92,22 @@ def _pairings(
     if not homes or len(keys) > 1:
         yield from (keys[:end] for end in range(1, len(keys) + 1))
         yield from ([pair] for pair in keys[1:])
+
+
+def _same_topics(ours: list[str], theirs: list[str]) -> dict[str, str]:
+    """Keys that are headed otherwise in the two tables, as prov and Province, if nothing rivals."""
+
+    def by_topic(names: list[str]) -> dict[tuple[str, str], str]:
+        topics = [(header.meaning, header.topic) for header in map(read_header, names)]
+        return {
+            topic: name
+            for topic, name in zip(topics, names, strict=True)
+            if topic[0] in ("household", "structure", "cluster", "area")
+            and topics.count(topic) == 1
+        }
+
+    others = by_topic(theirs)
+    return {name: others[topic] for topic, name in by_topic(ours).items() if topic in others}
 
 
 def _join(people: SourceTable, households: SourceTable, pairing: Pairing) -> Join:

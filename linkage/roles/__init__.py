@@ -10,10 +10,10 @@ from linkage.core.role import FURTHER_ROLES
 from linkage.core.sides import SIDES
 from linkage.core.threads import in_threads
 from linkage.reading import SourceTable
+from linkage.roles.areas import fit_clusters
 from linkage.roles.further import map_further_columns
 from linkage.roles.headers import read_header
 from linkage.roles.homes import map_shared_homes
-from linkage.roles.keys import fit_clusters
 from linkage.roles.mapping import Mapping
 from linkage.roles.missing import suggest_missing
 from linkage.roles.one_file import map_file

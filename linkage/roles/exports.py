@@ -4,6 +4,7 @@ Each line is a meaning, as in the vocabulary, and then patterns for a header in 
 """
 
 import re
+from collections.abc import Sequence
 
 _TABLE = r"""
 household:interview interview__(key|id)
@@ -19,6 +20,7 @@ cluster enumdist
 area:state statefip stateicp geolev1
 area:county countyicp countyfip geolev2
 """
+_FORM_KEYS = {"KEY", "PARENT_KEY", "_index", "_parent_index", "_uuid"}
 _PATTERNS = [
     (meaning, re.compile("|".join(patterns)))
     for meaning, *patterns in map(str.split, re.split(r"\n(?! )", _TABLE.strip()))
@@ -29,3 +31,10 @@ def export_meaning(header: str) -> str:
     """What CSPro, Survey Solutions, ODK, Kobo, REDCap or IPUMS means by a header, or ""."""
     name = header.strip().lower()
     return next((meaning for meaning, pattern in _PATTERNS if pattern.fullmatch(name)), "")
+
+
+def without_groups(headers: Sequence[str]) -> list[str]:
+    """The questions' own names, in an export of ODK (`roster-age`) or Kobo (`roster/age`)."""
+    if _FORM_KEYS.isdisjoint(headers):
+        return list(headers)
+    return [re.sub(r"^(\w+[-/])+(?=\w+$)", "", header) for header in headers]

@@ -3,6 +3,14 @@
 import numpy as np
 
 from linkage.roles import shapes
+from linkage.roles.areas import (
+    NAMELESS,
+    codes_before,
+    find_further_areas,
+    is_code,
+    key_groups,
+    places,
+)
 from linkage.roles.mapping import FEWEST_ROWS_GROUPED, Mapping
 from linkage.roles.nesting import Groups, clusters_restart, households_restart
 from linkage.roles.sample import Sampled
@@ -14,8 +22,6 @@ FEWEST_HOUSEHOLDS = 8  # A column with fewer values holds types of household.
 RENUMBERED = 0.08  # With less variety, household numbers start afresh in each place.
 FEWEST_LINES = 20  # In fewer rows, any small numbers may look like line numbers.
 MOSTLY_ONCE = 0.6  # With fewer distinct keys, a part of the key is missing.
-_NAMELESS = ("", "id", "number")
-_ADMINISTRATIVE = ("state", "region", "county", "district", "municipality")
 
 
 def claim_serial_of_lines(mapping: Mapping) -> None:
@@ -42,21 +48,22 @@ def claim_leading_codes(mapping: Mapping) -> None:
     for column in mapping.columns:
         if column is mapping.roles.get(Role.ID) or column.header.meaning == "ignore":
             continue
-        if not (_is_code(column) or column.header.meaning in ("area", "cluster")):
+        if not (is_code(column) or column.header.meaning in ("area", "cluster")):
             return
-        if len(run) > 1 and run[-1].header.meaning in _NAMELESS:
+        if len(run) > 1 and run[-1].header.meaning in NAMELESS:
             households = key_groups(run)
             if households.mean_size < LARGEST_HOUSEHOLD and _counts_members(column, households):
                 mapping.claim(Role.HOUSEHOLD, run[-1])
-                mapping.set_aside([c for c in (*run, column) if c.header.meaning in _NAMELESS])
+                mapping.set_aside([c for c in (*run, column) if c.header.meaning in NAMELESS])
                 return
         run.append(column)
 
 
 def nest_cluster(mapping: Mapping) -> None:
     """Put the cluster within its areas, if its codes start again in any of them."""
+    find_further_areas(mapping)
     cluster, household = mapping.roles.get(Role.CLUSTER), mapping.roles.get(Role.HOUSEHOLD)
-    if cluster is None and household and (codes := _codes_before(household, mapping)):
+    if cluster is None and household and (codes := codes_before(household, mapping)):
         # Of the nameless codes in which household numbers restart, the innermost large one.
         for column in reversed(codes):
             groups = key_groups([*places(column, mapping), column])
@@ -166,7 +173,7 @@ def compose_id(mapping: Mapping) -> None:
         )
         cluster = mapping.roles.get(Role.CLUSTER)
         areas += places(cluster, mapping) if cluster in key else []
-        coded = [column for column in areas if _is_code(column) and column.fill == 1]
+        coded = [column for column in areas if is_code(column) and column.fill == 1]
         mapping.roles[Role.ID] = key[-1]
         mapping.nest(Role.ID, sorted({*coded, *key[:-1]}, key=lambda column: column.place))
     elif serial:
@@ -210,65 +217,3 @@ def _counts_members(column: Sampled, groups: Groups) -> bool:
     mean = np.mean(column.numbers)
     expected = (groups.sizes * (groups.sizes + 1)).sum() / 2 / groups.sizes.sum()
     return bool(mean * MOST < expected) and column.groups.within(groups).distinct > COMPLETE
-
-
-def places(inner: Sampled, mapping: Mapping) -> list[Sampled]:
-    """The columns that may hold the areas around a cluster or household, in the file's order."""
-    codes, found = _codes_before(inner, mapping), list[Sampled]()
-    for column in mapping.columns:
-        header, before = column.header, column.place < inner.place
-        area = header.meaning == "area" and (before or header.topic in _ADMINISTRATIVE)
-        area |= header.meaning == "cluster" and before
-        if column is inner or not (column in codes or (area and column.fill > COMPLETE)):
-            continue
-        # An area's name adds nothing to its code.
-        if not any(
-            header.topic == other.header.topic != "" and _same(column, other) for other in found
-        ):
-            found.append(column)
-    return found
-
-
-def _same(column: Sampled, other: Sampled) -> bool:
-    return column.groups.count == other.groups.count == column.groups.within(other.groups).count
-
-
-def _codes_before(inner: Sampled, mapping: Mapping) -> list[Sampled]:
-    """The nameless codes in the unbroken run of keys that leads up to a column."""
-    codes = []
-    for column in reversed([c for c in mapping.columns if c.place < inner.place]):
-        if column.header.meaning in ("area", "cluster", "structure"):
-            continue
-        role = mapping.role_of(column)
-        if not (column.header.meaning in _NAMELESS and _is_code(column)) or role == Role.ID:
-            break
-        codes.append(column)
-    return codes[::-1]
-
-
-def _is_code(column: Sampled) -> bool:
-    return column.fill > COMPLETE and column.share(r"[A-Z]{0,3}\d{1,12}[A-Z]?") > COMPLETE
-
-
-def key_groups(columns: list[Sampled]) -> Groups:
-    return columns[-1].groups.within(*(column.groups for column in columns[:-1]))
-
-
-def fit_clusters(census: Mapping, survey: Mapping) -> None:
-    """Put both files' clusters within the same areas, though only one's codes may restart."""
-    mappings = census, survey
-    if not all(Role.CLUSTER in mapping.roles for mapping in mappings):
-        return
-    if not any(mapping.within.get(Role.CLUSTER) for mapping in mappings):
-        return
-    ours, theirs = (places(mapping.roles[Role.CLUSTER], mapping) for mapping in mappings)
-    pairs = []
-    for place, column in enumerate(ours):
-        header = column.header
-        alike = [other for other in theirs if other.header.key == header.key != ""]
-        alike += [other for other in theirs if other.header.topic == header.topic != ""]
-        alike += theirs[place : place + 1] * (len(ours) == len(theirs))
-        if other := next((other for other in alike if column.overlap(other)), None):
-            pairs.append((column, other))
-    for side, mapping in enumerate(mappings):
-        mapping.nest(Role.CLUSTER, list(dict.fromkeys(pair[side] for pair in pairs)))

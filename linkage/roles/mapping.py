@@ -23,6 +23,8 @@ class Mapping:
     roles: dict[Role, Sampled] = field(default_factory=dict)
     within: dict[Role, list[Sampled]] = field(default_factory=dict)
     """For the id, household and cluster, the columns inside which their codes restart."""
+    areas: list[Sampled] = field(default_factory=list)
+    """Columns that only the households' numbers show to be areas around the clusters."""
 
     def claim(self, role: Role, column: Sampled) -> None:
         if role not in self.roles and column in self.spare:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from linkage.core.arrays import Flags
 from linkage.roles.copies import without_copies
+from linkage.roles.exports import without_groups
 from linkage.roles.headers import Header, read_header
 from linkage.roles.nesting import Groups
 from linkage.standardise.coded import Coded, share
@@ -168,10 +169,17 @@ def rows_in_groups(*columns: Sampled) -> list[Flags]:
 
 def sample_columns(data: pa.Table) -> list[Sampled]:
     rows = without_copies(_sample_rows(data) if len(data) > SAMPLE_ROWS else data)
+    names = data.column_names
+    headers = map(_header_in_group, names, without_groups(names))
     return [
-        Sampled(name, place, rows.column(place).combine_chunks(), data.column(place))
-        for place, name in enumerate(data.column_names)
+        Sampled(name, place, rows.column(place).combine_chunks(), data.column(place), header)
+        for place, (name, header) in enumerate(zip(names, headers, strict=True))
     ]
+
+
+def _header_in_group(name: str, question: str) -> Header | None:
+    """What a question's own name means, if with the names of its groups it means nothing."""
+    return None if question == name or read_header(name).meaning else read_header(question)
 
 
 def _sample_rows(data: pa.Table) -> pa.Table:

@@ -10,7 +10,7 @@ from linkage.core.records import in_natural_order
 from linkage.core.sides import SIDES, Side
 from linkage.reading import SourceTable
 from linkage.roles import map_table
-from linkage.roles.keys import key_groups
+from linkage.roles.areas import key_groups
 from linkage.spec import Field, Role
 from linkage.standardise import standard_columns
 

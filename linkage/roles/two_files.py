@@ -92,8 +92,9 @@ def _wanted_births(mapping: Mapping, other: Mapping) -> None:
 
 
 def _wanted_bands(mapping: Mapping, other: Mapping) -> None:
-    """Take age bands for the age, in a file with nothing finer, if the other file has ages."""
-    if Role.AGE not in other.roles or mapping.roles.keys() & {Role.AGE, *DATE_ROLES}:
+    """Take age bands as the age of a file with nothing finer, if the other has ages or births."""
+    finer = {Role.AGE, *DATE_ROLES}
+    if finer.isdisjoint(other.roles) or mapping.roles.keys() & finer:
         return
     for column in list(mapping.spare):
         bands = {text: band for text in column.counts if (band := band_of(text))}

@@ -15,11 +15,12 @@ from linkage.errors import InputError
 from linkage.reading import SourceTable
 from linkage.spec import Field, Role
 from linkage.standardise import codings
-from linkage.standardise.age_bands import in_bands_of
+from linkage.standardise.age_bands import Banded, in_bands_of
 from linkage.standardise.alternatives import alternative_key, take_alternatives
 from linkage.standardise.anchors import find_anchors
 from linkage.standardise.both_names import both_names
 from linkage.standardise.checks import FOUND_IN_ADDRESSES, check_fields, in_words, key_of
+from linkage.standardise.clusters import align_clusters
 from linkage.standardise.coded import Coded, share, strings
 from linkage.standardise.name_order import put_in_order
 from linkage.standardise.reading import MappedFile
@@ -74,13 +75,17 @@ def standard_columns(
     names, notes = both_names(in_threads(MappedFile.names, files))
     for own, parts in zip(cleaned, names, strict=True):
         own |= parts
+    bands = next((a.middles for own in cleaned if isinstance(a := own.get("age"), Banded)), {})
     columns = _united(cleaned, files, {key_of(field): field.role for field in fields})
     split = [side for side in SIDES if any(f.role == Role.FULL_NAME and f[side] for f in fields)]
     notes += put_in_order(columns, split)
     usable = {key: column for key, column in columns.items() if all(_filled_sides(column))}
     anchors = cache(lambda: find_anchors(usable))
     notes += [note for file in files for note in sorted(file.notes)]
-    notes += _derive_ages(columns, anchors)
+    notes += _derive_ages(columns, anchors, bands)
+    if "cluster" in usable:
+        columns["cluster"], on_clusters = align_clusters(columns["cluster"], anchors)
+        notes += on_clusters
     paired = {key_of(f) for f in fields for side in (f.census, f.survey) if side and side.recode}
     for key in sorted(usable.keys() - paired):
         notes += _align(key, columns, anchors)
@@ -165,12 +170,14 @@ def _filled_sides(column: Column | None) -> list[bool]:
     return [bool(codes.max(initial=MISSING) >= 0) for codes in sides] or [False, False]
 
 
-def _derive_ages(columns: dict[str, Column], anchors: Anchors) -> list[str]:
+def _derive_ages(columns: dict[str, Column], anchors: Anchors, bands: dict[str, str]) -> list[str]:
     aged, born = _filled_sides(columns.get("age")), _filled_sides(columns.get("birth_date"))
     if sum(aged) != 1 or all(born) or not born[aged.index(False)]:
         return []
     side = SIDES[aged.index(False)]
-    derived = ages_from_births(columns["age"], columns["birth_date"], opposite(side), anchors())
+    derived = ages_from_births(
+        columns["age"], columns["birth_date"], opposite(side), anchors(), bands
+    )
     if derived is None:
         return []
     columns["age"], year = derived
@@ -215,6 +222,11 @@ def _why_useless(key: str, column: Column, files: Sequence[MappedFile]) -> str |
         return "it has the same value in every record"
     coded = column.role in (*codings.CODED_ROLES, Role.CLUSTER)
     if coded and codings.never_overlap(column):
+        if key == "cluster":
+            return (
+                "the two files' values never overlap. Check that its key has the same areas in "
+                'both, or pair the codes on the set-up page, or with "recode" in the spec'
+            )
         return (
             "the two files' values never overlap. If they are codes for the same things, pair "
             'them on the set-up page, or with "recode" in the spec'

@@ -2,6 +2,7 @@
 
 from datetime import date
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ from linkage.core.arrays import MISSING, Ints, Rows
 from linkage.core.columns import Column
 from linkage.core.sides import BySide, Side, opposite
 from linkage.spec import Role
+from linkage.standardise.age_bands import OPEN_WIDTH
 from linkage.standardise.anchors import FEWEST_ANCHORS
 from linkage.standardise.coded import Coded, is_filled, strings
 from linkage.standardise.dates import Dates
@@ -71,13 +73,15 @@ def local_phones(census: Coded, survey: Coded) -> tuple[Coded, Coded]:
 
 
 def ages_from_births(
-    age: Column, birth: Column, aged_side: Side, anchors: BySide[Rows]
+    age: Column, birth: Column, aged_side: Side, anchors: BySide[Rows], bands: dict[str, str]
 ) -> tuple[Column, int] | None:
     """Ages in both files, where one holds ages and the other birth dates, and their year.
 
     The year is the commonest sum of age and birth year among the anchors. Where birthdays
     are known, the day of the count is found too, as the one that leaves fewest ages wrong.
+    If the ages are the middles of bands, `bands` has the middle for each age.
     """
+    middles = np.array([int(bands.get(str(age), age)) for age in range(OLDEST + 1)])
     ages = leading_numbers(age.values, 3)[age[aged_side]]
     codes = birth[opposite(aged_side)]
     years = leading_numbers(birth.values, 4)[codes]
@@ -93,11 +97,20 @@ def ages_from_births(
             year = int(np.median(sums))
     else:
         usual = int(np.bincount(sums).argmax())
-        counts = [(year, month) for year in (usual, usual + 1) for month in range(12, 0, -1)]
-        year, month = max(counts, key=lambda on: np.sum(sums == on[0] - (birthdays > on[1])))
+        reach = OPEN_WIDTH // 2 if bands else 0
+        given, births = ages[aged][known], years[born][known]
+
+        def right(on: tuple[int, int]) -> int:
+            exact = on[0] - births - (birthdays > on[1])
+            return int(np.sum((middles[exact.clip(0, OLDEST)] == given) & (exact >= 0)))
+
+        near = range(usual - reach, usual + reach + 2)
+        year, month = max(product(near, range(12, 0, -1)), key=right)
     derived = year - years - (months > month)
     derived = np.where(
-        (years > 0) & (derived >= -1) & (derived <= OLDEST), derived.clip(0), MISSING
+        (years > 0) & (derived >= -1) & (derived <= OLDEST),
+        middles[derived.clip(0, OLDEST)],
+        MISSING,
     )
     sides = [ages, derived] if aged_side == "census" else [derived, ages]
     values = strings([str(number) for number in range(OLDEST + 1)])
