@@ -6,12 +6,14 @@ from typing import NamedTuple
 from django.urls import reverse
 
 from linkage.core.sides import SIDES
-from review.models import Audit, Job, Member, Release, SecondReview
+from linkage.spec import Role
+from review.models import Audit, Job, Member, Release, Run, SecondReview
 from review.services.accuracy import audits
 from review.services.cases.work_left import work_left
 from review.services.decisions import visibility
 from review.services.files import versions
 from review.services.runs import results
+from review.services.workflow import setup
 from review.templatetags.figures import weight
 
 
@@ -127,6 +129,9 @@ class Overview:
             what = "the census and survey files" if len(missing) == 2 else f"the {missing[0]} file"
             detail = "CSV, Excel, Parquet, SPSS, Stata and SAS files can all be read as they are."
             return NextTask(f"Upload {what}", detail, "Upload", self._url("files"))
+        if lost := self._lost_columns():
+            detail = f"It names columns that the files no longer have: {', '.join(lost)}."
+            return NextTask("Mend the set-up", detail, "Check the set-up", self._url("setup"))
         latest = project.runs.select_related("job").order_by("number").last()
         if run is None and latest and latest.job and latest.job.error:
             return NextTask(
@@ -142,6 +147,7 @@ class Overview:
             return NextTask(f"{latest} is ready", detail, "Look at it", latest.get_absolute_url())
         if results.outdated(run):
             detail = f"A file has changed since run {run.number}. People's decisions will be kept."
+            detail = " ".join([detail, *self._renamed_since(run)])
             return NextTask("Link the changed files", detail, "Go to runs", self._url("runs"))
         return (
             self._reviewing()
@@ -153,6 +159,27 @@ class Overview:
                 self._url("exports"),
             )
         )
+
+    def _lost_columns(self) -> list[str]:
+        """The columns that the manager's own set-up names, and a replacement has not brought."""
+        fields = [f for f in setup.chosen_spec(self.project).fields if f.role != Role.ID]
+        lost = (
+            f"“{column}” in the {side}"
+            for side, file in self.files.items()
+            for field in fields
+            if file and (source := field[side])
+            for column in source.columns
+            if column not in file.columns
+        )
+        return list(dict.fromkeys(lost))
+
+    def _renamed_since(self, run: Run) -> list[str]:
+        events = self.project.events.filter(kind="file_replaced", created__gt=run.created)
+        return [
+            f"In the {event.data['side']}, {event.data['renamed']}."
+            for event in events.order_by("pk")
+            if "renamed" in event.data
+        ]
 
     def _reviewing(self) -> NextTask | None:
         reviews = SecondReview.objects.filter(

@@ -139,3 +139,18 @@ def test_keys_are_shown_counted_and_changed(project, frames, add, visit, submit)
     assert not current.id_columns
     assert list(versions.record_pks(current)) == list(versions.record_pks(files["survey"]))
     assert visit("setup").context["check"].spec.key(Role.CLUSTER, "census") == ("ea",)
+
+
+def test_the_overview_tells_of_renamed_and_lost_columns(
+    project, manager, manager_client, frames, add, run
+):
+    for side in SIDES:
+        add(side, frames[side])
+    setup.save_fields(project, manager, setup.spec_for_run(project).fields, "roles")
+    run()
+    renamed = frames["survey"].rename(columns={"last_name": "Family"})
+    add("survey", renamed)
+    page = reverse("overview", args=[project.pk])
+    assert "In the survey, “last_name” is now “Family”." in manager_client.get(page).text
+    add("survey", renamed.drop(columns="first_name"))
+    assert "no longer have: “first_name” in the survey." in manager_client.get(page).text

@@ -100,6 +100,8 @@ def add_table(
             reopened = {"decisions_reopened": reopen_changed(project, user)} if current else {}
             kind = "file_appended" if appended else "file_replaced" if current else "file_added"
             facts = {"side": side, "name": datafile.name, **datafile.changes, **reopened}
+            if renamed := [f"“{was}” is now “{n}”" for n, was in plan.shared.items() if n != was]:
+                facts["renamed"] = "; ".join(renamed)
             activity.record(project, user, kind, **facts)
     except BaseException:
         # A commit can succeed and its answer be lost, so ask before removing what it refers to.
