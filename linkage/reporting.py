@@ -126,11 +126,11 @@ def pair_table(records: Records, pairs: Pairs, explained: list[tuple[Ints, Float
     }
     if explained:
         levels, parts = zip(*explained, strict=True)
-        columns |= {"levels": _as_lists(levels, np.int16), "parts": _as_lists(parts, np.float32)}
+        columns |= {"levels": as_lists(levels, np.int16), "parts": as_lists(parts, np.float32)}
     return pa.table(columns)
 
 
-def _as_lists(matrices: Sequence[np.ndarray], kind: type) -> pa.ChunkedArray:
+def as_lists(matrices: Sequence[np.ndarray], kind: type) -> pa.ChunkedArray:
     flat: list[np.ndarray] = [np.asarray(matrix, kind).ravel() for matrix in matrices]
     width = matrices[0].shape[1]
     return pa.chunked_array([pa.FixedSizeListArray.from_arrays(cells, width) for cells in flat])

@@ -101,6 +101,8 @@ class Result(Sided[pa.Table]):
         rules                   int32, with bit n set if the spec's nth rule had a part in that
         levels                  fixed-size list of int16, an index into each term's levels, or -1
         parts                   fixed-size list of float32, each term's share of the weight
+        further                 fixed-size list of bool, set where a further column, such as a birth
+                                name, gave the term its level
 
     `census` and `survey` have one row for each input row, in input order:
         id                      string, the source id or row number
@@ -113,7 +115,7 @@ class Result(Sided[pa.Table]):
         cluster, first_name, last_name, address, age
                                 standardised dictionary strings, null where blank
 
-    `levels`, `parts` and the records' household and standardised values are there
+    `levels`, `parts`, `further` and the records' household and standardised values are there
     only if the run was asked for details.
     """
 

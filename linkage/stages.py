@@ -200,7 +200,14 @@ def _explained_parts(store: Store) -> int:
 def _explain(store: Store, part: int) -> None:
     chosen = slice(part * EXPLAINED_AT_ONCE, (part + 1) * EXPLAINED_AT_ONCE)
     pairs = fetch(store, "resolved", Resolved).pairs.take(chosen)
-    keep(store, f"explained-{part}", _model(store).explain(_prepared(store).records, pairs))
+    records, model = _prepared(store).records, _model(store)
+    levels, parts = model.explain(records, pairs)
+    keep(store, f"explained-{part}", (levels, parts))
+    further = np.zeros(levels.shape, bool)
+    if any(column.others for column in records.columns.values()):
+        own = {name: replace(column, others=()) for name, column in records.columns.items()}
+        further = levels != model.explain(replace(records, columns=own), pairs)[0]
+    keep(store, f"further-{part}", further)
 
 
 STAGES = (
@@ -226,5 +233,8 @@ def result(store: Store) -> Result:
     ]
     tables = reporting.record_tables(prepared, BySide(*resolved.duplicates), bool(explained))
     pairs = reporting.pair_table(prepared.records, resolved.pairs, explained)
+    if explained:
+        further = [fetch(store, f"further-{part}", np.ndarray) for part in range(len(explained))]
+        pairs = pairs.append_column("further", reporting.as_lists(further, bool))
     files = in_link.with_copies_counted(BySide(*tables), pairs, prepared.conditions)
     return Result(resolved.report, pairs, files.census, files.survey)

@@ -11,10 +11,10 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from linkage.blocking.blocks import block, candidates
+from linkage.blocking.blocks import block
 from linkage.blocking.keys import key_values
 from linkage.checks.set_aside import AsideRows
-from linkage.core.arrays import MISSING, Flags, Floats, Ints, Positions
+from linkage.core.arrays import MISSING, Flags, Ints, Positions
 from linkage.core.pairs import Pairs, merge
 from linkage.core.records import Records
 from linkage.core.sides import SIDES, BySide, Side, opposite
@@ -23,6 +23,7 @@ from linkage.core.store import MemoryStore, fetch, keep
 from linkage.duplicates import reporting, stages
 from linkage.duplicates.files import Stacked
 from linkage.duplicates.groups import connected, first_of_each, only
+from linkage.duplicates.standing import standing_records
 from linkage.duplicates.weigher import SAME_HOUSEHOLD
 from linkage.prepare import Prepared
 from linkage.results import SetAside
@@ -31,7 +32,6 @@ from linkage.spec import Pass, Role
 
 SMALL_BLOCK = 3  # A survey record's block of so few census records holds real candidates.
 WHOLE_CENSUS = 1.5  # A census up to this many times the survey's size is searched whole.
-MOST_LOOKED_AT = 50  # In a larger block, a record's partner is not looked for.
 LIKELY = 0.5  # A less probable copy is not worth a clerk's look.
 TOLD_APART = 0.999
 MOSTLY_COPIES = 0.25  # From this share, the model has learned enough to overrule the names.
@@ -68,7 +68,8 @@ def find_copies(prepared: Prepared, passes: Sequence[Pass], side: Side) -> Copie
     group = reporting.sure_groups(size, pairs.take(~twins), reporting.cutoffs(pairs, spec))
     likely = pairs.take(pairs.facts["probability"] > LIKELY)
     return Copies(
-        _standing(records, passes, side, group), connected(size, likely.census, likely.survey)
+        standing_records(prepared, passes, side, group),
+        connected(size, likely.census, likely.survey),
     )
 
 
@@ -103,38 +104,6 @@ def _sought(records: Records, passes: Sequence[Pass], side: Side) -> Flags:
             small = (place < blocks.size) & (blocks.size <= SMALL_BLOCK)
             sought[blocks.census[blocks.start[small] + place]] = True
     return sought
-
-
-def _standing(records: Records, passes: Sequence[Pass], side: Side, group: Ints) -> Positions:
-    """Each person's record that is most like one of the other file, keeping households whole."""
-    members = np.flatnonzero(np.bincount(group)[group] > 1)
-    if not len(members):
-        return group.astype(np.int32)
-    likeness, household = _likeness(records, passes, side, members), records[side].household
-    totals, counts = (
-        np.bincount(household[members], w, len(group)) for w in (likeness[members], None)
-    )
-    at_home = (totals / np.maximum(counts, 1))[household]
-    filled = np.zeros(len(group), np.int32)
-    for column in records.columns.values():
-        filled[members] += column[side][members] >= 0
-    return first_of_each(group, -at_home, -likeness, -filled)
-
-
-def _likeness(records: Records, passes: Sequence[Pass], side: Side, members: Positions) -> Floats:
-    """For the `members` among a file's records, the most fields shared with one of the other."""
-    chosen = (members, None) if side == "census" else (None, members)
-    blocks = [block(records, each.keys, *chosen) for each in passes]
-    blocks = [replace(each, size=each.size * (each.size <= MOST_LOOKED_AT)) for each in blocks]
-    survey = members if side == "survey" else np.arange(len(records.survey))
-    likeness = np.zeros(len(records[side]))
-    for pairs in candidates(blocks, survey, len(records.census)):
-        shared = np.zeros(len(pairs))
-        for column in records.columns.values():
-            codes = column.census[pairs.census]
-            shared += (codes == column.survey[pairs.survey]) & (codes >= 0)
-        np.maximum.at(likeness, pairs[side], shared)
-    return likeness
 
 
 def with_copies_aside(prepared: Prepared, copies: BySide[Copies]) -> tuple[Prepared, BySide[Ints]]:

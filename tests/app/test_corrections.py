@@ -8,9 +8,9 @@ import openpyxl
 import pytest
 
 from linkage.errors import InputError
-from linkage.spec import Field, Role, Source
+from linkage.spec import Field, Role, Rule, Source
 from review.services.files import versions
-from review.services.workflow import setup
+from review.services.workflow import rules, setup
 from tests.app import test_files
 
 PEOPLE, add, page = test_files.PEOPLE, test_files.add, test_files.page
@@ -29,6 +29,14 @@ def choose(project, manager):
 def chosen(project):
     project.refresh_from_db()
     return setup.chosen_spec(project).fields[0]
+
+
+def test_a_rule_follows_a_renamed_column(project, add, manager):
+    add(PEOPLE)
+    rules.add(project, manager, Rule("never", "age", "after", "age"))
+    add(PEOPLE.replace("age", "years"))
+    project.refresh_from_db()
+    assert setup.chosen_spec(project).rules == (Rule("never", "age", "after", "years"),)
 
 
 def test_a_role_and_its_missing_codes_follow_a_renamed_column(project, add, choose):

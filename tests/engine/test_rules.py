@@ -135,3 +135,21 @@ def test_the_preview_counts_each_rules_pairs(files):
     assert never >= 3
     with pytest.raises(InputError, match="has no column “gone”"):
         linkage.link(census, survey, Spec(rules=(Rule("link", "gone", "same", "theirs"),)))
+
+
+def test_copies_are_merged_only_as_far_as_the_rules_agree(files):
+    census, survey, fields = files
+    survey = pd.concat([survey, survey[10:16].assign(id=[f"again{n}" for n in range(10, 16)])])
+    census, survey = census.set_index("id"), survey.set_index("id")
+    census.loc[["C10", "C11", "C12", "C20"], "ours"] = "ten", "eleven", "twelve", "twenty"
+    survey.loc[["S10", "again11"], "theirs"] = "ten", "eleven"
+    survey.loc[["S12", "again12"], "theirs"] = "twelve", "twenty"
+    census.loc[["C13", "C14"], "died"] = "2020-01-15"
+    survey.loc[["S13", "again14"], "seen"] = "2019-03-20"
+    spec = Spec(fields=fields, rules=(LINK, NEVER))
+    result = linkage.link(census.reset_index(), survey.reset_index(), spec)
+    rows = linkage.decisions(result, all_rows=True).query("decision == 'link'")
+    partner = dict(zip(rows.survey_id, rows.census_id, strict=True))
+    found = [[partner.get(f"{row}{n}") for row in ("S", "again")] for n in range(10, 16)]
+    expected = ["C10"] * 2, ["C11"] * 2, ["C12", "C20"], ["C13", None], [None, "C14"], ["C15"] * 2
+    assert found == list(expected)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from linkage.core.sides import Side
-from linkage.spec import Source, Spec
+from linkage.spec import Rule, Source, Spec
 from review.models import DataFile, Project
 from review.services.files import versions
 from review.services.files.equivalence import Orders, order_after
@@ -35,14 +35,19 @@ def follow(project: Project, current: DataFile, data: pa.Table, shared: Mapping[
         within = source.within and tuple(headings.get(outer, outer) for outer in source.within)
         return replace(source, within=within)
 
+    def followed_rule(rule: Rule) -> Rule:
+        source = followed(Source(rule[_side(current)]))
+        return replace(rule, **{current.side: source.column})
+
     fields = tuple(
         replace(field, **{current.side: followed(source)})
         if (source := field[_side(current)])
         else field
         for field in spec.fields
     )
-    if fields != spec.fields:
-        project.spec = msgspec.to_builtins(replace(spec, fields=fields))
+    rules = tuple(map(followed_rule, spec.rules))
+    if (fields, rules) != (spec.fields, spec.rules):
+        project.spec = msgspec.to_builtins(replace(spec, fields=fields, rules=rules))
         project.save(update_fields=["spec"])
 
 

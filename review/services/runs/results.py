@@ -1,6 +1,7 @@
 """Reading what a run found: its spec, its report and its tables."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -15,6 +16,8 @@ from review.services.files import versions
 from review.services.storage import tables
 
 TableName = Literal["pairs", "census", "survey"]
+_FURTHER = {"first_name": "by another name", "last_name": "by another name"}
+"""How a term came by its level, where not by its own columns."""
 
 
 class Part(NamedTuple):
@@ -63,7 +66,17 @@ def pair_ids(run: Run, side: Side, record_pks: Sequence[int]) -> list[int]:
 def explain(report: Report, pairs: pa.Table, row: int) -> list[Part]:
     """The parts that add up to the weight of one row of the run's pairs (`Pair.row`)."""
     levels, parts = pairs["levels"][row].as_py(), pairs["parts"][row].as_py()
-    return [
-        Part(term, term.levels[level] if 0 <= level < len(term.levels) else None, weight)
-        for term, level, weight in zip(report.fit.terms, levels, parts, strict=True)
-    ]
+    # Version 0.1.0 compared no further columns.
+    further = pairs["further"][row].as_py() if "further" in pairs.column_names else ()
+    rows = zip_longest(report.fit.terms, levels, parts, further)
+    return [Part(term, _level(term, at, other), weight) for term, at, weight, other in rows]
+
+
+def _level(term: Term, number: int, further: bool) -> Level | None:
+    if not 0 <= number < len(term.levels):
+        return None
+    level = term.levels[number]
+    if not further:
+        return level
+    how = _FURTHER.get(term.name, "by a further column")
+    return msgspec.structs.replace(level, label=f"{level.label}, {how}")
