@@ -17,7 +17,7 @@ from review.services.cases.saving import OpenedCase
 from review.services.decisions.status import LINK, POSSIBLE
 from review.services.storage.numbering import Nodes
 
-_STATES = {Label.MATCH: State.MATCH, Label.NONMATCH: State.NONMATCH, Label.UNSURE: State.UNSURE}
+ANSWERED = {Label.MATCH: State.MATCH, Label.NONMATCH: State.NONMATCH, Label.UNSURE: State.UNSURE}
 REASONS = {
     Reason.REOPENED: "Reopened",
     Reason.POSSIBLE: "Possible link",
@@ -54,8 +54,15 @@ class CaseTable:
         self.members = members[members >= self.index.census_size]
         self.unseen = self.queue.unseen_members(self.members)
         self.reopened = np.intersect1d(self.statuses.with_outcome(Label.REOPENED), members)
+        self._lay_out(members, everyone, kept)
+        self.rows = [row for section in self.sections for row in section.rows]
+        self._ask_about_leftovers()
+        self.questions = [row for row in self.rows if row.in_question]
+        self._choose_sweep()
 
-        every = self._pair_rows()
+    def _lay_out(self, members: Nodes, everyone: bool, kept: int) -> None:
+        """Make the `sections`."""
+        case, shown, every = self.case, self.shown, self._pair_rows()
         paired = for_now(every, lambda row: row.left == kept or self._named(row))
         later = np.setdiff1d([row.left for row in every], [row.left for row in paired])
         own = [row for row in paired if row.left in self.members]
@@ -80,10 +87,6 @@ class CaseTable:
             self.sections + duplicates if len(self.members) else duplicates + self.sections
         )
         self.sections += [Section(MISSING, [row]) for row in paired if row.left not in self.members]
-        self.rows = [row for section in self.sections for row in section.rows]
-        self._ask_about_leftovers()
-        self.questions = [row for row in self.rows if row.in_question]
-        self._choose_sweep()
 
     @property
     def nodes(self) -> set[int]:
@@ -126,7 +129,7 @@ class CaseTable:
         showing = (row for row in self.rows if wanted and wanted.issubset(row.nodes))
         reopened = (row for row in self.rows if row.nodes[0] in self.reopened)
         unmatched = (row for row in self.rows if row.left in self.unseen)
-        decided = (row for row in self.rows if row.state in _STATES.values())
+        decided = (row for row in self.rows if row.state in ANSWERED.values())
         return [
             *sorted(showing, key=lambda row: row.state == State.NONMATCH),
             *sorted(self.questions, key=lambda row: not row.in_sweep),
@@ -178,7 +181,7 @@ class CaseTable:
             if [left, right] not in named and left not in self.members:
                 continue
             row = CaseRow(left, right, State.LINK if status == LINK else State.QUESTION)
-            row.state = _STATES.get(label, row.state) if status else State.NONMATCH
+            row.state = ANSWERED.get(label, row.state) if status else State.NONMATCH
             row.remark = "Reopened" if label == Label.REOPENED and status == POSSIBLE else ""
             referred = row.state == State.UNSURE and member.is_manager and clerk != member.user_id
             waiting = (row.state == State.QUESTION or referred) and left in self.members
@@ -192,7 +195,7 @@ class CaseTable:
         for pair in self.dispute.unsettled_pairs(self.members) if self.dispute else ():
             row = rows.setdefault(pair, CaseRow(*pair, State.NONMATCH))
             row.in_question, row.remark = True, "Disputed"
-        return sorted(self._weighed(rows.values()), key=_likeliest_first)
+        return sorted(self._weighed(rows.values()), key=likeliest_first)
 
     def _weighed(self, rows: Iterable[CaseRow]) -> list[CaseRow]:
         rows = list(rows)
@@ -215,6 +218,7 @@ class CaseTable:
         waiting, _, homes = queue.open_duplicates()
         ours = set(waiting[homes == self.case.home].tolist())
         here |= np.isin(flagged, list(ours))
+        told_apart = set(flagged[queue.told_apart].tolist())
         marked = set(self.statuses.with_outcome(Label.DUPLICATE).tolist())
         rows = (row for section in self.sections for row in section.rows if row.in_question)
         undecided = {node for row in rows for node in row.nodes}
@@ -229,7 +233,7 @@ class CaseTable:
                 row.left, row.right = copy, primary
             if marked.intersection(row.nodes):
                 row.state = State.MATCH
-            elif queue.seen[copy]:
+            elif copy in told_apart:
                 row.state = State.NONMATCH
             elif copy not in ours or undecided.intersection(row.nodes):
                 continue
@@ -257,11 +261,11 @@ class CaseTable:
         pairs = [row for row in self.questions if not row.duplicate]
         pairs = [row for row in pairs if row.state not in _LEFTOVER] or pairs
         taken: set[int] = set()
-        for row in sorted(pairs or self.questions, key=_likeliest_first):
+        for row in sorted(pairs or self.questions, key=likeliest_first):
             row.in_sweep = taken.isdisjoint(row.nodes)
             if row.in_sweep:
                 taken.update(row.nodes)
 
 
-def _likeliest_first(row: CaseRow) -> float:
+def likeliest_first(row: CaseRow) -> float:
     return np.inf if row.weight is None else -row.weight

@@ -65,6 +65,8 @@ class Listing:
     tags: list[tuple[str, str]] = field(default_factory=list)
     note: str = ""
     note_by: str = ""
+    same_person: str = ""
+    """In a project of one file, the Record ids of the person's other records."""
 
 
 @dataclass
@@ -172,7 +174,8 @@ def arrange(
     order = sorted({*tally, *homes}, key=lambda home: (-tally.count(home), home))
     placed = [node for row in rows for node in row.nodes]
     refused = {(row.left, row.right) for row in rejected}
-    left, right = (np.setdiff1d(nodes, placed) for nodes in (members, index.members(order)))
+    left = np.setdiff1d(members, placed)
+    right = np.setdiff1d(index.members(order), [*placed, *members])
     refusals = Counter(row.left for row in rejected)
     left = np.setdiff1d(left, [node for node in refusals if refusals[node] >= MOST_REFUSALS])
     left, right = (free(nodes[~index.too_little[nodes]]) for nodes in (left, right))
@@ -188,6 +191,7 @@ def arrange(
         CaseRow(node, MISSING, State.ALONE) for node in members.tolist() if node not in in_rows
     ]
     rows.sort(key=_rank(index, members))
+    in_rows.update(members.tolist())  # In one file, a household can be on both sides.
     others = [node for node in index.members(order).tolist() if node not in in_rows]
     alone = [CaseRow(MISSING, node, State.ALONE) for node in others]
     rows += sorted(alone, key=_rank(index, np.array(others, int)))

@@ -1,14 +1,14 @@
 """What has been decided about some people, in the words that a screen shows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from django.contrib.auth.models import User
 
 from linkage.core.arrays import MISSING
 from review.models import DecisionEvent
-from review.models.decisions import Kind, Label
+from review.models.decisions import PAIR_KINDS, Kind, Label
 from review.services.decisions.in_force import NONE
 from review.services.decisions.status import Statuses
 from review.services.runs import people
@@ -50,11 +50,11 @@ class Facts:
             name, text = self.clerks.get(clerk, ""), texts.get(event, "")
             fact = Fact(Kind(kind), Label(label), text, index.node(other), name, bool(ruling))
             self.facts.setdefault(index.node(record), []).append(fact)
-        copies, primaries = statuses.copies
-        here = np.isin(copies, own)
-        self.primaries = dict(zip(copies[here].tolist(), primaries[here].tolist(), strict=True))
-        named = [fact.other for node in own.tolist() for fact in self.of(node, Kind.OUTCOME)]
-        named += self.primaries.values()
+            if index.one_file and kind in PAIR_KINDS:
+                mirrored = replace(fact, other=index.node(record))
+                self.facts.setdefault(fact.other, []).append(mirrored)
+        self.primaries = {node: statuses.standing_for(node) for node in own.tolist()}
+        named = list(self.primaries.values())
         everyone = np.concatenate([own, statuses.partner[own], np.array(named, np.int64)])
         self.people = people.load(index, np.setdiff1d(everyone, [MISSING]))
 
@@ -67,13 +67,16 @@ class Facts:
     def tags(self, node: int, beside: int = MISSING) -> list[tuple[str, str]]:
         """Short facts, each with its tone. A link to the person `beside` goes without saying."""
         tags = []
-        if (partner := self.partner(node)) and partner.node != beside:
+        partner, primary = self.partner(node), self.primaries.get(node, node)
+        if primary not in (node, MISSING):
+            tags.append((f"duplicate of {self.people[primary].source_id}", "info"))
+        elif partner and self.statuses.index.one_file:
+            tags.append(("stands for the person", "good"))
+        elif partner and partner.node != beside:
             tags.append((f"linked to {partner.name}", "good"))
         for fact in self.of(node, Kind.OUTCOME):
-            primary = self.people.get(fact.other)
-            tags.append((f"duplicate of {primary.source_id}" if primary else fact.wording, "info"))
-        if primary := self.people.get(self.primaries.get(node, MISSING)):
-            tags.append((f"duplicate of {primary.source_id}", "info"))
+            if fact.label != Label.DUPLICATE or primary == MISSING:
+                tags.append((fact.wording, "info"))
         if self.statuses.index.too_little[node]:
             tags.append(("too little to identify", "warn"))
         if self.people[node].corrected:

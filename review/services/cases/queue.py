@@ -7,6 +7,7 @@ from enum import IntEnum
 import numpy as np
 from django.utils.functional import cached_property
 
+from linkage.accuracy.truth import pair_keys
 from linkage.core.arrays import MISSING, Flags, Floats, Ints
 from review.models.decisions import Kind, Label
 from review.services.decisions.status import Purpose, Statuses
@@ -150,6 +151,7 @@ class Queue:
         return nodes[nodes >= index.census_size]
 
     def _wider(self, members: Nodes) -> Cases:
+        members = members[:0] if self.index.one_file else members
         people = members[self.needs_match[members] & ~self._in_question[members]]
         return self._candidates(Reason.WIDER, people)
 
@@ -188,6 +190,7 @@ class Queue:
     def _residual(self, members: Nodes) -> Cases:
         """Linked households that both have unmatched members, by their best pair of those."""
         index, partner = self.index, self.statuses.partner
+        members = members[:0] if index.one_file else members
         people = members[
             self.needs_match[members] & ~(self.seen[members] | self._in_question[members])
         ]
@@ -209,6 +212,16 @@ class Queue:
             return members[:0]
         return members[self.needs_match[members] & ~self.seen[members]]
 
+    @cached_property
+    def told_apart(self) -> Flags:
+        """Whether a clerk has seen each flagged record beside the one that it seems to repeat.
+
+        Where each of two is flagged as a copy of the other, one answer does for both.
+        """
+        flagged, original = self.index.duplicates
+        seen = self.seen[flagged]
+        return seen | np.isin(pair_keys(original, flagged), pair_keys(flagged, original)[seen])
+
     def open_duplicates(self) -> tuple[Nodes, Nodes, Ints]:
         """Flagged records still to be looked at, those they repeat, and the case of each.
 
@@ -217,7 +230,7 @@ class Queue:
         """
         index, partner = self.index, self.statuses.partner
         flagged, original = index.duplicates
-        unanswered = ~(self.seen[flagged] | self.set_aside[flagged] | self.set_aside[original])
+        unanswered = ~(self.told_apart | self.set_aside[flagged] | self.set_aside[original])
         unanswered &= (partner[flagged] == MISSING) | (partner[original] == MISSING)
         flagged, original = flagged[unanswered], original[unanswered]
         linked = np.maximum(partner[flagged], partner[original])

@@ -130,6 +130,7 @@ def save(
     nodes `shown` or else for everyone in it.
     """
     project = member.project
+    changes = [change.in_order() if project.one_file else change for change in changes]
     try:
         with write.writing(project):
             if not project.actions.filter(token=token).exists():

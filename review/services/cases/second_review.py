@@ -11,7 +11,7 @@ from review.models import Action, DecisionEvent, Project, SecondReview
 from review.models.decisions import Kind, Label
 from review.services.decisions import write
 from review.services.decisions.in_force import InForce, without
-from review.services.decisions.status import Statuses, derive
+from review.services.decisions.status import GroupStatuses, Statuses, derive
 from review.services.decisions.write import Change
 from review.services.storage import activity
 from review.services.storage.numbering import Nodes
@@ -103,7 +103,10 @@ def verdict(statuses: Statuses, node: int) -> Verdict:
     for own in np.flatnonzero((outcomes.record == node) & (outcomes.label != Label.NO_MATCH)):
         code = DecisionEvent.objects.get(pk=outcomes.entries["id"][own]).text
         outcome = int(outcomes.label[own]), int(outcomes.other[own]), code
-    return int(statuses.partner[node]), bool(np.any(possible.survey == node)), outcome
+    partner = statuses.partner[node]
+    if isinstance(statuses, GroupStatuses):
+        partner = statuses.records_of(node)[0]
+    return int(partner), bool(np.any(possible.survey == node)), outcome
 
 
 def conclude(review: SecondReview, first: Statuses, clerk: int) -> None:

@@ -4,25 +4,34 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from linkage.core.arrays import MISSING
 from linkage.errors import InputError
 from linkage.names.codes import CODES
 from review.models import Project
 from review.models.decisions import CLOSING_OUTCOMES, OUTCOMES, PAIR_KINDS, PAIR_LABELS, Kind, Label
+from review.services.decisions import groups
 from review.services.decisions.in_force import NONE
-from review.services.decisions.status import Statuses
+from review.services.decisions.status import GroupStatuses, Statuses
 from review.services.decisions.write import Change, by_subject, named_records
 from review.services.runs.index import RunIndex
 
 LONGEST_NOTE = 2_000
-_LABELS = {Kind.PAIR: PAIR_LABELS, Kind.OUTCOME: (*OUTCOMES, Label.TEXT), Kind.SEEN: (Label.SEEN,)}
+_LABELS = {
+    Kind.PAIR: PAIR_LABELS,
+    Kind.OUTCOME: (*OUTCOMES, Label.TEXT),
+    Kind.SEEN: (Label.SEEN, Label.DISTINCT),
+    Kind.STANDING: (Label.STANDS,),
+}
 
 
 @dataclass(frozen=True)
 class Conflict:
     """A link to `partner`, or else an outcome, that `record` would have to give up.
 
-    `remedy` gives it up. A computer link needs none: a clerk's decision suppresses it.
+    `remedy` gives it up. A computer link needs none: a clerk's decision suppresses it. In one
+    file it can also be the answer that the two are different people: `outcome` is then NONMATCH.
     """
 
     record: int
@@ -40,7 +49,12 @@ def check(project: Project, index: RunIndex, change: Change) -> None:
         raise InputError("That record is not in the adopted run.")
     if change.label not in (Label.WITHDRAWN, *_LABELS.get(change.kind, (Label.TEXT,))):
         raise InputError("That answer does not fit the question.")
-    if change.kind in PAIR_KINDS:
+    if change.kind in ((Kind.OUTCOME, Kind.SEEN) if index.one_file else (Kind.STANDING,)):
+        raise InputError("That answer does not fit this kind of project.")
+    if change.kind in PAIR_KINDS and index.one_file:
+        if other in (MISSING, record):
+            raise InputError("A pair is two different records.")
+    elif change.kind in PAIR_KINDS:
         if other == MISSING or (index.side(record), index.side(other)) != ("survey", "census"):
             raise InputError("A pair is one survey record and one census record.")
     elif change.label == Label.DUPLICATE:
@@ -61,6 +75,8 @@ def check(project: Project, index: RunIndex, change: Change) -> None:
 
 def find_conflicts(statuses: Statuses, changes: Sequence[Change]) -> list[list[Conflict]]:
     """For each change, the links and outcomes in its way that no other change deals with."""
+    if statuses.index.one_file:
+        return [_against_answers(statuses, changes) if not n else [] for n in range(len(changes))]
     claims = Counter(record for change in changes for record in _claimed(change))
     if any(count > 1 for count in claims.values()):
         raise InputError("One person cannot be linked twice, or be both linked and unmatched.")
@@ -99,8 +115,49 @@ def find_conflicts(statuses: Statuses, changes: Sequence[Change]) -> list[list[C
     ]
 
 
+def _against_answers(statuses: Statuses, changes: Sequence[Change]) -> list[Conflict]:
+    """The earlier answers about one file that cannot hold together with these changes."""
+    firm, addressed = (Label.MATCH, Label.NONMATCH), {change.subject for change in changes}
+    new = [
+        groups.Answer(change.record, change.other, change.label == Label.MATCH)
+        for change in changes
+        if change.other and change.label in firm
+    ]
+    if groups.contradicted(new):
+        raise InputError("Two records cannot be both one person and two people.")
+    entries, named = statuses.in_force.of_kind(Kind.PAIR, firm), np.array(named_records(changes))
+    same = entries["label"] == Label.MATCH
+    near = entries.compress(groups.reachable(entries["record"], entries["other"], same, named))
+    clerks = {
+        groups.Answer(record, other, label == Label.MATCH): clerk
+        for record, other, label, clerk in near[["record", "other", "label", "clerk"]].tolist()
+        if (Kind.PAIR, record, other) not in addressed
+    }
+    return [
+        Conflict(
+            answer.record,
+            answer.other,
+            None if answer.same else Label.NONMATCH,
+            clerks[answer],
+            Change(Kind.PAIR, answer.record, answer.other, Label.WITHDRAWN),
+        )
+        for answer in groups.contradicted([*new, *clerks])
+    ]
+
+
 def outdated_outcomes(statuses: Statuses, changes: Sequence[Change]) -> list[Change]:
-    """Changes that withdraw the provisional outcomes of people who are getting a link."""
+    """Changes that withdraw the provisional outcomes of people who are getting a link.
+
+    In one file, they withdraw the earlier choice of a record to stand for the same person.
+    """
+    if isinstance(statuses, GroupStatuses):
+        index = statuses.index
+        return [
+            Change(Kind.STANDING, record, None, Label.WITHDRAWN)
+            for change in changes
+            if change.label == Label.STANDS
+            for record in index.records[statuses.records_of(index.node(change.record))].tolist()
+        ]
     linked = named_records(change for change in changes if change.label == Label.MATCH)
     entries = statuses.in_force.about(linked)
     waiting, records = (Label.FOLLOW_UP, Label.UNRESOLVED, Label.REOPENED), set(linked)

@@ -36,6 +36,8 @@ def contradictions(project: Project, run: Run) -> list[Contradiction]:
 
 def contradicted(statuses: Statuses) -> list[Contradiction]:
     """Links against a decision, the heaviest first, and then rejected matches."""
+    if statuses.index.one_file:
+        return []
     labels, outcomes, partner = statuses.labels, statuses.outcomes, statuses.computer_partner
     agrees = partner[labels.record] == labels.other
     displaces = (labels.label == Label.MATCH) & ~agrees

@@ -59,7 +59,7 @@ def proposals(record: Record) -> list[Proposal]:
     for run in sorted(runs, key=lambda run: -run.number):
         own = [pair for pair in pairs if pair.run_id == run.pk]
         for pair in own:
-            partner = pair.survey if side == "census" else pair.census
+            partner = pair.survey if pair.census_id == record.pk else pair.census
             found.append(Proposal(run, partner, pair.weight, computer(pair, run).name.lower()))
         if not own:
             found.append(Proposal(run))

@@ -52,7 +52,8 @@ def reversal_of(in_force: InForce, actions: Sequence[Action]) -> Reversal:
         else:
             undoing.label, undoing.text, undoing.ruling = Label.WITHDRAWN, "", False
         events.append(undoing)
-    return Reversal(events, len(last) - len(events), _clashing(in_force, events))
+    clashing = [] if actions[0].project.one_file else _clashing(in_force, events)
+    return Reversal(events, len(last) - len(events), clashing)
 
 
 def _clashing(in_force: InForce, events: list[DecisionEvent]) -> list[DecisionEvent]:

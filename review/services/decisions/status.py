@@ -7,12 +7,15 @@ so moving a cutoff rewrites nothing. Beyond that:
 - A record is freed when a link or possible link of its own is rejected or suppressed. Its best
   remaining candidate that is unlinked, and reaches LOWER on its own weight, becomes a possible
   link, never a link, unless a rule bars it.
-- A sure copy is a duplicate until a clerk gives it a link or an outcome, or makes it a primary. It
-  then stands for its person, unless the record that stood has a link of its own.
+- A sure copy is a duplicate until a clerk gives it a link or an outcome, or says that it is none.
+  One that is linked or made a primary stands for its person, unless the record that stood is too.
+- A duplicate of a duplicate belongs to the record that stands for both.
 - A pair labelled unsure, or reopened, is a possible link whatever the cutoffs.
+
+In a project of one file a link is a pair within one person, who may have any number of records.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
@@ -21,10 +24,12 @@ from django.utils.functional import cached_property
 from linkage.core.arrays import MISSING, Flags, Floats, Ints
 from linkage.core.sides import SIDES, Sided
 from linkage.deciding.rule import DECISIVE, Ruling, Status, decide, decided_by_rule
+from linkage.duplicates.people import People
 from linkage.errors import InputError
 from linkage.results import Cutoffs, SetAside
 from review.models import Project, Run
 from review.models.decisions import CLOSING_OUTCOMES, NOT_PEOPLE, OUTCOMES, Kind, Label
+from review.services.decisions import groups, primaries
 from review.services.decisions.in_force import NONE, Entries, InForce, decisions_in_force
 from review.services.runs import cache
 from review.services.runs.index import RunIndex, index_of
@@ -72,6 +77,14 @@ class Decided:
         known = (record != MISSING) & ((other != MISSING) | (entries["kind"] != Kind.PAIR))
         return cls(entries.compress(known), record[known], other[known], entries["label"][known])
 
+    def without_circles(self) -> "Decided":
+        """These outcomes, less each duplicate that would leave its person no record to stand."""
+        duplicates = np.flatnonzero(self.label == Label.DUPLICATE)
+        holds, _ = primaries.follow(self.record[duplicates], self.other[duplicates])
+        if holds.all():
+            return self
+        return Decided(*(np.delete(column, duplicates[~holds]) for column in vars(self).values()))
+
 
 class Statuses:
     """Every status for one run, one pair of cutoffs and one set of decisions in force.
@@ -91,9 +104,14 @@ class Statuses:
         self.folder, self.created = index.folder, index.created  # Its owner, for the cache.
         self.computer, self.computer_partner = _computer(index, cutoffs)
         self.labels = labels = Decided.within(index, in_force.of_kind(Kind.PAIR))
-        self.outcomes = Decided.within(index, in_force.of_kind(Kind.OUTCOME))
+        self.outcomes = Decided.within(index, in_force.of_kind(Kind.OUTCOME)).without_circles()
         self.stored = index.pairs_between(labels.record, labels.other)
+        self.pairs_decided = np.zeros(len(self.computer), bool)
+        self.pairs_decided[self.stored[self.stored != MISSING]] = True
+        self._apply_decisions()
 
+    def _apply_decisions(self) -> None:
+        index, in_force, labels = self.index, self.in_force, self.labels
         matched = labels.label == Label.MATCH
         closed = self.outcomes.record[np.isin(self.outcomes.label, Purpose.LINK.value)]
         # A link holds even if this run, being older than the files, has only one end of it.
@@ -112,9 +130,6 @@ class Statuses:
         self.pair_statuses[touched] = NONLINK
         self.pair_statuses[self.stored[known]] = self.label_statuses[known]
 
-        self.pairs_decided = np.zeros(len(self.computer), bool)
-        self.pairs_decided[self.stored[known]] = True
-
         self.partner = self.computer_partner.copy()
         overruled = touched[self.computer[touched] == LINK]
         self.partner[index.census[overruled]] = self.partner[index.survey[overruled]] = MISSING
@@ -130,22 +145,42 @@ class Statuses:
         return np.append(nodes, self.copies[0]) if Label.DUPLICATE in labels else nodes
 
     @cached_property
-    def copies(self) -> tuple[Nodes, Nodes]:
-        """The duplicates that the computer has settled, and the primary of each."""
-        (copy, stood), outcomes = _sure_copies(self.index), self.outcomes
+    def duplicates(self) -> tuple[Nodes, Nodes]:
+        """Every duplicate, the clerks' first, and the record that stands for each."""
+        ruled = self.outcomes.label == Label.DUPLICATE
+        copies, named = self.outcomes.record[ruled], self.outcomes.other[ruled]
+        sure, stood = self._settled_copies(named)
+        copies, named = np.append(copies, sure), np.append(named, stood)
+        holds, standing = primaries.follow(copies, named)
+        return copies[holds], standing
+
+    def _settled_copies(self, named: Nodes) -> tuple[Nodes, Nodes]:
+        """The run's sure copies and what they repeat, as clerks' decisions have left them."""
+        index, (copy, stood) = self.index, _sure_copies(self.index)
         if not len(copy):
             return copy, stood
-        ruled = outcomes.label == Label.DUPLICATE
-        chosen = self.partner != MISSING
-        chosen[outcomes.other[ruled & (outcomes.other != MISSING)]] = True
-        stands = np.arange(self.index.size)
-        instead = chosen[copy] & ~chosen[stood]
-        stands[stood[instead]] = copy[instead]
-        stands[outcomes.record[ruled]] = outcomes.other[ruled]
-        members = np.append(copy, np.unique(stood[instead]))
-        primary = stands[np.append(stood, np.unique(stood[instead]))]
-        free = ~chosen[members] & ~np.isin(members, outcomes.record)
-        return members[free], primary[free]
+        denied = index.nodes(self.in_force.of_kind(Kind.SEEN, [Label.DISTINCT])["record"])
+        kept = ~np.isin(copy, denied)
+        copy, stood, linked = copy[kept], stood[kept], self.partner != MISSING
+        free = ~linked & ~primaries.named(np.append(self.outcomes.record, denied), index.size)
+        chosen = linked | primaries.named(named, index.size)
+        instead = np.flatnonzero(chosen[copy] & ~chosen[stood] & free[stood])
+        instead = instead[np.argsort(~linked[copy[instead]], kind="stable")]
+        instead = instead[np.unique(stood[instead], return_index=True)[1]]
+        copy[instead], stood[instead] = stood[instead], copy[instead]
+        return copy[free[copy]], stood[free[copy]]
+
+    @cached_property
+    def copies(self) -> tuple[Nodes, Nodes]:
+        """Those of the `duplicates` that the computer has settled."""
+        copies, standing = self.duplicates
+        settled = ~np.isin(copies, self.outcomes.record)
+        return copies[settled], standing[settled]
+
+    def standing_for(self, node: int) -> int:
+        """The record that stands for a record's person, which may be the record itself."""
+        copies, standing = self.duplicates
+        return int(next(iter(standing[copies == node]), node))
 
     def needs_match(self, purpose: Purpose) -> Flags:
         """Whether each node has neither a link nor an outcome that excuses it from one."""
@@ -177,6 +212,9 @@ class Statuses:
 
     @cached_property
     def counts(self) -> Counts:
+        return self._counts()
+
+    def _counts(self) -> Counts:
         index = self.index
         links = int(np.count_nonzero(self.partner[index.span("survey")] != MISSING))
         unstored = self.label_statuses[self.stored == MISSING]
@@ -210,6 +248,56 @@ class Statuses:
     def possible(self) -> "PairStatuses":
         stored = np.flatnonzero(self.pair_statuses == POSSIBLE)
         return self.pairs(stored, self.label_statuses == POSSIBLE)
+
+
+class GroupStatuses(Statuses):
+    """The statuses of a run of one file. A record's `partner` is its person's likeliest other."""
+
+    people: People
+
+    def _apply_decisions(self) -> None:
+        index, labels, stored = self.index, self.labels, self.stored
+        known = stored != MISSING
+        # A stored pair keeps its order, so that it stays in the case of the same household.
+        record, other = labels.record.copy(), labels.other.copy()
+        record[known], other[known] = index.survey[stored[known]], index.census[stored[known]]
+        self.labels = replace(labels, record=record, other=other)
+        chosen = Decided.within(index, self.in_force.of_kind(Kind.STANDING)).record
+        self.people = groups.people_under(
+            index, self.cutoffs, (record, other), labels.label, chosen
+        )
+        standing = self.people.standing
+
+        united, rejected = standing[record] == standing[other], labels.label == Label.NONMATCH
+        self.label_statuses = np.select([united, rejected], [LINK, NONLINK], POSSIBLE)
+        joined = (self.computer != NONLINK) & (standing[index.census] == standing[index.survey])
+        self.pair_statuses = np.where(joined, LINK, NONLINK)
+        self.pair_statuses[self.people.doubtful] = POSSIBLE
+        self.pair_statuses[stored[known]] = self.label_statuses[known]
+        self.settled = np.zeros(index.size, bool)
+
+        # Of several stores to one place the last stands, and pairs come by falling weight.
+        copies = np.flatnonzero(standing != np.arange(index.size))
+        links = np.flatnonzero(self.pair_statuses == LINK)[::-1]
+        self.partner = np.full(index.size, MISSING, np.int32)
+        for ends in ((copies, standing[copies]), (index.census[links], index.survey[links])):
+            self.partner[np.column_stack(ends).ravel()] = np.column_stack(ends[::-1]).ravel()
+
+    def standing_for(self, node: int) -> int:
+        return int(self.people.standing[node])
+
+    def records_of(self, node: int) -> Nodes:
+        """All the records of a record's person."""
+        if self.partner[node] == MISSING:
+            return np.array([node])
+        return np.flatnonzero(self.people.standing == self.people.standing[node])
+
+    @cached_property
+    def counts(self) -> Counts:
+        """`links` counts the records beyond each person's first, and the unlinked those alone."""
+        surplus = int(np.count_nonzero(self.people.standing != np.arange(self.index.size)))
+        alone = int(np.count_nonzero(self.partner == MISSING))
+        return replace(self._counts(), links=surplus, census_unlinked=alone, survey_unlinked=alone)
 
 
 @dataclass(frozen=True)
@@ -251,7 +339,7 @@ def _computer(index: RunIndex, cutoffs: Cutoffs) -> tuple[Ints, Nodes]:
 
 @cache.keep(4)
 def derive(index: RunIndex, in_force: InForce, cutoffs: Cutoffs) -> Statuses:
-    return Statuses(index, in_force, cutoffs)
+    return (GroupStatuses if index.one_file else Statuses)(index, in_force, cutoffs)
 
 
 def statuses_of(

@@ -61,11 +61,11 @@ def records_table(statuses: Statuses, side: Side) -> pa.Table:
     ]
     outcome = np.zeros(index.size, np.int32)
     outcome[outcomes.record] = np.arange(1, len(names) + 1)
-    copies, primaries = statuses.copies
-    outcome[copies] = len(names) + 1
+    outcome[statuses.copies[0]] = len(names) + 1
     encoded = pa.array(["", *names, Label.DUPLICATE.code]).dictionary_encode()
     primary = np.full(index.size, MISSING, np.int32)
-    primary[outcomes.record], primary[copies] = outcomes.other, primaries
+    copies, standing = statuses.duplicates
+    primary[copies] = standing
     span = index.span(side)
     return pa.table(
         {

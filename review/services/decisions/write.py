@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -35,6 +35,12 @@ class Change:
     @property
     def subject(self) -> Subject:
         return subject(self.kind, self.record, self.other)
+
+    def in_order(self) -> "Change":
+        """A change about two records of one file, which are one subject in either order."""
+        if self.kind in PAIR_KINDS and self.other is not None and self.other > self.record:
+            return replace(self, record=self.other, other=self.record)
+        return self
 
     @property
     def settles(self) -> bool:
@@ -142,6 +148,7 @@ def commit(action: Action, events: Sequence[DecisionEvent]) -> None:
                 record_id=event.record_id,
                 other_id=event.other_id,
                 label=event.label,
+                one_file=action.project.one_file,
             )
             for event in events
             if event.label != Label.WITHDRAWN

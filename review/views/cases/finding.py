@@ -59,7 +59,15 @@ def _listed(
 
 
 def _side(request: Request) -> Side:
-    return "survey" if request.GET.get("side") == "survey" else "census"
+    one_file = request.member.project.one_file
+    return "survey" if request.GET.get("side") == "survey" and not one_file else "census"
+
+
+def _named(request: Request, side: Side) -> dict[str, Any]:
+    """The side searched, what to call it, and the sides to choose from."""
+    if request.member.project.one_file:
+        return {"side": side, "side_name": "file", "sides": ()}
+    return {"side": side, "side_name": side, "sides": SIDES}
 
 
 @require_GET
@@ -69,7 +77,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
     statuses, side = visibility.statuses_to_show(request.member), _side(request)
     query = request.GET.get("q", "").strip()
     limit = MANY if "more" in request.GET else FEW
-    context = {"query": query, "side": side, "sides": SIDES, "can_show_more": limit < MANY}
+    context = {"query": query, "can_show_more": limit < MANY} | _named(request, side)
     if query:
         nodes = search.search(statuses.index, side, query, limit + 1)
         context |= _listed(request.member, statuses.index, nodes, statuses, limit=limit)
@@ -94,7 +102,7 @@ def candidates(request: Request, index: RunIndex, statuses: Statuses | None) -> 
         alike = search.similar(index, side, person)
         nodes = np.concatenate([near, alike[~np.isin(alike, near)]])
     context = _listed(request.member, index, nodes[nodes != person], statuses, person)
-    return fragment(request, "candidates", context | {"query": query, "side": side})
+    return fragment(request, "candidates", context | {"query": query} | _named(request, side))
 
 
 @require_GET

@@ -23,7 +23,8 @@ async function search(startAtNobody) {
   const { record, name } = asksAbout();
   const { url } = table.screen().dataset;
   const source = address(url, { for: record, side: "census" }, "find/");
-  const found = await find({ url: source, title: `Find ${name} in the census`, purpose: "link", startAtNobody });
+  const title = table.screen().closest("[data-one-file]") ? `Find another record of ${name}` : `Find ${name} in the census`;
+  const found = await find({ url: source, title, purpose: "link", startAtNobody });
   if (found?.nobody) return answer("nobody");
   if (found?.atOnce) return answer("match", found.record);
   if (found) return turns.visit(address(url, { show: found.record }));

@@ -10,6 +10,8 @@ import * as turns from "./turns.js";
 const WORDING = { match: "Match", nonmatch: "Non-match", unsure: "Unsure" };
 const ids = (row) => row.dataset.row.split(",").map(Number);
 const names = (row) => table.people(row).map((person) => person.dataset.name).join(" and ");
+const oneFile = "oneFile" in document.getElementById("workspace").dataset;
+const samePerson = () => (table.person().dataset.samePerson ?? "").split(",").filter(Boolean).map(Number);
 const isPair = (row) => table.people(row).length === 2;
 
 /** `answered` says that the focus may go on to the next question. Otherwise it stays. */
@@ -23,7 +25,7 @@ function answersFor(row, label) {
   const [left, right] = ids(row);
   if (!row.dataset.flagged) return [{ kind: "pair", label, record: left, other: right }];
   if (label === "match") return [{ kind: "outcome", label: "duplicate", record: right, other: left }];
-  const seen = { kind: "seen", label: "seen", record: +row.dataset.flagged };
+  const seen = { kind: "seen", label: "distinct", record: +row.dataset.flagged };
   return row.matches(".match") ? [seen, { kind: "outcome", label: "withdrawn", record: right }] : [seen];
 }
 
@@ -57,6 +59,8 @@ export const possible = {
   match: () => isPair(table.row()),
   nonmatch: () => isPair(table.row()),
   unsure: () => isPair(table.row()) && !table.row().dataset.flagged,
+  split: () => samePerson().length,
+  stand: () => samePerson().length,
   acceptAll: () => table.rows(".open[data-sweep]").length,
   rejectAll: () => table.questions().length,
   undo: null,
@@ -76,6 +80,16 @@ export const commands = {
   rejectAll() {
     const pairs = table.inSight(".open:not([data-flagged])");
     return decide(pairs.length ? pairs : table.inSight(".open"), "nonmatch");
+  },
+
+  split() {
+    const { record, name } = table.person().dataset;
+    save(`splitting off ${name}`, samePerson().map((other) => ({ kind: "pair", label: "nonmatch", record: +record, other })));
+  },
+
+  stand() {
+    const { record, name } = table.person().dataset;
+    save(`the record that stands for ${name}`, [{ kind: "standing", label: "stands", record: +record }]);
   },
 
   async everyone() {
@@ -100,7 +114,7 @@ export const commands = {
   async find() {
     const { record, name, side } = table.person().dataset;
     const other = side === "survey" ? "census" : "survey";
-    const found = await search("link", `Find ${name} in the ${other}`, other);
+    const found = await search("link", oneFile ? `Find another record of ${name}` : `Find ${name} in the ${other}`, other);
     if (!found) return;
     const [survey, census] = side === "survey" ? [+record, found.record] : [found.record, +record];
     if (!found.atOnce) return showPair(`${survey},${census}`);
@@ -111,6 +125,9 @@ export const commands = {
     const { record, name, side } = table.person().dataset;
     const [label, ...text] = (await ask(fill("outcome", { name }))).split(":");
     const answer = { kind: "outcome", label, record: +record, text: text.join(":") };
+    if (label === "distinct") {
+      return save(`outcome for ${name}`, [{ ...answer, label: "withdrawn" }, { ...answer, kind: "seen" }]);
+    }
     if (label === "duplicate") {
       const primary = await search("duplicate", `${name} is a duplicate of which ${side} record?`, side);
       if (!primary) return;

@@ -86,7 +86,7 @@ export function mark(answered, state, wording) {
     each.className = each.matches(".focus") ? `${state} focus` : state;
     each.querySelector(".verdict .badge").textContent = wording;
   }
-  if (state === "match") {
+  if (state === "match" && !holder.closest("[data-one-file]")) {
     // The server is about to drop these people's other questions; a quick key must not answer one.
     const taken = new Set(answered.flatMap((each) => each.dataset.row.split(",")));
     const shares = (each) => !each.dataset.flagged && each.dataset.row.split(",").some((id) => taken.has(id));
