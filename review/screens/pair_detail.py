@@ -96,7 +96,8 @@ class PairDetail:
 
     def __init__(self, index: RunIndex, nodes: list[int], statuses: Statuses | None) -> None:
         self.index, self.nodes = index, nodes
-        self.is_pair = [index.side(node) for node in nodes] == ["survey", "census"]
+        sides = [index.side(node) for node in nodes]
+        self.is_pair = sides == ["survey", "survey" if index.one_file else "census"]
         self.stored = int(index.pairs_between(nodes[:1], nodes[1:])[0]) if self.is_pair else MISSING
         self._rivals = self._rival_pairs()
         ends = [*index.survey[self._rivals].tolist(), *index.census[self._rivals].tolist()]

@@ -160,7 +160,8 @@ class Worklists:
     def grades(self, cases: Cases) -> Ints:
         """The first and last names' grades of each leading pair: shape (2, cases), -1 for none."""
         middle = self.index.census_size
-        paired = (cases.record >= middle) & (cases.other != MISSING) & (cases.other < middle)
+        paired = (cases.record >= middle) & (cases.other != MISSING)
+        paired &= self.index.one_file | (cases.other < middle)
         grades = np.full((2, len(cases)), MISSING)
         if paired.any():
             survey = named(self.index, "survey", cases.record[paired])

@@ -1,6 +1,7 @@
 """A run's records, households and pairs as arrays, indexed for looking up neighbours.
 
 Records of both files are numbered together as nodes: the census rows, then the survey rows.
+A run of one file has each record once, in the place of the survey, and pairs join two of those.
 A run never changes, so each process builds its index once.
 """
 
@@ -30,6 +31,9 @@ class RunIndex:
         self.files = BySide.of(lambda side: DataFile.objects.get(pk=run.files[side].pk))
         self.tables: dict[Side, pa.Table] = {side: run_table(run, side) for side in SIDES}
         census, survey = self.tables["census"], self.tables["survey"]
+        self.one_file = run.one_file
+        census = census.slice(0, 0) if self.one_file else census
+        self._numbered = census, survey
         self.census_size = len(census)
         self.size = len(census) + len(survey)
         self.records: RecordIds = np.concatenate([census["record"], survey["record"]])
@@ -53,6 +57,8 @@ class RunIndex:
         self._pair_after = csr_array(
             (rows + 1, (self.survey, self.census)), shape=(self.size, self.size)
         )
+        if self.one_file:
+            self._pair_after = self._pair_after.maximum(self._pair_after.T)
 
     @property
     def run(self) -> Run:
@@ -72,7 +78,7 @@ class RunIndex:
     def span(self, side: Side) -> slice:
         """The nodes of one file, in its row order."""
         middle = self.census_size
-        return slice(0, middle) if side == "census" else slice(middle, self.size)
+        return slice(0, middle) if side == "census" and middle else slice(middle, self.size)
 
     def rows(self, nodes: Nodes) -> Rows:
         """Each node's row in its own file. MISSING stays MISSING."""
@@ -81,6 +87,10 @@ class RunIndex:
     def pairs_of(self, nodes: ArrayLike) -> Ints:
         """Every stored pair of each node; a pair between two of them comes twice."""
         return self._pairs[np.asarray(nodes, np.int32)].indices
+
+    def other_ends(self, pairs: Ints, node: int) -> Nodes:
+        """The node that each of these stored pairs joins to `node`."""
+        return np.where(self.census[pairs] == node, self.survey[pairs], self.census[pairs])
 
     def pairs_between(self, survey: ArrayLike, census: ArrayLike) -> Ints:
         """The stored pair for each survey node and census node, or MISSING."""
@@ -106,7 +116,7 @@ class RunIndex:
     @cached_property
     def _households(self) -> tuple[Ints, Ints]:
         # A census household's key is inverted, so that it is never a survey household's.
-        census, survey = (self.tables[side]["household"].to_numpy() for side in SIDES)
+        census, survey = (table["household"].to_numpy() for table in self._numbered)
         census_keys, census_homes = np.unique(~census, return_inverse=True)
         survey_keys, survey_homes = np.unique(survey, return_inverse=True)
         homes = np.concatenate([census_homes, survey_homes + len(census_keys)])
@@ -152,6 +162,8 @@ class RunIndex:
     @cached_property
     def duplicates(self) -> tuple[Nodes, Nodes]:
         """The nodes that the run flagged, and the node that each seems to repeat."""
+        if self.one_file:  # Its duplicates are its links.
+            return self.census[:0], self.census[:0]
         flagged, originals = [], []
         for side in SIDES:
             original = self.tables[side]["duplicate_of"].to_numpy()
@@ -163,7 +175,7 @@ class RunIndex:
     @cached_property
     def too_little(self) -> Flags:
         """Whether the run set each node aside for holding too little to identify a person."""
-        reasons = np.concatenate([self.tables[side]["set_aside"] for side in SIDES])
+        reasons = np.concatenate([table["set_aside"].to_numpy() for table in self._numbered])
         return reasons == SetAside.TOO_LITTLE.value
 
     def standardised(self, side: Side, column: str, nodes: Nodes) -> pa.ChunkedArray:

@@ -12,6 +12,7 @@ from linkage.core.arrays import MISSING
 from review.models import Action, Project, Run
 from review.screens import household_rows
 from review.screens.case_table import CaseTable
+from review.screens.group_table import GroupTable
 from review.screens.pair_detail import PairDetail
 from review.screens.undone import undone_by
 from review.services.accuracy import audits
@@ -60,7 +61,8 @@ def table_of(case: OpenedCase, query: Query) -> CaseTable:
     )
     if len(asked) == 1 and (other := wider.candidate(case.statuses, asked[0])) is not None:
         asked.append(other)
-    return CaseTable(case, asked, shown, bool(query.get("everyone")), next(iter(kept), MISSING))
+    table = GroupTable if case.index.one_file else CaseTable
+    return table(case, asked, shown, bool(query.get("everyone")), next(iter(kept), MISSING))
 
 
 def shown(case: OpenedCase, query: Query) -> dict[str, Any]:
