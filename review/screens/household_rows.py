@@ -175,7 +175,7 @@ def arrange(
     placed = [node for row in rows for node in row.nodes]
     refused = {(row.left, row.right) for row in rejected}
     left = np.setdiff1d(members, placed)
-    right = np.setdiff1d(index.members(order), [*placed, *members])
+    right = np.setdiff1d(np.setdiff1d(index.members(order), members), placed)
     refusals = Counter(row.left for row in rejected)
     left = np.setdiff1d(left, [node for node in refusals if refusals[node] >= MOST_REFUSALS])
     left, right = (free(nodes[~index.too_little[nodes]]) for nodes in (left, right))

@@ -32,7 +32,7 @@ def people_under(
     united = connected(index.size, ends[0][same], ends[1][same])
     kept = same | (labels == Label.NONMATCH) | (united[ends[0]] != united[ends[1]])
     answers = pa.table(dict(zip((*ENDS, "same"), (*ends, same), strict=True)))
-    return people(deduplication(index), cutoffs, answers.filter(kept), chosen)
+    return people(deduplication(index), cutoffs, answers.filter(kept), index.rows(chosen))
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,7 @@ def report_of(run: Run) -> Report:
 
 def run_table(run: Run, name: TableName) -> pa.Table:
     """One of a `Result`'s tables, mapped into memory. A file's table gains `record`, its ids."""
+    name = "census" if run.one_file and name == "survey" else name
     table = tables.load_table(f"{run.folder}/{name}.arrow")
     if name == "pairs":
         if "ruling" not in table.column_names:  # Version 0.1.0 had no rules.
@@ -59,8 +60,9 @@ def pair_ids(run: Run, side: Side, record_pks: Sequence[int]) -> list[int]:
     """The ids of the run's Pairs that hold any of these records."""
     datafile = run.files[side]
     wanted = np.isin(versions.record_pks(datafile), record_pks)
-    rows = run_table(run, "pairs")[f"{side}_row"].to_numpy()
-    return ((run.pk << Pair.ROW_BITS) + np.flatnonzero(wanted[rows])).tolist()
+    pairs, sides = run_table(run, "pairs"), SIDES if run.one_file else [side]
+    held = np.any([wanted[pairs[f"{end}_row"].to_numpy()] for end in sides], axis=0)
+    return ((run.pk << Pair.ROW_BITS) + np.flatnonzero(held)).tolist()
 
 
 def explain(report: Report, pairs: pa.Table, row: int) -> list[Part]:
