@@ -52,6 +52,8 @@ def upload_import(
     overrule_rulings: Form[bool] = False,
 ) -> Status:
     project, may = request.member.project, importing.Overruling(overrule_clerks, overrule_rulings)
+    if project.one_file:
+        raise InputError("This project has one file, and imports are about a census and a survey.")
     with arrived(request, folder_for(project)) as (path, name):
         return Status(202, import_job.begin(project, request.user, path, name, may))
 

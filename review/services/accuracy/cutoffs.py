@@ -71,6 +71,8 @@ def ranking(index: RunIndex) -> Ranking:
     pairs = pairs[np.argsort(-index.weight[pairs], kind="stable")]
     rows, size = index.survey - index.census_size, index.size - index.census_size
     taken, rivals = (np.bincount(rows, index.probability * on, size) for on in (forward, ~forward))
+    if index.one_file:  # A pair that was no merge lies within a person, or between two.
+        rivals[:] = 0
     distinct = np.unique(index.weight[pairs])
     fixed = index.needs_review | (index.ruling == Ruling.LINK.value)
     counts, chances = _totals(index, distinct, pairs[~fixed[pairs]])

@@ -24,7 +24,7 @@ class WorkLeft:
 
 
 def work_left(project: Project, statuses: Statuses) -> WorkLeft:
-    files = statuses.index.files.census, statuses.index.files.survey
+    files = [statuses.index.files[side] for side in project.sides]
     return WorkLeft(
         possible=int(queue.queue_of(statuses).asked.sum()),
         cases=queue.workload(statuses).total,

@@ -4,6 +4,7 @@ Those about records carry `census_row` and `survey_row`, by which the original f
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import msgspec
@@ -14,13 +15,14 @@ import pyarrow.compute as pc
 from linkage.core.arrays import MISSING, Ints
 from linkage.core.sides import SIDES, BySide, Side
 from linkage.deciding.rule import PROBABILITY_DECIMALS, decisions_file, nullable
+from linkage.duplicates.people import Deduplication, People, doubtful_table, people_table
 from linkage.results import WEIGHT_DECIMALS
 from linkage.spec import Role
 from linkage.strings.text import side_by_side
 from review.models.decisions import CLOSING_OUTCOMES, Label
 from review.services.cases import queue
-from review.services.decisions import status_tables
-from review.services.decisions.status import Statuses
+from review.services.decisions import groups, status_tables
+from review.services.decisions.status import POSSIBLE, GroupStatuses, Statuses
 from review.services.files import versions
 from review.services.runs import results
 
@@ -97,6 +99,23 @@ class Tables:
             f"{other}_row": partner,
         }
         return pa.table(columns)
+
+    def people(self) -> pa.Table:
+        """One file's records, each with its person, as `hearthlink dedupe` writes them."""
+        table = people_table(*self._grouped)
+        rows = [np.arange(len(table), dtype=np.int32)]
+        return table.append_column("census_row", rows)
+
+    def doubtful(self) -> pa.Table:
+        """One file's open questions, as `hearthlink dedupe --pairs` writes them."""
+        result, found = self._grouped
+        possible = np.flatnonzero(self.statuses.pair_statuses == POSSIBLE)
+        return doubtful_table(result, replace(found, doubtful=possible))
+
+    @property
+    def _grouped(self) -> tuple[Deduplication, People]:
+        assert isinstance(self.statuses, GroupStatuses)
+        return groups.deduplication(self.index), self.statuses.people
 
     def households(self) -> pa.Table:
         """Each pair of households that share a link or a possible link."""

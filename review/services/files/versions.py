@@ -21,7 +21,10 @@ from review.services.storage.numbering import RecordIds
 
 
 def current_file(project: Project, side: str) -> DataFile | None:
-    return project.files.filter(side=side).order_by("version").last()
+    """The latest version of one side's file. A project of one file has it on both sides."""
+    return (
+        project.files.filter(side=SIDES[0] if project.one_file else side).order_by("version").last()
+    )
 
 
 def source_table(datafile: DataFile) -> SourceTable:

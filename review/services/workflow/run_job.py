@@ -14,6 +14,9 @@ from django.db import IntegrityError, transaction
 from django.db.models import Count, Max, Min
 
 from linkage import stages
+from linkage.duplicates import stages as duplicates
+from linkage.duplicates.people import ENDS
+from linkage.results import Report
 from review.models import Job, Pair, Run, Step
 from review.services import jobs
 from review.services.files import versions
@@ -22,7 +25,7 @@ from review.services.storage import tables
 from review.services.storage.bulk import copy_rows
 from review.services.workflow import adopting
 
-KIND = "run"
+KIND, ONE_FILE_KIND = "run", "dedupe"
 PAIRS_PER_PART = 100_000
 """Few enough to share evenly, and for clerks to wait only a moment for SQLite's writer."""
 UNRECORDED_STAGES = (
@@ -53,6 +56,11 @@ def _begin(job: Job, part: int) -> None:
     stages.begin(_store(job), census, survey, results.spec_of(run), labels)
 
 
+def _begin_one_file(job: Job, part: int) -> None:
+    run = _run(job)
+    duplicates.begin(_store(job), [versions.source_table(run.census_file)], results.spec_of(run))
+
+
 def _engine_stage(stage: stages.Stage) -> jobs.JobStage:
     return jobs.JobStage(
         stage.label,
@@ -62,16 +70,26 @@ def _engine_stage(stage: stages.Stage) -> jobs.JobStage:
 
 
 def _keep_result(job: Job, part: int) -> jobs.Outcome:
-    run = _run(job)
     result = stages.result(_store(job))
-    for name in ("pairs", "census", "survey"):
-        tables.save_table(f"{run.folder}/{name}.arrow", getattr(result, name).combine_chunks())
+    found = {"pairs": result.pairs, "census": result.census, "survey": result.survey}
+    return _keep(_run(job), result.report, found)
+
+
+def _keep_one_file(job: Job, part: int) -> jobs.Outcome:
+    result = duplicates.result(_store(job))
+    pairs = result.pairs.rename_columns(dict(zip(ENDS, ("census_row", "survey_row"), strict=True)))
+    return _keep(_run(job), result.report, {"pairs": pairs, "census": result.records})
+
+
+def _keep(run: Run, report: Report, found: dict[str, pa.Table]) -> jobs.Outcome:
+    for name, table in found.items():
+        tables.save_table(f"{run.folder}/{name}.arrow", table.combine_chunks())
     Run.objects.filter(pk=run.pk, state=Run.State.PENDING).update(
-        report=msgspec.to_builtins(result.report),
-        upper=result.report.cutoffs.upper,
-        lower=result.report.cutoffs.lower,
+        report=msgspec.to_builtins(report),
+        upper=report.cutoffs.upper,
+        lower=report.cutoffs.lower,
     )
-    return {"pairs": len(result.pairs)}
+    return {"pairs": len(found["pairs"])}
 
 
 def store_pairs(run: Run) -> None:
@@ -154,11 +172,7 @@ def discard_abandoned() -> None:
         Run.objects.filter(pk=run.pk).update(state=Run.State.ABANDONED)
 
 
-jobs.VERSIONED[KIND] = jobs.Versioned(stages.engine_version, _discard_pairs)
-jobs.STAGES[KIND] = [
-    jobs.JobStage("Standardising the files", _begin),
-    *map(_engine_stage, stages.STAGES),
-    jobs.JobStage("Gathering the results", _keep_result),
+_STORING = [
     jobs.JobStage(
         "Storing the pairs",
         run=lambda job, part: _store_part(_run(job), part),
@@ -166,3 +180,18 @@ jobs.STAGES[KIND] = [
     ),
     jobs.JobStage("Finishing", _publish),
 ]
+jobs.STAGES[KIND] = [
+    jobs.JobStage("Standardising the files", _begin),
+    *map(_engine_stage, stages.STAGES),
+    jobs.JobStage("Gathering the results", _keep_result),
+    *_STORING,
+]
+jobs.STAGES[ONE_FILE_KIND] = [
+    jobs.JobStage("Standardising the file", _begin_one_file),
+    *map(_engine_stage, duplicates.STAGES),
+    jobs.JobStage("Gathering the results", _keep_one_file),
+    *_STORING,
+]
+jobs.VERSIONED |= dict.fromkeys(
+    (KIND, ONE_FILE_KIND), jobs.Versioned(stages.engine_version, _discard_pairs)
+)

@@ -28,6 +28,8 @@ EXAMPLES = 8
 @transaction.atomic
 def begin(project: Project, user: User, side: str, path: Path, name: str, mode: str) -> Upload:
     """Take over a file that has arrived, in place of any that was waiting on that side."""
+    if side not in project.sides:
+        raise InputError("This project has one file, and no survey. Send the file as the census.")
     project.lock()
     for waiting in project.uploads.filter(side=side):
         discard(waiting)

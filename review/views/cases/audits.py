@@ -46,7 +46,8 @@ def case(request: Request, project: Project, run: Run, item_id: int | None = Non
         return screen(request, "audit_finished", context)
     index = index_of(item.audit.run)
     person = index.node(item.survey_id)
-    found = [n for n in nodes_in(index, request.GET.get("show", "")) if index.side(n) == "census"]
+    found = nodes_in(index, request.GET.get("show", ""))
+    found = [n for n in found if n != person and (index.one_file or index.side(n) == "census")]
     answered = [] if item.found_id is None else [index.node(item.found_id)]
     candidates = dict.fromkeys([*found, *answered, *index.nodes(audits.candidates(item)).tolist()])
     rows = [

@@ -49,6 +49,8 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
         del counts[List.ADJUDICATION]
     if not (project.second_review_share or counts[List.SECOND]):
         del counts[List.SECOND]
+    if project.one_file:
+        del counts[List.WIDER]
     context = {
         "form": form.with_clerks(),
         "list": filters.queue,

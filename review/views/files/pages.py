@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
-from review.models import Project, Side, Upload
+from review.models import Project, Upload
 from review.models.records import UploadMode
 from review.services import jobs
 from review.services.files import records, versions
@@ -21,7 +21,7 @@ from review.views.files.receiving import arrived, folder_for, refusal
 
 @manager_required
 def files_page(request: Request, project: Project) -> HttpResponse:
-    sides = [_side(project, side) for side in Side.values]
+    sides = [_side(project, side) for side in project.sides]
     loaded = all(side["file"] and not side["upload"] for side in sides)
     run = project.adopted_run
     context = {
@@ -29,7 +29,7 @@ def files_page(request: Request, project: Project) -> HttpResponse:
         "loaded": loaded,
         "ready": [side["upload"] for side in sides if side["ready"]],
         "busy": any(side["busy"] for side in sides),
-        "mix_up": _mix_up(*sides),
+        "mix_up": "" if project.one_file else _mix_up(*sides),
         "stale": run and results.outdated(run),
         "workers_alive": jobs.living_workers().exists(),
     }
