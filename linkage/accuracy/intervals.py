@@ -8,6 +8,7 @@ as the Jeffreys interval does for one proportion. The linkage model plays no par
 
 from collections.abc import Sequence
 from math import ceil, floor
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -16,7 +17,9 @@ from linkage.core.arrays import Floats
 
 
 class Interval(msgspec.Struct, frozen=True):
-    estimate: float
+    """There is no `estimate`, only limits, if some stratum has no firm answer."""
+
+    estimate: float | None
     low: float
     high: float
 
@@ -50,31 +53,40 @@ class Accuracy(msgspec.Struct, frozen=True):
 
 
 def estimate_accuracy(tallies: Sequence[Tally]) -> Accuracy | None:
-    """The estimates, or None while some stratum has no answer other than "unsure"."""
-    if any(tally.answered == tally.unsure for tally in tallies):
+    """The estimates, or None if nothing has been answered."""
+    if not any(tally.answered for tally in tallies):
         return None
     linked = [tally for tally in tallies if tally.linked]
     links = sum(tally.size for tally in linked)
-    false = _errors(linked, np.array([tally.false for tally in linked], float))
-    missed = _errors(tallies, np.array([tally.missed for tally in tallies], float))
-    true = Interval(links - false.estimate, links - false.high, links - false.low)
-    precision = recall = None
-    if links:
-        precision = Interval(true.estimate / links, true.low / links, true.high / links)
-    if true.estimate + missed.estimate:
-        recall = Interval(
-            _share(true.estimate, missed.estimate),
-            _share(true.low, missed.high),
-            _share(true.high, missed.low),
-        )
-    return Accuracy(false, missed, precision, recall)
+    false, missed = _errors(linked, "false"), _errors(tallies, "missed")
+    right = None if false.estimate is None else links - false.estimate
+    true = Interval(right, links - false.high, links - false.low)
+    return Accuracy(false, missed, _rate(true, false) if links else None, _rate(true, missed))
+
+
+def _rate(true: Interval, errors: Interval) -> Interval | None:
+    """The true links' share of themselves and the errors together, if there are any of either."""
+    low, high = _share(true.low, errors.high), _share(true.high, errors.low)
+    if true.estimate is None or errors.estimate is None:
+        return Interval(None, low, high)
+    if not true.estimate + errors.estimate:
+        return None
+    return Interval(_share(true.estimate, errors.estimate), low, high)
 
 
 def _share(part: float, rest: float) -> float:
     return part / (part + rest) if part else 0.0
 
 
-def _errors(tallies: Sequence[Tally], found: Floats) -> Interval:
+def _errors(tallies: Sequence[Tally], kind: Literal["false", "missed"]) -> Interval:
+    """The errors of one kind. In a stratum with no firm answer, none or all may be errors."""
+    known = [tally for tally in tallies if tally.answered > tally.unsure]
+    errors = _estimated(known, np.array([getattr(tally, kind) for tally in known], float))
+    unknown = sum(tally.size for tally in tallies) - sum(tally.size for tally in known)
+    return Interval(None, errors.low, errors.high + unknown) if unknown else errors
+
+
+def _estimated(tallies: Sequence[Tally], found: Floats) -> Interval:
     """The errors in all the strata, from those `found` in each stratum's sample.
 
     Unsure answers are likelier than others to hide errors, so the limits count them both ways.

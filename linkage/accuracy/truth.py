@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from linkage.accuracy.verdicts import only_matches
 from linkage.core.arrays import MISSING, Flags, Floats, Ints, Rows
 from linkage.core.sides import SIDES, BySide, Side, Sided
 from linkage.deciding.assign import components
@@ -98,10 +99,9 @@ def precision_recall(weights: Floats, true: Flags, matches: int) -> Curve:
 def read_truth(table: pa.Table, census_ids: pa.Array, survey_ids: pa.Array) -> Truth:
     """Find the true pairs in a table of strings. A row that lacks either id names no pair.
 
-    A `decision` column is honoured, so a finished decisions file can serve as the truth.
+    A column that says which pairs match is honoured, so a decisions file can serve as the truth.
     """
-    if "decision" in table.column_names:
-        table = table.filter(pc.equal(table["decision"], "link"))
+    table = only_matches(table)
     ids = BySide(census_ids, survey_ids)
     columns = BySide.of(lambda side: _id_column(table, side, ids[side]))
     if columns.census == columns.survey:

@@ -61,8 +61,19 @@ def test_unsure_answers_widen_the_interval():
     assert unsure.high == firm.high
 
 
-def test_no_estimate_until_every_stratum_has_an_answer():
-    assert estimate_accuracy([Tally(100, True, 10), Tally(20, False, 1, unsure=1)]) is None
+@pytest.mark.parametrize("answered", [0, 1])
+def test_a_stratum_with_no_firm_answer_may_be_all_right_or_all_wrong(answered):
+    whole = Tally(99, True, 99, false=4)
+    accuracy = estimate_accuracy([whole, Tally(1, True, answered, unsure=answered)])
+    assert accuracy.precision == Interval(None, 0.95, 0.96)
+    accuracy = estimate_accuracy([whole, Tally(5, False, answered, unsure=answered)])
+    assert accuracy.precision.estimate == 95 / 99
+    assert accuracy.recall == Interval(None, 0.95, 1)
+
+
+def test_only_an_audit_with_no_answer_has_no_figures():
+    assert estimate_accuracy([Tally(100, True, 0)]) is None
+    assert estimate_accuracy([Tally(100, True, 1, unsure=1)]).precision == Interval(None, 0, 1)
 
 
 def test_with_no_links_there_is_no_precision():

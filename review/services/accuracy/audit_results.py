@@ -81,6 +81,17 @@ class Findings:
     def accuracy(self) -> Accuracy | None:
         return estimate_accuracy([band.tally for band in self.bands])
 
+    @property
+    def estimated(self) -> bool:
+        """Whether every stratum has a firm answer, so that there is more to give than limits."""
+        return all(band.tally.answered > band.tally.unsure for band in self.bands)
+
+    @property
+    def reportable(self) -> bool:
+        """Whether it has estimates, or has figures and has gone as far as it will."""
+        ended = self.audit.closed or self.answered == self.sampled
+        return self.estimated or bool(ended and self.answered)
+
     @cached_property
     def by_model(self) -> Figures:
         """The model's own figures for the same frame. It takes clerks' links as right."""
@@ -116,7 +127,7 @@ class Findings:
         """
         index = index_of(self.run)
         pairs = cutoffs.ranking(index).pairs[::-1]
-        if self.accuracy is None or not len(pairs):
+        if not (self.reportable and self._firm.any() and len(pairs)):
             return None
         weight, probability = index.weight[pairs], index.probability[pairs]
         log_odds = self.calibration.log_odds(probability)
@@ -154,9 +165,9 @@ class Findings:
 
 
 def latest(project: Project) -> Findings | None:
-    """The newest audit that has enough answers for an estimate."""
+    """The newest audit that has figures to report."""
     for audit in project.audits.select_related("run").order_by("-number"):
-        if (findings := Findings(audit)).accuracy:
+        if (findings := Findings(audit)).reportable:
             return findings
     return None
 

@@ -169,22 +169,38 @@ def _items(
 
 
 def _unanswered(project: Project) -> QuerySet[AuditItem]:
-    return AuditItem.objects.filter(audit__project=project, audit__closed=None, verdict="")
+    return AuditItem.objects.filter(audit__project=project, audit__closed=None, answered=None)
 
 
 def waiting(project: Project) -> int:
     return _unanswered(project).count()
 
 
+def _blind_to(items: QuerySet[AuditItem], project: Project, user: User) -> QuerySet[AuditItem]:
+    """Those that the user neither decided nor is passed over for: all, if they work alone."""
+    if project.members.count() == 1:
+        return items
+    return items.exclude(decided_by=user.username).exclude(passed_over=user)
+
+
+def _free_for(user: User) -> Q:
+    """The items that are the user's, or that nobody has answered or holds."""
+    return Q(clerk=user) | Q(answered=None) & ~Q(leased_until__gte=timezone.now())
+
+
 def next_item(project: Project, user: User) -> AuditItem | None:
-    """Lease the clerk an item. Nobody audits their own decision, unless they work alone."""
+    """Lease the clerk an item. Strata with no firm answer, and none in hand, come first."""
     now = timezone.now()
     items = _unanswered(project).select_related("audit__run__census_file").order_by("id")
-    free = items.filter(Q(leased_until=None) | Q(leased_until__lt=now) | Q(clerk=user))
-    if project.members.count() > 1:
-        free = free.exclude(decided_by=user.username).exclude(passed_over=user)
-    while item := free.filter(clerk=user).first() or free.first():
-        as_seen = {"pk": item.pk, "verdict": "", "leased_until": item.leased_until}
+    free = _blind_to(items.filter(_free_for(user)), project, user)
+    begun = AuditItem.objects.filter(
+        Q(verdict__in=(Verdict.MATCH, Verdict.NOBODY)) | Q(answered=None, leased_until__gte=now),
+        audit__project=project,
+        audit__closed=None,
+    )
+    turns = free.filter(clerk=user), free.exclude(stratum__in=begun.values("stratum")), free
+    while item := next(filter(None, (turn.first() for turn in turns)), None):
+        as_seen = {"pk": item.pk, "answered": None, "leased_until": item.leased_until}
         if AuditItem.objects.filter(**as_seen).update(clerk=user, leased_until=now + LEASE):
             item.clerk = user
             return item
@@ -202,11 +218,14 @@ def answer(item: AuditItem, user: User, verdict: str, census: Record | None = No
     with transaction.atomic():
         if Audit.objects.select_for_update(no_key=True).get(pk=item.audit_id).closed:
             raise InputError(f"{item.audit} has been closed, so the answer was not saved.")
-        if item.passed_over.filter(pk=user.pk).exists() and item.audit.project.members.count() > 1:
-            raise InputError("You have looked up this person's link, so you cannot audit it.")
-        mine = AuditItem.objects.filter(Q(verdict="") | Q(clerk=user), pk=item.pk)
+        this = AuditItem.objects.filter(pk=item.pk)
+        if not _blind_to(this, item.audit.project, user).exists():
+            raise InputError(
+                "You decided this case, looked it up or were unsure of it, so you cannot audit it."
+            )
+        mine = this.filter(_free_for(user))
         if not mine.update(verdict=verdict, found=census, clerk=user, answered=timezone.now()):
-            raise InputError("Another clerk has already answered this audit case.")
+            raise InputError("Another clerk has this audit case, or has already answered it.")
 
 
 def _same_person(project: Project, one: int, other: int) -> bool:
@@ -220,6 +239,26 @@ def _same_person(project: Project, one: int, other: int) -> bool:
     return copies.filter(record__in=(one, other), other__in=(one, other)).exists()
 
 
+def unsure_items(audit: Audit) -> QuerySet[AuditItem]:
+    """Those answered "unsure", and not sent out again since."""
+    return audit.items.filter(verdict=Verdict.UNSURE).exclude(answered=None)
+
+
+@transaction.atomic
+def send_again(audit: Audit, user: User) -> int:
+    """Put the unsure cases to other clerks. Each counts as unsure until it has a new answer."""
+    if Audit.objects.select_for_update(no_key=True).get(pk=audit.pk).closed:
+        raise InputError(f"{audit} is closed, so it takes no more answers.")
+    unsure, passed_over = unsure_items(audit), AuditItem.passed_over.through
+    askers = unsure.values_list("id", "clerk")
+    passed_over.objects.bulk_create(
+        (passed_over(audititem_id=pk, user_id=clerk) for pk, clerk in askers), ignore_conflicts=True
+    )
+    if count := unsure.update(clerk=None, answered=None, leased_until=None):
+        activity.record(audit.project, user, "audit_sent_again", audit=audit.number, cases=count)
+    return count
+
+
 @transaction.atomic
 def close(audit: Audit, user: User) -> None:
     """Take no more answers. Those given stand, as a smaller sample if it was cut short."""
@@ -230,9 +269,9 @@ def close(audit: Audit, user: User) -> None:
 
 def void_answers(project: Project, user: User) -> None:
     """Drop a clerk's answers from every audit. An open audit asks those cases again."""
-    AuditItem.objects.filter(audit__project=project, clerk=user).update(
-        verdict="", found=None, clerk=None, answered=None, leased_until=None
-    )
+    theirs = AuditItem.objects.filter(audit__project=project, clerk=user)
+    theirs.exclude(answered=None).update(verdict="", found=None)
+    theirs.update(clerk=None, answered=None, leased_until=None)
 
 
 def candidates(item: AuditItem) -> RecordIds:

@@ -75,4 +75,4 @@ def pass_over_auditor(member: Member, records: Iterable[int]) -> None:
     if known and member.project.members.count() > 1:
         for item in AuditItem.objects.filter(pk__in=known):
             item.passed_over.add(member.user_id)
-        AuditItem.objects.filter(pk__in=known, verdict="").update(clerk=None, leased_until=None)
+        AuditItem.objects.filter(pk__in=known, answered=None).update(clerk=None, leased_until=None)

@@ -71,7 +71,7 @@ def set_role(member: Member, role: str | None, by: User) -> None:
     if role is None:
         activity.record(project, by, "member_removed", account=member.user.username)
         project.leases.filter(holder=member.user).delete()
-        in_hand = AuditItem.objects.filter(audit__project=project, clerk=member.user, verdict="")
+        in_hand = AuditItem.objects.filter(audit__project=project, clerk=member.user, answered=None)
         in_hand.update(clerk=None, leased_until=None)
         member.delete()
     elif role != member.role:

@@ -11,6 +11,7 @@ urlpatterns = [
     path("accuracy/audits/", audits.plan, name="audits"),
     path("accuracy/audits/<int:number>/", audits.results, name="audit"),
     path("accuracy/audits/<int:number>/close/", audits.close, name="close-audit"),
+    path("accuracy/audits/<int:number>/again/", audits.send_again, name="audit-again"),
     path("accuracy/audits/<int:number>/frame/", audits.frame, name="audit-frame"),
     path("accuracy/truth/", truth.page, name="truth"),
     path("accuracy/truth/remove/", truth.remove, name="remove-truth"),

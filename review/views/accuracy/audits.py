@@ -74,12 +74,14 @@ def results(request: Request, project: Project, number: int) -> HttpResponse:
     context = {
         "audit": audit,
         "findings": findings,
+        "unsure": audits.unsure_items(audit).count(),
+        "waiting": audit.items.filter(answered=None).count(),
         "current": adopted and findings.describes(now),
         "adopted": adopted,
         **error_lists(request, now, findings.errors()),
         "spec": findings.spec,
     }
-    mixture = findings.mixture() if findings.accuracy else None
+    mixture = findings.mixture() if findings.proposal else None
     if mixture and mixture.rates.min() <= findings.spec.false_link_rate:
         upper = mixture.cutoff_for(findings.spec.false_link_rate)
         context["mixture"] = {"upper": upper, "rates": mixture.at(upper)}
@@ -92,6 +94,19 @@ def close(request: Request, project: Project, number: int) -> HttpResponse:
     audit = get_object_or_404(project.audits, number=number)
     audits.close(audit, request.user)
     messages.success(request, f"{audit} is closed. Its answers stand.")
+    return redirect(audit)
+
+
+@manager_required
+@require_POST
+def send_again(request: Request, project: Project, number: int) -> HttpResponse:
+    audit = get_object_or_404(project.audits, number=number)
+    try:
+        count = audits.send_again(audit, request.user)
+    except InputError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, f"Unsure cases sent out again, to other clerks: {count:,}.")
     return redirect(audit)
 
 

@@ -150,7 +150,7 @@ def test_clerks_get_different_cases_and_never_their_own_decisions(study, clerk, 
     (left,) = audit.items.filter(verdict="")
     assert left.survey.source_id == link["survey_id"]
     assert left.linked_id in audits.candidates(left)
-    assert Findings(audit).accuracy is None
+    assert Findings(audit).accuracy.precision.estimate is None
     with pytest.raises(InputError, match="Another clerk"):
         audits.answer(mine, other, "nobody")
 
