@@ -16,7 +16,7 @@ from linkage.core.sides import SIDES, BySide, Side
 from linkage.core.threads import in_threads
 from linkage.reading import SourceTable, record_ids
 from linkage.roles import describe_proposal, propose_fields
-from linkage.roles.stated import merged_by_keys, with_households_stated
+from linkage.roles.stated import merged_by_keys, repeated_lines, with_households_stated
 from linkage.rules.conditions import Condition, read_conditions
 from linkage.spec import Role, Spec
 from linkage.standardise import standardise
@@ -69,6 +69,7 @@ def prepare(census: SourceTable, survey: SourceTable, spec: Spec) -> Prepared:
 
     proposal = (merged_by_keys if chosen else describe_proposal)(census, survey, spec.fields)
     notes = [*census.notes, *survey.notes, *proposal, *standardised.notes, *on_rules]
+    notes += repeated_lines(census, survey, spec.fields)
     notes += [*on_records, *on_fields, *on_passes]
     notes += [
         f"The {side} file has no id column, so its row numbers serve as ids."

@@ -1,5 +1,10 @@
 """The areas that lie around a cluster or a household."""
 
+from itertools import islice
+
+import numpy as np
+import pyarrow.compute as pc
+
 from linkage.roles.mapping import FEWEST_ROWS_GROUPED, Mapping
 from linkage.roles.nesting import (
     FEWEST_IN_CLUSTER,
@@ -13,6 +18,7 @@ from linkage.roles.shapes import COMPLETE
 from linkage.spec import Role
 
 NAMELESS = ("", "id", "number")
+MOST_TRIED = 8  # Columns tried as areas. No key has more, and each costs a pass over the file.
 _ADMINISTRATIVE = ("state", "region", "county", "district", "municipality")
 
 
@@ -92,15 +98,49 @@ def find_further_areas(mapping: Mapping) -> None:
         if large > 2 * FEWEST_IN_CLUSTER and _keeps_homes_whole(key, column, mapping):
             mapping.areas.append(column)
             known, key = [column, *known], parted
+    for line in mapping.meaning("line")[:1] if cluster else ():
+        found = _areas_by_lines(line, key, inner, mapping)
+        if found and key_groups([*found, *known]).mean_size > 2 * FEWEST_IN_CLUSTER:
+            mapping.areas += found
+
+
+def _areas_by_lines(
+    line: Sampled, key: Groups, cluster: Sampled, mapping: Mapping
+) -> list[Sampled]:
+    """The fewest unknown columns, wherever they stand, that stop line numbers from repeating."""
+    people = line.groups.within(key)
+    if people.distinct > 1 - SLIPS:
+        return []
+    firsts = np.asarray(pc.match_substring_regex(line.whole, r"^\s*0*1\s*$"))
+
+    def parts_whole_homes(column: Sampled) -> bool:
+        pieces = key.within(column.groups)
+        headed = len(np.unique(pieces.codes[firsts]))
+        return pieces.count > key.count and headed > COMPLETE * pieces.count
+
+    def told_apart(columns: list[Sampled]) -> float:
+        return people.within(*(column.groups for column in columns)).distinct
+
+    unknown = [c for c in mapping.meaning(*NAMELESS) if c.group_size > 2 * FEWEST_IN_CLUSTER]
+    unknown.sort(key=lambda column: abs(column.place - cluster.place))
+    found = list(islice(filter(parts_whole_homes, unknown), MOST_TRIED))
+    best = told_apart(found)
+    if best < COMPLETE:
+        return []
+    # Of an area's code and its name the code stays, and facts about homes fall away.
+    for column in sorted(found, key=lambda c: (-c.groups.count, is_code(c))):
+        if told_apart(others := [other for other in found if other is not column]) == best:
+            found = others
+    return found
 
 
 def _possible_areas(inner: Sampled, mapping: Mapping) -> list[Sampled]:
     """Columns headed as areas, and then the unknown ones that lead up to a key."""
     unknown = []
     for column in reversed([c for c in mapping.columns if c.place < inner.place]):
-        if column.header.meaning not in ("", "area", "cluster") or mapping.role_of(column):
+        if column.header.meaning not in (*NAMELESS, "area", "cluster") or mapping.role_of(column):
             break
-        unknown += [column] * (not column.header.meaning)
+        unknown += [column] * (column.header.meaning in NAMELESS)
     return [*mapping.meaning("area"), *unknown[::-1]]
 
 

@@ -67,6 +67,8 @@ def map_file(
     if serial := _id_column([column for column in own if column.name not in join]):
         mapping.claim(Role.ID, serial)
     if household := [column for column in columns if column.name in join]:
+        # The household's own number may stand before the areas that it lies within.
+        household.sort(key=lambda column: column.header.meaning not in ("area", "cluster"))
         mapping.claim(Role.HOUSEHOLD, household[-1])
         mapping.nest(Role.HOUSEHOLD, household[:-1])
     mapping.set_aside([column for column in columns if shapes.holds_web_addresses(column)])

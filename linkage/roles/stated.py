@@ -11,7 +11,9 @@ from linkage.core.sides import SIDES, Side
 from linkage.reading import SourceTable
 from linkage.roles import map_table
 from linkage.roles.areas import key_groups
-from linkage.spec import Field, Role
+from linkage.roles.headers import read_header
+from linkage.roles.nesting import SLIPS, Groups
+from linkage.spec import Field, Role, Spec
 from linkage.standardise import standard_columns
 
 IN_ONE_CLUSTER = 0.7  # With fewer people in their household number's last cluster, it restarts.
@@ -71,4 +73,24 @@ def merged_by_keys(census: SourceTable, survey: SourceTable, fields: Sequence[Fi
                     f"{', '.join(lacking)}. The {role} as it is given makes {now:,} of what seem "
                     f"to be {apart:,} {role}s. Add those columns to its key."
                 )
+    return notes
+
+
+def repeated_lines(census: SourceTable, survey: SourceTable, fields: Sequence[Field]) -> list[str]:
+    """A note for each file whose line numbers show that its key makes one household of several."""
+    notes, spec = [], Spec(fields=tuple(fields))
+    for side, table in zip(SIDES, (census, survey), strict=True):
+        key, ids = spec.key(Role.HOUSEHOLD, side), spec.key(Role.ID, side)
+        lines = [name for name in table.data.column_names if read_header(name).meaning == "line"]
+        # Where the ids are these very columns, any repeat is refused.
+        if not (key and lines) or (lines[0] in ids and set(ids) <= {*key, lines[0]}):
+            continue
+        *outer, own, line = (Groups.of(table.data[name]) for name in (*key, lines[0]))
+        people = Groups(line.codes, line.filled & own.filled).within(own, *outer)
+        if (repeats := int(people.sizes.sum()) - people.count) > SLIPS * people.sizes.sum():
+            notes.append(
+                f"In the {side}, {repeats:,} people have the same “{lines[0]}” as someone else in "
+                f"their household, going by {', '.join(key)}. If household numbers start again "
+                "within another column, add it to the keys."
+            )
     return notes

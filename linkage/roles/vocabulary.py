@@ -64,12 +64,13 @@ other (relative|relation|contact)s?name
 relationship (hh|household)?(relat|reln|relship|rship).* rel(head|hh|hoh|code)? parentesco.*
     lien.* verwandt.* kinship
 line (hh|household|member|roster)?(line|ligne|linea|linha){_NO}* ln lno pno perno pnum persno
+    (num|nro)per
     {_NO}?(ligne|linea|linha|ordre|orden|ordem) roster{_NO}+ (member|person|pers)(no|nr|num|number)
 id (hh|household)member{_NO}+
-structure {_NO}?(structure|struct|dwelling|dwellingunit|housingunit|vivienda|logement){_NO}*
+structure {_NO}?(structure|struct|dwelling|dwellingunit|housingunit|vivienda|viv|logement){_NO}*
     {_NO}?(compound|concession|batiment|edificio|censushouse){_NO}* (du|hu){_NO}+
 household h(id|hno) houseid iddomicilio {_NO}?(household|hh|hhld|hhold|hhd|hshld){_NO}*
-    {_NO}?(family|fam|menage|hogar|haushalts?|huishouden|famiglia){_NO}*
+    {_NO}?(family|fam|menage|hogar|hog|haushalts?|huishouden|famiglia){_NO}*
 identifier:national ssn.* .*ssn .*(socsec|socialsec).* codicefiscale personnummer idcard.*
     {_coded("nin nino nid nhs national(insurance|identity)? passport dni nif nie cpf curp rut")}
     {_coded("cedula bsn nir aadhaa?r tin itin tax medicare")}

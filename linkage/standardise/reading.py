@@ -21,7 +21,7 @@ from linkage.standardise.coded import Coded, strings
 from linkage.standardise.dates import UnknownOrderError, standard_dates
 from linkage.standardise.keys import cluster_codes, household_codes
 from linkage.standardise.losses import faulty_dates
-from linkage.standardise.numbers import clean_identifier, clean_phone
+from linkage.standardise.numbers import clean_code, clean_identifier, clean_phone
 from linkage.standardise.sexes import clean_sex
 from linkage.standardise.text import clean_text, whole_numbers, without_program_blanks
 from linkage.strings.text import Cleaner, only_where
@@ -119,7 +119,7 @@ class MappedFile:
         source = field[self.side]
         assert source
         if field.role == Role.HOUSEHOLD:
-            return {"household": household_codes(self._parts(source))}
+            return {"household": self._households(source)}
         if field.role == Role.CLUSTER:
             return {"cluster": cluster_codes(self._parts(source))}
         column = self._read(source)
@@ -128,6 +128,20 @@ class MappedFile:
         if field.role == Role.SEX:
             return {"sex": clean_sex(column)}
         return {key_of(field): column.map(bounded).map(_CLEANERS.get(field.role, clean_text))}
+
+    def _households(self, key: Source) -> Coded:
+        """With a note if the cluster that tells their numbers apart is blank for some."""
+        parts = dict(zip(key.columns, self._parts(key), strict=True))
+        cluster = self._sources([Role.CLUSTER]).get(Role.CLUSTER)
+        if cluster and cluster.column in (key.within or ()):
+            own, placed = (parts[s.column].map(clean_code).filled() for s in (key, cluster))
+            if count := int((own & ~placed).sum()):
+                self.notes.add(
+                    f"In {self.table.name}, records with a household number but no "
+                    f"“{cluster.column}”: {count:,}. Those with the same number are taken as one "
+                    "household, though they may be several. Fill the column in."
+                )
+        return household_codes(list(parts.values()))
 
     def _parts(self, key: Source) -> list[Coded]:
         """A key's columns. One that has a role of its own keeps its missing codes and recoding."""

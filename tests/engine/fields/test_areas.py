@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 from linkage.joining import as_people
+from linkage.prepare import prepare
 from linkage.roles import propose_fields
 from linkage.spec import Role, Spec
 from linkage.standardise import standard_columns
@@ -14,6 +15,7 @@ from linkage.standardise import standard_columns
 NAMES = ["Awa", "Moussa", "Fatou", "Marie", "Jean", "Ana", "Luis", "Rosa", "Juan", "Elena"]
 PERSON = " first_name={first} last_name={last} age={age}"
 PARTS = "province={p} district={d} ea={e} hh={h} line={line}"
+NO_AREAS = "ea={e} hh={h} line={line}"
 
 
 def invented():
@@ -60,6 +62,9 @@ def assert_true_keys(found, survey_rows=EVERYONE):
         "Governorate=North{p}th Woreda=Upper{d}nd EA={e} HH={h} Line={line}",
         "Governorate=North{p}th Woreda=Upper{d}nd EA={e} HH={h}",
         "EA={e} HH={h} Line={line} Ward={d} Zone={p}",
+        "ea={e} hh={h} line={line} kaya={size} woreda={d} kilil={p}",
+        "wil_code={p} wil_name=N{p}th mou_code={d} mou_name=U{d}nd ea={e} hh={h} line={line}",
+        "ENT={p} MUN={d} AGEB={e} ID_VIV={home} HOGAR=1 NUMPER={line}",
         "SERIAL={home} STATEFIP={p} COUNTYICP={d} ENUMDIST={e} PERNUM={line}",
         "province={p} taille={size} ea={cluster} hh={h} line={line}",
         "_index={n} geo/province={p} geo/district={d} geo/ea={e} _parent_index={home}",
@@ -88,7 +93,7 @@ def test_clusters_meet_however_each_file_writes_them(other, exchanged, survey):
 
 
 def test_a_survey_without_the_areas_does_not_merge_the_clusters_of_the_census():
-    census, bare = table(EVERYONE, PARTS + PERSON), "ea={e} hh={h} line={line}" + PERSON
+    census, bare = table(EVERYONE, PARTS + PERSON), NO_AREAS + PERSON
     assert_true_keys(standard(census, table(FEW_AREAS, bare)), FEW_AREAS)
     found = standard(census, table(EVERYONE, bare))
     assert "cluster" not in found.columns
@@ -105,6 +110,19 @@ def test_a_district_that_is_sometimes_blank_still_parts_households():
     rows = [row | {"d": ""} if row["cluster"] == 4 else row for row in EVERYONE]
     homes = standard(*[table(rows, PARTS + PERSON)] * 2).columns["household"]
     assert len(set(homes.census)) == len({row["home"] for row in rows})
+
+
+def test_households_with_no_cluster_to_part_them_are_noted():
+    rows = [row | {"e": ""} if row["cluster"] in (4, 5) else row for row in EVERYONE]
+    notes = standard(table(rows, PARTS + PERSON), table(EVERYONE, PARTS + PERSON)).notes
+    count = sum(row["e"] == "" for row in rows)
+    assert sum(f"number but no “ea”: {count}." in note for note in notes) == 1
+
+
+def test_a_key_that_no_column_can_complete_is_noted():
+    whole, bare = (as_people(table(EVERYONE, key + PERSON), "t") for key in (PARTS, NO_AREAS))
+    notes = prepare(whole, bare, Spec()).notes
+    assert [note[:13] for note in notes if "the same “line”" in note] == ["In the survey"]
 
 
 def test_codes_that_differ_only_in_their_hyphens_stay_apart():
@@ -125,6 +143,10 @@ def test_late_members_join_their_households_without_the_padding():
     ("people", "homes"),
     [
         (PARTS, "PROV={p} DIST={d} Cluster={e} Household={h} roof={size}"),
+        (
+            "hh={h} line={line} province={p} district={d} ea={e}",
+            "hh={h} province={p} district={d} ea={e}",
+        ),
     ],
 )
 def test_two_tables_are_joined_in_any_order_and_spelling_of_their_keys(people, homes):
