@@ -24,6 +24,7 @@ LOWER is a non-link, and one between them is a possible link, which goes to a cl
 
 from dataclasses import dataclass
 
+import msgspec
 import pyarrow as pa
 
 from linkage import stages
@@ -32,8 +33,11 @@ from linkage.blocking.blocks import block, refuse_if_too_many
 from linkage.core.stage import Progress, run_stages
 from linkage.core.store import MemoryStore
 from linkage.core.threads import in_threads
+from linkage.duplicates.files import stack
+from linkage.duplicates.search import propose_passes
 from linkage.joining import People, as_people
-from linkage.prepare import prepare
+from linkage.prepare import Prepared, prepare
+from linkage.reading import SourceTable
 from linkage.results import Result
 from linkage.rules.conditions import count_pairs
 from linkage.spec import Pass, Spec
@@ -87,13 +91,26 @@ class Blocking:
 def preview_blocking(census: People, survey: People, spec: Spec | None = None) -> Blocking:
     """Propose what the spec leaves open and count each pass's pairs, comparing none."""
     prepared = prepare(as_people(census, "census"), as_people(survey, "survey"), spec or Spec())
-    records, complete = prepared.records, stages.with_passes(prepared)
+    return _counted(prepared, stages.with_passes(prepared))
+
+
+def preview_duplicates(table: SourceTable, spec: Spec) -> Blocking:
+    """The same for a search for one file's duplicates."""
+    prepared = stack([table], spec).prepared
+    passes = prepared.spec.passes or propose_passes(prepared.records)
+    ordered = tuple(sorted(passes, key=lambda each: each.leftover))
+    return _counted(prepared, msgspec.structs.replace(prepared.spec, passes=ordered), alone=True)
+
+
+def _counted(prepared: Prepared, complete: Spec, alone: bool = False) -> Blocking:
+    records = prepared.records
 
     def count(blocking_pass: Pass) -> int:
         blocks = block(records, blocking_pass.keys)
         if not blocking_pass.leftover:
             refuse_if_too_many(records, blocking_pass, blocks)
-        return blocks.pairs
+        # A file against itself has each pair twice, and each record with itself.
+        return (blocks.pairs - int((blocks.size > 0).sum())) // 2 if alone else blocks.pairs
 
     labels = {key: keys.label(key) for key in keys.available(records)}
     counts = tuple(in_threads(count, complete.passes))

@@ -14,10 +14,10 @@ from django.utils import timezone
 
 from linkage.accuracy.audit import Basis, Frame, allocate, size_for, stratify
 from linkage.accuracy.audit import draw as draw_sample
-from linkage.core.arrays import MISSING, Ints, Rows
+from linkage.core.arrays import MISSING, Flags, Floats, Ints, Rows
 from linkage.errors import InputError
 from review.models import Audit, AuditItem, Project, Record
-from review.models.decisions import Kind, Label
+from review.models.decisions import Label
 from review.models.keys import next_number
 from review.services.accuracy import cutoffs
 from review.services.cases import pace
@@ -74,6 +74,13 @@ def eligible_records(statuses: Statuses) -> Eligible:
     np.fmax.at(weight, index.survey[pairs], index.weight[pairs])
     free = pairs[linked[pairs] | statuses.unlinked(index.census[pairs])]
     np.maximum.at(probability, index.survey[free], index.probability[free])
+    if index.one_file:
+        weight, probability = _of_merges(statuses, rejected)
+        matches = (labels.label == Label.MATCH) & (statuses.label_statuses == status.LINK)
+        basis[statuses.possible.census[basis[statuses.possible.census] == Basis.UNMATCHED]] = (
+            Basis.POSSIBLE
+        )
+        basis[labels.other[matches]] = Basis.CLERK_LINK
 
     excused = statuses.with_outcome(*Purpose.COUNT.value)
     nodes = np.arange(index.census_size, index.size)
@@ -81,6 +88,18 @@ def eligible_records(statuses: Statuses) -> Eligible:
     beyond = cutoffs.risks(statuses).beyond
     frame = stratify(basis[nodes], weight[nodes], probability[nodes], beyond)
     return Eligible(index.rows(nodes), frame)
+
+
+def _of_merges(statuses: Statuses, rejected: Flags) -> tuple[Floats, Floats]:
+    """In one file, the weight and probability of each record's best merge, at either end."""
+    index = statuses.index
+    weight, probability = np.full(index.size, np.nan), np.zeros(index.size)
+    for end in (index.survey, index.census):
+        agrees = (statuses.partner[end] != MISSING) == (statuses.pair_statuses == status.LINK)
+        pairs = np.flatnonzero(index.assigned & agrees & ~rejected)
+        np.fmax.at(weight, end[pairs], index.weight[pairs])
+        np.maximum.at(probability, end[pairs], index.probability[pairs])
+    return weight, probability
 
 
 def plans(project: Project, frame: Frame, margins: set[float]) -> list[Plan]:
@@ -158,10 +177,10 @@ def _items(
             decided_by=decider,
         )
         assigned = pairs[index.assigned[pairs]]
-        for pair in assigned:
-            item.paired_id = int(index.records[index.census[pair]])
+        for pair in assigned[np.argsort(index.weight[assigned])][-1:]:
+            item.paired_id = int(index.records[index.other_ends(pair, node)])
             item.probability = index.probability[pair]
-        shown = np.unique([partner, *index.census[best], *index.census[assigned]])
+        shown = np.unique([partner, *index.other_ends(np.append(best, assigned), node)])
         shown = shown[(shown != MISSING) & ~np.isin(shown, copies)]
         item.candidate_rows = random.permutation(shown).tolist()
         items.append(item)
@@ -213,6 +232,8 @@ def answer(item: AuditItem, user: User, verdict: str, census: Record | None = No
         raise InputError("Choose the census record, or answer that there is nobody, or unsure.")
     if census and (census.project_id, census.side) != (item.audit.project_id, "census"):
         raise InputError("The match must be a record of this project's census.")
+    if census and census.pk == item.survey_id:
+        raise InputError("Choose another record than the one that is being checked.")
     if census and item.linked_id and _same_person(item.audit.project, census.pk, item.linked_id):
         census = item.linked
     with transaction.atomic():
@@ -231,12 +252,9 @@ def answer(item: AuditItem, user: User, verdict: str, census: Record | None = No
 def _same_person(project: Project, one: int, other: int) -> bool:
     """Whether they are settled duplicates. An auditor cannot tell which copy has the link."""
     statuses = status.statuses_of(project)
-    settled, primaries = (statuses.index.records[nodes] for nodes in statuses.copies)
-    first, second = (next(iter(primaries[settled == record]), record) for record in (one, other))
-    if first == second:
-        return True
-    copies = project.decisions.filter(kind=Kind.OUTCOME, label=Label.DUPLICATE)
-    return copies.filter(record__in=(one, other), other__in=(one, other)).exists()
+    nodes = statuses.index.nodes([one, other]).tolist()
+    first, second = (MISSING if node == MISSING else statuses.standing_for(node) for node in nodes)
+    return first == second != MISSING
 
 
 def unsure_items(audit: Audit) -> QuerySet[AuditItem]:

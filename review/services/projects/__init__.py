@@ -23,8 +23,8 @@ def may_create(user: User) -> bool:
 
 
 @transaction.atomic
-def create(name: str, user: User) -> Project:
-    project = Project.objects.create(name=name)
+def create(name: str, user: User, one_file: bool = False) -> Project:
+    project = Project.objects.create(name=name, one_file=one_file)
     project.members.create(user=user, role=Member.Role.MANAGER)
     activity.record(project, user, "project_created", name=name)
     return project

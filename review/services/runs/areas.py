@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING, Flags, Ints
 from linkage.core.records import PART_MARK
-from linkage.core.sides import SIDES
 from linkage.standardise.numbers import clean_code
 from review.services.runs import cache
 from review.services.runs.index import RunIndex
@@ -23,7 +22,7 @@ class Areas:
 
     def __init__(self, index: RunIndex) -> None:
         self.index = index
-        columns = [index.tables[side]["cluster"].cast("string") for side in SIDES]
+        columns = [table["cluster"].cast("string") for table in index.numbered]
         codes = pa.chunked_array([part for each in columns for part in each.chunks], pa.string())
         self.clusters: pa.StringArray = pc.unique(codes).drop_null()
         self.of_node: Ints = pc.index_in(codes, self.clusters).fill_null(MISSING).to_numpy()

@@ -33,7 +33,7 @@ class RunIndex:
         census, survey = self.tables["census"], self.tables["survey"]
         self.one_file = run.one_file
         census = census.slice(0, 0) if self.one_file else census
-        self._numbered = census, survey
+        self.numbered = census, survey  # The tables whose rows are the nodes, in turn.
         self.census_size = len(census)
         self.size = len(census) + len(survey)
         self.records: RecordIds = np.concatenate([census["record"], survey["record"]])
@@ -116,7 +116,7 @@ class RunIndex:
     @cached_property
     def _households(self) -> tuple[Ints, Ints]:
         # A census household's key is inverted, so that it is never a survey household's.
-        census, survey = (table["household"].to_numpy() for table in self._numbered)
+        census, survey = (table["household"].to_numpy() for table in self.numbered)
         census_keys, census_homes = np.unique(~census, return_inverse=True)
         survey_keys, survey_homes = np.unique(survey, return_inverse=True)
         homes = np.concatenate([census_homes, survey_homes + len(census_keys)])
@@ -175,7 +175,7 @@ class RunIndex:
     @cached_property
     def too_little(self) -> Flags:
         """Whether the run set each node aside for holding too little to identify a person."""
-        reasons = np.concatenate([table["set_aside"].to_numpy() for table in self._numbered])
+        reasons = np.concatenate([table["set_aside"].to_numpy() for table in self.numbered])
         return reasons == SetAside.TOO_LITTLE.value
 
     def standardised(self, side: Side, column: str, nodes: Nodes) -> pa.ChunkedArray:

@@ -10,7 +10,7 @@ import pytest
 from django.urls import reverse
 
 from linkage.core.sides import SIDES
-from linkage.results import Cutoffs, Fit, Report, Term
+from linkage.results import Cutoffs, Fit, Report, SetAside, Term
 from linkage.spec import Field, Role, Source, Spec
 from review.models import Run
 from review.models.decisions import Kind, Label
@@ -77,7 +77,7 @@ class Office:
         person.update(values) if values else people.remove(person)
         self.upload(self.side(record))
 
-    def run(self, *pairs, adopt=True, duplicates=None, set_aside=()):
+    def run(self, *pairs, adopt=True, duplicates=None, set_aside=(), copies=()):
         """Each pair is "s1 c1 9": assigned, unless "rival" or "tie" follows."""
         current = {f"{side}_file": versions.current_file(self.project, side) for side in SIDES}
         run = self.project.runs.create(
@@ -90,13 +90,16 @@ class Office:
             **current,
         )
         row = {p["id"]: at for side in SIDES for at, p in enumerate(self.people[side])}
+        reasons = dict.fromkeys(set_aside, SetAside.TOO_LITTLE) | dict.fromkeys(
+            copies, SetAside.COPY
+        )
         for side, people in self.people.items():
             repeats = [row.get((duplicates or {}).get(person["id"]), -1) for person in people]
             table = {
                 "id": [person["id"] for person in people],
                 "household": [zlib.crc32(person["household"].encode()) for person in people],
                 "duplicate_of": pa.array(repeats, pa.int32()),
-                "set_aside": pa.array([int(p["id"] in set_aside) for p in people], pa.int8()),
+                "set_aside": pa.array([reasons.get(p["id"], 0) for p in people], pa.int8()),
             } | {
                 name: pa.array([person[name] or None for person in people]).dictionary_encode()
                 for name in COLUMNS[2:]
