@@ -1,5 +1,7 @@
 """The M-step: parameters from pairs whose chances of being matches are taken as known."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from linkage.core.arrays import Floats, Ints
@@ -7,7 +9,8 @@ from linkage.core.kernels import njit
 from linkage.core.threads import in_threads
 from linkage.deciding.cutoffs import probability_of
 from linkage.methods.household.comparisons import Compared, Comparison
-from linkage.methods.household.levels import Closeness
+from linkage.methods.household.levels import SAME, Closeness
+from linkage.methods.household.ordering import in_order
 from linkage.methods.household.support import Support
 from linkage.methods.household.weights import (
     BAND_EDGES,
@@ -39,9 +42,21 @@ MOVED = np.array([[0, 0, 0.1, 0.4], [0, 0, 0, 0.1], [0, 0, 0.1, 0.5], [0, 0.1, 0
 """The usual chance that a match has moved house, by the closeness of the home's last two parts."""
 USUALLY_SHARED = {"last_name": (0.7, 0.05), "first_name": (0.02, 0.02), "category": (0.01, 0.5)}
 """How often housemates have a value from one source: in a family, and in a crowd."""
-CLEAR, LEAST_CLEAR = 5.0, 0.001
-"""From these log odds a match is clear even if one more field differs. The rest count this much."""
+CLEAR = 5.0
+"""From these log odds a match is clear even if one more field differs."""
+UNCLEAR_MATCHES = 10.0
+"""All matches together count as this many clear ones, so that a few clear ones cannot set m."""
+LEAST_CHANCE = 0.5
+"""Strangers share a surname at least this share as often as two households drawn at random."""
 MATCHES, STRANGERS, HOUSEMATES, NONMATCHES, DRAWS = range(5)
+
+
+class Judged(NamedTuple):
+    """The last step's parameters, and by them each pair's log odds and chance of housemates."""
+
+    parameters: Parameters
+    odds: Floats
+    housemates: Floats
 
 
 @njit(cache=True, nogil=True)
@@ -60,21 +75,29 @@ def _clear_matches(
     rarities: Floats,
     matches: Floats,
     odds: Floats,
+    housemates: Floats,
 ) -> Floats:
-    """(states, levels + 1) matches, leaning on those that are clear without this comparison.
+    """(states, levels + 1) matches, as far as they are clear without this comparison."""
+    counts = np.zeros(table.shape[:2])
+    for pair in range(len(levels)):
+        if matches[pair] > 1e-6 and levels[pair] >= 0:
+            cell, rarity = table[states[pair], levels[pair]], rarities[pair]
+            # What relatives would explain of the level never was in the pair's odds.
+            unshared = 1 - housemates[pair] + housemates[pair] / np.exp(cell[2] + cell[3] * rarity)
+            without = odds[pair] - cell[0] - cell[1] * rarity - np.log(max(unshared, 1e-12))
+            clear = 1 / (1 + np.exp(min(CLEAR - without, 50.0)))
+            counts[states[pair], levels[pair]] += matches[pair] * clear
+    return counts
+
+
+def _leaning_on(clear: Floats, matches: Floats) -> Floats:
+    """(states, levels) `matches`, spread as the `clear` ones are if there are enough of them.
 
     Among doubtful pairs, matches are a small excess over look-alikes, so a u that is a tenth too
     high can halve an m. Choosing pairs by their other fields does not bias this one's levels.
     """
-    counts, total = np.zeros(table.shape[:2]), 0.0
-    for pair in range(len(levels)):
-        if matches[pair] > 1e-6 and levels[pair] >= 0:
-            cell = table[states[pair], levels[pair]]
-            without = odds[pair] - cell[0] - cell[1] * rarities[pair]
-            clear = LEAST_CLEAR + 1 / (1 + np.exp(min(CLEAR - without, 50.0)))
-            counts[states[pair], levels[pair]] += matches[pair] * clear
-            total += matches[pair]
-    return counts * (total / max(counts.sum(), 1e-12))
+    total = max(matches.sum(), 1e-12)
+    return (clear + matches * UNCLEAR_MATCHES / total) * total / (clear.sum() + UNCLEAR_MATCHES)
 
 
 def estimate_chances(
@@ -82,13 +105,13 @@ def estimate_chances(
     compared: Compared,
     classes: Floats,
     unmatched: float = 0.0,
-    judged: tuple[Parameters, Floats] | None = None,
+    judged: Judged | None = None,
 ) -> tuple[Chances, ...]:
     """Each comparison's m and u. `classes` is (pairs, 5): each pair's count in each class.
 
     EM could take the chance likenesses of `unmatched` survey records for matches, so the more
-    there are, the more matches it takes to move m from its usual value. `judged` has the
-    last step's parameters and the log odds that they gave each pair: see `_clear_matches`.
+    there are, the more matches it takes to move m from its usual value. With `judged`, m leans
+    on the matches that are clear.
     """
     caution = max(USUAL_MATCHES, LOOKALIKES * unmatched)
     likely = np.flatnonzero(classes[:, MATCHES] > 0.5)
@@ -97,9 +120,10 @@ def estimate_chances(
         counts = np.zeros((each[row].states, len(each[row].specs) + 1, classes.shape[1]))
         _tally(compared.levels[row], compared.states[row], classes, counts)
         if judged and not each[row].home:
-            table = level_weights(each[row], judged[0].chances[row])
+            table = level_weights(each[row], judged.parameters.chances[row])
             arrays = compared.levels[row], compared.states[row], compared.rarities[row]
-            counts[..., MATCHES] = _clear_matches(table, *arrays, classes[:, MATCHES], judged[1])
+            clear = _clear_matches(table, *arrays, classes[:, MATCHES], *judged[1:])
+            counts[:, :-1, MATCHES] = _leaning_on(clear[:, :-1], counts[:, :-1, MATCHES])
         centre = _centre(each[row], compared.levels[row, likely], compared.rarities[row, likely])
         return _chances(each[row], np.moveaxis(counts[:, :-1], 2, 0), centre, caution)
 
@@ -134,10 +158,23 @@ def _chances(comparison: Comparison, counts: Floats, centre: Floats, caution: fl
 
     strangers = _strangers(counts[STRANGERS], counts[DRAWS])
     match = _matches(comparison, counts[MATCHES], pooled, caution)
+    if comparison.name == "last_name":
+        least = LEAST_CHANCE * _by_chance(comparison.homes) * match[:, SAME]
+        strangers[:, SAME] = np.maximum(strangers[:, SAME], least)
+    strangers = in_order(comparison, match, strangers, counts[MATCHES].sum(0))
     housemates = _housemates(comparison, counts[HOUSEMATES], match, strangers)
     if comparison.generation is not None:
         housemates = _blend(by_generation, housemates, USUAL_MATCHES)
     return Chances(states, centre, match, strangers, housemates)
+
+
+def _by_chance(homes: Ints) -> float:
+    """How often two households have the same value, leaving out each one's own match.
+
+    Where homes are vague, EM can take all namesakes for housemates, and leave none for strangers.
+    A shared surname would then be proof enough of two people who live far apart.
+    """
+    return float(np.sum(homes * np.maximum(homes - 2.0, 0))) / max(1, int(homes.sum())) ** 2
 
 
 def _by_crowd(comparison: Comparison, family: float, crowd: float) -> Floats:

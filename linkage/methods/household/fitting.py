@@ -17,6 +17,7 @@ from linkage.deciding.cutoffs import probability_of
 from linkage.methods.household import estimate
 from linkage.methods.household.background import draw_background
 from linkage.methods.household.comparisons import Compared, Comparisons, choose_comparisons, compare
+from linkage.methods.household.estimate import Judged
 from linkage.methods.household.overlap import estimate_leanings, pair_leaning
 from linkage.methods.household.support import CROWD, SURE, Support, fellow_members
 from linkage.methods.household.weigher import HouseholdWeigher, given, rivalry, sums_of
@@ -254,7 +255,7 @@ def maximise(
     sharers /= np.maximum(1, np.bincount(pairs.survey, sharers) / CROWD)[pairs.survey]
     classes = [matches, strangers, sharers, others, 1 - expected.matches]
     each = weigher.comparisons.each
-    judged = None if expected.odds is None else (parameters, expected.odds)
+    judged = None if expected.odds is None else Judged(parameters, expected.odds, housemates[1])
     chances = estimate.estimate_chances(
         each, pool.compared, np.column_stack(classes), expected.unmatched, judged
     )
