@@ -58,6 +58,10 @@ class RunDetail(RunOut):
         return msgspec.to_builtins(results.report_of(run)) if run.finished else None
 
 
+class AdoptIn(Given):
+    keep_cutoffs: bool = Field(False, description="Keep those in use, in place of the run's own.")
+
+
 class CutoffsIn(Given):
     run: int = Field(description="The adopted run's number, as weights differ between runs.")
     upper: Weight
@@ -117,10 +121,12 @@ def read_run(request: Request, project_id: Path[int], number: int) -> Run:
 
 
 @router.post("/runs/{int:number}/adopt", response=answers(RunOut))
-def adopt_run(request: Request, project_id: Path[int], number: int) -> Run:
-    """Make this the run that clerks work on, with its own cutoffs. Their decisions stand."""
+def adopt_run(
+    request: Request, project_id: Path[int], number: int, body: AdoptIn | None = None
+) -> Run:
+    """Make this the run that clerks work on. Their decisions stand."""
     run = read_run(request, project_id, number)
-    adopting.adopt(run, request.user)
+    adopting.adopt(run, request.user, bool(body and body.keep_cutoffs))
     return run
 
 

@@ -142,7 +142,8 @@ class Overview:
                 "Roles for the columns and blocking passes are proposed. Look them over, then run."
             )
             return NextTask("Check the set-up", detail, "Check the set-up", self._url("setup"))
-        if latest and latest.finished and latest != run and not self._was_judged(latest.number):
+        newer = latest and latest.finished and latest != run and not results.outdated(latest)
+        if latest and newer and not self._was_judged(latest.number):
             detail = f"Clerks work on run {run.number} until you adopt it. See what would change."
             return NextTask(f"{latest} is ready", detail, "Look at it", latest.get_absolute_url())
         if results.outdated(run):

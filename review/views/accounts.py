@@ -8,13 +8,14 @@ from django.contrib.auth import forms, views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.contrib.messages.views import SuccessMessageMixin
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse_lazy
 
 from linkage.errors import InputError
 from review.models import Identity, Invitation
-from review.services.projects import invitations
+from review.services.projects import identities, invitations
 from review.views import single_sign_on
 from review.views.entering import enter, link_is_spent
 
@@ -33,7 +34,11 @@ class PlainPasswordHints:
 
 
 class NewAccountForm(PlainPasswordHints, forms.UserCreationForm):
-    pass
+    def clean_username(self) -> str:
+        name = super().clean_username()
+        if not identities.is_free(name):
+            raise ValidationError("That name is kept for decisions that no person made.")
+        return name
 
 
 class NewPasswordForm(PlainPasswordHints, forms.SetPasswordForm):

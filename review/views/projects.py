@@ -12,11 +12,13 @@ from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
 from review.models import Project, Run
+from review.models.decisions import OUTCOMES, Label
 from review.screens.overview import Overview
 from review.services import projects
 from review.services.projects import disk_use
 from review.services.storage import tables
 from review.views.access import Request, manager_required, member_required
+from review.views.stale import unless_stale
 
 EVENTS_PER_PAGE = 100
 MOST_CODES, LONGEST_CODE = 30, 40
@@ -59,7 +61,18 @@ class SettingsForm(forms.Form):
             raise forms.ValidationError(
                 f"Give at most {MOST_CODES}, each of at most {LONGEST_CODE} characters."
             )
+        # Exports and imports name an outcome by its words alone. One already in use may stay.
+        taken = {_letters(word) for label in OUTCOMES for word in (label.code, str(label.label))}
+        taken |= {_letters("field follow-up"), Label.REOPENED.code}
+        for code in codes:
+            if _letters(code) in taken and code not in self.initial["outcome_codes"].splitlines():
+                raise forms.ValidationError(f"There is already an outcome called “{code}”.")
+            taken.add(_letters(code))
         return codes
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name)).casefold() or name
 
 
 @member_required
@@ -77,9 +90,14 @@ def activity_log(request: Request, project: Project) -> HttpResponse:
     return render(request, "projects/history.html", {"events": page})
 
 
+def _settings_of(project: Project) -> dict[str, Any]:
+    return {name: getattr(project, name) for name in SettingsForm.base_fields}
+
+
 @manager_required
+@unless_stale(_settings_of)
 def settings(request: Request, project: Project) -> HttpResponse:
-    initial = {name: getattr(project, name) for name in SettingsForm.base_fields} | {
+    initial = _settings_of(project) | {
         "second_review_share": f"{100 * project.second_review_share:g}",
         "outcome_codes": "\n".join(project.outcome_codes),
     }

@@ -11,12 +11,14 @@ from django.views.decorators.http import require_POST
 from linkage.core.sides import SIDES
 from linkage.errors import InputError
 from review.models import Project, Run
+from review.services.accuracy import cutoffs
 from review.services.decisions import status
 from review.services.decisions.contradictions import contradictions
 from review.services.files import versions
 from review.services.runs import results
-from review.services.workflow import adopting, run_job, starting
+from review.services.workflow import adopting, run_job, setup, starting
 from review.views.access import Request, manager_required
+from review.views.stale import unless_stale
 
 
 @manager_required
@@ -32,6 +34,7 @@ def run_list(request: Request, project: Project) -> HttpResponse:
 
 @manager_required
 @require_POST
+@unless_stale(setup.state, "setup")
 def start(request: Request, project: Project) -> HttpResponse:
     try:
         return redirect(starting.start_run(project, request.user))
@@ -51,6 +54,7 @@ def detail(request: Request, project: Project, number: int) -> HttpResponse:
             "pairs": len(results.run_table(run, "pairs")),
             "contradicted": len(contradictions(project, run)),
             "adopted": run == project.adopted_run,
+            "in_use": cutoffs.in_use(project),
             "outdated": results.outdated(run),
         }
     return render(request, "runs/run.html", context)
@@ -58,13 +62,14 @@ def detail(request: Request, project: Project, number: int) -> HttpResponse:
 
 @manager_required
 @require_POST
+@unless_stale(cutoffs.in_use, "runs")
 def adopt(request: Request, project: Project, number: int) -> HttpResponse:
     run = get_object_or_404(project.runs, number=number, state=Run.State.FINISHED)
     if "decline" in request.POST:
         adopting.decline(run, request.user)
         messages.success(request, f"Nothing has changed. {run} can still be adopted later.")
         return redirect(project)
-    adopting.adopt(run, request.user)
+    adopting.adopt(run, request.user, "keep_cutoffs" in request.POST)
     messages.success(request, f"{run} is adopted. Every decision that a person made still stands.")
     return redirect(run)
 

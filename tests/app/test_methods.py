@@ -31,8 +31,7 @@ def choose_and_run(project, manager_client, url, load_files, simulated_files, fi
         manager_client.get(url("setup"))
         finish_jobs()
         if passes:
-            check = manager_client.get(url("setup-blocking")).wsgi_request.check_id
-            manager_client.post(url("setup-blocking"), passes | {"check": check})
+            manager_client.post(url("setup-blocking"), passes)
         manager_client.post(url("start-run"))
         finish_jobs()
         project.refresh_from_db()

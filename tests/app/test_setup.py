@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from linkage.spec import MethodName, Pass, Role, Spec
 from review.services.workflow import setup
+from review.templatetags.stale import fingerprint
 from review.views.setup.columns import COLUMNS_A_PAGE
 
 
@@ -46,7 +47,7 @@ def submit(visit, manager_client, project):
         page = visit(name, query)
         shown = {field.name: field.value() for field in page.context["form"]}
         data = {key: value for key, value in shown.items() if value is not None}
-        data["check"] = getattr(page.wsgi_request, "check_id", "")
+        data["seen"] = fingerprint(page.wsgi_request.seen)
         response = manager_client.post(page.wsgi_request.get_full_path(), data | changes)
         project.refresh_from_db()
         return response
@@ -117,7 +118,7 @@ def test_a_wide_file_is_changed_a_page_at_a_time(load, visit, submit):
 
 def test_a_form_from_before_a_change_saves_nothing(load, submit, project):
     load()
-    submit("setup-survey", {"role-1": "", "check": "0"})
+    submit("setup-survey", {"role-1": "", "seen": "0"})
     assert setup.chosen_spec(project) == Spec()
 
 

@@ -151,19 +151,19 @@ def rounded(upper: float, lower: float) -> Cutoffs:
     return Cutoffs(round(upper, WEIGHT_DECIMALS) + 0.0, round(lower, WEIGHT_DECIMALS) + 0.0)
 
 
+def in_use(project: Project, **page: object) -> object:
+    """The adopted run and its cutoffs, as a form that would replace either must have seen them."""
+    run = project.adopted_run
+    return run and (run.number, run.upper, run.lower)
+
+
 @transaction.atomic
-def set_cutoffs(run: Run, user: User, cutoffs: Cutoffs, seen: Cutoffs | None = None) -> None:
-    """Move the cutoffs. Given those that the user was looking at, refuse if they have changed."""
+def set_cutoffs(run: Run, user: User, cutoffs: Cutoffs) -> None:
     cutoffs = rounded(cutoffs.upper, cutoffs.lower)
     if not cutoffs.lower <= cutoffs.upper:
         raise InputError("LOWER cannot be above UPPER.")
     before = Run.objects.select_for_update(no_key=True).get(pk=run.pk).cutoffs
     if before != cutoffs:
-        if seen and seen != before:
-            raise InputError(
-                "Someone changed the cutoffs while you were looking. Nothing was saved: check "
-                "the history below, then save yours if you still want them."
-            )
         Run.objects.filter(pk=run.pk).update(upper=cutoffs.upper, lower=cutoffs.lower)
         CutoffChange.objects.create(run=run, user=user, upper=cutoffs.upper, lower=cutoffs.lower)
         activity.record(

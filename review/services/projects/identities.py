@@ -11,6 +11,7 @@ from itertools import count
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from linkage.deciding.rule import COMPUTER, RULE
 from linkage.errors import InputError
 from review.models import Identity, Invitation
 from review.services.projects import invitations
@@ -60,4 +61,10 @@ def _free_name(suggested: str) -> str:
     plain = re.sub(r"[^\w.+-]+", ".", User.normalize_username(suggested).partition("@")[0])
     stem = plain.strip(".")[:LONGEST_NAME] or "account"
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(name for name in names if not User.objects.filter(username__iexact=name).exists())
+    return next(name for name in names if is_free(name))
+
+
+def is_free(name: str) -> bool:
+    """Whether a new account may have a name. Exports say `computer` or `rule` for no person."""
+    taken = User.objects.filter(username__iexact=name).exists()
+    return not taken and name.casefold() not in (COMPUTER, RULE)

@@ -93,6 +93,12 @@ def checking(project: Project, user: User, datafiles: list[DataFile], again: boo
     return jobs.submit(project, user, KIND, subject=subject, versions=numbers, spec=project.spec)
 
 
+def state(project: Project, **page: object) -> object:
+    """What every set-up form is drawn from: the files, the spec and any change of ids."""
+    changing = ids.under_way(project)
+    return _subject(project, current_files(project) or []), changing and changing.pk
+
+
 def check_of(job: Job) -> Check:
     return msgspec.convert(job.result, Check)
 

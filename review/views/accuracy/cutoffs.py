@@ -18,6 +18,7 @@ from review.services.decisions.status import Statuses
 from review.services.runs import results
 from review.views.access import Request, member_required, needs_run
 from review.views.accuracy.pair_lists import listed
+from review.views.stale import unless_stale
 
 LISTED = 8
 FURTHEST = 10_000
@@ -28,13 +29,8 @@ def _weight(label: str = "", required: bool = False) -> forms.FloatField:
 
 
 class SaveForm(forms.Form):
-    """The run and cutoffs that the user saw come too, so that a stale page saves nothing."""
-
     upper = _weight("UPPER", required=True)
     lower = _weight("LOWER", required=True)
-    run = forms.IntegerField()
-    seen_upper = _weight(required=True)
-    seen_lower = _weight(required=True)
 
 
 class TrialForm(forms.Form):
@@ -49,16 +45,16 @@ class TrialForm(forms.Form):
 
 
 @member_required
+@unless_stale(cutoffs.in_use)
 @needs_run("Cutoffs")
 def page(request: Request, project: Project, run: Run) -> HttpResponse:
     _permit(request)
     form = SaveForm(request.POST or None)
     if form.is_valid():
         try:
-            _save(request, run, form.cleaned_data)
+            cutoffs.set_cutoffs(run, request.user, Cutoffs(**form.cleaned_data))
         except InputError as error:
             form.add_error(None, str(error))
-            run.refresh_from_db()
         else:
             messages.success(request, "The cutoffs are saved, and the review queue follows them.")
             return redirect("cutoffs", project.pk)
@@ -90,13 +86,6 @@ def preview(request: Request, project: Project, run: Run) -> HttpResponse:
 def _permit(request: Request) -> None:
     if not request.member.sets_cutoffs:
         raise PermissionDenied
-
-
-def _save(request: Request, run: Run, data: dict[str, Any]) -> None:
-    if data["run"] != run.number:
-        raise InputError(f"{run} was adopted while you were looking. Nothing was saved.")
-    seen = Cutoffs(data["seen_upper"], data["seen_lower"])
-    cutoffs.set_cutoffs(run, request.user, Cutoffs(data["upper"], data["lower"]), seen)
 
 
 def _trial(request: Request, run: Run, data: dict[str, Any]) -> dict[str, Any]:

@@ -47,10 +47,12 @@ def changes(request: Request, project: Project, adopted: Run, number: int) -> Ht
         return render(request, "accuracy/changes.html", context)
 
     before = status.statuses_of(project)
-    after = status.statuses_of(project, run=candidate, place=before.place)
+    keeping = "keep_cutoffs" in request.GET
+    chosen = (adopted if keeping else candidate).cutoffs
+    after = status.statuses_of(project, run=candidate, cutoffs=chosen, place=before.place)
     sides = [
         {
-            "run": run,
+            "cutoffs": statuses.cutoffs,
             "outlook": cutoffs.outlook(project, statuses),
             "errors": (known := truth.truth_for(run)) and truth.errors(statuses, known),
         }
@@ -63,6 +65,8 @@ def changes(request: Request, project: Project, adopted: Run, number: int) -> Ht
         | differences_context(request, Live(project, before), Live(project, after))
         | {
             "sides": sides,
+            "keeping": keeping,
+            "in_use": cutoffs.in_use(project),
             "shifts": refit.weight_shifts(results.report_of(adopted), results.report_of(candidate)),
             "contradictions": len(contradicted(after)),
         },

@@ -16,6 +16,7 @@ from review.services.decisions import status
 from review.views.access import Request, manager_required, needs_run
 from review.views.accuracy.pair_lists import error_lists
 from review.views.files import receiving
+from review.views.stale import unless_stale
 
 
 class TruthForm(forms.Form):
@@ -46,8 +47,13 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
     return render(request, "accuracy/truth.html", context)
 
 
+def _checksum(project: Project) -> str | None:
+    return TruthFile.objects.filter(project=project).values_list("checksum", flat=True).first()
+
+
 @manager_required
 @require_POST
+@unless_stale(_checksum, "truth")
 def remove(request: Request, project: Project) -> HttpResponse:
     truth.remove_truth(project, request.user)
     return redirect("truth", project.pk)

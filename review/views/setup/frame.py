@@ -1,20 +1,19 @@
 """What every set-up page shares: both files, a finished check of the spec, and the tabs."""
 
-from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
 
 from linkage.spec import Field, Role
 from linkage.standardise.checks import REPEATABLE_ROLES, in_words
 from review.models import Job, Project
 from review.services.workflow import setup
-from review.views.access import Request
-
-View = Callable[..., HttpResponse]
+from review.views.access import Request, View
+from review.views.stale import unless_stale
 
 TABS = {
     "setup": "Summary",
@@ -52,21 +51,17 @@ def show(request: Request, template: str, **context: Any) -> HttpResponse:
 def checked(view: View) -> View:
     """Call `view(request, project, check, ...)` once the files and spec have been checked."""
 
+    @unless_stale(setup.state)
     @wraps(view)
-    def waiting(request: Request, project: Project, **kwargs: Any) -> HttpResponse:
+    def waiting(request: Request, project: Project, **kwargs: Any) -> HttpResponseBase:
         datafiles = setup.current_files(project)
         if datafiles is None:
             return show(request, "no_files")
         job = setup.checking(project, request.user, datafiles)
-        # A form's rows are those of the check that it was drawn from.
-        if request.method == "POST" and request.POST.get("check") != str(job.pk):
-            messages.warning(
-                request, "The files or the set-up changed meanwhile, so nothing was saved."
-            )
-            return redirect(request.get_full_path())
         if job.state != Job.State.DONE:
+            if request.method == "POST":
+                messages.warning(request, "The set-up is being checked, so nothing was saved.")
             return show(request, "waiting", job=job)
-        request.check_id = job.pk  # type: ignore[attr-defined]
         return view(request, project, setup.check_of(job), **kwargs)
 
     return waiting

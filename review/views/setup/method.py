@@ -15,6 +15,7 @@ from review.models import Project
 from review.services.workflow import setup
 from review.views.access import Request, manager_required
 from review.views.setup.frame import show
+from review.views.stale import unless_stale
 
 LARGEST_SPEC = 2_000_000
 """Ten times a spec with every value paired, and small enough to read while a request waits."""
@@ -38,6 +39,7 @@ class MethodForm(forms.Form):
 
 
 @manager_required
+@unless_stale(setup.state)
 def method(request: Request, project: Project) -> HttpResponse:
     spec = setup.chosen_spec(project)
     initial = {name: f"{getattr(spec, name) * 100:.10g}" for name in _RATES}
@@ -68,6 +70,7 @@ def download_spec(request: Request, project: Project) -> HttpResponse:
 
 @manager_required
 @require_POST
+@unless_stale(setup.state, "setup-method")
 def load_spec(request: Request, project: Project) -> HttpResponse:
     upload = request.FILES.get("spec")
     try:
@@ -83,6 +86,7 @@ def load_spec(request: Request, project: Project) -> HttpResponse:
 
 @manager_required
 @require_POST
+@unless_stale(setup.state, "setup")
 def reset(request: Request, project: Project) -> HttpResponse:
     setup.save_spec(project, request.user, Spec(), "everything proposed again")
     return redirect("setup", project.pk)

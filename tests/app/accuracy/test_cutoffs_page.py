@@ -1,16 +1,17 @@
 import pytest
+from django.contrib.messages import get_messages
 
 from linkage.results import Cutoffs
 from review.models.decisions import Label
 from review.services.runs import results
+from review.templatetags.stale import fingerprint
 
 
 def save(study, client, upper, lower, seen=None, number=1):
     seen = seen or study.statuses.cutoffs
-    data = {"upper": upper, "lower": lower, "run": number}
-    return client.post(
-        study.url("cutoffs"), data | {"seen_upper": seen.upper, "seen_lower": seen.lower}
-    )
+    state = fingerprint((number, seen.upper, seen.lower))
+    data = {"upper": upper, "lower": lower, "seen": state}
+    return client.post(study.url("cutoffs"), data)
 
 
 def preview(study, client=None, **query):
@@ -74,10 +75,10 @@ def test_bad_or_stale_cutoffs_save_nothing(study):
     for response, cause in [
         (save(study, study.client, 1, 2), "LOWER cannot be above UPPER"),
         (save(study, study.client, "nan", 2), "Enter a number"),
-        (save(study, study.client, 5, 1, seen=Cutoffs(77, 0)), "Someone changed the cutoffs"),
-        (save(study, study.client, 5, 1, number=9), "was adopted while you were looking"),
+        (save(study, study.client, 5, 1, seen=Cutoffs(77, 0)), "nothing was saved"),
+        (save(study, study.client, 5, 1, number=9), "nothing was saved"),
     ]:
-        assert cause in response.content.decode()
+        assert cause in response.text or cause in str(list(get_messages(response.wsgi_request)))
     assert study.statuses.cutoffs == before
 
 

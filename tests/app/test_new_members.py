@@ -1,6 +1,8 @@
 from django.urls import reverse
 
 from review.models import Invitation
+from review.screens.links import invitation_path
+from review.services.projects import identities, invitations
 from review.views.team import MOST_LINKS
 from tests.app.test_accounts import register
 
@@ -21,3 +23,11 @@ def test_too_large_a_batch_makes_no_link(manager_client, project):
     form = {"role": "clerk", "label": "Ana\n" * (MOST_LINKS + 1)}
     assert "Give at most" in manager_client.post(reverse("team", args=[project.pk]), form).text
     assert not Invitation.objects.exists()
+
+
+def test_no_account_is_called_what_exports_call_the_computer(project):
+    link = invitation_path(invitations.join_secret(project.members.get(), "clerk"))
+    for name in ("Computer", "rule"):
+        assert "That name is kept" in register(link, name).text
+    visitor = identities.Visitor("https://issuer.example", "1", "computer@example.org")
+    assert identities.redeem(Invitation.objects.get(), visitor).username == "computer-2"
