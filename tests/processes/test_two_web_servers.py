@@ -64,8 +64,7 @@ def review_everything(manager):
     """Raise UPPER above every weight."""
     manager.project.refresh_from_db()
     run = manager.project.adopted_run
-    seen = {"run": run.number, "seen_upper": run.upper, "seen_lower": run.lower}
-    post(manager, "cutoffs", upper=500, lower=run.lower, **seen)
+    post(manager, "cutoffs", upper=500, lower=run.lower)
 
 
 def test_saves_cutoffs_and_adoption_in_one_process_show_in_the_other(

@@ -12,6 +12,7 @@ from review.models.decisions import Kind, Label
 from review.services.cases import saving
 from review.services.decisions.write import Change
 from review.services.exports.snapshots import KINDS
+from tests.screens import PAIRS, Town
 
 MANUAL = Path(__file__).parents[3] / "docs" / "api.md"
 
@@ -172,3 +173,13 @@ def test_the_view_of_pairs_has_the_files_own_ids(linked_project, export):
     assert all(f"{census},{survey}," in exported for census, survey, _ in rows)
     cursor.execute("SELECT count(*) FROM candidate_pairs")
     assert cursor.fetchone()[0] == len(exported.splitlines()) - 1
+
+
+def test_adopting_can_keep_the_cutoffs_in_use(project, manager, script, tmp_path):
+    town = Town(project, manager, tmp_path)
+    town.run(*PAIRS)
+    town.set_cutoffs(3.5, 1)
+    for number in (2, 3):
+        town.run(*PAIRS, adopt=False)
+        script("post", f"/runs/{number}/adopt", **({"keep_cutoffs": True} if number == 2 else {}))
+        assert script("get", "/cutoffs")["upper"] == (3.5 if number == 2 else 5)
