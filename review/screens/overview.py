@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from django.urls import reverse
 
-from linkage.core.sides import SIDES
 from linkage.spec import Role
 from review.models import Audit, Job, Member, Release, Run, SecondReview
 from review.services.accuracy import audits
@@ -38,7 +37,9 @@ class Overview:
 
     def __post_init__(self) -> None:
         self.project, self.run = self.member.project, self.member.project.adopted_run
-        self.files = {side: versions.current_file(self.project, side) for side in SIDES}
+        self.files = {
+            side: versions.current_file(self.project, side) for side in self.project.sides
+        }
         self.counts = self.cases = self.work = None
         if self.run:
             statuses = visibility.statuses_for(self.member)
@@ -50,15 +51,22 @@ class Overview:
 
     def milestones(self) -> list[Milestone]:
         project, run = self.project, self.run
-        sizes = [f"{file.rows:,} {side} records" for side, file in self.files.items() if file]
+        sizes = [
+            f"{file.rows:,} records" if project.one_file else f"{file.rows:,} {side} records"
+            for side, file in self.files.items()
+            if file
+        ]
         set_up = bool(project.spec or run)
         audited = Audit.objects.filter(project=project).exists()
         release = Release.objects.filter(project=project).order_by("pk").last()
+        wanted = (
+            "The file to search for duplicates" if project.one_file else "A census and a survey"
+        )
         milestones = [
             (
-                "Upload the files",
-                " and ".join(sizes) or "A census and a survey",
-                len(sizes) == 2,
+                "Upload the file" if project.one_file else "Upload the files",
+                " and ".join(sizes) or wanted,
+                len(sizes) == len(self.files),
                 "files",
             ),
             (
@@ -112,21 +120,30 @@ class Overview:
             )
         return self._reviewing() or NextTask(
             "Every case is decided",
-            "Some people still have no match. A wider search may find a few more.",
+            "Open a decided case to change an answer."
+            if self.project.one_file
+            else "Some people still have no match. A wider search may find a few more.",
             "Open the queue",
             self._url("queue"),
         )
 
     def _for_manager(self) -> NextTask:
         project, run = self.project, self.run
-        working = project.jobs.filter(state__in=Job.ACTIVE, kind__in=("demo", "run")).first()
+        working = project.jobs.filter(
+            state__in=Job.ACTIVE, kind__in=("demo", "run", "dedupe")
+        ).first()
         if working:
             detail = "You can leave this page; the work goes on."
-            return NextTask("Linking the files", detail, job=working)
+            return NextTask(
+                "Finding the duplicates" if project.one_file else "Linking the files",
+                detail,
+                job=working,
+            )
         if run is None and (demo := project.jobs.filter(kind="demo").exclude(error="").first()):
             return NextTask("The demo failed", demo.error, "All projects", reverse("projects"))
         if missing := [side for side, file in self.files.items() if file is None]:
             what = "the census and survey files" if len(missing) == 2 else f"the {missing[0]} file"
+            what = "the file" if project.one_file else what
             detail = "CSV, Excel, Parquet, SPSS, Stata and SAS files can all be read as they are."
             return NextTask(f"Upload {what}", detail, "Upload", self._url("files"))
         if lost := self._lost_columns():
@@ -188,6 +205,8 @@ class Overview:
         )
         if waiting := (self.cases or reviews.exclude(seen_by=self.member.user_id).count()):
             detail = "Each is one household with a doubtful pair, unmatched members or a duplicate."
+            if self.project.one_file:
+                detail = "Each is one household with someone who may have another record."
             return NextTask(
                 f"Review {_cases(waiting)}", detail, "Next case", self._url("next-case")
             )

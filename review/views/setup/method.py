@@ -54,7 +54,9 @@ def method(request: Request, project: Project) -> HttpResponse:
         "method",
         form=form,
         default=[(default, DESCRIPTIONS[default])],
-        others=[entry for entry in DESCRIPTIONS.items() if entry[0] != default],
+        others=[
+            entry for entry in DESCRIPTIONS.items() if entry[0] != default and not project.one_file
+        ],
         changed=spec != Spec(),
     )
 
