@@ -1,6 +1,6 @@
 """Changing fields as a user asks: one role for one file's columns at a time."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -10,6 +10,13 @@ from linkage.errors import InputError
 from linkage.roles import field_name
 from linkage.spec import Field, Role, Source
 from linkage.standardise.checks import REPEATABLE_ROLES, in_words
+
+
+def on_both_sides(fields: Iterable[Field]) -> tuple[Field, ...]:
+    """The fields of one file: each has its census column, or else its survey's, on both sides."""
+    return tuple(
+        replace(f, census=f.census or f.survey, survey=f.census or f.survey) for f in fields
+    )
 
 
 def without_columns(fields: Sequence[Field], side: Side, columns: Collection[str]) -> list[Field]:

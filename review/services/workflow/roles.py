@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from linkage.core.sides import Side
 from linkage.roles import field_name
-from linkage.roles.choices import without_columns
+from linkage.roles.choices import on_both_sides, without_columns
 from linkage.spec import Field, Role, Source
 from linkage.standardise.checks import REPEATABLE_ROLES
 from review.services.workflow.setup import Check
@@ -41,6 +41,9 @@ class Assignment:
         gone = [name for name in held if name not in staying and held[name][0] != Role.ID]
         kept = without_columns(self.before, side, gone)
         self.fields = [f for f in kept if f.role not in REPEATABLE_ROLES or f[side]]
+        one_file = len(check.sides) == 1
+        if one_file:
+            self.fields = [*on_both_sides(field for field in self.fields if field.census)]
         for name, choice in choices.items():
             if choice:
                 role, was = held.get(name, (None, Source(name)))
@@ -48,6 +51,8 @@ class Assignment:
                 kept_as = was if role == choice.role else Source(name)
                 source = replace(kept_as, missing=choice.missing, date_order=order)
                 (self._pair if choice.role in REPEATABLE_ROLES else self._single)(choice, source)
+        if one_file:
+            self.fields = [*on_both_sides(self.fields)]
         self.fields.sort(key=lambda field: list(Role).index(field.role))
 
     def _single(self, choice: Choice, source: Source) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import cycle
 from typing import Any
 
 import msgspec
@@ -11,13 +12,14 @@ from django.db import transaction
 from msgspec.structs import replace
 
 from linkage.core.role import KEY_ROLES
-from linkage.core.sides import SIDES, BySide
+from linkage.core.sides import SIDES, BySide, Side
 from linkage.errors import InputError
-from linkage.pipeline import preview_blocking
+from linkage.pipeline import Blocking, preview_blocking, preview_duplicates
 from linkage.prepare import with_fields_proposed
 from linkage.profile import Profile, profile
 from linkage.reading import SourceTable
 from linkage.roles import propose_fields
+from linkage.roles.choices import on_both_sides
 from linkage.spec import Field, Pass, Role, Spec
 from linkage.standardise.checks import check_fields
 from review.models import DataFile, Job, Project
@@ -41,6 +43,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     blocking_problem: str = ""
     rule_counts: tuple[int, ...] = ()
     proposed_keys: tuple[Field, ...] = ()
+    sides: tuple[Side, ...] = SIDES
 
     @property
     def ready(self) -> bool:
@@ -53,6 +56,8 @@ def chosen_spec(project: Project) -> Spec:
 
 @transaction.atomic
 def save_spec(project: Project, user: User, spec: Spec, change: str) -> None:
+    if project.one_file:
+        spec = replace(spec, fields=on_both_sides(spec.fields))
     if spec != chosen_spec(project):
         project.spec = msgspec.to_builtins(spec)
         project.save(update_fields=["spec"])
@@ -63,11 +68,16 @@ def spec_for_run(project: Project) -> Spec:
     """The spec that the set-up page shows, or would show."""
     datafiles = current_files(project)
     if datafiles is None:
-        raise InputError("Upload both the census file and the survey file first.")
+        raise InputError(no_files(project))
     job = _latest_job(project, datafiles)
     if job and job.state == Job.State.DONE:
         return check_of(job).spec
     return _with_fields(project, chosen_spec(project), datafiles)
+
+
+def no_files(project: Project) -> str:
+    wanted = "the file" if project.one_file else "both the census file and the survey file"
+    return f"Upload {wanted} first."
 
 
 def current_files(project: Project) -> list[DataFile] | None:
@@ -120,7 +130,7 @@ def _latest_job(project: Project, datafiles: list[DataFile]) -> Job | None:
 def _check(job: Job) -> jobs.Outcome:
     datafiles = [
         job.project.files.get(side=side, version=version)
-        for side, version in zip(SIDES, job.args["versions"], strict=True)
+        for side, version in zip(cycle(job.project.sides), job.args["versions"], strict=False)
     ]
     census, survey = map(versions.source_table, datafiles)
     spec = _with_fields(job.project, msgspec.convert(job.args["spec"], Spec), datafiles)
@@ -129,6 +139,7 @@ def _check(job: Job) -> jobs.Outcome:
     proposed = tuple(field for field in propose_fields(census, survey) if field.role in KEY_ROLES)
     jobs.progress(job, 0.1)
     check = Check(spec=spec, profile=profile(census, survey, spec.fields), proposed_keys=proposed)
+    check = replace(check, sides=job.project.sides)
     if not check.profile.problem:
         jobs.progress(job, 0.5, "Counting each pass's pairs")
         check = _with_blocking(check, census, survey)
@@ -136,8 +147,13 @@ def _check(job: Job) -> jobs.Outcome:
 
 
 def _with_blocking(check: Check, census: SourceTable, survey: SourceTable) -> Check:
+    def preview(spec: Spec) -> Blocking:
+        if check.sides == SIDES:
+            return preview_blocking(census, survey, spec)
+        return preview_duplicates(census, spec)
+
     try:
-        found = preview_blocking(census, survey, check.spec)
+        found = preview(check.spec)
     except InputError as error:
         check = replace(check, blocking_problem=str(error), notes=check.profile.notes)
     else:
@@ -151,9 +167,7 @@ def _with_blocking(check: Check, census: SourceTable, survey: SourceTable) -> Ch
         )
     # The page still needs the keys on offer, so that the faulty pass can be mended.
     try:
-        return replace(
-            check, keys=preview_blocking(census, survey, Spec(fields=check.spec.fields)).keys
-        )
+        return replace(check, keys=preview(Spec(fields=check.spec.fields)).keys)
     except InputError:
         return check
 
@@ -181,7 +195,8 @@ def choose_method(project: Project, user: User, method: Any, **rates: float) -> 
 
 def load_spec(project: Project, user: User, spec: Spec) -> None:
     """Save a spec from elsewhere, if it fits the files. Ids stay those confirmed at upload."""
-    fields = [field for field in spec.fields if field.role != Role.ID]
+    given = on_both_sides(spec.fields) if project.one_file else spec.fields
+    fields = [field for field in given if field.role != Role.ID]
     for side in SIDES:
         if datafile := versions.current_file(project, side):
             check_fields(fields, side, versions.source_table(datafile))
@@ -189,4 +204,5 @@ def load_spec(project: Project, user: User, spec: Spec) -> None:
 
 
 def save_fields(project: Project, user: User, fields: tuple[Field, ...], change: str) -> None:
+    fields = tuple(field for field in fields if field.census or not project.one_file)
     save_spec(project, user, replace(chosen_spec(project), fields=fields), change)

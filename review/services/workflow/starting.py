@@ -27,7 +27,7 @@ def start_run(
         raise InputError(f"{running} is still going. Wait for it to finish, or cancel it.")
     census, survey = (versions.current_file(project, side) for side in SIDES)
     if census is None or survey is None:
-        raise InputError("Upload both the census file and the survey file first.")
+        raise InputError(setup.no_files(project))
     run = Run.objects.create(
         project=project,
         number=next_number(project.runs),
@@ -39,7 +39,8 @@ def start_run(
     )
     if labels is not None and len(labels):
         tables.save_table(f"{run.folder}/labels.arrow", labels)
-    run.job = jobs.submit(project, user, run_job.KIND, run=run.pk)
+    kind = run_job.ONE_FILE_KIND if project.one_file else run_job.KIND
+    run.job = jobs.submit(project, user, kind, run=run.pk)
     run.save(update_fields=["job"])
     activity.record(project, user, "run_started", run=run.number, method=spec_of(run).method)
     return run

@@ -98,7 +98,12 @@ class ColumnsForm(forms.Form):
                 source = field[self.side] if field else None
                 declared = source.missing if source else ()
                 row["suggested"] = [c for c in column.suggested_missing if c not in declared]
-                row["pairable"] = field and pairable(field, self.check) and field.name
+                row["pairable"] = (
+                    field
+                    and len(self.check.sides) > 1
+                    and pairable(field, self.check)
+                    and field.name
+                )
             rows.append(row)
         return rows
 

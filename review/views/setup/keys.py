@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from msgspec.structs import replace
 
 from linkage.core.role import KEY_ROLES
-from linkage.core.sides import SIDES, Side
+from linkage.core.sides import Side
 from linkage.roles.choices import with_role
 from linkage.spec import Field, Role, Spec
 from review.models import Project
@@ -56,7 +56,7 @@ def key_rows(check: setup.Check) -> list[KeyRow]:
                 _count(check, role, side),
                 proposed.key(role, side),
             )
-            for side in SIDES
+            for side in check.sides
         ]
         unit = "record" if role == Role.ID else role.value
         label = ROLE_LABELS[role] if role == Role.ID else role.value.capitalize()
@@ -77,7 +77,9 @@ class KeysForm(forms.Form):
     def __init__(self, data: Any, check: setup.Check) -> None:
         super().__init__(data)
         self.check = check
-        self.headers = {side: [column.name for column in check.profile[side]] for side in SIDES}
+        self.headers = {
+            side: [column.name for column in check.profile[side]] for side in check.sides
+        }
         for side, headers in self.headers.items():
             for role in KEY_ROLES:
                 *outer, own = [*check.spec.key(role, side)] or [""]
@@ -118,7 +120,7 @@ class KeysForm(forms.Form):
     def clean(self) -> None:
         if self.errors:
             return
-        for side in SIDES:
+        for side in self.check.sides:
             serial, household, cluster = (self.key(role, side) for role in KEY_ROLES)
             if household and household[-1:] == cluster[-1:]:
                 self.add_error(f"cluster-{side}", "The household has this column too. Choose one.")
@@ -128,7 +130,7 @@ class KeysForm(forms.Form):
     def chosen_fields(self) -> tuple[Field, ...]:
         """The spec's fields with the chosen households and clusters."""
         fields = self.check.spec.fields
-        for side in SIDES:
+        for side in self.check.sides:
             for role in GROUPING_ROLES:
                 if (key := self.key(role, side)) != self.check.spec.key(role, side):
                     fields = with_role(fields, side, role, key)
@@ -149,6 +151,6 @@ def keys(request: Request, project: Project, check: setup.Check) -> HttpResponse
         if (fields := form.chosen_fields()) != check.spec.fields:
             setup.save_fields(project, request.user, fields, "the households and clusters")
             messages.success(request, "The keys are saved. They apply from the next run.")
-        for side, datafile in zip(SIDES, datafiles, strict=True):
+        for side, datafile in zip(check.sides, datafiles, strict=False):
             ids.change(datafile, request.user, form.key(Role.ID, side))
     return redirect("setup-keys", project.pk)
