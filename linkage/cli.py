@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn, get_args
 
+from linkage import coverage_command
 from linkage.core.sides import SIDES
 from linkage.errors import IdError, InputError
 from linkage.file_options import (
@@ -22,6 +23,7 @@ from linkage.spec import MethodName, Spec
 COMMANDS = {
     "link": "Link a survey file to a census file and write the decisions.",
     "dedupe": "Find the records that are one person, in one file or several.",
+    "coverage": "Link a survey to a census, and estimate the census's undercount.",
     "compare": "Compare the linkage methods on files whose true links are known.",
     "distances": "Work out string distances and name grades for pairs of names.",
     "simulate": "Write invented census, survey and truth files.",
@@ -37,15 +39,15 @@ class Parser(argparse.ArgumentParser):
 def parser() -> Parser:
     top = Parser(prog="hearthlink")
     commands = top.add_subparsers(dest="command", required=True)
-    link, dedupe, compare, distances, simulate = (
+    link, dedupe, coverage, compare, distances, simulate = (
         commands.add_parser(name, help=text, description=text) for name, text in COMMANDS.items()
     )
-    for command in (link, compare):
+    for command in (link, coverage, compare):
         command.add_argument("census", type=Path)
         command.add_argument("survey", type=Path)
-    for command in (link, dedupe, compare):
+    for command in (link, dedupe, coverage, compare):
         command.add_argument("--spec", type=Path, help="a saved spec: roles, passes and targets")
-    for command in (link, dedupe, distances):
+    for command in (link, dedupe, coverage, distances):
         command.add_argument(
             "--out", type=Path, required=True, help="the file to write; its ending sets the format"
         )
@@ -68,6 +70,9 @@ def parser() -> Parser:
     )
     add_shared_file_options(dedupe)
     dedupe.set_defaults(run=_dedupe, id_options="--id")
+
+    coverage_command.add_options(coverage)
+    coverage.set_defaults(run=_coverage, id_options="--census-id or --survey-id")
 
     compare.add_argument("truth", type=Path, help="the true links: census_id, survey_id")
     compare.set_defaults(run=_compare)
@@ -231,6 +236,11 @@ def _dedupe(arguments: argparse.Namespace) -> None:
         f"{np.sum(sizes > 1):,} have more than one, and {len(found.doubtful):,} doubtful pairs "
         f"(UPPER {report.cutoffs.upper:.2f}, LOWER {report.cutoffs.lower:.2f})."
     )
+
+
+def _coverage(arguments: argparse.Namespace) -> None:
+    for line in coverage_command.run(arguments, _spec(arguments), _show_progress):
+        _say(line)
 
 
 def _compare(arguments: argparse.Namespace) -> None:

@@ -10,29 +10,19 @@ Operational Guidelines* (2010).
 """
 
 from dataclasses import dataclass
-from enum import IntEnum
-from typing import Literal
 
 import msgspec
 import numpy as np
 
 from linkage.core.arrays import MISSING, Flags, Floats, Ints
+from linkage.coverage.choices import Procedure
 from linkage.coverage.design import Jackknife
+from linkage.standardise.movers import Mover
 
-Procedure = Literal["A", "B", "C"]
 FEWEST_OUT_MOVERS = 10
 """With fewer in a stratum, their match rate is noise, and procedure C falls back on A."""
 NOTHING = 1e-6
 """A weighted total below this is what rounding left of zero."""
-
-
-class Mover(IntEnum):
-    """Where a survey person lived on census day, and lives now."""
-
-    NON_MOVER = 0
-    OUT_MOVER = 1
-    IN_MOVER = 2
-    OUT_OF_SCOPE = 3
 
 
 @dataclass(frozen=True)
