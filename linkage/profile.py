@@ -145,7 +145,8 @@ def _describe(
     filled = is_filled(pc.utf8_trim_whitespace(typed.values))
     counts = typed.counts() * filled
     distinct = int(filled.sum())
-    listed = field and field.role in codings.CODED_ROLES and distinct <= codings.MOST_PAIRED
+    paired = (*codings.CODED_ROLES, Role.MOVER_STATUS)
+    listed = field and field.role in paired and distinct <= codings.MOST_PAIRED
     ranking = pa.table({"count": counts, "value": typed.values})
     order = [("count", "descending"), ("value", "ascending")]
     shown = pc.select_k_unstable(ranking, distinct if listed else min(distinct, COMMONEST), order)

@@ -19,6 +19,7 @@ MAIN = {
     "search": "Search",
     "dashboard": "Progress",
     "accuracy": "Accuracy",
+    "coverage": "Coverage",
     "exports": "Exports",
 }
 MORE = {

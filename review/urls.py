@@ -6,6 +6,7 @@ from review.api import urls as api
 AREAS = [
     "comparison",
     "accuracy",
+    "coverage",
     "exports",
     "files",
     "setup",

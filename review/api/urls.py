@@ -5,7 +5,7 @@ from django.urls import URLPattern, re_path
 from ninja import NinjaAPI
 from ninja.operation import Operation
 
-from review.api import errors, files, imports, projects, results, runs
+from review.api import coverage, errors, files, imports, projects, results, runs
 
 
 class Api(NinjaAPI):
@@ -22,7 +22,7 @@ api = Api(
 )
 errors.handle_in(api)
 api.add_router("", projects.router)
-for part in (files, runs, imports, results):
+for part in (files, runs, imports, results, coverage):
     api.add_router("/projects/{int:project_id}", part.router)
 
 patterns = [*api.urls[0], re_path("", errors.no_such_address, name="unknown")]

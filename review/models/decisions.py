@@ -14,6 +14,7 @@ class Kind(models.IntegerChoices):
     NOTE = 4
     FIRST_NAME_CODE = 5
     LAST_NAME_CODE = 6
+    MOVER_STATUS = 7
     STANDING = 7
 
 
@@ -21,7 +22,7 @@ PAIR_KINDS = (Kind.PAIR, Kind.FIRST_NAME_CODE, Kind.LAST_NAME_CODE)
 
 
 class Label(models.IntegerChoices):
-    """The answer. TEXT is one that lies in `text`: a note, a name code, a project's own outcome."""
+    """The answer. TEXT lies in `text`: a note, a name code, a mover status, an own outcome."""
 
     WITHDRAWN = 0, "withdrawn"
     MATCH = 1, "match"
@@ -35,6 +36,7 @@ class Label(models.IntegerChoices):
     UNRESOLVED = 9, "unresolved"
     SEEN = 10, "seen with the household"
     TEXT = 11, "text"
+    CONFIRMED = 12, "confirmed in the field"
     DISTINCT = 12, "not a duplicate"
     STANDS = 13, "stands for the person"
 
@@ -47,7 +49,7 @@ class Label(models.IntegerChoices):
 PAIR_LABELS = (Label.MATCH, Label.NONMATCH, Label.UNSURE)
 NOT_PEOPLE = (Label.DUPLICATE, Label.OUT_OF_SCOPE)
 """Outcomes that take a record out of the count."""
-CLOSING_OUTCOMES = (Label.NO_MATCH, *NOT_PEOPLE)
+CLOSING_OUTCOMES = (Label.NO_MATCH, Label.CONFIRMED, *NOT_PEOPLE)
 """Outcomes which say that the record has no link. The others only set it aside."""
 OUTCOMES = (*CLOSING_OUTCOMES, Label.FOLLOW_UP, Label.UNRESOLVED)
 _LINK = models.Q(label=Label.MATCH, one_file=False)

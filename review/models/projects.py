@@ -24,6 +24,7 @@ class Project(models.Model):
     hide_weights = models.BooleanField(default=False)
     second_review_share = models.FloatField(default=0)
     outcome_codes = models.JSONField(default=list, blank=True)
+    coverage = models.JSONField(default=dict, blank=True)
     created = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -40,6 +41,11 @@ class Project(models.Model):
     def sides(self) -> tuple[Side, ...]:
         """The sides that have a file of their own."""
         return SIDES[:1] if self.one_file else SIDES
+
+    @property
+    def seeks_in_movers(self) -> bool:
+        """Whether the saved procedure for movers needs in-movers to be matched."""
+        return self.coverage.get("procedure") == "B"
 
     @property
     def folder(self) -> str:

@@ -41,6 +41,11 @@ document.addEventListener("change", ({ target }) => {
   target.closest("form[data-autosubmit]")?.requestSubmit();
 });
 
+// After Back, a form that sends itself must show the page's own choice, and not the next page's.
+window.addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) for (const form of document.querySelectorAll("form[data-autosubmit]")) form.reset();
+});
+
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();

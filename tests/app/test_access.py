@@ -35,6 +35,7 @@ RULES = {
         drop-reviews answer-import take-back-import
         accuracy audits audit close-audit audit-frame truth remove-truth learn
         exports download-export releases compare-releases report population
+        coverage save-coverage coverage-totals
     """,
 }
 RULE_OF = {name: rule for rule, names in RULES.items() for name in names.split()}
@@ -47,6 +48,7 @@ API_RULES = {
         discard_upload read_spec set_spec check_spec list_runs start_run read_run adopt_run
         upload_import read_import accept_import discard_import list_imports take_back_import
         list_releases sign_off start_export download_export delete_project
+        read_coverage_choices set_coverage_choices
     """,
 }
 API_RULE_OF = {name: rule for rule, names in API_RULES.items() for name in names.split()}

@@ -6,11 +6,14 @@ import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING
 from linkage.core.sides import SIDES
+from linkage.coverage.design import sampled_clusters
+from linkage.deciding.answers import ANSWERS
 from linkage.writing.formats import Tabular, with_fields
 from review.models import DecisionEvent, Member
 from review.models.decisions import Kind, Label
 from review.services.decisions import visibility
-from review.services.decisions.import_sheet import ANSWERS, MARK, project_mark
+from review.services.decisions.import_sheet import MARK, project_mark
+from review.services.decisions.movers import unsought
 from review.services.decisions.status import Purpose, Statuses, statuses_of
 from review.services.files import versions
 from review.services.files.versions import row_numbering
@@ -25,8 +28,21 @@ def awaiting(statuses: Statuses) -> Nodes:
 
 def unmatched(statuses: Statuses) -> Nodes:
     """Survey nodes with no link, and with no outcome that says why there can be none."""
-    index, wanted = statuses.index, statuses.needs_match(Purpose.FIELD)
+    index, wanted = statuses.index, statuses.needs_match(Purpose.FIELD) & ~unsought(statuses)
     return np.flatnonzero(wanted[index.census_size :]) + index.census_size
+
+
+def unconfirmed(statuses: Statuses) -> Nodes:
+    """The same of the census, in the clusters that the survey visited."""
+    index, middle = statuses.index, statuses.index.census_size
+    wanted = statuses.needs_match(Purpose.FIELD)[:middle]
+    names = [index.tables[side]["cluster"].cast(pa.string()).combine_chunks() for side in SIDES]
+    codes = pa.concat_arrays(names).dictionary_encode().indices.fill_null(MISSING).to_numpy()
+    census, survey, partner = codes[:middle], codes[middle:], statuses.partner[middle:]
+    if (survey != MISSING).any() and (census != MISSING).any():
+        local = (partner != MISSING) & (census[partner] == survey)
+        wanted &= sampled_clusters(census, survey, local)[census]
+    return np.flatnonzero(wanted)
 
 
 def candidates(statuses: Statuses, nodes: Nodes) -> Nodes:
@@ -56,7 +72,7 @@ def _candidate_columns(statuses: Statuses, nodes: Nodes) -> dict[str, pa.Array]:
     }
 
 
-def follow_up_list(member: Member, unmatched_too: bool = False) -> Tabular:
+def follow_up_list(member: Member, unmatched_too: bool = False, census_too: bool = False) -> Tabular:
     """Records by household, survey first, with their fields and blank columns for the answers.
 
     The answers start blank so that a list which comes back late cannot undo newer decisions.
@@ -64,6 +80,7 @@ def follow_up_list(member: Member, unmatched_too: bool = False) -> Tabular:
     statuses = statuses_of(member.project)
     index, waiting = statuses.index, awaiting(statuses)
     nodes = np.concatenate([waiting, unmatched(statuses)]) if unmatched_too else waiting
+    nodes = np.concatenate([nodes, unconfirmed(statuses)]) if census_too else nodes
     nodes = nodes[np.lexsort((nodes, index.home[nodes], nodes < index.census_size))]
     visibility.reveal_about(member, index.records[nodes].tolist())
     in_census = nodes < index.census_size

@@ -38,14 +38,16 @@ def _findings(run: Run, side: Side, records: pa.Table) -> Findings:
     mover: Ints = np.full(len(records), MISSING)
     if "mover_status" in records.column_names:
         mover = places("mover_status", pa.array([each.code for each in Mover]))
+    outcome = records[f"outcome_{side}"].cast(pa.string())
+    set_aside = results.run_table(run, side)["set_aside"].to_numpy()
     return Findings(
         ids=ids,
         household=records["household_number"].to_numpy(),
         partner=np.where(linked, records[f"{opposite(side)}_row"].fill_null(MISSING), MISSING),
         matched=records["matched"].to_numpy(),
-        outcome=records[f"outcome_{side}"].cast(pa.string()),
+        outcome=outcome,
         copy_of=places(f"duplicate_of_{side}_id", ids),
-        too_little=results.run_table(run, side)["set_aside"].to_numpy()
-        == SetAside.TOO_LITTLE.value,
+        sure_copy=np.asarray(pc.equal(outcome, "duplicate")),
+        too_little=set_aside == SetAside.TOO_LITTLE.value,
         mover=mover,
     )

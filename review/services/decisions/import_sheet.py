@@ -1,10 +1,7 @@
 """Reading a table of outcomes and decisions, whose rows name records by id."""
 
 import hashlib
-import re
-from collections.abc import Iterator
 from datetime import UTC
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,11 +9,12 @@ import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING, Flags
 from linkage.core.sides import SIDES, Side
-from linkage.deciding.rule import COMPUTER, RULE
+from linkage.deciding import answers
+from linkage.deciding.answers import Answer, column_of, plain
 from linkage.errors import InputError
 from linkage.reading import SourceTable
 from review.models import Project
-from review.models.decisions import OUTCOMES, Kind, Label
+from review.models.decisions import Kind, Label
 from review.services.decisions import write
 from review.services.decisions.conflicts import check, claimed
 from review.services.decisions.write import Change
@@ -27,13 +25,6 @@ from review.services.runs.index import RunIndex
 
 MARK = "hearthlink_project"
 MOST_ROWS = 100_000
-IDS = ("census_id", "survey_id")
-ANSWERS = ("decision", "outcome", "primary_id", "note")
-_DECISIONS = {
-    **dict.fromkeys(("match", "link"), Label.MATCH),
-    **dict.fromkeys(("nonmatch", "nonlink"), Label.NONMATCH),
-    **dict.fromkeys(("unsure", "possible"), Label.UNSURE),
-}
 
 
 class RowsError(InputError):
@@ -58,31 +49,12 @@ class Sheet:
     def __init__(self, project: Project, index: RunIndex, table: SourceTable) -> None:
         self.project, self.index, self.table = project, index, table
         self.problems: dict[int, str] = {}
-        self.outcomes = {
-            **{_plain(word): (o, "") for o in OUTCOMES for word in (o.code, str(o.label))},
-            **{_plain(code) or code: (Label.TEXT, code) for code in project.outcome_codes},
-            **{code: (Label.TEXT, code) for code in project.outcome_codes},
-        }
-        found = {
-            name: self._column(name) for name in (*IDS, *ANSWERS, "candidate_id", "decided_by")
-        }
-        present = {name for name, column in found.items() if column is not None}
-        if not present & {*IDS} or not present & {"decision", "outcome", "note"}:
-            raise InputError(
-                f"{table.name} needs a survey_id or census_id column, "
-                "and a decision, outcome or note column."
-            )
-        blank = pa.repeat("", len(table.data))
-        cells = pa.table({name: found[name] if name in present else blank for name in found})
-        answered = np.any([pc.not_equal(cells[name], "") for name in ANSWERS], axis=0)
-        automatic = pc.is_in(cells["decided_by"], pa.array([COMPUTER, RULE]))
-        self.rows = np.flatnonzero(answered & ~np.array(automatic))
+        self.rows, self.cells = answers.answered_rows(table)
         if len(self.rows) > MOST_ROWS:
             raise InputError(f"{table.name} has over {MOST_ROWS:,} answers. Import it in parts.")
-        self.cells = cells.take(self.rows)
         self._refuse_another_projects()
         if numbering := row_numbering(self.index.run):
-            given = self._column("numbering")
+            given = column_of(table, "numbering")
             if given is None or {*given.take(self.rows).to_pylist()} - {numbering}:
                 raise InputError(
                     "Ids here are row numbers, and a file has been replaced, so an older list "
@@ -92,7 +64,7 @@ class Sheet:
 
     def _refuse_another_projects(self) -> None:
         """Ids often overlap between projects. A list with no mark is known by its names."""
-        marks = self._column(MARK)
+        marks = column_of(self.table, MARK)
         found = set() if marks is None else set(pc.unique(marks).to_pylist()) - {""}
         if found - {project_mark(self.project)}:
             raise InputError(f"{self.table.name} is another project's list.")
@@ -115,19 +87,10 @@ class Sheet:
             if (heading := f"{side}_{source.column}") in self.table.data.column_names:
                 given = self.table.data[heading].take(self.rows[known])
                 own = typed[source.column].take(self.index.rows(nodes[known]))
-                theirs, ours = (np.array([*map(_plain, c.to_pylist())], str) for c in (given, own))
+                theirs, ours = (np.array([*map(plain, c.to_pylist())], str) for c in (given, own))
                 named |= theirs != ""
                 agrees |= (theirs != "") & (theirs == ours)
         return ~agrees[named]
-
-    def _column(self, name: str) -> pa.ChunkedArray | None:
-        """The reader numbers a heading that is repeated, as in "outcome 2"."""
-        data, wanted = self.table.data, _plain(name)
-        alike = [each for each in data.column_names if re.fullmatch(rf"{wanted}\d?", _plain(each))]
-        if len(alike) > 1:
-            raise InputError(f"{self.table.name} has more than one {name} column. Keep only one.")
-        exact = alike and _plain(alike[0]) == wanted
-        return pc.utf8_trim_whitespace(data[alike[0]]) if exact else None
 
     def refuse(self, row: int, reason: str) -> None:
         reason = reason[0].lower() + reason[1:]
@@ -139,15 +102,13 @@ class Sheet:
 
     def changes(self) -> dict[Change, int]:
         """What the file asks for, and the first row that asks for each."""
-        cells = self.cells
-        for side in SIDES:
-            for column in (f"{side}_id", "primary_id", "candidate_id"):
-                cells = cells.append_column(f"{column}:{side}", self._records(column, side))
+        cells = answers.with_records(self.cells, self._records)
+        outcomes = answers.outcome_words(self.project.outcome_codes)
         wanted: dict[Change, int] = {}
         first: dict[write.Subject | int, tuple[Change, int]] = {}
-        for row, values in zip(self.rows.tolist(), cells.to_pylist(), strict=True):
+        for row, values in zip(self.rows.tolist(), cells, strict=True):
             try:
-                for change in self._read(values):
+                for change in map(_change, answers.read_row(values, outcomes)):
                     check(self.project, self.index, change)
                     claims = claimed(change.label, change.record, change.other)
                     keys: list[write.Subject | int] = [change.subject, *claims]
@@ -167,49 +128,9 @@ class Sheet:
         named = table.filter(pc.is_in(table["id"], ids))
         return named["record"].take(pc.index_in(ids, named["id"]))
 
-    def _read(self, cells: dict[str, Any]) -> Iterator[Change]:
-        def record(column: str, side: str) -> int | None:
-            if cells[column] and cells[f"{column}:{side}"] is None:
-                raise InputError(f"the {side} has no record with the id “{cells[column][:60]}”.")
-            return cells[f"{column}:{side}"]
 
-        census, survey = record("census_id", "census"), record("survey_id", "survey")
-        decision, outcome = _plain(cells["decision"]), cells["outcome"]
-        outcome = outcome if outcome in self.outcomes else _plain(outcome)
-        own = survey or census
-        if own is None:
-            raise InputError("it has neither a survey_id nor a census_id.")
-        if cells["decision"] and decision not in _DECISIONS:
-            raise InputError(f"“{cells['decision'][:60]}” is not match, non-match or unsure.")
-        if cells["outcome"] and outcome not in self.outcomes:
-            codes = ", ".join([*(label.code for label in OUTCOMES), *self.project.outcome_codes])
-            raise InputError(f"the outcome “{cells['outcome'][:60]}” is not one of {codes}.")
-        label, text = self.outcomes.get(outcome, (None, ""))
-        if cells["primary_id"] and label != Label.DUPLICATE:
-            raise InputError("a primary_id needs the outcome duplicate.")
-        if decision and cells["candidate_id"] and not (census and survey):
-            # A list's row asks about its candidate, and can give its own record an outcome too.
-            candidate = record("candidate_id", "census" if survey else "survey")
-            assert candidate
-            pair = (own, candidate) if survey else (candidate, own)
-            if label and _DECISIONS[decision] == Label.MATCH:
-                raise InputError("a match takes no outcome.")
-            yield Change(Kind.PAIR, *pair, _DECISIONS[decision])
-            decision = ""
-        if census and survey:
-            if not decision or label:
-                raise InputError("a row with both ids takes a decision; an outcome needs one id.")
-            yield Change(Kind.PAIR, survey, census, _DECISIONS[decision])
-        elif label and _DECISIONS.get(decision) != Label.MATCH:
-            primary = record("primary_id", "survey" if survey else "census")
-            yield Change(Kind.OUTCOME, own, primary, label, text)
-        elif decision and not (decision == "nonlink" and cells["decided_by"]):
-            # A decisions file has such a row for each record left over, and means no search by it.
-            raise InputError("a decision needs both ids. For one record, give an outcome.")
-        if cells["note"]:
-            yield Change(Kind.NOTE, own, None, Label.TEXT, cells["note"].replace("\r\n", "\n"))
-
-
-def _plain(text: str) -> str:
-    """Without the case, spaces and punctuation that people vary."""
-    return re.sub(r"[\W_]", "", text).casefold()
+def _change(answer: Answer) -> Change:
+    kind = Kind[answer.subject.removeprefix("own_").upper()]
+    if answer.subject in ("pair", "outcome"):
+        return Change(kind, answer.record, answer.other, Label[answer.word.upper()])
+    return Change(kind, answer.record, answer.other, Label.TEXT, answer.word)

@@ -6,6 +6,7 @@ import msgspec
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from linkage.coverage.measure import TABLES
 from linkage.errors import InputError
 from linkage.writing.durable import flush, move_into_place
 from linkage.writing.formats import write_table
@@ -57,13 +58,19 @@ def sign_off(
     """Store every table, then make the release visible, so that none is ever half there."""
     project = snapshot.project
     check_name(project, name)
-    summary = msgspec.to_builtins(snapshot.summary)
+    try:
+        treatment, kinds = snapshot.coverage().treatment, list(KINDS)
+    except InputError:  # The links are worth releasing by themselves. The report gives the reason.
+        treatment, kinds = None, [kind for kind in KINDS if kind not in TABLES]
+    summary = msgspec.to_builtins(
+        msgspec.structs.replace(snapshot.summary, choices=snapshot.choices, treatment=treatment)
+    )
     scratch = f"{project.folder}/tmp/release-{uuid.uuid4().hex}"
     draft = tables.path_of(scratch)
     draft.mkdir(mode=0o700, parents=True)
     try:
-        for done, kind in enumerate(KINDS):
-            progress(done / len(KINDS))
+        for done, kind in enumerate(kinds):
+            progress(done / len(kinds))
             write_table(snapshot.rows(kind)[0], draft / f"{kind}.parquet")
         with transaction.atomic():
             project.lock()

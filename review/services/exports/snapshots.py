@@ -17,6 +17,9 @@ from django.utils.text import slugify
 
 from linkage.core.arrays import MISSING, Rows
 from linkage.core.sides import SIDES, BySide, Side
+from linkage.coverage import measure
+from linkage.coverage.choices import CoverageChoices
+from linkage.coverage.measure import Coverage
 from linkage.deciding.rule import with_all_rows
 from linkage.results import Cutoffs
 from linkage.writing.formats import (
@@ -28,6 +31,8 @@ from linkage.writing.formats import (
     write_table,
 )
 from review.models import Project, Release, Run
+from review.services.coverage import studies
+from review.services.coverage.choices import saved
 from review.services.decisions import status
 from review.services.decisions.history_table import decision_history
 from review.services.decisions.status import Statuses
@@ -67,6 +72,12 @@ KINDS = {
     "pairs": ExportKind(
         "All stored pairs", "Non-links too, with the parts that add up to each weight.", True
     ),
+    "coverage": ExportKind("Coverage table", "The population and net undercount, by stratum."),
+    "household_rates": ExportKind("Households' match rates", "By the size of the household."),
+    "content_error": ExportKind("Content error", "How far the files agree about linked people."),
+    "coverage_sample": ExportKind(
+        "The two samples", "Each record that the coverage table rests on, with its design."
+    ),
     "history": ExportKind(
         "Decision history", "Every label, outcome, note and undo, with who and when."
     ),
@@ -82,8 +93,15 @@ KINDS = {
     ),
 }
 ABOUT_THE_RUN = ("model", "spec")
+NAME_BYTES = 90
+"""Of each name in a file's name, which most disks limit to 255 bytes."""
 
 Progress = Callable[[float], None]
+
+
+def slug(text: str, most: int = NAME_BYTES) -> str:
+    """Text in any script, as a part of a file's name."""
+    return slugify(text, allow_unicode=True).encode()[:most].decode(errors="ignore")
 
 
 def unwatched(fraction: float) -> None:
@@ -110,6 +128,7 @@ class Snapshot(ABC):
     place: int
     title: str
     unfinished: tuple[str, ...]
+    choices: CoverageChoices
     release: Release | None = None
 
     @property
@@ -141,6 +160,23 @@ class Snapshot(ABC):
         table = with_all_rows(self.rows("decisions")[0].read_all(), BySide.of(primaries))
         return table.to_reader(BATCH_ROWS), len(table)
 
+    def coverage(self, choices: CoverageChoices | None = None) -> Coverage:
+        """The estimates, by default on the snapshot's own choices. Raises InputError if none."""
+        if choices is None or choices == self.choices:
+            return self._own_coverage
+        return self._measure(choices)
+
+    @cached_property
+    def _own_coverage(self) -> Coverage:
+        return self._measure(self.choices)
+
+    def _measure(self, choices: CoverageChoices) -> Coverage:
+        return measure.measure(studies.study_of(self.run, BySide.of(self.records)), choices)
+
+    def _coverage_rows(self, kind: str) -> tuple[pa.RecordBatchReader, int]:
+        table = self.stamped(getattr(self.coverage(), kind))
+        return table.to_reader(BATCH_ROWS), len(table)
+
     def original(self, side: Side) -> pa.Table:
         return versions.source_table(self.run.files[side]).data
 
@@ -157,11 +193,9 @@ class Snapshot(ABC):
 
     def file_name(self, kind: str, ending: str) -> str:
         provisional = self.unfinished and kind not in ABOUT_THE_RUN
-        words = [self.project.name, self.release and self.release.name, kind]
-        words.append("provisional" if provisional else None)
-        return (
-            f"{'-'.join(slug for word in words if word and (slug := slugify(word)[:40]))}.{ending}"
-        )
+        release = self.release and (slug(self.release.name) or f"release-{self.release.number}")
+        words = [slug(self.project.name), release, kind, provisional and "provisional"]
+        return f"{'-'.join(word for word in words if word)}.{ending}"
 
     def write(
         self, kind: str, path: Path, fields: bool = False, progress: Progress = unwatched
@@ -189,8 +223,13 @@ class Live(Snapshot):
     title = "working copy"
 
     def __init__(
-        self, project: Project, statuses: Statuses, unfinished: Sequence[str] | None = None
+        self,
+        project: Project,
+        statuses: Statuses,
+        unfinished: Sequence[str] | None = None,
+        choices: CoverageChoices | None = None,
     ) -> None:
+        self.choices = choices or saved(project)
         self.project, self.statuses, self._tables = project, statuses, Tables(statuses)
         self.run, self.cutoffs, self.place = statuses.index.run, statuses.cutoffs, statuses.place
         self.unfinished = tuple(
@@ -204,6 +243,7 @@ class Live(Snapshot):
             "cutoffs": [self.cutoffs.upper, self.cutoffs.lower],
             "place": self.place,
             "unfinished": self.unfinished,
+            "choices": msgspec.to_builtins(self.choices),
         }
 
     @cached_property
@@ -216,6 +256,8 @@ class Live(Snapshot):
     def rows(self, kind: str) -> tuple[pa.RecordBatchReader, int]:
         if kind == "all_rows":
             return self.all_rows()
+        if kind in measure.TABLES:
+            return self._coverage_rows(kind)
         table = self._table(kind)
         if kind in ("history", *ABOUT_THE_RUN):
             return table.to_reader(BATCH_ROWS), len(table)
@@ -236,11 +278,18 @@ class Frozen(Snapshot):
     def __init__(self, release: Release) -> None:
         self.project, self.release, self.place = release.project, release, release.place
         self.run, self.cutoffs, self.title = release.run, release.cutoffs, f"release “{release}”"
-        self.unfinished = self.summary.unfinished
+        self.unfinished, self.choices = self.summary.unfinished, self.summary.choices
 
     @cached_property
     def summary(self) -> Summary:
         return msgspec.convert(self.release.summary, Summary)
+
+    @cached_property
+    def _own_coverage(self) -> Coverage:
+        if self.summary.treatment is None:  # Releases of version 0.1.0 stored no estimates.
+            return self._measure(self.choices)
+        stored = {kind: self._file(kind).read().drop_columns("review") for kind in measure.TABLES}
+        return Coverage(self.summary.treatment, **stored)
 
     @property
     def args(self) -> dict[str, Any]:
@@ -253,6 +302,8 @@ class Frozen(Snapshot):
     def rows(self, kind: str) -> tuple[pa.RecordBatchReader, int]:
         if kind == "all_rows":  # Earlier releases did not store it.
             return self.all_rows()
+        if kind in measure.TABLES:
+            return self._coverage_rows(kind)
         file = self._file(kind)
         batches = file.iter_batches(BATCH_ROWS)
         return pa.RecordBatchReader.from_batches(file.schema_arrow, batches), file.metadata.num_rows
@@ -270,4 +321,5 @@ def from_args(project: Project, args: dict[str, Any]) -> Snapshot:
         return Frozen(project.releases.get(number=args["release"]))
     run, cutoffs = project.runs.get(number=args["run"]), Cutoffs(*args["cutoffs"])
     statuses = status.statuses_of(project, run=run, cutoffs=cutoffs, place=args["place"])
-    return Live(project, statuses, args["unfinished"])
+    choices = msgspec.convert(args.get("choices"), CoverageChoices | None)
+    return Live(project, statuses, args["unfinished"], choices)

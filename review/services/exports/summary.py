@@ -1,12 +1,16 @@
 """How far the review had come, and how good the result was, at one moment."""
 
+from collections import Counter
+
 import msgspec
 import numpy as np
 
 from linkage.accuracy.intervals import Accuracy
 from linkage.accuracy.risk import Figures
-from review.models import Project
-from review.models.decisions import Label
+from linkage.coverage.choices import CoverageChoices
+from linkage.coverage.measure import Treatment
+from review.models import DecisionEvent, Project
+from review.models.decisions import Kind, Label
 from review.services.accuracy import audit_results, cutoffs, truth
 from review.services.cases import pace
 from review.services.cases.work_left import work_left
@@ -24,7 +28,10 @@ class Audited(msgspec.Struct, frozen=True):
 
 
 class Summary(msgspec.Struct, frozen=True, kw_only=True):
-    """A result in figures. `unfinished` has a phrase for each kind of work that was left."""
+    """A result in figures. `unfinished` has a phrase for each kind of work that was left.
+
+    A release also keeps its coverage `choices` and, if they gave an estimate, its `treatment`.
+    """
 
     counts: Counts
     computer_links: int
@@ -37,6 +44,8 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     agreed: int
     audit: Audited | None = None
     exact: Figures | None = None
+    choices: CoverageChoices = CoverageChoices()
+    treatment: Treatment | None = None
 
     @property
     def agreement(self) -> float | None:
@@ -60,17 +69,21 @@ def unfinished_work(project: Project, statuses: Statuses) -> tuple[str, ...]:
 
 def summarise(project: Project, statuses: Statuses, unfinished: tuple[str, ...]) -> Summary:
     def tally(labels: np.ndarray) -> dict[str, int]:
-        names = dict(Label.choices) | {Label.TEXT: "the project's own codes"}
+        names = dict(Label.choices)
         found = zip(*np.unique(labels, return_counts=True), strict=True)
         return {str(names[label]): int(count) for label, count in found}
 
-    agreement = pace.agreement(project)
+    agreement, outcomes = pace.agreement(project), statuses.outcomes
+    own = outcomes.label == Label.TEXT
+    written = DecisionEvent.objects.filter(project=project, kind=Kind.OUTCOME, label=Label.TEXT)
+    texts = dict(written.values_list("id", "text"))
+    own_outcomes = Counter(texts[event] for event in outcomes.entries["id"][own].tolist())
     return Summary(
         counts=statuses.counts,
         computer_links=int(np.sum(statuses.computer == status.LINK)),
         computer_possible=int(np.sum(statuses.computer == status.POSSIBLE)),
         labels=tally(statuses.labels.label[statuses.labels.label != Label.MATCH]),
-        outcomes=tally(statuses.outcomes.label),
+        outcomes=dict(Counter(tally(outcomes.label[~own])) + own_outcomes),
         model=cutoffs.risks(statuses).at(statuses.cutoffs).before_review,
         unfinished=unfinished,
         reviewed_twice=agreement.cases,

@@ -1,4 +1,4 @@
-"""The demo project: an invented town, loaded and linked with the proposed set-up."""
+"""The demo project: an invented census and a survey of it, loaded and linked with the proposed set-up."""
 
 import tempfile
 from pathlib import Path
@@ -10,6 +10,7 @@ from django.db import transaction
 from linkage.core.sides import SIDES
 from review.models import Job, Project
 from review.services import jobs, projects
+from review.services.coverage import choices
 from review.services.files import versions
 from review.services.workflow import loading, starting
 
@@ -29,10 +30,11 @@ def _build(job: Job) -> None:
 
     project = job.project
     with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
-        simulate(Path(folder), people=PEOPLE)
+        simulate(Path(folder), people=PEOPLE, country=True)
         for done, side in enumerate(SIDES, start=1):
             jobs.progress(job, done / 3)
             if versions.current_file(project, side) is None:
                 loading.add_file(project, job.user, side, Path(folder, f"{side}.csv"))
     if not project.runs.exists():
+        choices.change(project, job.user, by=("province",), design_strata="province")
         starting.start_run(project, job.user)

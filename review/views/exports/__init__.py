@@ -1,8 +1,8 @@
-"""Downloads, releases, the report and population estimates. All are for managers only."""
+"""Downloads, releases and the report. All are for managers only."""
 
 from django.urls import path
 
-from review.views.exports import downloads, population, releases, report
+from review.views.exports import downloads, releases, report
 
 urlpatterns = [
     path("exports/", downloads.page, name="exports"),
@@ -10,5 +10,4 @@ urlpatterns = [
     path("exports/releases/", releases.page, name="releases"),
     path("exports/releases/compare/", releases.compare, name="compare-releases"),
     path("exports/report/", report.page, name="report"),
-    path("exports/population/", population.page, name="population"),
 ]

@@ -60,7 +60,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponseBase:
         "small": downloads.is_small(source.run),
         "jobs": downloads.recent(project)[:10],
     }
-    return render(request, "exports/downloads.html", sources.context(source) | context)
+    return render(request, "exports/downloads.html", sources.context(source, request) | context)
 
 
 @manager_required

@@ -1,5 +1,8 @@
 """Signing off releases, and comparing two."""
 
+from contextlib import suppress
+
+import pyarrow as pa
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
@@ -9,10 +12,10 @@ from django.shortcuts import redirect, render
 from linkage.errors import InputError
 from review.models import Job, Project, Run
 from review.services.exports import differences, releases
-from review.services.exports.snapshots import Frozen, snapshot
+from review.services.exports.snapshots import Frozen, Snapshot, snapshot
 from review.views.access import Request, manager_required, needs_run
 from review.views.exports import sources
-from review.views.exports.differences import differences_context
+from review.views.exports.differences import PER_PAGE, differences_context
 from review.views.exports.sending import send_table
 
 
@@ -54,10 +57,25 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
 @needs_run("Exports")
 def compare(request: Request, project: Project, run: Run) -> HttpResponseBase:
     before, after = sources.chosen(request, "before"), sources.chosen(request, "after")
+    census = differences.census_outcomes(before, after)
     if request.method == "POST":
         changed = differences.compare(before, after).changed
         table = changed.select([name for name in changed.column_names if not name.endswith("_row")])
+        table = pa.concat_tables([table, census], promote_options="default")
         return send_table(request, table, f"Changes from {before.title} to {after.title}")
-    context = {"before": before, "after": after, "both": (before, after)}
-    context |= sources.context(after) | differences_context(request, before, after)
+    context = {
+        "before": before,
+        "after": after,
+        "both": (before, after),
+        "estimates": [_estimate(before), _estimate(after)],
+        "census_count": len(census),
+        "census_changed": census[:PER_PAGE].to_pylist(),
+    }
+    context |= sources.context(after, request) | differences_context(request, before, after)
     return render(request, "exports/compare.html", context)
+
+
+def _estimate(source: Snapshot) -> dict:
+    with suppress(InputError):
+        return source.coverage().total
+    return {}

@@ -5,10 +5,12 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from linkage.core.sides import SIDES, Side
+from linkage.errors import InputError
 from linkage.methods.published.catalogue import DESCRIPTIONS
 from linkage.spec import Role
 from review.models import Project, Run
-from review.services.exports.strata import match_rates
+from review.screens.coverage import shown
+from review.services.exports.match_rates import match_rates
 from review.services.files import versions
 from review.services.runs import results
 from review.views.access import Request, manager_required, needs_run
@@ -40,4 +42,8 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
         "rates": [(*columns[key], match_rates(source, *columns[key])) for key in dict.fromkeys(by)],
         "printed": timezone.now(),
     }
-    return render(request, "exports/report.html", sources.context(source) | context)
+    try:
+        context["found"] = shown(source.coverage())
+    except InputError as error:
+        context["problem"] = str(error)
+    return render(request, "exports/report.html", sources.context(source, request) | context)

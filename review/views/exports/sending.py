@@ -8,9 +8,9 @@ from shutil import copyfileobj
 import pyarrow as pa
 from django.conf import settings
 from django.http import FileResponse
-from django.utils.text import slugify
 
 from linkage.writing.formats import write_table
+from review.services.exports.snapshots import slug
 from review.services.storage import activity
 from review.views.access import Request
 
@@ -28,6 +28,6 @@ def send(name: str, write: Callable[[Path], object]) -> FileResponse:
 
 def send_table(request: Request, table: pa.Table, what: str) -> FileResponse:
     """Send a page's own table as CSV, and note it in the activity log."""
-    response = send(f"{slugify(what)[:120]}.csv", lambda path: write_table(table, path))
+    response = send(f"{slug(what, 200)}.csv", lambda path: write_table(table, path))
     activity.record(request.member.project, request.user, "exported", what=what, format="csv")
     return response

@@ -19,5 +19,8 @@ def chosen(request: Request, parameter: str = "release") -> Snapshot:
     return snapshot(project, get_object_or_404(project.releases, number=number))
 
 
-def context(source: Snapshot) -> dict[str, Any]:
-    return {"source": source, "releases": source.project.releases.order_by("-number")}
+def context(source: Snapshot, request: Request) -> dict[str, Any]:
+    """`kept` has the page's other parameters, which stay when another snapshot is chosen."""
+    kept = [(n, value) for n, values in request.GET.lists() if n != "release" for value in values]
+    releases = source.project.releases.order_by("-number")
+    return {"source": source, "releases": releases, "kept": kept}

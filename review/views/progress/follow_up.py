@@ -25,6 +25,7 @@ IMPORTS_SHOWN = 50
 
 class ListForm(forms.Form):
     unmatched_too = forms.BooleanField(required=False)
+    census_too = forms.BooleanField(required=False)
     format = forms.ChoiceField(choices=list(FORMATS.items()))
 
 
@@ -71,6 +72,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
         "imports": importing.imports(project)[:IMPORTS_SHOWN],
         "awaiting": len(follow_up.awaiting(statuses)),
         "unmatched": len(follow_up.unmatched(statuses)),
+        "unconfirmed": len(follow_up.unconfirmed(statuses)),
         "formats": FORMATS,
         "outcomes": [*(label.code for label in OUTCOMES), *project.outcome_codes],
     }
@@ -86,7 +88,8 @@ def send_list(request: Request, project: Project, run: Run) -> HttpResponseBase:
         if not form.is_valid():
             raise InputError("Choose one of the formats.")
         ending = form.cleaned_data["format"]
-        rows = follow_up.follow_up_list(request.member, form.cleaned_data["unmatched_too"])
+        added = form.cleaned_data["unmatched_too"], form.cleaned_data["census_too"]
+        rows = follow_up.follow_up_list(request.member, *added)
         response = send(f"follow-up.{ending}", lambda path: write_table(rows, path))
     except InputError as error:
         messages.error(request, str(error))

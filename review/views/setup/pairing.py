@@ -10,12 +10,13 @@ from msgspec.structs import replace
 
 from linkage.core.sides import SIDES
 from linkage.profile import ColumnProfile
-from linkage.spec import Field
+from linkage.spec import Field, Role
 from linkage.standardise.codings import CODED_ROLES, MOST_PAIRED
 from review.models import Project
 from review.services.workflow import setup
 from review.views.access import Request, manager_required
 from review.views.setup.frame import checked, field_label, show
+from review.views.setup.movers import MoverForm
 
 
 class PairingForm(forms.Form):
@@ -43,15 +44,20 @@ class PairingForm(forms.Form):
 
 
 def pairable(field: Field, check: setup.Check) -> list[ColumnProfile]:
-    """The field's census and survey columns, if both hold a short list of codes."""
+    """The field's census and survey columns, if both hold a short list of codes.
+
+    Mover statuses are paired with their meanings, and need only the survey's column.
+    """
+    sides = SIDES[1:] if field.role == Role.MOVER_STATUS else SIDES
     columns = [
         column
-        for side in SIDES
+        for side in sides
         for column in check.profile[side]
         if (source := field[side]) and source.column == column.name
         if 0 < column.distinct <= MOST_PAIRED
     ]
-    return columns if field.role in CODED_ROLES and len(columns) == len(SIDES) else []
+    coded = field.role in (*CODED_ROLES, Role.MOVER_STATUS)
+    return columns if coded and len(columns) == len(sides) else []
 
 
 @manager_required
@@ -62,7 +68,9 @@ def pairing(request: Request, project: Project, check: setup.Check) -> HttpRespo
     columns = pairable(field, check) if field else []
     if not (field and field.survey and columns):
         return redirect("setup", project.pk)
-    form, label = PairingForm(request.POST or None, *columns), field_label(field).lower()
+    data, label = request.POST or None, field_label(field).lower()
+    movers = field.role == Role.MOVER_STATUS
+    form = MoverForm(data, field.survey, *columns) if movers else PairingForm(data, *columns)
     if form.is_valid():
         paired = replace(field, survey=replace(field.survey, recode=form.recode()))
         fields = tuple(paired if other is field else other for other in check.spec.fields)
@@ -70,4 +78,4 @@ def pairing(request: Request, project: Project, check: setup.Check) -> HttpRespo
         messages.success(request, f"The values of {label} are paired.")
         return redirect("setup", project.pk)
     rows = zip(form.survey, form, strict=True)
-    return show(request, "pairing", form=form, rows=rows, label=label, survey=columns[1])
+    return show(request, "pairing", form=form, rows=rows, label=label, survey=columns[-1], movers=movers)

@@ -69,9 +69,9 @@ def test_every_table_comes_in_every_format_with_the_same_rows(study, tmp_path):
 
 def test_the_manual_defines_every_column(study):
     study.finish_review()
-    manual = (Path(__file__).parents[3] / "docs" / "exports.md").read_text(encoding="utf-8")
+    pages = (Path(__file__).parents[3] / "docs" / name for name in ("exports.md", "coverage.md"))
+    manual = "".join(page.read_text(encoding="utf-8") for page in pages)
     tables = [study.rows(kind) for kind in KINDS]
-    tables.append(csv_rows(study.client.post(study.url("population")).getvalue()))
     columns = {re.sub("^weight_.*", "weight_TERM", name) for rows in tables for name in rows[0]}
     assert {name for name in columns if f"`{name}`" not in manual} == set()
 

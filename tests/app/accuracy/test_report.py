@@ -5,12 +5,13 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from linkage.deciding.answers import NOT_PEOPLE
 from linkage.simulate import simulate
 from review.models.decisions import Label
 
 
 def estimates(study, **query):
-    return study.client.get(study.url("population"), query).context["estimates"]
+    return study.client.get(study.url("coverage"), query).context["found"]
 
 
 def test_the_report_has_checksums_counts_and_match_rates_by_any_column(study):
@@ -36,23 +37,26 @@ def test_an_office_can_repeat_the_estimate_from_the_per_record_exports(study):
     study.outcome("census", alone[0]["census_id"], Label.OUT_OF_SCOPE)
     study.outcome("survey", alone[-1]["survey_id"], Label.OUT_OF_SCOPE)
     study.outcome("survey", alone[-2]["survey_id"], Label.UNRESOLVED)
-    survey = [row for row in study.rows("survey") if row["outcome_survey"] != "out_of_scope"]
+    survey = [row for row in study.rows("survey") if row["outcome_survey"] not in NOT_PEOPLE]
     census = study.rows("census")
     surveyed, counted = (Counter(row["cluster"] for row in rows) for rows in (survey, census))
     census = [row for row in census if surveyed[row["cluster"]] >= counted[row["cluster"]] / 2]
-    correct = sum(not row["outcome_census"] for row in census)
     rate = np.mean([float(row["matched"]) for row in survey if row["matched"]])
-    found = estimates(study)
-    assert found.total.population == pytest.approx(correct / rate)
-    assert found.total.undercount == pytest.approx(1 - len(census) * rate / correct)
-    assert (found.treatment.survey_removed, found.treatment.unresolved) == (1, 1)
+    found, sample = estimates(study), study.rows("coverage_sample")
+    entries = [row for row in sample if row["sample"] == "E"]
+    assert [row["id"] for row in entries] == [row["census_id"] for row in census]
+    correct = sum(1 - float(row["erroneous"]) for row in entries)
+    assert correct == pytest.approx(sum(not row["outcome_census"] for row in census))
+    assert found["total"]["population"] == pytest.approx(correct / rate)
+    assert found["total"]["undercount"] == pytest.approx(1 - len(census) * rate / correct)
+    assert found["treated"].unresolved == 1
 
     stratified = estimates(study, by=["sex", "age"])
-    assert "F · aged 18 to 29" in dict(stratified.strata)
-    *kept, (label, _) = estimates(study, by=["age", "relationship"]).strata
-    assert label.endswith("small strata, pooled")
-    assert min(estimate.survey for _, estimate in kept) > 0
-    assert stratified.total.census == len(census)
+    assert "F · aged 18 to 29" in [row["stratum"] for row in stratified["rows"]]
+    *kept, pooled, _ = estimates(study, by=["age", "relationship"])["rows"]
+    assert pooled["stratum"].endswith("small strata, pooled")
+    assert min(row["survey"] for row in kept) > 0
+    assert stratified["total"]["census"] == len(census)
     table = study.client.post(study.url("population") + "?by=sex").getvalue().splitlines()
     assert table[-1].startswith(b"Total,")
 
@@ -65,10 +69,10 @@ def test_surrounding_blocks_add_nothing_and_weights_scale(unlinked_study, link_f
     with (tmp_path / "survey.csv").open("w", newline="") as file:
         csv.writer(file).writerows([[*header, "weight"], *([*row, "2.5"] for row in rows)])
     link_files(tmp_path / "census.csv", tmp_path / "survey.csv")
-    plain = estimates(study)
-    assert plain.treatment.surrounding > 2000
-    assert 600 < plain.total.population < 1000
-    assert estimates(study, weight="weight").total.population == pytest.approx(
-        2.5 * plain.total.population
+    plain = estimates(study, weight="")
+    assert plain["treated"].surrounding > 2000
+    assert 600 < plain["total"]["population"] < 1000
+    assert estimates(study, weight="weight")["total"]["population"] == pytest.approx(
+        2.5 * plain["total"]["population"]
     )
     assert "must be a number" in study.client.get(study.url("population"), {"weight": "sex"}).text
