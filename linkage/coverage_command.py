@@ -37,7 +37,9 @@ def add_options(command: ArgumentParser) -> None:
     add_file_options(command)
 
 
-def run(arguments: Namespace, spec: Spec, progress: Callable[[str, int, int], None]) -> Iterator[str]:
+def run(
+    arguments: Namespace, spec: Spec, progress: Callable[[str, int, int], None]
+) -> Iterator[str]:
     """Write the tables, and yield the lines to tell the user."""
     from linkage.estimating import estimate_coverage
     from linkage.prepare import with_fields_proposed

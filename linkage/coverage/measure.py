@@ -51,7 +51,7 @@ class Treatment(msgspec.Struct, frozen=True, kw_only=True):
 
 @dataclass(frozen=True)
 class Coverage:
-    """`coverage` has a row for each stratum and then the total. docs/coverage.md has the columns."""
+    """`coverage` has a row for each stratum and the total. docs/coverage.md has the columns."""
 
     treatment: Treatment
     coverage: pa.Table
@@ -149,7 +149,7 @@ def _procedure(
             )
         return None, [
             "No column gives the survey's mover status, so no allowance is made for movers. Anyone "
-            "who arrived or was born after census day counts as missed, which raises the undercount."
+            "who came or was born after census day counts as missed, which raises the undercount."
         ]
     if procedure is None:
         procedure = "C" if left and arrived else "B" if arrived and whole else "A"

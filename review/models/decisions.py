@@ -14,8 +14,8 @@ class Kind(models.IntegerChoices):
     NOTE = 4
     FIRST_NAME_CODE = 5
     LAST_NAME_CODE = 6
-    MOVER_STATUS = 7
     STANDING = 7
+    MOVER_STATUS = 8
 
 
 PAIR_KINDS = (Kind.PAIR, Kind.FIRST_NAME_CODE, Kind.LAST_NAME_CODE)
@@ -36,9 +36,9 @@ class Label(models.IntegerChoices):
     UNRESOLVED = 9, "unresolved"
     SEEN = 10, "seen with the household"
     TEXT = 11, "text"
-    CONFIRMED = 12, "confirmed in the field"
     DISTINCT = 12, "not a duplicate"
     STANDS = 13, "stands for the person"
+    CONFIRMED = 14, "confirmed in the field"
 
     @property
     def code(self) -> str:

@@ -72,7 +72,9 @@ def _candidate_columns(statuses: Statuses, nodes: Nodes) -> dict[str, pa.Array]:
     }
 
 
-def follow_up_list(member: Member, unmatched_too: bool = False, census_too: bool = False) -> Tabular:
+def follow_up_list(
+    member: Member, unmatched_too: bool = False, census_too: bool = False
+) -> Tabular:
     """Records by household, survey first, with their fields and blank columns for the answers.
 
     The answers start blank so that a list which comes back late cannot undo newer decisions.

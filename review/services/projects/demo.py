@@ -1,4 +1,4 @@
-"""The demo project: an invented census and a survey of it, loaded and linked with the proposed set-up."""
+"""The demo project: an invented census and a survey of it, linked with the proposed set-up."""
 
 import tempfile
 from pathlib import Path

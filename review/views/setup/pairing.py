@@ -78,4 +78,6 @@ def pairing(request: Request, project: Project, check: setup.Check) -> HttpRespo
         messages.success(request, f"The values of {label} are paired.")
         return redirect("setup", project.pk)
     rows = zip(form.survey, form, strict=True)
-    return show(request, "pairing", form=form, rows=rows, label=label, survey=columns[-1], movers=movers)
+    return show(
+        request, "pairing", form=form, rows=rows, label=label, survey=columns[-1], movers=movers
+    )

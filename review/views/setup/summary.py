@@ -17,6 +17,7 @@ from linkage.profile import ColumnProfile
 from linkage.roles import is_guess
 from linkage.spec import Field, Pass, Role
 from linkage.standardise.checks import FOUND_IN_ADDRESSES, key_of
+from linkage.standardise.movers import UNREADABLE
 from linkage.standardise.reading import ADDRESS_ROLES, DATE_ROLES, NAME_ROLES
 from review.models import Project
 from review.services.workflow import setup, starting
@@ -24,6 +25,7 @@ from review.views.access import Request, manager_required
 from review.views.setup.columns import DATE_ORDERS
 from review.views.setup.frame import checked, field_label, show
 from review.views.setup.keys import key_rows
+from review.views.setup.movers import statuses
 
 _STANDS_IN_FOR: dict[Role, set[str]] = {
     **{role: {*NAME_ROLES} for role in (Role.FULL_NAME, *FURTHER_NAME_ROLES)},
@@ -47,6 +49,16 @@ class FieldRow:
     @property
     def design(self) -> bool:
         return self.field.role in DESIGN_ROLES
+
+    @property
+    def mover_statuses(self) -> list[int]:
+        source, column = self.field.survey, self.columns[-1]
+        wanted = self.field.role == Role.MOVER_STATUS
+        return statuses(source, column) if wanted and source and column else []
+
+    @property
+    def unreadable(self) -> bool:
+        return UNREADABLE in self.mover_statuses
 
 
 @manager_required
