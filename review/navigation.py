@@ -62,6 +62,7 @@ def _links(pages: dict[str, str], member: Member) -> list[Link]:
         Link(label, reverse(name, args=[member.project_id]))
         for name, label in pages.items()
         if member.is_manager or name in allowed
+        if name != "coverage" or not member.project.one_file
     ]
 
 

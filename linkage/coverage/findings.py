@@ -14,6 +14,9 @@ from linkage.coverage.categories import Category
 from linkage.reading import SourceTable
 from linkage.spec import Spec
 
+TWO_PEOPLE = 1.5
+"""Copies of one person share one chance of a match. Past this sum, each has a match of its own."""
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -23,7 +26,6 @@ class Findings:
     matched     1, 0, the probability of its possible links, or NaN if it is unresolved
     outcome     the code of its outcome, or ""
     copy_of     the row that the computer takes it to repeat, until a person rules, or MISSING
-    sure_copy   whether the computer is sure of that
     too_little  whether it holds too little to match on
     mover       the `Mover` that a person gave it in place of the file's, or MISSING
     """
@@ -33,8 +35,7 @@ class Findings:
     partner: Rows
     matched: Floats
     outcome: pa.ChunkedArray
-    copy_of: Rows
-    sure_copy: Flags
+    copy_of: Ints
     too_little: Flags
     mover: Ints
 
@@ -49,14 +50,10 @@ class Findings:
         return np.asarray(pc.is_in(self.outcome, pa.array(codes, pa.string())))
 
     def people(self, among: Flags) -> Ints:
-        """A number for each record, which its copies `among` these share.
-
-        Two links are two people, and a doubtful copy in another home is mostly a namesake.
-        """
+        """A number for each record, which its copies `among` these share."""
         copy = np.flatnonzero((self.copy_of != MISSING) & among)
         original = self.copy_of[copy]
-        same = among[original] & ~(self.linked[copy] & self.linked[original])
-        same &= self.sure_copy[copy] | (self.household[copy] == self.household[original])
+        same = among[original] & ~(self.matched[copy] + self.matched[original] > TWO_PEOPLE)
         edges = (np.ones(same.sum(), bool), (copy[same], original[same]))
         return connected_components(coo_array(edges, (len(self), len(self))), directed=False)[1]
 

@@ -91,14 +91,14 @@ def draw_samples(study: Study, choices: CoverageChoices) -> Samples:
     p = PSample(
         strata.survey[people], survey_unit, weight, is_open, mover.clip(min=0)[people], matched
     )
-    unconfirmed, erroneous, insufficient = (each[counted] for each in _entries(census, voiding))
+    unconfirmed, erroneous, insufficient = _entries(census, voiding)
     e = ESample(
         strata.census[counted],
         unit[census_drawn],
         census_weight,
-        unconfirmed,
-        erroneous,
-        insufficient,
+        unconfirmed[counted],
+        erroneous[counted],
+        insufficient[counted],
     )
     return Samples(
         p, e, rows, jackknife, strata, mover, clusters, sampled, weighted_by, design_strata

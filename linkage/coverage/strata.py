@@ -75,7 +75,7 @@ def stratify(
     ours, theirs, listed_in = np.split(codes, ends)
     if not totals:
         return Strata(labels, ours, theirs, None)
-    counts = np.bincount(listed_in, totals.counts, len(labels))
+    counts = np.bincount(listed_in, totals.counts, len(labels)).astype(float)
     for stratum in np.flatnonzero((counts == 0) & (used < size)):
         if BLANK not in labels[stratum] and counted[used[stratum]] >= FEWEST:
             raise InputError(f"{totals.name} has no count for “{labels[stratum]}”.")

@@ -54,7 +54,8 @@ def content_table(study: Study, samples: Samples, age_bands: Sequence[int]) -> p
         if 0 < len(own) <= MOST_CATEGORIES:
             whole = {
                 "category": TOTAL,
-                **dict.fromkeys(SIDES, found.people),
+                "census": found.people,
+                "survey": found.people,
                 "both": sum(each.both for each in found.categories),
                 "index_of_inconsistency": found.aggregate_index,
                 "gross_difference_rate": found.gross_difference_rate,

@@ -92,7 +92,6 @@ def findings_of(result: Result, given: Sequence[Answer] = ()) -> BySide[Findings
             matched=matched.clip(max=1).round(PROBABILITY_DECIMALS),
             outcome=codes,
             copy_of=copy_of,
-            sure_copy=records["set_aside"].to_numpy() == SetAside.COPY.value,
             too_little=records["set_aside"].to_numpy() == SetAside.TOO_LITTLE.value,
             mover=mover,
         )

@@ -7,9 +7,11 @@ import numpy as np
 from django.contrib.auth.models import User
 
 from linkage.core.arrays import MISSING
+from linkage.standardise.movers import Mover
 from review.models import DecisionEvent
 from review.models.decisions import PAIR_KINDS, Kind, Label
 from review.services.decisions.in_force import NONE
+from review.services.decisions.movers import movers_of
 from review.services.decisions.status import Statuses
 from review.services.runs import people
 from review.services.runs.people import Person
@@ -77,6 +79,9 @@ class Facts:
         for fact in self.of(node, Kind.OUTCOME):
             if fact.label != Label.DUPLICATE or primary == MISSING:
                 tags.append((fact.wording, "info"))
+        mover = movers_of(self.statuses)[node]
+        if mover > Mover.NON_MOVER or self.of(node, Kind.MOVER_STATUS):
+            tags.append((Mover(mover).label, "info"))
         if self.statuses.index.too_little[node]:
             tags.append(("too little to identify", "warn"))
         if self.people[node].corrected:

@@ -28,7 +28,7 @@ BY_GROUP = CoverageChoices(by=("group",))
 def findings(size, **given):
     nobody, none = np.full(size, -1), np.zeros(size, bool)
     usual = {"partner": nobody, "copy_of": nobody, "mover": nobody, "matched": np.zeros(size)}
-    usual |= {"household": np.arange(size) // 3, "sure_copy": ~none, "too_little": none}
+    usual |= {"household": np.arange(size) // 3, "too_little": none}
     outcome = pa.chunked_array([given.pop("outcome", [""] * size)], pa.string())
     return Findings(pa.array(np.arange(size)).cast(pa.string()), outcome=outcome, **usual | given)
 
@@ -94,9 +94,9 @@ def test_a_worked_example_with_open_records():
     assert figures == pytest.approx([3.5 / 5, 10, 0.2, 7 * 6 / 5, 7 * 6 / 3])
 
 
-@pytest.mark.parametrize(("sure", "correct"), [(True, 6), (False, 7)])
-def test_copies_share_one_entry_but_doubtful_ones_only_in_one_home(sure, correct):
-    copies = {"copy_of": np.array([-1, 0, -1, -1, -1, -1, -1, 0]), "sure_copy": np.full(8, sure)}
+@pytest.mark.parametrize(("chance", "correct"), [(0.4, 6), (0.9, 8)])
+def test_copies_share_one_entry_unless_each_has_a_match(chance, correct):
+    copies = {"copy_of": np.array([-1, 0, -1, -1, -1, -1, -1, 0]), "matched": np.full(8, chance)}
     total = measure(small([1, 1], outcome=[""] * 8, **copies), CoverageChoices()).total
     assert total["correct"] == pytest.approx(correct)
 

@@ -10,6 +10,7 @@ from django.utils.functional import cached_property
 from linkage.accuracy.truth import pair_keys
 from linkage.core.arrays import MISSING, Flags, Floats, Ints
 from review.models.decisions import Kind, Label
+from review.services.decisions.movers import unsought
 from review.services.decisions.status import Purpose, Statuses
 from review.services.runs import cache
 from review.services.runs.index import RunIndex
@@ -76,8 +77,8 @@ class Workload:
 class Queue:
     def __init__(self, statuses: Statuses) -> None:
         self.statuses, self.index = statuses, statuses.index
-        self.needs_match = statuses.needs_match(Purpose.REVIEW)
-        self.set_aside = np.zeros(self.index.size, bool)
+        self.needs_match = statuses.needs_match(Purpose.REVIEW) & ~unsought(statuses)
+        self.set_aside = unsought(statuses).copy()
         self.set_aside[statuses.with_outcome(*Purpose.REVIEW.value)] = True
         # Nobody is asked to find a match for a record that could be anyone.
         self.seen = self.index.too_little.copy()

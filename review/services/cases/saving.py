@@ -84,7 +84,8 @@ class OpenedCase:
 
     @cached_property
     def statuses(self) -> status.Statuses:
-        return status.derive(self.index, self._sight[0], status.adopted_run(self.project).cutoffs)
+        cutoffs = status.adopted_run(self.project).cutoffs
+        return status.derive(self.index, self._sight[0], cutoffs, self.project.seeks_in_movers)
 
     @cached_property
     def stamp(self) -> Stamp:

@@ -78,7 +78,8 @@ def with_blind_answers(in_force: InForce, review: SecondReview, clerk: int) -> I
 
 
 def second_statuses(first: Statuses, review: SecondReview, clerk: int) -> Statuses:
-    return derive(first.index, with_blind_answers(first.in_force, review, clerk), first.cutoffs)
+    in_force = with_blind_answers(first.in_force, review, clerk)
+    return derive(first.index, in_force, first.cutoffs, first.seeks_in_movers)
 
 
 def disagreements(first: Statuses, second: Statuses, household: int) -> Nodes:

@@ -47,7 +47,6 @@ def _findings(run: Run, side: Side, records: pa.Table) -> Findings:
         matched=records["matched"].to_numpy(),
         outcome=outcome,
         copy_of=places(f"duplicate_of_{side}_id", ids),
-        sure_copy=np.asarray(pc.equal(outcome, "duplicate")),
         too_little=set_aside == SetAside.TOO_LITTLE.value,
         mover=mover,
     )

@@ -9,6 +9,7 @@ import numpy as np
 from linkage.core.arrays import MISSING
 from linkage.errors import InputError
 from linkage.names.codes import CODES
+from linkage.standardise.movers import Mover
 from review.models import Project
 from review.models.decisions import CLOSING_OUTCOMES, OUTCOMES, PAIR_KINDS, PAIR_LABELS, Kind, Label
 from review.services.decisions import groups
@@ -62,10 +63,13 @@ def check(project: Project, index: RunIndex, change: Change) -> None:
             raise InputError("A duplicate needs a primary: another record of the same file.")
     elif other != MISSING:
         raise InputError("Only a pair or a duplicate names a second record.")
+    if change.kind == Kind.MOVER_STATUS and index.side(record) != "survey":
+        raise InputError("Only a survey record has a mover status.")
     if len(change.text) > LONGEST_NOTE or "\0" in change.text:
         raise InputError(f"A note is plain text of at most {LONGEST_NOTE:,} characters.")
     choices = {
         Kind.OUTCOME: project.outcome_codes,
+        Kind.MOVER_STATUS: [each.code for each in Mover],
         Kind.FIRST_NAME_CODE: map(str, CODES["first"]),
         Kind.LAST_NAME_CODE: map(str, CODES["last"]),
     }

@@ -43,6 +43,6 @@ def unsought(statuses: Statuses) -> Flags:
     """
     movers = movers_of(statuses)
     flags = movers == Mover.OUT_OF_SCOPE.value
-    if (movers == Mover.OUT_MOVER.value).any():
+    if not statuses.seeks_in_movers and (movers == Mover.OUT_MOVER.value).any():
         flags |= movers == Mover.IN_MOVER.value
     return flags

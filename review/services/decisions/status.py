@@ -45,7 +45,7 @@ class Purpose(Enum):
     COUNT = NOT_PEOPLE
     """Audits and leftover lists check clerks' searches, so "no match" is no excuse."""
     LINK = CLOSING_OUTCOMES
-    FIELD = (*NOT_PEOPLE, Label.FOLLOW_UP, Label.TEXT)
+    FIELD = (*NOT_PEOPLE, Label.CONFIRMED, Label.FOLLOW_UP, Label.TEXT)
     """Field staff may find whom clerks could not, unless the record is with them already."""
     REVIEW = (*OUTCOMES, Label.TEXT)
     """Any outcome answers a clerk's question."""
@@ -94,7 +94,12 @@ class Statuses:
     can label pairs that the run never stored.
     """
 
-    def __init__(self, index: RunIndex, in_force: InForce, cutoffs: Cutoffs) -> None:
+    seeks_in_movers = False
+
+    def __init__(
+        self, index: RunIndex, in_force: InForce, cutoffs: Cutoffs, seeks_in_movers: bool = False
+    ) -> None:
+        self.seeks_in_movers = seeks_in_movers
         self.index, self.in_force, self.cutoffs, self.place = (
             index,
             in_force,
@@ -338,8 +343,12 @@ def _computer(index: RunIndex, cutoffs: Cutoffs) -> tuple[Ints, Nodes]:
 
 
 @cache.keep(4)
-def derive(index: RunIndex, in_force: InForce, cutoffs: Cutoffs) -> Statuses:
-    return (GroupStatuses if index.one_file else Statuses)(index, in_force, cutoffs)
+def derive(
+    index: RunIndex, in_force: InForce, cutoffs: Cutoffs, seeks_in_movers: bool = False
+) -> Statuses:
+    if index.one_file:
+        return GroupStatuses(index, in_force, cutoffs)
+    return Statuses(index, in_force, cutoffs, seeks_in_movers)
 
 
 def statuses_of(
@@ -351,7 +360,8 @@ def statuses_of(
 ) -> Statuses:
     """A project's statuses: by default for the adopted run, at its own cutoffs, now."""
     run = run or adopted_run(project)
-    return derive(index_of(run), decisions_in_force(project, place), cutoffs or run.cutoffs)
+    in_force = decisions_in_force(project, place)
+    return derive(index_of(run), in_force, cutoffs or run.cutoffs, project.seeks_in_movers)
 
 
 def adopted_run(project: Project) -> Run:

@@ -26,7 +26,7 @@ def statuses_to_show(member: Member, cutoffs: Cutoffs | None = None) -> Statuses
     # Decisions are read first: a case drawn in between then hides too much, not too little.
     in_force = decisions_in_force(member.project)
     in_force = without(member.project, in_force, hidden_cases(member))
-    return derive(index_of(run), in_force, cutoffs or run.cutoffs)
+    return derive(index_of(run), in_force, cutoffs or run.cutoffs, member.project.seeks_in_movers)
 
 
 def hidden_cases(member: Member) -> tuple[HiddenCase, ...]:

@@ -45,12 +45,10 @@ def match_rates(snapshot: Snapshot, side: Side, column: str) -> list[MatchRate]:
     group[common] = np.arange(len(names))
     names.append(f"{np.count_nonzero(np.bincount(codes)) - len(common):,} rarer values")
     decision = snapshot.records(side)["decision"]
+    among = [np.asarray(pc.equal(decision, each)) for each in ("link", "possible")]
     counts = [
-        np.bincount(group[codes][among], minlength=len(names)).tolist()
-        for among in (
-            slice(None),
-            *(np.asarray(pc.equal(decision, d)) for d in ("link", "possible")),
-        )
+        np.bincount(group[chosen], minlength=len(names)).tolist()
+        for chosen in (codes, *(codes[flags] for flags in among))
     ]
     return [MatchRate(*row) for row in zip(names, *counts, strict=True) if row[1]]
 

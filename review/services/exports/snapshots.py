@@ -21,6 +21,7 @@ from linkage.coverage import measure
 from linkage.coverage.choices import CoverageChoices
 from linkage.coverage.measure import Coverage
 from linkage.deciding.rule import with_all_rows
+from linkage.errors import InputError
 from linkage.results import Cutoffs
 from linkage.writing.formats import (
     BATCH_ROWS,
@@ -171,6 +172,8 @@ class Snapshot(ABC):
         return self._measure(self.choices)
 
     def _measure(self, choices: CoverageChoices) -> Coverage:
+        if self.project.one_file:
+            raise InputError("Coverage is estimated from two files: a census and a survey.")
         return measure.measure(studies.study_of(self.run, BySide.of(self.records)), choices)
 
     def _coverage_rows(self, kind: str) -> tuple[pa.RecordBatchReader, int]:

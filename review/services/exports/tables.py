@@ -18,10 +18,12 @@ from linkage.deciding.rule import PROBABILITY_DECIMALS, decisions_file, nullable
 from linkage.duplicates.people import Deduplication, People, doubtful_table, people_table
 from linkage.results import WEIGHT_DECIMALS
 from linkage.spec import Role
+from linkage.standardise.movers import Mover
 from linkage.strings.text import side_by_side
 from review.models.decisions import CLOSING_OUTCOMES, Label
 from review.services.cases import queue
 from review.services.decisions import groups, status_tables
+from review.services.decisions.movers import movers_of
 from review.services.decisions.status import POSSIBLE, GroupStatuses, Statuses
 from review.services.files import versions
 from review.services.runs import results
@@ -98,6 +100,9 @@ class Tables:
             f"{side}_row": np.arange(len(records), dtype=np.int32),
             f"{other}_row": partner,
         }
+        if side == "survey":
+            movers = nullable(movers_of(self.statuses)[self.index.span(side)])
+            columns["mover_status"] = pa.array([each.code for each in Mover]).take(movers)
         return pa.table(columns)
 
     def people(self) -> pa.Table:

@@ -22,6 +22,8 @@ from review.views.files import receiving
 @needs_run("Coverage")
 def page(request: Request, project: Project, run: Run) -> HttpResponseBase:
     """A POST downloads one of the tables shown."""
+    if project.one_file:
+        return redirect("exports", project.pk)
     source = sources.chosen(request)
     form, found, problem = ChoicesForm(request.GET, source), None, None
     if form.is_valid():
@@ -48,6 +50,8 @@ def page(request: Request, project: Project, run: Run) -> HttpResponseBase:
 @require_POST
 @needs_run("Coverage")
 def save_choices(request: Request, project: Project, run: Run) -> HttpResponseBase:
+    if project.one_file:
+        return redirect("exports", project.pk)
     form = ChoicesForm(request.GET, snapshot(project))
     if form.is_valid():
         choices.change(project, request.user, **form.changes)

@@ -55,6 +55,13 @@ async function showPair(pair) {
   return turns.visit(address(table.screen().dataset.url, { show: pair }), place);
 }
 
+async function correctMover(record, name, side) {
+  if (side !== "survey") return hint("Only a survey person has a mover status.");
+  const chosen = await ask(fill("mover", { name }));
+  const answer = chosen === "withdrawn" ? { label: chosen } : { label: "text", text: chosen };
+  if (chosen) save(`mover status of ${name}`, [{ kind: "mover_status", record, ...answer }]);
+}
+
 export const possible = {
   match: () => isPair(table.row()),
   nonmatch: () => isPair(table.row()),
@@ -124,6 +131,7 @@ export const commands = {
   async outcome() {
     const { record, name, side } = table.person().dataset;
     const [label, ...text] = (await ask(fill("outcome", { name }))).split(":");
+    if (label === "mover") return correctMover(+record, name, side);
     const answer = { kind: "outcome", label, record: +record, text: text.join(":") };
     if (label === "distinct") {
       return save(`outcome for ${name}`, [{ ...answer, label: "withdrawn" }, { ...answer, kind: "seen" }]);
