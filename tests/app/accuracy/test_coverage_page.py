@@ -1,11 +1,16 @@
 """The Coverage page, its saved choices, and what releases keep of them."""
 
+import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from linkage import CoverageChoices, estimate_coverage
+from linkage import CoverageChoices, Role, estimate_coverage
 from linkage.simulate import simulate
+from linkage.standardise.movers import Mover
 from review.models.decisions import Label
+from review.services.cases import follow_up, queue
+from review.services.decisions.movers import movers_of, unsought
+from review.services.workflow import setup
 from review.services.decisions import import_job
 from review.services.decisions.importing import Overruling
 from tests.app.accuracy.conftest import csv_rows
@@ -89,3 +94,37 @@ def test_a_release_freezes_its_choices_and_compare_shows_what_moved(study):
     before, after = (each["undercount"] for each in compared["estimates"])
     assert (compared["census_count"], after < before) == (4, True)
     assert ("by", "sex") in study.client.get(study.url("coverage"), {"by": "sex"}).context["kept"]
+
+
+def test_movers_make_no_needless_cases_and_an_import_corrects_one(country):
+    study, statuses = country, country.statuses
+    movers, cases = movers_of(statuses), queue.queue_of(statuses)
+    idle = np.flatnonzero(movers >= Mover.IN_MOVER)
+    asked = [cases.open.record, cases.wider.record, follow_up.unmatched(statuses)]
+    assert len(idle) and not np.isin(idle, np.concatenate(asked)).any()
+
+    row = next(row for row in study.rows("survey") if row["mover_status"] == "in_mover")
+    before = shown(study)["treated"].movers
+    bring_in(study, f"survey_id,mover_status\n{row['survey_id']},Out-mover\n")
+    assert np.subtract(shown(study)["treated"].movers, before).tolist() == [0, 1, -1, 0]
+    study.client.post(study.url("save-coverage") + "?procedure=B")
+    assert set(movers_of(study.statuses)[unsought(study.statuses)]) == {Mover.OUT_OF_SCOPE}
+
+
+def test_coded_statuses_are_paired_on_the_set_up_page(unlinked_study, link_files, tmp_path):
+    study = unlinked_study
+    simulate(tmp_path, people=600, country=True)
+    survey = tmp_path / "survey.csv"
+    survey.write_text(survey.read_text().replace("non-mover", "1"))
+    link_files(tmp_path / "census.csv", survey)
+    assert "Who moved?" in study.client.get(study.url("coverage")).text
+    study.client.get(study.url("setup"))
+    study.finish_jobs()
+    assert "do not say who moved" in study.client.get(study.url("setup")).text
+    address = study.url("setup-values") + "?field=mover_status"
+    page = study.client.get(address)
+    chosen = {field.name: field.initial or "non_mover" for field in page.context["form"]}
+    study.client.post(address, chosen | {"check": page.wsgi_request.check_id})
+    study.project.refresh_from_db()
+    source = setup.chosen_spec(study.project).source(Role.MOVER_STATUS, "survey")
+    assert ("1", "non_mover") in source.recode
