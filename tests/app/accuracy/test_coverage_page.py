@@ -9,10 +9,10 @@ from linkage.simulate import simulate
 from linkage.standardise.movers import Mover
 from review.models.decisions import Label
 from review.services.cases import follow_up, queue
-from review.services.decisions.movers import movers_of, unsought
-from review.services.workflow import setup
 from review.services.decisions import import_job
 from review.services.decisions.importing import Overruling
+from review.services.decisions.movers import movers_of, unsought
+from review.services.workflow import setup
 from tests.app.accuracy.conftest import csv_rows
 
 
