@@ -18,10 +18,12 @@ from linkage.methods.model import Known, Model
 from linkage.prepare import SHOWN, Prepared
 from linkage.reading.garbled import GARBLED
 from linkage.results import WEIGHT_DECIMALS, Cutoffs, PassYield, Report
+from linkage.spec import Rule
 
 FACTS = ("weight", "own_weight", "probability", "assigned", "needs_review", "ruling", "rules")
 LIKELY = 0.5
 NOTABLE_LOSS = 0.005  # The share of the matches, lost or underrated, from which a run warns.
+FEWEST_BARRED, NOTABLY_BARRED = 5, 0.05  # A rule that undoes more of the links may be a mistake.
 MOST_POSSIBLE = 5  # A record's possible links. Past so many, a clerk can only guess.
 
 
@@ -86,6 +88,7 @@ def report(
     garbled = tuple(note for note in prepared.notes if GARBLED in note)
     notes = tuple(note for note in prepared.notes if note not in garbled)
     warnings = [*garbled, *fit.warnings]
+    warnings += _sweeping_rules(spec.rules, pairs, statuses, upper)
     if not sum(compared) and not ruled.any():
         warnings.append("No pair of records agrees on the keys of any blocking pass: no links.")
     elif Status.LINK not in statuses:
@@ -116,6 +119,22 @@ def report(
         warnings=tuple(warnings),
         notes=notes + fit.notes + cutoff_notes,
     )
+
+
+def _sweeping_rules(rules: Sequence[Rule], pairs: Pairs, statuses: Ints, upper: float) -> list[str]:
+    """A warning for each rule that takes away a large share of the model's links."""
+    placed = np.unique(pairs.survey[statuses != Status.NONLINK]) if rules else ()
+    barred = pairs.take(
+        (pairs.facts["ruling"] == Ruling.NEVER) & (pairs.facts["own_weight"] > upper)
+    )
+    barred = barred.take(~np.isin(barred.survey, placed))
+    own = (barred.survey[barred.facts["rules"] >> n & 1 > 0] for n in range(len(rules)))
+    return [
+        f"The rule “{rule}” leaves {count:,} survey records without the link that the model would "
+        "give them. Check that it says what you mean, and that both files write its values alike."
+        for rule, count in zip(rules, (len(np.unique(each)) for each in own), strict=True)
+        if count > max(FEWEST_BARRED, NOTABLY_BARRED * len(placed))
+    ]
 
 
 def pair_table(records: Records, pairs: Pairs, explained: list[tuple[Ints, Floats]]) -> pa.Table:

@@ -36,20 +36,36 @@ def check_fields(records: Records) -> tuple[Records, list[str]]:
     ):
         records, notes = moved[0], [moved[1]]
         alike = search(records, survey)
+    while useless := _most_useless(records, alike):
+        notes += [
+            f"{label(name).capitalize()} is left out: among people who are plainly in both files, "
+            "it agrees little more than by chance. Check that both columns hold the same fact."
+            for name in useless
+        ]
+        columns = {name: column for name, column in records.columns.items() if name not in useless}
+        key_codes = {k: c for k, c in records.key_codes.items() if column_of(k) not in useless}
+        records = replace(records, columns=columns, key_codes=key_codes)
+        alike = search(records, survey)
+    return records, notes
+
+
+def _most_useless(records: Records, alike: Likenesses) -> list[str]:
+    """The columns that never agree, of the one fact without which the other facts agree best.
+
+    A column that has slid by a row points surely to a housemate, and so makes good ones look bad.
+    """
     sure = {fact: _sure_without(records, alike, fact) for fact in alike.worth}
-    useless = [
-        name
-        for name in records.columns
-        if (pairs := sure.get(fact_of(records, name))) and _never_agrees(records, name, pairs)
-    ]
-    notes += [
-        f"{label(name).capitalize()} is left out: among people who are plainly in both files, it "
-        "agrees little more than by chance. Check that both columns hold the same fact."
-        for name in useless
-    ]
-    columns = {name: column for name, column in records.columns.items() if name not in useless}
-    key_codes = {k: codes for k, codes in records.key_codes.items() if column_of(k) not in useless}
-    return replace(records, columns=columns, key_codes=key_codes), notes
+    useless: dict[str, list[str]] = {}
+    for name in records.columns:
+        fact = fact_of(records, name)
+        if fact in sure and _never_agrees(records, name, alike.pairs.take(sure[fact])):
+            useless.setdefault(fact, []).append(name)
+
+    def others_agreeing(fact: str) -> float:
+        others = (worth for other, worth in alike.worth.items() if other != fact)
+        return float(sum(np.mean(worth[sure[fact]] > 0) for worth in others))
+
+    return useless[max(useless, key=others_agreeing)] if useless else []
 
 
 def _best(records: Records, alike: Likenesses, fact: str) -> np.ndarray:
@@ -65,8 +81,8 @@ def _best_without(records: Records, alike: Likenesses, fact: str) -> Pairs:
     return alike.pairs.take(_best(records, alike, fact))
 
 
-def _sure_without(records: Records, alike: Likenesses, fact: str) -> Pairs:
-    """The best pairs without a fact, unless they may be relatives rather than the same people.
+def _sure_without(records: Records, alike: Likenesses, fact: str) -> np.ndarray:
+    """The indices of the best pairs without a fact, unless they may be relatives.
 
     Most must agree on something else that housemates do not share.
     """
@@ -76,7 +92,7 @@ def _sure_without(records: Records, alike: Likenesses, fact: str) -> Pairs:
     same = np.zeros(len(best), bool)
     for other in own:
         same |= alike.worth[other][best] > OWN_AGREEMENT
-    return alike.pairs.take(best[same] if 2 * same.sum() > len(best) else best[:0])
+    return best[same] if 2 * same.sum() > len(best) else best[:0]
 
 
 def _never_agrees(records: Records, name: str, sure: Pairs) -> bool:

@@ -36,6 +36,7 @@ LIKELY = 0.5  # A less probable copy is not worth a clerk's look.
 TOLD_APART = 0.999
 MOSTLY_COPIES = 0.25  # From this share, the model has learned enough to overrule the names.
 MANY_COPIES = 0.05  # With this share of copies, a file has several rows a person by design.
+PERSONAL = (Role.BIRTH_DATE, Role.AGE, Role.IDENTIFIER, Role.TEXT)
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,22 @@ def find_copies(prepared: Prepared, passes: Sequence[Pass], side: Side) -> Copie
     twins = pairs.facts["support"] == SAME_HOUSEHOLD
     twins &= pairs.facts["probability"] < 1 - spec.false_link_rate
     twins &= len(pairs) < MANY_COPIES * size
-    group = reporting.sure_groups(size, pairs.take(~twins), reporting.cutoffs(pairs, spec))
+    doubtful = twins | _could_be_others(records, len(pairs) / size)
+    group = reporting.sure_groups(size, pairs.take(~doubtful), reporting.cutoffs(pairs, spec))
     likely = pairs.take(pairs.facts["probability"] > LIKELY)
     return Copies(
         standing_records(prepared, passes, side, group),
         connected(size, likely.census, likely.survey),
     )
+
+
+def _could_be_others(records: Records, share: float) -> bool:
+    """Whether the fields are too few to tell this share of copies from relatives and namesakes.
+
+    Names and homes alone will do only where copies are many, and never without first names.
+    """
+    own = (c.role in PERSONAL for name, c in records.columns.items() if name != "second_surname")
+    return not any(own) and (share < MANY_COPIES or "first_name" not in records.columns)
 
 
 def _named_apart(itself: Records, pairs: Pairs) -> Flags:

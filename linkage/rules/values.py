@@ -4,6 +4,7 @@ Each value becomes a span, its least and its greatest reading. Only a partly kno
 2017 is before 2018-03-01, but neither before, after, the same as nor different from 2017-05-02.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import get_args
 
@@ -23,14 +24,18 @@ from linkage.standardise.dates import Order, UnknownOrderError, is_possible, par
 from linkage.standardise.reading import read_source
 from linkage.standardise.reconcile import with_centuries, with_epoch
 from linkage.standardise.text import clean_text, unpadded, whole_numbers
+from linkage.strings.scripts import Script, script_of
 from linkage.strings.text import fold, rewrite
 
 CODED_ROLES = (Role.SEX, Role.PHONE, Role.POSTCODE, Role.IDENTIFIER, Role.CATEGORY, Role.AREA)
 """Files code these in their own ways, so a rule compares them as the model does."""
+NAME_ROLES = (Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME)
+"""In two scripts, these too are compared as the model does: by sound."""
 LOOKED_AT = 200
 MOSTLY = 0.8
 """A column holds dates, or numbers, if this share of its values are. The rest count as blank."""
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)$"
+_BREAK = r"(\d)[^\pL\pN]+"
 
 
 def read_spans(
@@ -39,11 +44,13 @@ def read_spans(
     """(2, rows) spans for each file, NaN for a blank. `standard` has the model's columns by row."""
     mapped = BySide.of(lambda side: _mapping(rule, side, tables[side], spec))
     field = mapped.census[0]
-    coded = field and field is mapped.survey[0] and field.role in CODED_ROLES and not rule.orders
-    if field and coded and (column := standard.get(key_of(field))):
-        return BySide.of(lambda side: _of_codes(column[side]))
-
     columns = BySide.of(lambda s: _answers(read_source(tables[s], mapped[s][1])))
+    if field and field is mapped.survey[0] and not rule.orders:
+        coded = field.role in CODED_ROLES and not _parts_count(columns)
+        by_sound = field.role in NAME_ROLES and _script(columns.census) != _script(columns.survey)
+        if (coded or by_sound) and (column := standard.get(key_of(field))):
+            return BySide.of(lambda side: _of_codes(column[side]))
+
     born = any((f := mapped[side][0]) and f.role == Role.BIRTH_DATE for side in SIDES)
     if born or any(_holds_dates(columns[side]) for side in SIDES):
         dates = BySide.of(lambda s: _dates(rule, tables[s], mapped[s][1], columns[s]))
@@ -88,6 +95,11 @@ def _some(column: Coded) -> Coded:
     """Some of a column's distinct values, the same whatever the order of its rows."""
     values = column.values.filter(is_filled(column.values)).sort()
     return Coded.of(values[:: len(values) // LOOKED_AT + 1])
+
+
+def _script(column: Coded) -> Script:
+    scripts = Counter(map(script_of, _some(column).values.to_pylist()))
+    return max(scripts, key=scripts.__getitem__, default="latin")
 
 
 def _holds_dates(column: Coded) -> bool:
@@ -141,13 +153,30 @@ def _of_numbers(column: Coded) -> Floats:
 
 
 def _of_texts(columns: BySide[Coded]) -> BySide[Floats]:
+    read = _in_parts if _parts_count(columns) else _plain
+    return BySide(*map(_of_codes, share([columns[side].map(read) for side in SIDES])[1]))
+
+
+def _plain(values: pa.StringArray) -> pa.StringArray:
     """Case, spaces, punctuation, accents on Latin letters and leading zeros do not count."""
+    letters = pc.utf8_upper(pc.utf8_normalize(values, "NFKD"))
+    return unpadded(rewrite(letters, (r"(\p{Latin})\pM+", r"\1"), (r"[^\pL\pM\pN]", "")))
 
-    def plain(values: pa.StringArray) -> pa.StringArray:
-        letters = pc.utf8_upper(pc.utf8_normalize(values, "NFKD"))
-        return unpadded(rewrite(letters, (r"(\p{Latin})\pM+", r"\1"), (r"[^\pL\pM\pN]", "")))
 
-    return BySide(*map(_of_codes, share([columns[side].map(plain) for side in SIDES])[1]))
+def _in_parts(values: pa.StringArray) -> pa.StringArray:
+    """As `_plain`, but each number stays apart from the next, by a letter that no code has."""
+    return _plain(rewrite(values, (r"\b0+(\d)", r"\1"), (rf"{_BREAK}\b", r"\1Þ")))
+
+
+def _parts_count(columns: BySide[Coded]) -> bool:
+    """Whether both files write codes in parts, and only the breaks tell 1-23 from 12-3."""
+    parted = [
+        values.filter(pc.match_substring_regex(values, rf"{_BREAK}\d"))
+        for values in (columns.census.values, columns.survey.values)
+    ]
+    if any(len(p) <= len(columns[side].values) / 2 for side, p in zip(SIDES, parted, strict=True)):
+        return False
+    return any(len(pc.unique(_in_parts(p))) > len(pc.unique(_plain(p))) for p in parted)
 
 
 def _of_codes(codes: Ints) -> Floats:

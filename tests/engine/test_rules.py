@@ -9,6 +9,7 @@ import pytest
 import linkage
 from linkage import Cutoffs, InputError, Rule, Spec
 from linkage.core.sides import BySide
+from linkage.prepare import prepare
 from linkage.reading import as_table
 from linkage.rules.conditions import read_conditions
 from linkage.spec import MethodName
@@ -153,3 +154,25 @@ def test_copies_are_merged_only_as_far_as_the_rules_agree(files):
     found = [[partner.get(f"{row}{n}") for row in ("S", "again")] for n in range(10, 16)]
     expected = ["C10"] * 2, ["C11"] * 2, ["C12", "C20"], ["C13", None], [None, "C14"], ["C15"] * 2
     assert found == list(expected)
+
+
+def test_the_breaks_in_a_code_count_where_they_tell_codes_apart():
+    assert fires("same", ["1-23", "12-3", "4-5-6"], ["12-3", "12/03", "04 5 6"]) == "nyy"
+    assert fires("same", ["123-45-6789", "987-65-4321"], ["123456789", "98765-4321"]) == "yy"
+
+
+def test_a_rule_compares_names_in_two_scripts_by_sound():
+    people = pd.DataFrame({"birth_date": ["1950-12-25", "1984-03-14", "2001-07-19"]})
+    census = people.assign(last_name=["Иванов", "Попова", "Жуков"])
+    survey = people.assign(last_name=["Ivanov", "Popova", "Orlov"])
+    spec = Spec(rules=(Rule("never", "last_name", "different", "last_name"),))
+    condition = prepare(as_table(census, "c"), as_table(survey, "s"), spec).conditions[0]
+    assert condition.holds(np.arange(3), np.arange(3)).tolist() == [False, False, True]
+
+
+def test_a_rule_that_undoes_many_links_is_warned_of(files):
+    census, survey, fields = files
+    spec = Spec(fields=fields, rules=(NEVER,))
+    assert not any("rule" in text for text in linkage.link(census, survey, spec).report.warnings)
+    warnings = linkage.link(census.assign(died="2017-10-18"), survey, spec).report.warnings
+    assert f"The rule “{NEVER}” leaves 150 survey records without" in " ".join(warnings)
