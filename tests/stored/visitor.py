@@ -100,13 +100,15 @@ class Visitor:
 
 def observe(manager):
     """The project as it stands: its tables as CSV text, its queues and its error rates."""
+    # The queues come first: a manager who has exported the answers cannot review them blind.
+    cases = {queue: manager.cases(queue) for queue in QUEUES}
     tables = {f"working/{table}": manager.export(table) for table in TABLES}
     tables |= {f"release/{table}": manager.export(table, 1) for table in TABLES}
     tables |= {f"audit/{n}": manager.post(f"accuracy/audits/{n}/frame/") for n in (1, 2)}
     measured = ("accuracy/audits/1/", "accuracy/audits/2/", "accuracy/truth/")
     return {
         "tables": tables,
-        "cases": {queue: manager.cases(queue) for queue in QUEUES},
+        "cases": cases,
         "figures": {address: manager.percentages(address) for address in measured},
     }
 
