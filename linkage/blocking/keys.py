@@ -104,7 +104,8 @@ def key_values(
     records: Records, key: str, census: Positions | slice, survey: Positions | slice
 ) -> list[Ints]:
     """A key's int32 code, or MISSING, for the chosen census records and survey records."""
-    if key not in available(records) and not _seldom_of_use(records, key):
+    plain = key in records.columns or key in records.key_codes
+    if not plain and key not in available(records) and not _seldom_of_use(records, key):
         raise InputError(
             f"The blocking key “{key}” cannot be made from these files. "
             f"Choose from: {', '.join(available(records))}."

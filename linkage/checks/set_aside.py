@@ -52,7 +52,7 @@ def set_aside(
         aside[side] = AsideRows(file.rows[chosen], reason[chosen], originals)
         notes += _notes(side, reason, int(np.sum(unnamed & (reason == SetAside.NO))))
         if len(chosen):
-            records = _only(records, side, reason == SetAside.NO)
+            records = records.only(side, np.flatnonzero(reason == SetAside.NO))
     return records, BySide(aside["census"], aside["survey"]), notes
 
 
@@ -156,24 +156,3 @@ def _screen(records: Records, side: Side, ids: pa.Array) -> tuple[Ints, Position
             reason[group], copy_of[group] = SetAside.COPY, kept
             reason[kept] = SetAside.NO
     return reason, copy_of
-
-
-def _only(records: Records, side: Side, kept: Flags) -> Records:
-    """The records with only some of one file's, in the same order."""
-    file = records[side]
-    sizes = np.bincount(file.household[kept], minlength=len(file.keys))
-    lived_in = sizes > 0
-    order = replace(
-        file,
-        rows=file.rows[kept],
-        household=(np.cumsum(lived_in) - 1).astype(np.int32)[file.household[kept]],
-        starts=np.append(0, np.cumsum(sizes[lived_in])).astype(np.int32),
-        keys=file.keys[lived_in],
-        contents=file.contents[lived_in],
-        absent=int(np.sum(~kept)),
-    )
-    columns = {
-        name: c.changed(side, lambda codes: codes[kept]) for name, c in records.columns.items()
-    }
-    records = replace(records, columns=columns)
-    return replace(records, census=order) if side == "census" else replace(records, survey=order)

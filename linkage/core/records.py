@@ -1,6 +1,6 @@
 """Both files in a canonical order, so that no result depends on the order of their rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -48,6 +48,19 @@ class FileOrder:
         positions[self.rows] = np.arange(len(self))
         return positions
 
+    def only(self, kept: Positions) -> "FileOrder":
+        """The records at these ascending positions. Each keeps its input row."""
+        opens = np.diff(self.household[kept], prepend=-1) != 0
+        homes = self.household[kept[opens]]
+        return FileOrder(
+            rows=self.rows[kept],
+            household=(np.cumsum(opens) - 1).astype(np.int32),
+            starts=np.append(np.flatnonzero(opens), len(kept)).astype(np.int32),
+            keys=self.keys[homes],
+            contents=self.contents[homes],
+            absent=self.absent + len(self) - len(kept),
+        )
+
 
 @dataclass(frozen=True)
 class Records(Sided[FileOrder]):
@@ -67,6 +80,16 @@ class Records(Sided[FileOrder]):
         """One file on both sides, for finding its duplicates."""
         columns = {name: column.against_itself(side) for name, column in self.columns.items()}
         return Records(columns, self[side], self[side], self.key_codes)
+
+    def only(self, side: Side, kept: Positions) -> "Records":
+        """The records with only those of one file that are at these ascending positions."""
+        columns = {n: c.changed(side, lambda codes: codes[kept]) for n, c in self.columns.items()}
+        files = BySide.of(lambda each: self[each].only(kept) if each == side else self[each])
+        return replace(self, columns=columns, census=files.census, survey=files.survey)
+
+    def among(self, kept: BySide[Positions]) -> "Records":
+        """As `only`, for both files."""
+        return self.only("census", kept.census).only("survey", kept.survey)
 
     def sample(self, size: int) -> Positions:
         """About `size` survey records: whole clusters or households, chosen by content."""

@@ -28,6 +28,7 @@ from linkage.methods.household import fitting
 from linkage.methods.household.background import draw_background
 from linkage.methods.household.comparisons import Compared, Comparisons, compare
 from linkage.methods.household.fitting import Expected, Fitted, Pool
+from linkage.methods.household.levels import Closeness
 from linkage.methods.household.weigher import HouseholdWeigher, sums_of
 from linkage.methods.household.weights import HOME, evidence, setting
 from linkage.spec import Pass
@@ -39,19 +40,19 @@ USUAL_SAME_FILE = -3.0  # Before fitting, a file is taken to repeat people far l
 
 
 class Effort(NamedTuple):
-    """The most records sampled, and the most EM steps in each round.
+    """For each round of the fit, the most EM steps and the widest leftover pass that it takes.
 
-    The first round has FIRST_SAMPLE records, and what it finds sizes the second. A leftover
-    pass with more than `widest_pass` pairs for each record is left out of the fit.
+    A pass's width is its pairs for each record. The first round has FIRST_SAMPLE records, and
+    what it finds sizes the next. One in `thinning` of the dull random pairs is kept.
     """
 
-    sample: int
-    steps: tuple[int, int]
-    widest_pass: float
+    steps: tuple[int, ...]
+    widest: tuple[float, ...]
+    thinning: int
 
 
-FULL = Effort(fitting.SAMPLE, (3, 40), 25)
-THRIFTY = Effort(6_000, (1, 4), 4)
+FULL = Effort((3, 40), (0, 25), 1)
+THRIFTY = Effort((3,), (4,), 8)
 """For a link's file with few copies, where there is little to learn beyond their rate."""
 
 
@@ -75,6 +76,7 @@ def fit(itself: Records, files: Ints, passes: tuple[Pass, ...], thrifty: bool) -
     effort = THRIFTY if thrifty and copies < starting.FEW_COPIES else FULL
     background = background.take(~same)
     compared = compare(itself, comparisons, background)
+    background, compared = _thinned(comparisons, background, compared, effort.thinning)
     guess = fitting.first_guess(itself, comparisons, background, compared)
     shift = guess.shift.copy()
     shift[SAME_HOUSEHOLD] = np.log1p(copies / LISTED_TWICE) * (not files[-1])
@@ -84,8 +86,8 @@ def fit(itself: Records, files: Ints, passes: tuple[Pass, ...], thrifty: bool) -
 
     changes: list[float] = []
     fitted = None
-    for wide, steps in enumerate(effort.steps):
-        live, pairs = _candidates(itself, weigher, passes, sample, wide * effort.widest_pass)
+    for steps, widest in zip(effort.steps, effort.widest, strict=True):
+        live, pairs = _candidates(itself, weigher, passes, sample, widest)
         scaled = background.facts["stands_for"] * len(sample) / len(first)
         pool = _pool(itself, weigher, live, sample, background.having(stands_for=scaled), compared)
         for _ in range(steps):
@@ -95,11 +97,28 @@ def fit(itself: Records, files: Ints, passes: tuple[Pass, ...], thrifty: bool) -
             if changes[-1] < fitting.TOLERANCE:
                 break
         yields = np.bincount(pool.pairs.found_by + 1, matches, len(passes) + 1)[1:] / len(sample)
-        if not wide:
+        if not widest:
             wanted = ENOUGH_MATCHES * len(sample) / (matches.sum() + 1)
-            sample = itself.sample(int(np.clip(wanted, FIRST_SAMPLE, effort.sample)))
+            sample = itself.sample(int(np.clip(wanted, FIRST_SAMPLE, fitting.SAMPLE)))
     assert fitted
     return Learnt(weigher, msgspec.structs.replace(fitted, changes=tuple(changes)), pairs, yields)
+
+
+def _thinned(
+    comparisons: Comparisons, background: Pairs, compared: Compared, thinning: int
+) -> tuple[Pairs, Compared]:
+    """The background with fewer of its many pairs that are alike in no name or birth date.
+
+    The others all stay, as the chances of namesakes rest on them.
+    """
+    dull = np.ones(len(background), bool)
+    for each, levels in zip(comparisons.each, compared.levels, strict=True):
+        if each.kind in ("words", "date") and not each.home:
+            dull &= ~np.isin(each.closeness, (Closeness.AGREE, Closeness.NEAR))[levels]
+    kept = np.flatnonzero(~dull | (np.cumsum(dull) % thinning == 0))
+    stands_for = background.facts["stands_for"] * np.where(dull, thinning, 1)
+    rest = Compared(*(rows.take(kept, axis=1) for rows in vars(compared).values()))
+    return background.having(stands_for=stands_for).take(kept), rest
 
 
 def _candidates(
@@ -170,7 +189,7 @@ def _step(
     fitted, pool = fitting.maximise(itself, weigher.household, replace(pool, pairs=pairs), expected)
     pool = replace(pool, pairs=pool.pairs.having(stands_for=drawn))
     fitted, pool = _with_housemates_held(itself, fitted, pool)
-    weigher = replace(weigher, household=fitted.weigher)
+    weigher = replace(weigher, household=fitted.weigher, copied=float(copied / sampled))
     if weigher.files[-1]:
         weigher = _with_same_file(weigher, pool.pairs, expected, one_file)
     return weigher, fitted, pool, matches

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from linkage.core.arrays import MISSING, Flags, Ints, Positions
 from linkage.core.kernels import njit
-from linkage.core.records import FileOrder, Records
-from linkage.core.sides import BySide
+from linkage.core.records import Records
+from linkage.core.sides import BySide, Side
 from linkage.deciding.assign import components
 
 
@@ -28,29 +28,6 @@ def first_of_each(group: Ints, *ranks: np.ndarray) -> NDArray[np.int32]:
     leader[group[order[::-1]]] = order[::-1]
     first[shared] = leader[group[shared]]
     return first
-
-
-def only(records: Records, chosen: BySide[Positions]) -> Records:
-    """The records at these ascending positions. Each keeps its input row."""
-
-    def part(file: FileOrder, kept: Positions) -> FileOrder:
-        opens = np.diff(file.household[kept], prepend=-1) != 0
-        homes = file.household[kept[opens]]
-        return replace(
-            file,
-            rows=file.rows[kept],
-            household=(np.cumsum(opens) - 1).astype(np.int32),
-            starts=np.append(np.flatnonzero(opens), len(kept)).astype(np.int32),
-            keys=file.keys[homes],
-            contents=file.contents[homes],
-        )
-
-    columns = {
-        name: column.rearranged(lambda one, other: (one[chosen.census], other[chosen.survey]))
-        for name, column in records.columns.items()
-    }
-    census, survey = part(records.census, chosen.census), part(records.survey, chosen.survey)
-    return replace(records, columns=columns, census=census, survey=survey)
 
 
 def share(
@@ -90,7 +67,7 @@ class Pools:
             name: column.rearranged(lambda one, other: (one.copy(), other.copy()))
             for name, column in itself.columns.items()
         }
-        self.records = replace(itself, columns=columns)
+        self.itself, self.records = itself, replace(itself, columns=columns)
         self._arrays = [
             (own, np.bincount(own + 1)[1:], trial, settled)
             for name, column in columns.items()
@@ -108,6 +85,12 @@ class Pools:
         members, group = members[order], group[order].astype(np.int32)
         for own, frequency, trial, _ in self._arrays:
             _commonest(own[members], group, frequency, trial)
+
+    def holders(self, name: str, side: Side, members: Positions, group: Ints) -> Ints:
+        """For each group, how many of these `members` have its pooled value of a field."""
+        pooled = self.records.columns[name][side][group[members]]
+        holding = members[self.itself.columns[name][side][members] == pooled]
+        return np.bincount(group[holding], minlength=len(group))
 
     def settle(self, kept: Positions, undone: Positions) -> None:
         for _, _, trial, settled in self._arrays:
@@ -132,3 +115,7 @@ def _commonest(codes: Ints, group: Ints, frequency: Ints, pooled: Ints) -> None:
             if codes[member] >= 0:
                 votes[codes[member]] = 0
         pooled[group[start]], start = best, end
+
+
+def only(records: Records, chosen: BySide[Positions]) -> Records:
+    return records.among(chosen)

@@ -13,7 +13,9 @@ from linkage.core.arrays import Flags, Floats, Ints, Positions
 from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs
 from linkage.core.records import Records
+from linkage.core.sides import SIDES
 from linkage.deciding.rule import Ruling
+from linkage.duplicates.conflicts import held_back, held_up
 from linkage.duplicates.groups import Pools, connected, share
 from linkage.duplicates.weigher import SAME_HOUSEHOLD, CopyWeigher
 from linkage.methods.household.weigher import KNOWN
@@ -67,6 +69,9 @@ class Merger:
 
         ruling, own = pairs.facts["ruling"], pairs.facts["own_weight"].astype(np.float32)
         barred = ruling >= Ruling.NEVER
+        unproven = weigher.unproven(weigher.one_file(pairs))
+        own = held_back(itself, weigher, pairs.having(weight=own), lambda _, some: unproven[some])
+        own = held_up(itself, weigher, pairs, own)
         own = np.select([barred, ruling == Ruling.LINK], [-KNOWN, KNOWN], own).astype(np.float32)
         edges = Edges(pairs.census, pairs.survey, self.follows.copy(), barred, own, own.copy())
         self.edges = edges.take(self.group[pairs.census] != self.group[pairs.survey])
@@ -186,6 +191,18 @@ class Merger:
         # A larger group is likelier to have one more record, but where two groups are both large,
         # their differences are less likely to be slips.
         weight += np.log(np.maximum(*sizes) / np.minimum(*sizes) ** 2)
+        unproven, pools = weigher.unproven(one_file), self.pools
+
+        def counts(name: str, some: Ints) -> Flags:
+            """A conflict between housemates is no slip if two records bear out each side."""
+            borne_out = at_home[some]
+            for side, group, end in zip(SIDES, groups, ends, strict=True):
+                borne_out &= pools.holders(name, side, members, group)[end[some]] > 1
+            return unproven[some] | borne_out
+
+        between = Pairs.of(*ends).having(weight=weight, support=level)
+        weight = held_back(pools.records, weigher, between, counts)
+        weight = held_up(pools.records, weigher, between, weight)
         ruled = best.facts["ruling"] == Ruling.LINK
         return np.select([edges.barred, ruled], [-KNOWN, KNOWN], weight).astype(np.float32)
 

@@ -22,7 +22,7 @@ from linkage.prepare import Prepared
 from linkage.results import WEIGHT_DECIMALS, Cutoffs, Fit, PassYield, Report, Term
 from linkage.spec import Pass, Spec
 
-TERMS = {"prior": "Prior: any two records", "rivals": "The two people's other records, and rivals"}
+TERMS = {"prior": "Prior: any two records", "rivals": "Other records, rivals and conflicts"}
 LEVELS = {
     "a year older in the survey": "a year older in the second",
     "a year younger in the survey": "a year younger in the second",

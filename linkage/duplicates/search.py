@@ -9,7 +9,6 @@ from linkage.blocking.weighing import Found, SurveyBlocks, weigh_candidates
 from linkage.core.arrays import Flags, Ints
 from linkage.core.pairs import Pairs
 from linkage.core.records import Records
-from linkage.duplicates.groups import only
 from linkage.duplicates.starting import COUNTED, halves, plain_copies
 from linkage.duplicates.weigher import CopyWeigher, in_order
 from linkage.spec import Pass
@@ -28,7 +27,7 @@ def propose_passes(itself: Records) -> tuple[Pass, ...]:
         return _every_column(itself)
     parts = halves(itself, max(1 / max(1, plain_copies(itself)), min(1, COUNTED / size)))
     filled = min(len(parts.census), len(parts.survey)) > FEWEST_PLANNED / 4
-    return choose_passes(only(itself, parts) if filled else itself)
+    return choose_passes(itself.among(parts) if filled else itself)
 
 
 def _every_column(itself: Records) -> tuple[Pass, ...]:

@@ -11,7 +11,6 @@ from linkage.core.hashes import scramble
 from linkage.core.pairs import Pairs
 from linkage.core.records import Records
 from linkage.core.sides import BySide
-from linkage.duplicates.groups import only
 from linkage.methods.household.comparisons import Comparison, Comparisons, choose_comparisons
 from linkage.methods.household.levels import Closeness
 from linkage.methods.household.weights import Chances
@@ -59,7 +58,7 @@ def comparisons_within(itself: Records, copies: float) -> Comparisons:
     def of(share: float) -> Comparisons:
         parts = halves(itself, share)
         filled = len(parts.census) and len(parts.survey)
-        return choose_comparisons(only(itself, parts) if filled else itself)
+        return choose_comparisons(itself.among(parts) if filled else itself)
 
     whole = of(1.0)
     if copies < FEW_COPIES:

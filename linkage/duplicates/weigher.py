@@ -30,15 +30,21 @@ SAME_HOUSEHOLD = Support.CROWD
 """The setting of two housemates. Crowds need none of their own: the prior allows for size."""
 LISTED_TWICE = 0.01
 """Before fitting, the share of people whom their own household lists twice."""
+MOSTLY_COPIED = 0.4  # From this share of records with a copy, look-alikes are too few to sway EM.
+ENOUGH_COPIED = 200  # Fewer records with a copy say little about how copies differ.
 
 
 @dataclass(frozen=True)
 class CopyWeigher:
-    """`files` has each record's file, and `same_file` what sharing one adds to the log odds."""
+    """`files` has each record's file, and `same_file` what sharing one adds to the log odds.
+
+    `copied` is the share of the records that the fit found to have a copy.
+    """
 
     household: HouseholdWeigher
     files: Ints
     same_file: float = 0.0
+    copied: float = 0.0
 
     floor: ClassVar[float] = HouseholdWeigher.floor
 
@@ -51,6 +57,11 @@ class CopyWeigher:
 
     def one_file(self, pairs: Pairs) -> Flags:
         return self.files[pairs.census] == self.files[pairs.survey]
+
+    def unproven(self, one_file: Flags) -> Flags:
+        """For which pairs the fit has seen too few copies to overrule a conflict."""
+        few = self.copied * len(self.files) < ENOUGH_COPIED
+        return one_file & (self.copied < MOSTLY_COPIED) | few
 
     def supported(self, records: Records, linked: Partners, pairs: Pairs) -> Pairs:
         """The pairs with the facts `support` and `own_weight`, as in a link."""

@@ -109,13 +109,16 @@ def standard_columns(
 
 
 def _cleaned(files: Sequence[MappedFile]) -> list[dict[str, Coded]]:
-    tasks = [
-        (order, side, task) for side in (0, 1) for order, task in enumerate(files[side].tasks())
-    ]
+    # A file that is set against itself, to find its duplicates, is cleaned once.
+    once = files[0].table is files[1].table and all(f.census == f.survey for f in files[0].fields)
+    sides = (0,) if once else (0, 1)
+    tasks = [(order, s, task) for s in sides for order, task in enumerate(files[s].tasks())]
     tasks.sort(key=lambda entry: entry[:2])
     cleaned: list[dict[str, Coded]] = [{}, {}]
     for (_, side, _), found in zip(tasks, in_threads(lambda t: t[2](), tasks), strict=True):
         cleaned[side] |= {key: column for key, column in found.items() if column}
+    if once:
+        cleaned[1] = dict(cleaned[0])
     census, survey = cleaned
     if "phone" in census and "phone" in survey:
         census["phone"], survey["phone"] = local_phones(census["phone"], survey["phone"])
