@@ -13,13 +13,14 @@ from linkage.core.pairs import Pairs
 from linkage.core.records import Records
 from linkage.duplicates.weigher import SAME_HOUSEHOLD, CopyWeigher
 from linkage.methods.household.comparisons import compare
+from linkage.methods.household.fitting import FEW_MATCHES
 from linkage.methods.household.levels import DATES, SAME, TWO_NAMES, Closeness
 from linkage.methods.household.support import Support
 from linkage.spec import Role
 
 MOST_DOUBTFUL = 2.0  # These log odds are below any UPPER that a run proposes.
-TINY = 100  # In fewer records, the copies themselves pass for what housemates are like.
-PLAINLY_ONE = 12.0  # The least log odds of two rows of a tiny file that are the same throughout.
+SMALL = 1_000  # In fewer records, the copies themselves pass for what housemates are like.
+PLAINLY_ONE = 12.0  # The least log odds of two rows of a small file that are the same throughout.
 YEARS_APART = [level.label for level in DATES].index("different")
 
 
@@ -70,6 +71,10 @@ def held_back(
         "age": seen.differs("age") & ~seen.agrees("birth_date"),
         "suffix": seen.differs("suffix"),
     }
+    if weigher.in_link and weigher.copied * len(weigher.files) < 2 * FEW_MATCHES:
+        # So few copies at other homes may all be namesakes, whom the other file can tell apart.
+        for name in ("postcode", "street"):
+            conflicts[name] = seen.differs(name) & ~at_home
     held = np.zeros(len(likely), bool)
     for name, conflict in conflicts.items():
         if conflict.any():
@@ -83,8 +88,11 @@ def held_back(
 
 
 def held_up(records: Records, weigher: CopyWeigher, pairs: Pairs, weight: Floats) -> Floats:
-    """In a tiny file, the weights with equal rows sure, and the same name and birth doubtful."""
-    if len(records.census) >= TINY:
+    """In a small file, the weights with equal rows sure, and the same name and birth doubtful.
+
+    A link leaves these to its clerks, who also see the other file.
+    """
+    if len(records.census) >= SMALL or weigher.in_link:
         return weight
     seen = _Agreement(records, weigher, pairs)
     named = seen.agrees("first_name") & seen.agrees("last_name")

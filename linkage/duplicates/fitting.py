@@ -82,7 +82,7 @@ def fit(itself: Records, files: Ints, passes: tuple[Pass, ...], thrifty: bool) -
     shift[SAME_HOUSEHOLD] = np.log1p(copies / LISTED_TWICE) * (not files[-1])
     prior = np.log((USUAL_COPIES + 2 * copies) / len(files))
     household = HouseholdWeigher(comparisons, replace(guess, prior=float(prior), shift=shift))
-    weigher = CopyWeigher(household, files, USUAL_SAME_FILE * bool(files[-1]))
+    weigher = CopyWeigher(household, files, USUAL_SAME_FILE * bool(files[-1]), in_link=thrifty)
 
     changes: list[float] = []
     fitted = None

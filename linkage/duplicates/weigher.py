@@ -38,13 +38,15 @@ ENOUGH_COPIED = 200  # Fewer records with a copy say little about how copies dif
 class CopyWeigher:
     """`files` has each record's file, and `same_file` what sharing one adds to the log odds.
 
-    `copied` is the share of the records that the fit found to have a copy.
+    `copied` is the share of the records that the fit found to have a copy. A file that is
+    `in_link` is one of the two that a link is given.
     """
 
     household: HouseholdWeigher
     files: Ints
     same_file: float = 0.0
     copied: float = 0.0
+    in_link: bool = False
 
     floor: ClassVar[float] = HouseholdWeigher.floor
 

@@ -75,6 +75,13 @@ def test_equal_rows_are_one_person(rows):
     assert file.person.nunique() == 1
 
 
+def test_a_link_tells_a_few_namesakes_apart():
+    people = invented(600)
+    namesakes = people[:3].assign(address="9 Far Lane", postcode="10101")
+    file = numbered(pd.concat([people, namesakes]))
+    assert not linkage.link(file, file, details=False).census["copies"].to_numpy().any()
+
+
 def test_a_slip_in_a_tiny_file_is_not_passed_over():
     people = invented(2)
     slipped = people[:1].assign(last_name=people.last_name[0][:-1])
