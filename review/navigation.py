@@ -31,6 +31,13 @@ MORE = {
     "project-settings": "Settings",
 }
 FOR_CLERKS = {"overview", "queue", "search", "leftovers"}
+NEEDS_SURVEY = {
+    *("setup-survey", "setup-values", "compare-methods", "leftovers"),
+    *("follow-up", "follow-up-list", "answer-import", "take-back-import", "contradictions"),
+    *("truth", "remove-truth", "learn", "run-changes", "report", "population", "compare-releases"),
+    *("coverage", "save-coverage", "coverage-totals"),
+}
+"""The pages that a project of one file neither offers nor opens."""
 
 
 class Link(NamedTuple):
@@ -62,7 +69,7 @@ def _links(pages: dict[str, str], member: Member) -> list[Link]:
         Link(label, reverse(name, args=[member.project_id]))
         for name, label in pages.items()
         if member.is_manager or name in allowed
-        if name != "coverage" or not member.project.one_file
+        if not (member.project.one_file and name in NEEDS_SURVEY)
     ]
 
 

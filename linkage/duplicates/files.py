@@ -18,6 +18,7 @@ from linkage.core.sides import Side
 from linkage.errors import InputError
 from linkage.prepare import Prepared, prepare
 from linkage.reading import SourceTable
+from linkage.roles.choices import on_both_sides
 from linkage.rules.conditions import Condition
 from linkage.spec import Spec
 from linkage.standardise import NAME_KEYS
@@ -58,11 +59,8 @@ def stack(tables: Sequence[SourceTable], spec: Spec) -> Stacked:
 
 
 def _one(table: SourceTable, spec: Spec) -> Prepared:
-    fields = [
-        msgspec.structs.replace(f, census=f.census or f.survey, survey=f.census or f.survey)
-        for f in spec.fields
-    ]
-    prepared = prepare(table, table, msgspec.structs.replace(spec, fields=tuple(fields)))
+    fields = on_both_sides(spec.fields)
+    prepared = prepare(table, table, msgspec.structs.replace(spec, fields=fields))
     notes = (_reworded(note, "file", "file") for note in prepared.notes)
     records = prepared.records.against_itself("census")
     return replace(prepared, records=records, notes=tuple(dict.fromkeys(notes)))

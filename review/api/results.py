@@ -18,7 +18,7 @@ from review.views.access import Request
 from review.views.exports.downloads import ENDINGS, download
 
 router = Router(auth=MANAGERS, tags=["Results"])
-Table = StrEnum("Table", list(snapshots.KINDS))  # type: ignore[misc]
+Table = StrEnum("Table", list(snapshots.EVERY_KIND))  # type: ignore[misc]
 Format = StrEnum("Format", list(ENDINGS))  # type: ignore[misc]
 A_FILE = {"description": "The file", "content": {"*/*": {}}}
 
@@ -40,7 +40,7 @@ class ReleaseOut(Schema):
 
 
 class NewExport(Given):
-    table: Table = Table("decisions")
+    table: Table | None = Field(None, description="By default decisions, or for one file people.")
     format: Format = Format("csv")
     with_fields: bool = Field(False, description="Add the files' own columns.")
     release: int | None = Field(None, description="A release's number, or else the working copy.")
@@ -64,7 +64,8 @@ def start_export(request: Request, project_id: Path[int], body: NewExport) -> St
     if body.release is not None:
         release = get_object_or_404(project.releases, number=body.release)
     snapshot = snapshots.snapshot(project, release)
-    job = downloads.submit(snapshot, request.user, body.table, body.format, body.with_fields)
+    kind = snapshots.kind_in(project, body.table)
+    job = downloads.submit(snapshot, request.user, kind, body.format, body.with_fields)
     return Status(202, job)
 
 

@@ -12,7 +12,7 @@ from linkage.errors import InputError
 from linkage.writing.formats import FORMATS, check_destination
 from review.models import Project
 from review.services.exports import downloads
-from review.services.exports.snapshots import KINDS, snapshot
+from review.services.exports.snapshots import ABOUT_THE_RUN, EVERY_KIND, kind_in, snapshot
 
 
 class Command(BaseCommand):
@@ -28,7 +28,7 @@ class Command(BaseCommand):
             help=f"the file to write; its ending ({', '.join(FORMATS)}) chooses the format",
         )
         parser.add_argument(
-            "--table", choices=KINDS, default="decisions", help="default: decisions"
+            "--table", choices=EVERY_KIND, help="default: decisions, or for one file people"
         )
         parser.add_argument("--release", help="a release's name; default: the project as it stands")
         parser.add_argument("--with-fields", action="store_true", help="add the original fields")
@@ -41,9 +41,10 @@ class Command(BaseCommand):
 
     def _export(self, options: dict[str, Any]) -> None:
         kind, path = options["table"], options["out"]
-        if not (path.suffix.lower() == ".json" and "json" in KINDS[kind].formats):
+        if not (path.suffix.lower() == ".json" and kind in ABOUT_THE_RUN):
             check_destination(path)
         project, release = find_project(options["project"]), None
+        kind = kind_in(project, kind)
         if options["release"] is not None:
             release = project.releases.filter(name=options["release"]).first()
             if release is None:

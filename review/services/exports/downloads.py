@@ -12,7 +12,7 @@ from django.utils import timezone
 from linkage.errors import InputError
 from review.models import Job, Project, Run
 from review.services import jobs
-from review.services.exports.snapshots import KINDS, Progress, Snapshot, from_args, unwatched
+from review.services.exports.snapshots import EVERY_KIND, Progress, Snapshot, from_args, unwatched
 from review.services.storage import activity, tables
 
 JOB = "export"
@@ -40,10 +40,10 @@ def export(
         snapshot.project,
         user,
         "exported",
-        what=KINDS[kind].label,
+        what=EVERY_KIND[kind].label,
         format=path.suffix.lstrip("."),
         source=snapshot.title,
-        original_fields="yes" if fields and KINDS[kind].of_records else "no",
+        original_fields="yes" if fields and EVERY_KIND[kind].of_records else "no",
         **facts,
     )
     return notes
@@ -57,8 +57,8 @@ def discard_expired() -> None:
 
 
 def submit(snapshot: Snapshot, user: User, kind: str, ending: str, fields: bool) -> Job:
-    if ending not in (formats := KINDS[kind].formats):
-        raise InputError(f"“{KINDS[kind].label}” can be exported as {', '.join(formats)}.")
+    if ending not in (formats := EVERY_KIND[kind].formats):
+        raise InputError(f"“{EVERY_KIND[kind].label}” can be exported as {', '.join(formats)}.")
     return jobs.submit(
         snapshot.project,
         user,

@@ -14,7 +14,7 @@ from review.models import Job, Project, Release
 from review.models.keys import next_number
 from review.services import jobs
 from review.services.exports.downloads import is_small
-from review.services.exports.snapshots import KINDS, Progress, Snapshot, from_args, unwatched
+from review.services.exports.snapshots import Progress, Snapshot, from_args, kinds_of, unwatched
 from review.services.storage import activity, tables
 
 JOB = "release"
@@ -59,9 +59,9 @@ def sign_off(
     project = snapshot.project
     check_name(project, name)
     try:
-        treatment, kinds = snapshot.coverage().treatment, list(KINDS)
+        treatment, kinds = snapshot.coverage().treatment, list(kinds_of(project))
     except InputError:  # The links are worth releasing by themselves. The report gives the reason.
-        treatment, kinds = None, [kind for kind in KINDS if kind not in TABLES]
+        treatment, kinds = None, [kind for kind in kinds_of(project) if kind not in TABLES]
     summary = msgspec.to_builtins(
         msgspec.structs.replace(snapshot.summary, choices=snapshot.choices, treatment=treatment)
     )

@@ -94,6 +94,30 @@ KINDS = {
     ),
 }
 ABOUT_THE_RUN = ("model", "spec")
+ONE_FILE_KINDS = {
+    "people": ExportKind(
+        "People", "One row for each record, with its person and whether it stands for them.", True
+    ),
+    "doubtful": ExportKind("Doubtful pairs", "The pairs that still wait for an answer."),
+    **{name: KINDS[name] for name in ("history", *ABOUT_THE_RUN)},
+}
+EVERY_KIND = KINDS | ONE_FILE_KINDS
+PERSON_KEYS = ("id", "person", "first_person", "second_person")
+
+
+def kinds_of(project: Project) -> dict[str, ExportKind]:
+    """The tables that a project can export, the usual one first."""
+    return ONE_FILE_KINDS if project.one_file else KINDS
+
+
+def kind_in(project: Project, name: str | None) -> str:
+    """The table of this name, if the project has it, or with None its usual one."""
+    kinds = kinds_of(project)
+    if name is not None and name not in kinds:
+        raise InputError(f"This project has no table “{name}”. It has: {', '.join(kinds)}.")
+    return name or next(iter(kinds))
+
+
 NAME_BYTES = 90
 """Of each name in a file's name, which most disks limit to 255 bytes."""
 
@@ -210,14 +234,15 @@ class Snapshot(ABC):
             write_bytes(msgspec.json.format(msgspec.json.encode(content)) + b"\n", path)
             return ()
         rows = watched(*self.rows(kind), progress)
-        if KINDS[kind].of_records:
-            rows = with_fields(rows, *(self.original(side) if fields else None for side in SIDES))
+        if EVERY_KIND[kind].of_records:
+            sides = self.project.sides if fields else ()
+            rows = with_fields(rows, *(self.original(s) if s in sides else None for s in SIDES))
         about = (
             self.statement,
-            f"{KINDS[kind].label}, {self.title}.",
+            f"{EVERY_KIND[kind].label}, {self.title}.",
             f"{self.run}, UPPER {self.cutoffs.upper:.2f}, LOWER {self.cutoffs.lower:.2f}.",
         )
-        return write_table(rows, path, about)
+        return write_table(rows, path, about, PERSON_KEYS if self.project.one_file else ())
 
 
 class Live(Snapshot):
@@ -264,7 +289,8 @@ class Live(Snapshot):
         table = self._table(kind)
         if kind in ("history", *ABOUT_THE_RUN):
             return table.to_reader(BATCH_ROWS), len(table)
-        rows = with_name_grades(table, self.statuses) if KINDS[kind].of_records else table
+        graded = kind in KINDS and KINDS[kind].of_records
+        rows = with_name_grades(table, self.statuses) if graded else table
         return in_batches(rows, self.stamped), len(table)
 
     def _table(self, kind: str) -> pa.Table:

@@ -12,7 +12,7 @@ from linkage.writing.formats import FORMATS
 from review.models import Job, Project, Run
 from review.services.decisions import visibility
 from review.services.exports import downloads
-from review.services.exports.snapshots import ABOUT_THE_RUN, KINDS
+from review.services.exports.snapshots import ABOUT_THE_RUN, EVERY_KIND, kind_in, kinds_of
 from review.services.storage import activity
 from review.views.access import Request, manager_required, needs_run
 from review.views.exports import sources
@@ -22,13 +22,18 @@ ENDINGS = FORMATS | {"json": "JSON"}
 
 
 class ExportForm(forms.Form):
-    kind = forms.ChoiceField(label="Table", choices=[(name, name) for name in KINDS])
+    kind = forms.ChoiceField(label="Table")
     format = forms.ChoiceField(label="Format", choices=list(ENDINGS.items()))
     original = forms.BooleanField(required=False)
 
+    def __init__(self, data: Any, project: Project) -> None:
+        super().__init__(data, initial={"kind": kind_in(project, None), "format": "csv"})
+        choices = [(name, name) for name in kinds_of(project)]
+        self.fields["kind"].choices = choices  # type: ignore[attr-defined]
+
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
-        if not self.errors and data["format"] not in (kind := KINDS[data["kind"]]).formats:
+        if not self.errors and data["format"] not in (kind := EVERY_KIND[data["kind"]]).formats:
             formats = ", ".join(ENDINGS[ending] for ending in kind.formats)
             self.add_error("format", f"“{kind.label}” can be exported as {formats}.")
         return data
@@ -38,7 +43,7 @@ class ExportForm(forms.Form):
 @needs_run("Exports")
 def page(request: Request, project: Project, run: Run) -> HttpResponseBase:
     source = sources.chosen(request)
-    form = ExportForm(request.POST or None, initial={"kind": "decisions", "format": "csv"})
+    form = ExportForm(request.POST or None, project)
     if form.is_valid():
         kind, ending, fields = (form.cleaned_data[name] for name in ("kind", "format", "original"))
         if kind not in ABOUT_THE_RUN:
@@ -55,7 +60,7 @@ def page(request: Request, project: Project, run: Run) -> HttpResponseBase:
             form.add_error(None, str(error))
     context = {
         "form": form,
-        "kinds": KINDS,
+        "kinds": kinds_of(project),
         "endings": ENDINGS,
         "small": downloads.is_small(source.run),
         "jobs": downloads.recent(project)[:10],

@@ -11,6 +11,7 @@ from django.shortcuts import render
 from linkage.spec import Field, Role
 from linkage.standardise.checks import REPEATABLE_ROLES, in_words
 from review.models import Job, Project
+from review.navigation import NEEDS_SURVEY
 from review.services.workflow import setup
 from review.views.access import Request, View
 from review.views.stale import unless_stale
@@ -45,7 +46,11 @@ def field_label(field: Field) -> str:
 
 
 def show(request: Request, template: str, **context: Any) -> HttpResponse:
-    return render(request, f"setup/{template}.html", {"tabs": TABS, **context})
+    tabs = TABS
+    if request.member.project.one_file:
+        tabs = {name: label for name, label in TABS.items() if name not in NEEDS_SURVEY}
+        tabs["setup-census"] = "Columns"
+    return render(request, f"setup/{template}.html", {"tabs": tabs, **context})
 
 
 def checked(view: View) -> View:

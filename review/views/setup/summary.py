@@ -64,10 +64,10 @@ class FieldRow:
 @manager_required
 @checked
 def summary(request: Request, project: Project, check: setup.Check) -> HttpResponse:
-    profiles = {side: {c.name: c for c in check.profile[side]} for side in SIDES}
+    profiles = {side: {c.name: c for c in check.profile[side]} for side in check.sides}
     rows, proposed = [], not setup.chosen_spec(project).fields
     for field in check.spec.fields:
-        sources = {side: field[side] for side in SIDES}
+        sources = {side: field[side] for side in check.sides}
         columns = [
             profiles[side].pop(source.column, None) if source else None
             for side, source in sources.items()
@@ -78,7 +78,7 @@ def summary(request: Request, project: Project, check: setup.Check) -> HttpRespo
         guessed = proposed and any(is_guess(c.name, field.role) for c in columns if c)
         if field.role not in KEY_ROLES:
             rows.append(FieldRow(field, field_label(field), columns, used, differently, guessed))
-    for side, role in product(SIDES, KEY_ROLES):
+    for side, role in product(check.sides, KEY_ROLES):
         for name in check.spec.key(role, side):
             profiles[side].pop(name, None)
     return show(
@@ -117,6 +117,7 @@ def answer_date_order(request: Request, project: Project) -> HttpResponse:
     if side not in SIDES or order not in DATE_ORDERS or not setup.current_files(project):
         messages.error(request, "Choose the order of the dates.")
         return redirect("setup", project.pk)
+    side = project.sides[0] if project.one_file else side
     fields = tuple(
         replace(field, **{side: replace(source, date_order=order)})
         if field.role == Role.BIRTH_DATE and (source := field[side])
