@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from linkage.core.arrays import MISSING, Flags, Ints, Positions
 from linkage.core.kernels import njit
 from linkage.core.records import Records
-from linkage.core.sides import BySide, Side
+from linkage.core.sides import Side
 from linkage.deciding.assign import components
 
 
@@ -115,7 +115,3 @@ def _commonest(codes: Ints, group: Ints, frequency: Ints, pooled: Ints) -> None:
             if codes[member] >= 0:
                 votes[codes[member]] = 0
         pooled[group[start]], start = best, end
-
-
-def only(records: Records, chosen: BySide[Positions]) -> Records:
-    return records.among(chosen)

@@ -22,7 +22,7 @@ from linkage.core.stage import run_stages
 from linkage.core.store import MemoryStore, fetch, keep
 from linkage.duplicates import reporting, stages
 from linkage.duplicates.files import Stacked
-from linkage.duplicates.groups import connected, first_of_each, only
+from linkage.duplicates.groups import connected, first_of_each
 from linkage.duplicates.standing import standing_records
 from linkage.duplicates.weigher import SAME_HOUSEHOLD
 from linkage.prepare import Prepared
@@ -132,7 +132,7 @@ def with_copies_aside(prepared: Prepared, copies: BySide[Copies]) -> tuple[Prepa
         notes += _notes(side, copy_of[reason == SetAside.COPY], len(rows)) if len(new) else []
     prepared = replace(
         prepared,
-        records=only(prepared.records, kept) if notes else prepared.records,
+        records=prepared.records.among(kept) if notes else prepared.records,
         aside=(aside[0], aside[1]),
         notes=(*prepared.notes, *notes),
     )
