@@ -44,8 +44,8 @@ USUALLY_SHARED = {"last_name": (0.7, 0.05), "first_name": (0.02, 0.02), "categor
 """How often housemates have a value from one source: in a family, and in a crowd."""
 CLEAR = 5.0
 """From these log odds a match is clear even if one more field differs."""
-UNCLEAR_MATCHES = 10.0
-"""All matches together count as this many clear ones, so that a few clear ones cannot set m."""
+LEAST_CLEAR, FEWEST_CLEAR = 0.008, 10.0
+"""Every match counts as this much clear, and all as at least this many, lest a few set m."""
 LEAST_CHANCE = 0.5
 """Strangers share a surname at least this share as often as two households drawn at random."""
 MATCHES, STRANGERS, HOUSEMATES, NONMATCHES, DRAWS = range(5)
@@ -97,7 +97,8 @@ def _leaning_on(clear: Floats, matches: Floats) -> Floats:
     high can halve an m. Choosing pairs by their other fields does not bias this one's levels.
     """
     total = max(matches.sum(), 1e-12)
-    return (clear + matches * UNCLEAR_MATCHES / total) * total / (clear.sum() + UNCLEAR_MATCHES)
+    unclear = max(LEAST_CLEAR * total, FEWEST_CLEAR)
+    return (clear + matches * unclear / total) * total / (clear.sum() + unclear)
 
 
 def estimate_chances(
@@ -184,6 +185,9 @@ def _by_crowd(comparison: Comparison, family: float, crowd: float) -> Floats:
 
 def _matches(comparison: Comparison, seen: Floats, pooled: Floats, caution: float) -> Floats:
     match = _blend(seen, pooled, _by_crowd(comparison, caution, caution + CROWD_MATCHES))
+    # Leaning on `pooled`, which leans on the usual values, would make an unseen level doubly rare.
+    match = np.maximum(match, comparison.usual * USUAL_MATCHES / (seen.sum() + caution))
+    match /= match.sum(axis=1, keepdims=True)
     if comparison.kind == "category":
         # Matches have much the same mix of values as everyone, but in a crowd.
         strength = _by_crowd(comparison, MIX_OF_EVERYONE, USUAL_MATCHES)

@@ -34,9 +34,9 @@ LEAST_FREE = 0.0005
 LEAST_UNMATCHED = 0.1
 """Keeps the prior low enough for homes to count where nearly everyone has a match."""
 WEIGHING_PARTS = 2
-TOGETHER = 1.0
-"""The log odds that a second disagreement regains, as when a neighbour answered. Among housemates
-it regains nothing: there, several disagreements mark a relative."""
+TOGETHER, TOGETHER_IN_HOUSEHOLDS = (0.0, 0.0, 1.0, 2.5), (0.0, 0.0, 0.0, 0.75)
+"""The log odds regained by none, one, two and more disagreements, since errors come together, as
+when a neighbour answered. In households, several disagreements also mark a relative."""
 HOUSEHOLD_SIZE = 1.5
 """Files have households if theirs are this large on average. Smaller ones are mostly chance."""
 MOST_UNSEEN = 0.001
@@ -89,7 +89,7 @@ def fit(records: Records, spec: Spec, labels: Pairs) -> Fitted:
     survey = np.flatnonzero(counts).astype(np.int32)
     background = draw_background(records, comparisons, survey)
     compared = compare(records, comparisons, background)
-    together = 0.0 if _has_households(records) else TOGETHER
+    together = TOGETHER_IN_HOUSEHOLDS if _has_households(records) else TOGETHER
     guess = first_guess(records, comparisons, background, compared)
     weigher = HouseholdWeigher(comparisons, replace(guess, together=together))
     ordinary = [each.keys for each in spec.passes if not each.leftover]
@@ -218,13 +218,13 @@ def _step(
     free /= np.maximum(1 - matches, LEAST_FREE)
     if alone:
         # Matches that the passes missed, or that weigh too little to keep, still belong in m.
-        rest = slice(pool.live, None)
+        rest, found = slice(pool.live, None), np.sum(matches * stands_for)
         unseen = free[rest] * probability_of(pairs.facts["own_weight"][rest])
-        matches[rest] = np.minimum(unseen, MOST_UNSEEN * (matches @ stands_for)) / stands_for[rest]
-    total, sampled = matches @ stands_for, counts.sum()
+        matches[rest] = np.minimum(unseen, MOST_UNSEEN * found) / stands_for[rest]
+    total, sampled = np.sum(matches * stands_for), counts.sum()
     unmatched = [
         max(census_free.sum(), LEAST_UNMATCHED * len(census_free)) + 1,
-        max(float(survey_free @ counts), LEAST_UNMATCHED * sampled) + 1,
+        max(float(np.sum(survey_free * counts)), LEAST_UNMATCHED * sampled) + 1,
     ]
     prior = np.log((total + 0.5) / np.prod(unmatched))
     odds = pairs.facts["own_weight"] if alone else None

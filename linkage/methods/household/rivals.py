@@ -43,11 +43,10 @@ def weigh_rivals(pairs: Pairs, log_odds: Floats, census_size: int, survey_size: 
 
     def solve(share: int) -> None:
         chosen = contested[group[contested] * np.int64(shares) // len(live) == share]
-        chosen = chosen[np.argsort(group[chosen], kind="stable")]
         arrays = census[chosen], survey[chosen], odds[chosen]
         # `room` is the factor by which a record's other candidates shrink a pair's odds.
         room = np.ones((2, len(chosen)))
-        _propagate(group[chosen], *arrays, room, max(census_size, survey_size))
+        _propagate(np.stack(arrays[:2]), arrays[2], room, max(census_size, survey_size))
         shrink[chosen] = _solve_ties(*arrays, room)
 
     in_threads(solve, range(shares))
@@ -63,36 +62,42 @@ def weigh_rivals(pairs: Pairs, log_odds: Floats, census_size: int, survey_size: 
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _propagate(
-    group: Ints, census: Ints, survey: Ints, odds: Floats, room: Floats, size: int
-) -> None:
-    # A record's largest term is kept apart from the rest, so that leaving it out loses no digits.
-    largest, rest = np.zeros(size), np.zeros(size)
-    start = 0
-    while start < len(group):
-        end = start + 1
-        while end < len(group) and group[end] == group[start]:
-            end += 1
-        for _ in range(STEPS):
-            change = 0.0
-            for side in range(2):
-                positions = survey if side else census
-                for pair in range(start, end):
-                    largest[positions[pair]] = rest[positions[pair]] = 0
-                for pair in range(start, end):
-                    term, position = odds[pair] * room[1 - side, pair], positions[pair]
-                    rest[position] += min(term, largest[position])
-                    largest[position] = max(term, largest[position])
-                for pair in range(start, end):
-                    term, position = odds[pair] * room[1 - side, pair], positions[pair]
-                    others = rest[position]
-                    if term < largest[position]:
-                        others += largest[position] - term
-                    change = max(change, abs(room[side, pair] * (1 + others) - 1))
-                    room[side, pair] = 1 / (1 + others)
-            if change < SETTLED:
-                break
-        start = end
+def _propagate(ends: Ints, odds: Floats, room: Floats, size: int) -> None:
+    """Settle the (2, pairs) `room` in place. `ends` has the pairs' census and survey records.
+
+    Ties settle slowly, so after the first step a record is visited only if a claim on it moved.
+    """
+    # Each record's pairs are a chain, from its `first` by way of each pair's `following`.
+    first, following = np.full((2, size), -1, np.int32), np.empty(ends.shape, np.int32)
+    waiting, count = np.empty(ends.shape, np.int32), np.zeros(2, np.int64)
+    moved = np.zeros((2, size), np.bool_)
+    for side in range(2):
+        for pair in range(len(odds)):
+            record = ends[side, pair]
+            if not moved[side, record]:
+                moved[side, record], waiting[side, count[side]] = True, record
+                count[side] += 1
+            following[side, pair], first[side, record] = first[side, record], pair
+    for step in range(2 * STEPS):
+        side, other = step % 2, 1 - step % 2
+        for record in waiting[side, : count[side]]:
+            # The largest claim is kept apart from the rest, so that leaving it out loses no digits.
+            largest, rest, pair = 0.0, 0.0, first[side, record]
+            while pair >= 0:
+                claim = odds[pair] * room[other, pair]
+                largest, rest = max(claim, largest), rest + min(claim, largest)
+                pair = following[side, pair]
+            moved[side, record], pair = False, first[side, record]
+            while pair >= 0:
+                before, rival = odds[pair] * room[side, pair], ends[other, pair]
+                room[side, pair] = 1 / (1 + rest + (largest - odds[pair] * room[other, pair]))
+                after = odds[pair] * room[side, pair]
+                stirs = step < 2 or abs(after - before) > SETTLED * (1 + after)
+                if stirs and not moved[other, rival]:
+                    moved[other, rival], waiting[other, count[other]] = True, rival
+                    count[other] += 1
+                pair = following[side, pair]
+        count[side] = 0
 
 
 def _solve_ties(census: Positions, survey: Positions, odds: Floats, room: Floats) -> Floats:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from linkage.core.arrays import Floats, Ints
+from linkage.core.arrays import Flags, Floats, Ints
 from linkage.core.kernels import njit
 from linkage.methods.household.comparisons import Compared, Comparison
 from linkage.methods.household.levels import Closeness
@@ -22,8 +22,6 @@ BAND_EDGES = np.array([-14, -11, -8.5, -6.5, -5, -3.5, -2, -0.5], np.float32)
 """Bands of the log odds that the homes alone give a pair."""
 BANDS = len(BAND_EDGES) + 1
 HIGHEST_HOME_ODDS = 2.0
-WRONG_TOGETHER = np.array([0, 0, 1, 2.5], np.float32)
-"""By the number of the person's fields that do not agree. More than three gain no more."""
 MATCH, SHARED, HOME = range(3)
 """Rows of evidence: ln(m / strangers' u) and ln(housemates' u / strangers' u) for the person's
 fields, and ln(m / u) for the home's."""
@@ -49,7 +47,7 @@ class Parameters:
 
     `shift` and `sharing` are (supports, bands): each setting's correction to the log odds, and
     the share of housemates among its non-matches. `leanings` are the census's and the survey's.
-    `together` is what a second disagreement costs less than a first, as errors come together.
+    `together` is what a pair regains if none, one, two or more of the person's fields disagree.
     """
 
     chances: tuple[Chances, ...]
@@ -57,7 +55,7 @@ class Parameters:
     shift: Floats
     sharing: Floats
     leanings: tuple[Leanings, Leanings] = field(default_factory=lambda: ({}, {}))
-    together: float = 0.0
+    together: tuple[float, ...] = ()
 
 
 def _inherited(comparison: Comparison, chances: Chances) -> Floats:
@@ -110,17 +108,23 @@ def evidence(each: tuple[Comparison, ...], parameters: Parameters, compared: Com
         arrays = compared.levels[row], compared.states[row], compared.rarities[row]
         add_evidence(level_weights(comparison, chances), *arrays, into[0], into[1])
     if parameters.together:
-        sums[MATCH] += parameters.together * _wrong_together(each, compared.levels)
+        sums[MATCH] += _regained(each, parameters.together, compared.levels)
     return sums[:3]
 
 
-def _wrong_together(each: tuple[Comparison, ...], levels: Ints) -> Floats:
-    """How many times `Parameters.together` each pair gains for its disagreements."""
+@njit(cache=True, nogil=True)
+def _count_wrong(is_wrong: Flags, levels: Ints, wrong: Ints) -> None:
+    for pair in range(len(levels)):
+        wrong[pair] += is_wrong[levels[pair]]
+
+
+def _regained(each: tuple[Comparison, ...], together: tuple[float, ...], levels: Ints) -> Floats:
+    """What each pair regains for the number of its disagreements."""
     wrong = np.zeros(levels.shape[1], np.int8)
     for comparison, row in zip(each, levels, strict=True):
         if not comparison.home:
-            wrong += (comparison.closeness >= Closeness.NEAR).take(row)
-    return WRONG_TOGETHER.take(wrong, mode="clip")
+            _count_wrong(comparison.closeness >= Closeness.NEAR, row, wrong)
+    return np.array(together, np.float32).take(wrong, mode="clip")
 
 
 @dataclass(frozen=True)
