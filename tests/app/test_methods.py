@@ -63,6 +63,9 @@ def test_each_method_can_be_chosen_run_and_reviewed(choose_and_run, manager_clie
     assert run.finished and results.report_of(run).spec.method == method
     for page in ("model", "cutoffs", "accuracy", "queue"):
         assert manager_client.get(url(page)).status_code == 200
+    model = manager_client.get(url("model")).text
+    assert ("(EM)" in model) == (method not in ("crude", "cascade"))
+    assert ("a level called Missing" in model) == (method == "cascade")
     case = manager_client.get(url("next-case"), follow=True)
     assert "/queue" not in case.redirect_chain[-1][0] and b"last name" in case.content.lower()
 
