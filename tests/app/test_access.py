@@ -33,7 +33,7 @@ RULES = {
         job cancel-job runs start-run run adopt-run run-changes model run-model compare-methods
         dashboard areas void-clerk contradictions follow-up follow-up-list
         drop-reviews answer-import take-back-import
-        accuracy audits audit close-audit audit-frame truth remove-truth learn
+        accuracy audits audit close-audit audit-again audit-frame truth remove-truth learn
         exports download-export releases compare-releases report population
         coverage save-coverage coverage-totals
     """,

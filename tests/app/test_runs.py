@@ -7,6 +7,7 @@ from linkage.pipeline import link
 from review.models import Pair, Step
 from review.services import jobs
 from review.services.jobs import steps
+from review.services.projects import demo
 from review.services.runs import results
 from review.services.workflow import run_job, starting
 
@@ -127,6 +128,25 @@ def test_the_demo_ends_linked(manager_client, manager, project, finish_jobs, mon
     assert "Inventing a town" in manager_client.get(overview).text
     finish_jobs()
     assert "Run 1 is adopted" in manager_client.get(overview).text
+
+
+@pytest.mark.parametrize("while_loading", [True, False])
+def test_cancel_on_the_demo_s_card_stops_it_however_late(
+    manager, project, monkeypatch, while_loading
+):
+    def add_file(project, user, side, path):
+        load(project, user, side, path)
+        if while_loading and side == "survey":
+            jobs.cancel(job)
+
+    load = demo.loading.add_file
+    monkeypatch.setattr(demo, "PEOPLE", 400)
+    monkeypatch.setattr(demo.loading, "add_file", add_file)
+    town = demo.create(manager)
+    job = town.jobs.get()
+    steps.run(job.steps.get().pk)
+    assert town.runs.exists() == jobs.cancel(job) != while_loading
+    assert not town.jobs.filter(state__in=job.ACTIVE).exists()
 
 
 def test_a_run_begun_by_another_version_starts_again(loaded, manager, finish_jobs):

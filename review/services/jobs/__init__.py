@@ -127,7 +127,19 @@ def progress(job: Job, fraction: float, label: str | None = None) -> None:
 
 
 def cancel(job: Job) -> bool:
-    return end(job, Job.State.CANCELLED)
+    """Stop a job or, if it has handed over since its page was drawn, the one that carries on."""
+    if end(job, Job.State.CANCELLED):
+        return True
+    successors = Job.objects.filter(project=job.project_id, args__follows=job.pk)
+    return any(cancel(successor) for successor in successors)
+
+
+def hand_over(job: Job, successor: Job) -> None:
+    """End a job in the transaction that submits its successor, so that Cancel stops one of them."""
+    if not end(job, Job.State.DONE, progress=1):
+        raise Cancelled
+    successor.args["follows"] = job.pk
+    successor.save(update_fields=["args"])
 
 
 def end(job: Job, state: Job.State, **fields: Any) -> bool:

@@ -35,6 +35,10 @@ def _build(job: Job) -> None:
             jobs.progress(job, done / 3)
             if versions.current_file(project, side) is None:
                 loading.add_file(project, job.user, side, Path(folder, f"{side}.csv"))
-    if not project.runs.exists():
+    with transaction.atomic():
+        if project.runs.exists():
+            return
         choices.change(project, job.user, by=("province",), design_strata="province")
-        starting.start_run(project, job.user)
+        run = starting.start_run(project, job.user)
+        assert run.job
+        jobs.hand_over(job, run.job)

@@ -26,6 +26,7 @@ from review.views.setup.columns import DATE_ORDERS
 from review.views.setup.frame import checked, field_label, show
 from review.views.setup.keys import key_rows
 from review.views.setup.movers import statuses
+from review.views.stale import unless_stale
 
 _STANDS_IN_FOR: dict[Role, set[str]] = {
     **{role: {*NAME_ROLES} for role in (Role.FULL_NAME, *FURTHER_NAME_ROLES)},
@@ -112,6 +113,7 @@ def check_again(request: Request, project: Project) -> HttpResponse:
 
 @manager_required
 @require_POST
+@unless_stale(setup.state, "setup")
 def answer_date_order(request: Request, project: Project) -> HttpResponse:
     side, order = request.POST.get("side"), request.POST.get("order")
     if side not in SIDES or order not in DATE_ORDERS or not setup.current_files(project):
