@@ -1,5 +1,10 @@
-"""Dates with the month in letters read the same in every country."""
+"""Dates and numbers. Dates with the month in letters read the same in every country."""
 
 DATE_FORMAT = "j M Y"
 DATETIME_FORMAT = "j M Y, H:i"
 TIME_FORMAT = "H:i"
+THOUSAND_SEPARATOR = ","
+DECIMAL_SEPARATOR = "."
+"""A point in every language: Django puts it in each bare number, which a chart or script reads."""
+DECIMAL_MARK = "."
+"""What people read, in the figures that pass through `languages.local_number`."""
