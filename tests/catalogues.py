@@ -3,6 +3,7 @@
 It lists what is still to be translated. Babel does the work, so GNU gettext is not needed.
 """
 
+import ast
 import io
 import os
 import re
@@ -24,7 +25,7 @@ MARKS = {
     "ngettext": (1, 2),
     "npgettext": ((1, "c"), 2, 3),
 }
-ENGINE_LABELS = {"Level": (1,), "LevelSpec": (1,), "Term": (2,)}
+ENGINE_LABELS = {"Level": 0, "LevelSpec": 0, "Term": 1}
 """The engine's calls that give a label, and which argument it is."""
 
 
@@ -37,17 +38,26 @@ def po_path(language, domain):
     return ROOT / "review" / "locale" / folder / "LC_MESSAGES" / f"{domain}.po"
 
 
-def calls(pattern, marks):
+def calls(pattern):
     """The message, context and file of each marked string in these files."""
     for path in sorted(ROOT.glob(pattern)):
         text = path.read_text("utf-8")
         if path.suffix == ".html":
             text = re.sub(r"(?m)^\s+", "", templatize(text))
-        if not any(f"{mark}(" in text for mark in marks if mark != "_" or path.suffix == ".html"):
+        elif "gettext" not in text:
             continue
         method = extract.extract_javascript if path.suffix == ".js" else extract.extract_python
-        for _, message, _, context in extract.extract(method, io.BytesIO(text.encode()), marks):
+        for _, message, _, context in extract.extract(method, io.BytesIO(text.encode()), MARKS):
             yield message, context, path.relative_to(ROOT).as_posix()
+
+
+def engine_labels():
+    for path in sorted(ROOT.glob("linkage/methods/**/*.py")):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ENGINE_LABELS:
+                label = node.args[ENGINE_LABELS[node.func.id]]
+                if isinstance(label, ast.Constant):
+                    yield label.value
 
 
 def stored_words():
@@ -74,9 +84,9 @@ def stored_words():
         yield from meanings.values()
     for then in ACTIONS:
         yield from (str(Rule(then, "%(census)s", test, "%(survey)s")) for test in TESTS)
-    yield from (message for message, _, _ in calls("linkage/**/*.py", ENGINE_LABELS))
-    # Labels that the engine chooses in the middle of a function.
-    yield from ("nobody", "middle initial", "agrees, by how rare the name is")
+    yield from engine_labels()
+    # Words that are chosen in the middle of a function.
+    yield from ("nobody", "middle initial", "agrees", "agrees, by how rare the name is")
     yield "both are listed in one household"
 
 
@@ -90,7 +100,7 @@ def marked(domain):
         patterns = ["templates/**/*.html", "review/**/*.py"]
     found = Catalog()
     for pattern in patterns:
-        for message, context, path in calls(pattern, MARKS):
+        for message, context, path in calls(pattern):
             found.add(message, context=context, locations=[(path, None)])
     for words in stored_words() if domain == "django" else ():
         found.add(str(words), context=CONTEXT)
