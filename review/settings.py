@@ -24,7 +24,10 @@ SECRET_KEY = os.environ.get("HEARTHLINK_SECRET_KEY") or secret_key(DATA_DIR)
 ROOT_URLCONF = "review.urls"
 TIME_ZONE = environment.time_zone("HEARTHLINK_TIME_ZONE")
 LANGUAGE_CODE = "en"
-USE_I18N = False
+LANGUAGES = [("en", "English"), ("fr", "French"), ("es", "Spanish")]
+LANGUAGE_COOKIE_NAME = "language"
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
+LANGUAGE_COOKIE_SAMESITE = "Lax"
 FORMAT_MODULE_PATH = "review.formats"
 
 INSTALLED_APPS = [
@@ -42,6 +45,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "review.middleware.private_pages",
+    "review.languages.readers_language",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -65,8 +69,10 @@ TEMPLATES = [
                 "review.navigation.ways_in",
             ],
             "builtins": [
+                "django.templatetags.i18n",
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
+                "review.templatetags.languages",
             ],
         },
     }

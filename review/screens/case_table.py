@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 from django.utils.functional import cached_property
+from django.utils.translation import gettext, gettext_lazy
 
 from linkage.core.arrays import MISSING
 from review.models.decisions import Kind, Label
@@ -19,15 +20,15 @@ from review.services.storage.numbering import Nodes
 
 ANSWERED = {Label.MATCH: State.MATCH, Label.NONMATCH: State.NONMATCH, Label.UNSURE: State.UNSURE}
 REASONS = {
-    Reason.REOPENED: "Reopened",
-    Reason.POSSIBLE: "Possible link",
-    Reason.HOUSEHOLD: "Unmatched members",
-    Reason.DUPLICATE: "Likely duplicate",
-    Reason.WIDER: "Wider search",
-    Reason.UNSURE: "Unsure",
-    Reason.DISPUTED: "Clerks disagree",
-    Reason.SECOND: "Second review",
-    Reason.DECIDED: "Decided",
+    Reason.REOPENED: gettext_lazy("Reopened"),
+    Reason.POSSIBLE: gettext_lazy("Possible link"),
+    Reason.HOUSEHOLD: gettext_lazy("Unmatched members"),
+    Reason.DUPLICATE: gettext_lazy("Likely duplicate"),
+    Reason.WIDER: gettext_lazy("Wider search"),
+    Reason.UNSURE: gettext_lazy("Unsure"),
+    Reason.DISPUTED: gettext_lazy("Clerks disagree"),
+    Reason.SECOND: gettext_lazy("Second review"),
+    Reason.DECIDED: gettext_lazy("Decided"),
 }
 _LEFTOVER = (State.SUGGESTION, State.CANDIDATE)
 
@@ -114,7 +115,7 @@ class CaseTable:
         people = self.facts.people.values()
         person = next(each for each in people if self.index.home[each.node] == self.case.home)
         label = person.texts.get("household")
-        return f"Household {label}" if label else person.home
+        return gettext("Household %(label)s") % {"label": label} if label else person.home
 
     @property
     def noted(self) -> list[Listing]:
@@ -158,7 +159,9 @@ class CaseTable:
 
     @property
     def reason_label(self) -> str:
-        return "Nothing left to decide" if self.reason is None else REASONS[self.reason]
+        return (
+            gettext("Nothing left to decide") if self.reason is None else str(REASONS[self.reason])
+        )
 
     def _wanted(self, row: CaseRow) -> bool:
         return row.in_question or row.nodes in (self.asked, self.shown)
@@ -182,7 +185,9 @@ class CaseTable:
                 continue
             row = CaseRow(left, right, State.LINK if status == LINK else State.QUESTION)
             row.state = ANSWERED.get(label, row.state) if status else State.NONMATCH
-            row.remark = "Reopened" if label == Label.REOPENED and status == POSSIBLE else ""
+            row.remark = (
+                gettext("Reopened") if label == Label.REOPENED and status == POSSIBLE else ""
+            )
             referred = row.state == State.UNSURE and member.is_manager and clerk != member.user_id
             waiting = (row.state == State.QUESTION or referred) and left in self.members
             row.in_question = waiting and not self.queue.set_aside[[left, right]].any()
@@ -194,7 +199,7 @@ class CaseTable:
             rows.setdefault((left, right), CaseRow(left, right, state, in_question=bool(asking)))
         for pair in self.dispute.unsettled_pairs(self.members) if self.dispute else ():
             row = rows.setdefault(pair, CaseRow(*pair, State.NONMATCH))
-            row.in_question, row.remark = True, "Disputed"
+            row.in_question, row.remark = True, gettext("Disputed")
         return sorted(self._weighed(rows.values()), key=likeliest_first)
 
     def _weighed(self, rows: Iterable[CaseRow]) -> list[CaseRow]:
@@ -203,7 +208,7 @@ class CaseTable:
         for row, pair in zip(rows, stored.tolist(), strict=True):
             row.weight = None if pair == MISSING else float(self.index.weight[pair])
             if pair != MISSING and self.index.ruling[pair] and row.state == State.LINK:
-                row.remark = row.remark or "By rule"
+                row.remark = row.remark or gettext("By rule")
         return rows
 
     def _duplicates(self, members: Nodes) -> list[Section]:

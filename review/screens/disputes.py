@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from django.utils.translation import gettext
 
 from linkage.core.arrays import MISSING
 from review.models.decisions import Kind, Label
@@ -79,4 +80,4 @@ def _open_or_linked(statuses: Statuses, people: Nodes) -> set[tuple[int, int, in
 def _ending(facts: Facts, node: int) -> str:
     if tags := facts.tags(node):
         return tags[0][0]
-    return "unsure" if node in facts.statuses.possible.survey else "no link"
+    return gettext("unsure") if node in facts.statuses.possible.survey else gettext("no link")

@@ -2,6 +2,7 @@
 
 import numpy as np
 from django.utils.functional import cached_property
+from django.utils.translation import gettext
 
 from linkage.core.arrays import MISSING
 from review.models.decisions import Label
@@ -78,10 +79,10 @@ class GroupTable(CaseTable):
             row = add(one, other, State.QUESTION if again else ANSWERED.get(label, State.QUESTION))
             referred = row.state == State.UNSURE and member.is_manager and clerk != member.user_id
             row.in_question = (row.state == State.QUESTION or referred) and one in members
-            row.remark = "Reopened" if again else ""
+            row.remark = gettext("Reopened") if again else ""
         for one, other in self.dispute.unsettled_pairs(self.members) if self.dispute else ():
             row = add(one, other, self._state_of(one, other, State.NONMATCH))
-            row.in_question, row.remark = True, "Disputed"
+            row.in_question, row.remark = True, gettext("Disputed")
         if len(set(self.shown)) == 2:
             one, other = self.shown
             add(one, other, self._state_of(one, other, State.CANDIDATE))

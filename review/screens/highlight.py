@@ -1,22 +1,27 @@
 """Marking where two values differ, as HTML in which the values stay text."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 
 from django.utils.safestring import SafeString
-from rapidfuzz.distance import Hamming, Levenshtein
+from rapidfuzz.distance import Hamming, Levenshtein, Opcodes
 
 from linkage.core.role import FURTHER_NAME_ROLES
 from linkage.names.as_compared import words_found_in
 from linkage.standardise.address_words import STREET_TYPES
+from review.languages import has_right_to_left
 from review.services.runs.people import NAME_PARTS, Facet, Person
 
 UNRELATED = 0.45
 """Below this similarity the letters that two words share are chance, so all of each is marked."""
 
+_LAM, _ALEFS = "\u0644", "\u0622\u0623\u0625\u0627"
+_VIRAMA = 9
+"""The combining class of the sign that fuses two consonants in the scripts of South Asia."""
 _EXCHANGED = {"first": "last", "last": "first"}
 _OTHER_NAMES = [f"field:{role}" for role in FURTHER_NAME_ROLES]
 
@@ -39,6 +44,8 @@ def cells(
         if other and _differ(facet, person, other):
             against = _counterpart(facet, person, other)
             html = f"<mark>{html}</mark>" if facet.whole else mark(text, against)
+        if has_right_to_left(text):
+            html = f"<bdi>{html}</bdi>"
         marked.append(Cell(facet, SafeString(html), text))
     return marked
 
@@ -139,11 +146,47 @@ def _letters(word: str, other: str) -> str:
     # In dates and numbers of one length, each digit is compared with the one in its place.
     by_place = len(word) == len(other) and word[0].isdigit()
     edits = (Hamming if by_place else Levenshtein).opcodes(_folded(word), other)
+    if has_right_to_left(word) or any(map(_is_attached, word)):
+        return _whole_letters(word, edits)
     pieces = []
     for same, run in groupby(edits, lambda edit: edit.tag == "equal"):
         piece = escape("".join(word[edit.src_start : edit.src_end] for edit in run))
         pieces.append(piece if same else f"<mark>{piece}</mark>")
     return "".join(pieces)
+
+
+def _whole_letters(word: str, edits: Opcodes) -> str:
+    """Marks that leave a word's shape alone, for scripts whose letters join or carry signs.
+
+    A browser joins letters across the edge of a mark, but not across a caret, so the letters on
+    both sides of a gap are marked instead. No edge parts a letter from its signs, or a ligature.
+    """
+    differing: set[int] = set()
+    for edit in edits:
+        if edit.tag != "equal":
+            start, end = edit.src_start, edit.src_end
+            differing.update(range(start, end) or (start - 1, start))
+    letters: list[tuple[str, bool]] = []
+    for place, character in enumerate(word):
+        differs = place in differing
+        if letters and _one_shape(letters[-1][0], character):
+            before, marked = letters.pop()
+            character, differs = before + character, marked or differs
+        letters.append((character, differs))
+    pieces = []
+    for differs, run in groupby(letters, lambda letter: letter[1]):
+        piece = escape("".join(letter for letter, _ in run))
+        pieces.append(f"<mark>{piece}</mark>" if differs else piece)
+    return "".join(pieces)
+
+
+def _is_attached(character: str) -> bool:
+    return unicodedata.category(character).startswith("M")
+
+
+def _one_shape(letter: str, following: str) -> bool:
+    lam_alef = letter[0] == _LAM and following in _ALEFS
+    return lam_alef or _is_attached(following) or unicodedata.combining(letter[-1]) == _VIRAMA
 
 
 def _folded(text: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
+from django.utils.translation import gettext, gettext_lazy
 from rapidfuzz.distance import JaroWinkler
 from rapidfuzz.process import cdist
 
@@ -41,18 +42,18 @@ class State(StrEnum):
 
 
 _WORDING = {
-    State.QUESTION: "Possible",
-    State.UNSURE: "Unsure",
-    State.LINK: "Linked",
-    State.MATCH: "Match",
-    State.NONMATCH: "Non-match",
-    State.SUGGESTION: "Alike",
-    State.CANDIDATE: "Candidate",
+    State.QUESTION: gettext_lazy("Possible"),
+    State.UNSURE: gettext_lazy("Unsure"),
+    State.LINK: gettext_lazy("Linked"),
+    State.MATCH: gettext_lazy("Match"),
+    State.NONMATCH: gettext_lazy("Non-match"),
+    State.SUGGESTION: gettext_lazy("Alike"),
+    State.CANDIDATE: gettext_lazy("Candidate"),
 }
 _DUPLICATE_WORDING = {
-    State.QUESTION: "Duplicate?",
-    State.MATCH: "Duplicate",
-    State.NONMATCH: "Two people",
+    State.QUESTION: gettext_lazy("Duplicate?"),
+    State.MATCH: gettext_lazy("Duplicate"),
+    State.NONMATCH: gettext_lazy("Two people"),
 }
 
 
@@ -96,10 +97,9 @@ class CaseRow:
     @property
     def wording(self) -> str:
         if self.in_question and self.state == State.QUESTION and not self.duplicate:
-            return self.remark or ("Possible" if self.in_sweep else "Rival")
-        return self.remark or (_DUPLICATE_WORDING if self.duplicate else _WORDING).get(
-            self.state, ""
-        )
+            return self.remark or (gettext("Possible") if self.in_sweep else gettext("Rival"))
+        wordings = _DUPLICATE_WORDING if self.duplicate else _WORDING
+        return self.remark or str(wordings.get(self.state, ""))
 
     @property
     def key(self) -> str:

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.urls import reverse
+from django.utils.text import get_text_list
+from django.utils.translation import gettext, ngettext, pgettext
 
 from linkage.spec import Role
 from review.models import Audit, Job, Member, Release, Run, SecondReview
@@ -52,7 +55,7 @@ class Overview:
     def milestones(self) -> list[Milestone]:
         project, run = self.project, self.run
         sizes = [
-            f"{file.rows:,} records" if project.one_file else f"{file.rows:,} {side} records"
+            _records(None if project.one_file else side, file.rows)
             for side, file in self.files.items()
             if file
         ]
@@ -60,40 +63,44 @@ class Overview:
         audited = Audit.objects.filter(project=project).exists()
         release = Release.objects.filter(project=project).order_by("pk").last()
         wanted = (
-            "The file to search for duplicates" if project.one_file else "A census and a survey"
+            gettext("The file to search for duplicates")
+            if project.one_file
+            else gettext("A census and a survey")
         )
         milestones = [
             (
-                "Upload the file" if project.one_file else "Upload the files",
-                " and ".join(sizes) or wanted,
+                gettext("Upload the file") if project.one_file else gettext("Upload the files"),
+                get_text_list([*sizes], gettext("and")) or wanted,
                 len(sizes) == len(self.files),
                 "files",
             ),
             (
-                "Check the set-up",
-                "What each column holds, and which pairs to compare",
+                gettext("Check the set-up"),
+                gettext("What each column holds, and which pairs to compare"),
                 set_up,
                 "setup",
             ),
             (
-                "Link",
-                f"{run} is adopted" if run else "The computer weighs every likely pair",
+                pgettext("verb", "Link"),
+                gettext("Run %(number)s is adopted") % {"number": run.number}
+                if run
+                else gettext("The computer weighs every likely pair"),
                 run,
                 "runs",
             ),
-            ("Set the cutoffs", self._cutoffs(), run, "cutoffs"),
-            ("Review", self._work_left(), self.work and self.work.finished, "queue"),
+            (gettext("Set the cutoffs"), self._cutoffs(), run, "cutoffs"),
+            (gettext("Review"), self._work_left(), self.work and self.work.finished, "queue"),
             (
-                "Measure the error rates",
-                "Optional: a blind sample, or a truth file",
+                gettext("Measure the error rates"),
+                gettext("Optional: a blind sample, or a truth file"),
                 audited,
                 "accuracy",
             ),
             (
-                "Sign off and export",
-                f"Released as “{release.name}”"
+                gettext("Sign off and export"),
+                gettext("Released as “%(name)s”") % {"name": release.name}
                 if release
-                else "The decisions, a report and estimates",
+                else gettext("The decisions, a report and estimates"),
                 release,
                 "exports",
             ),
@@ -105,25 +112,32 @@ class Overview:
 
     def _cutoffs(self) -> str:
         if self.run is None:
-            return "Which pairs are links, and which go to clerks"
-        return f"Links above {weight(self.run.upper)}, non-links below {weight(self.run.lower)}"
+            return gettext("Which pairs are links, and which go to clerks")
+        upper, lower = weight(self.run.upper), weight(self.run.lower)
+        return gettext("Links above %(upper)s, non-links below %(lower)s") % {
+            "upper": upper,
+            "lower": lower,
+        }
 
     def _work_left(self) -> str:
         if self.cases is None:
-            return "Clerks decide the doubtful pairs, a household at a time"
-        return f"{_cases(self.cases)} open"
+            return gettext("Clerks decide the doubtful pairs, a household at a time")
+        return ngettext("%(number)s case open", "%(number)s cases open", self.cases) % _number(
+            self.cases
+        )
 
     def _for_clerk(self) -> NextTask:
         if self.run is None:
             return NextTask(
-                "There is nothing to review yet", "A manager has to link the files first."
+                gettext("There is nothing to review yet"),
+                gettext("A manager has to link the files first."),
             )
         return self._reviewing() or NextTask(
-            "Every case is decided",
-            "Open a decided case to change an answer."
+            gettext("Every case is decided"),
+            gettext("Open a decided case to change an answer.")
             if self.project.one_file
-            else "Some people still have no match. A wider search may find a few more.",
-            "Open the queue",
+            else gettext("Some people still have no match. A wider search may find a few more."),
+            gettext("Open the queue"),
             self._url("queue"),
         )
 
@@ -133,47 +147,82 @@ class Overview:
             state__in=Job.ACTIVE, kind__in=("demo", "run", "dedupe")
         ).first()
         if working:
-            detail = "You can leave this page; the work goes on."
+            detail = gettext("You can leave this page; the work goes on.")
             return NextTask(
-                "Finding the duplicates" if project.one_file else "Linking the files",
+                gettext("Finding the duplicates")
+                if project.one_file
+                else gettext("Linking the files"),
                 detail,
                 job=working,
             )
         if run is None and (demo := project.jobs.filter(kind="demo").exclude(error="").first()):
-            return NextTask("The demo failed", demo.error, "All projects", reverse("projects"))
+            return NextTask(
+                gettext("The demo failed"), demo.error, gettext("All projects"), reverse("projects")
+            )
         if missing := [side for side, file in self.files.items() if file is None]:
-            what = "the census and survey files" if len(missing) == 2 else f"the {missing[0]} file"
-            what = "the file" if project.one_file else what
-            detail = "CSV, Excel, Parquet, SPSS, Stata and SAS files can all be read as they are."
-            return NextTask(f"Upload {what}", detail, "Upload", self._url("files"))
+            titles = {
+                "census": gettext("Upload the census file"),
+                "survey": gettext("Upload the survey file"),
+            }
+            title = (
+                gettext("Upload the census and survey files") if missing[1:] else titles[missing[0]]
+            )
+            title = gettext("Upload the file") if project.one_file else title
+            detail = gettext(
+                "CSV, Excel, Parquet, SPSS, Stata and SAS files can all be read as they are."
+            )
+            return NextTask(title, detail, gettext("Upload"), self._url("files"))
         if lost := self._lost_columns():
-            detail = f"It names columns that the files no longer have: {', '.join(lost)}."
-            return NextTask("Mend the set-up", detail, "Check the set-up", self._url("setup"))
+            detail = gettext("It names columns that the files no longer have: %(columns)s.") % {
+                "columns": ", ".join(lost)
+            }
+            return NextTask(
+                gettext("Mend the set-up"), detail, gettext("Check the set-up"), self._url("setup")
+            )
         latest = project.runs.select_related("job").order_by("number").last()
         if run is None and latest and latest.job and latest.job.error:
             return NextTask(
-                f"{latest} failed", latest.job.error, "Check the set-up", self._url("setup")
+                gettext("Run %(number)s failed") % {"number": latest.number},
+                latest.job.error,
+                gettext("Check the set-up"),
+                self._url("setup"),
             )
         if run is None:
-            detail = (
+            detail = gettext(
                 "Roles for the columns and blocking passes are proposed. Look them over, then run."
             )
-            return NextTask("Check the set-up", detail, "Check the set-up", self._url("setup"))
+            return NextTask(
+                gettext("Check the set-up"), detail, gettext("Check the set-up"), self._url("setup")
+            )
         newer = latest and latest.finished and latest != run and not results.outdated(latest)
         if latest and newer and not self._was_judged(latest.number):
-            detail = f"Clerks work on run {run.number} until you adopt it. See what would change."
-            return NextTask(f"{latest} is ready", detail, "Look at it", latest.get_absolute_url())
+            detail = gettext(
+                "Clerks work on run %(number)s until you adopt it. See what would change."
+            ) % {"number": run.number}
+            return NextTask(
+                gettext("Run %(number)s is ready") % {"number": latest.number},
+                detail,
+                gettext("Look at it"),
+                latest.get_absolute_url(),
+            )
         if results.outdated(run):
-            detail = f"A file has changed since run {run.number}. People's decisions will be kept."
+            detail = gettext(
+                "A file has changed since run %(number)s. People's decisions will be kept."
+            ) % {"number": run.number}
             detail = " ".join([detail, *self._renamed_since(run)])
-            return NextTask("Link the changed files", detail, "Go to runs", self._url("runs"))
+            return NextTask(
+                gettext("Link the changed files"), detail, gettext("Go to runs"), self._url("runs")
+            )
         return (
             self._reviewing()
             or self._finishing()
             or NextTask(
-                "Export the decisions",
-                "Every case is decided. Sign off a release, and it will export the same for ever.",
-                "Go to exports",
+                gettext("Export the decisions"),
+                gettext(
+                    "Every case is decided. Sign off a release, and it will export the same for "
+                    "ever."
+                ),
+                gettext("Go to exports"),
                 self._url("exports"),
             )
         )
@@ -181,8 +230,10 @@ class Overview:
     def _lost_columns(self) -> list[str]:
         """The columns that the manager's own set-up names, and a replacement has not brought."""
         fields = [f for f in setup.chosen_spec(self.project).fields if f.role != Role.ID]
+        in_census = gettext("“%(column)s” in the census")
+        in_survey = gettext("“%(column)s” in the survey")
         lost = (
-            f"“{column}” in the {side}"
+            (in_census if side == "census" else in_survey) % {"column": column}
             for side, file in self.files.items()
             for field in fields
             if file and (source := field[side])
@@ -192,9 +243,12 @@ class Overview:
         return list(dict.fromkeys(lost))
 
     def _renamed_since(self, run: Run) -> list[str]:
+        """What the activity log says, which is in English."""
+        in_census = gettext("In the census, %(renamed)s.")
+        in_survey = gettext("In the survey, %(renamed)s.")
         events = self.project.events.filter(kind="file_replaced", created__gt=run.created)
         return [
-            f"In the {event.data['side']}, {event.data['renamed']}."
+            (in_census if event.data["side"] == "census" else in_survey) % event.data
             for event in events.order_by("pk")
             if "renamed" in event.data
         ]
@@ -204,16 +258,25 @@ class Overview:
             project=self.project, state=SecondReview.State.WAITING
         )
         if waiting := (self.cases or reviews.exclude(seen_by=self.member.user_id).count()):
-            detail = "Each is one household with a doubtful pair, unmatched members or a duplicate."
+            detail = gettext(
+                "Each is one household with a doubtful pair, unmatched members or a duplicate."
+            )
             if self.project.one_file:
-                detail = "Each is one household with someone who may have another record."
+                detail = gettext("Each is one household with someone who may have another record.")
+            title = ngettext("Review %(number)s case", "Review %(number)s cases", waiting)
             return NextTask(
-                f"Review {_cases(waiting)}", detail, "Next case", self._url("next-case")
+                title % _number(waiting), detail, gettext("Next case"), self._url("next-case")
             )
         if waiting := audits.waiting(self.project):
-            detail = "They are a blind random sample, from which the error rates are measured."
+            detail = gettext(
+                "They are a blind random sample, from which the error rates are measured."
+            )
+            title = ngettext("Audit %(number)s case", "Audit %(number)s cases", waiting)
             return NextTask(
-                f"Audit {_cases(waiting)}", detail, "Next audit case", self._url("audit-case")
+                title % _number(waiting),
+                detail,
+                gettext("Next audit case"),
+                self._url("audit-case"),
             )
         return None
 
@@ -221,11 +284,22 @@ class Overview:
         if self.work is None or self.work.finished:
             return None
         if self.work.possible or self.work.second_reviews:
-            detail = "Some were left unsure, await a second reviewer, or divided two clerks."
+            detail = gettext(
+                "Some were left unsure, await a second reviewer, or divided two clerks."
+            )
             url = f"{self._url('queue')}?queue=adjudication"
-            return NextTask("Settle the last cases", detail, "Open the queue", url)
-        detail = "Some records await field follow-up. Until it is back, exports are provisional."
-        return NextTask("Finish the follow-up", detail, "Go to follow-up", self._url("follow-up"))
+            return NextTask(
+                gettext("Settle the last cases"), detail, gettext("Open the queue"), url
+            )
+        detail = gettext(
+            "Some records await field follow-up. Until it is back, exports are provisional."
+        )
+        return NextTask(
+            gettext("Finish the follow-up"),
+            detail,
+            gettext("Go to follow-up"),
+            self._url("follow-up"),
+        )
 
     def _was_judged(self, number: int) -> bool:
         verdicts = self.project.events.filter(kind__in=("run_adopted", "run_declined"))
@@ -235,5 +309,13 @@ class Overview:
         return reverse(page, args=[self.project.pk])
 
 
-def _cases(count: int) -> str:
-    return f"{count:,} case{'' if count == 1 else 's'}"
+def _number(count: int) -> dict[str, str]:
+    return {"number": intcomma(count)}
+
+
+def _records(side: str | None, count: int) -> str:
+    return {
+        "census": ngettext("%(number)s census record", "%(number)s census records", count),
+        "survey": ngettext("%(number)s survey record", "%(number)s survey records", count),
+        None: ngettext("%(number)s record", "%(number)s records", count),
+    }[side] % _number(count)

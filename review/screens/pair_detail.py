@@ -4,15 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from django.utils.functional import cached_property
+from django.utils.translation import gettext, gettext_lazy
 
 from linkage.core.arrays import MISSING, Ints
 from linkage.names.as_compared import Named, grade_pairs, spelt_for_codes
 from linkage.names.codes import CODES, suggest_code
 from linkage.names.grades import Grade, NamePart
+from review.languages import local_number
 from review.models.decisions import Kind
 from review.screens.highlight import Cell, cells
 from review.screens.labels import facet_label
 from review.screens.ruled import ruling_of
+from review.screens.stored_words import translated, translated_label
 from review.screens.tags import Facts
 from review.screens.web_addresses import WebAddress, is_web_address, web_addresses
 from review.services.decisions.status import Statuses
@@ -23,7 +26,7 @@ from review.services.runs.people import NAME_PARTS, Facet, Person, facets_of
 
 MOST_RIVALS = 4
 LETTERS_ACROSS = 122
-_BRIEF = {"prior": "Prior", "home": "Home"}
+_BRIEF = {"prior": gettext_lazy("Prior"), "home": gettext_lazy("Home")}
 """Short labels for the terms whose own carry an explanation, by the term's name."""
 _TONES = {
     Grade.PROBABLE_MATCH: "good",
@@ -49,7 +52,7 @@ class NameCheck:
 
     @property
     def help(self) -> str:
-        return self.grade.help(self.part)
+        return translated(self.grade.help(self.part))
 
     @property
     def meaning(self) -> str:
@@ -69,11 +72,11 @@ class Addend:
 
     @property
     def brief(self) -> str:
-        return _BRIEF.get(self.name, self.label)
+        return str(_BRIEF.get(self.name, self.label))
 
     @property
     def signed(self) -> str:
-        return f"{self.weight:+.1f}".replace("-", "\N{MINUS SIGN}")
+        return local_number(f"{self.weight:+.1f}").replace("-", "\N{MINUS SIGN}")
 
 
 @dataclass(frozen=True)
@@ -171,7 +174,8 @@ class PairDetail:
         own = self.facts.of(self.nodes[0], _CODE_KINDS[part]) if self.facts else []
         code = next((int(fact.text) for fact in own if fact.other == self.nodes[1]), suggested)
         grade = Grade(graded.grades[0])
-        return NameCheck(part, (a or "", b or ""), grade, graded.in_words(0), suggested, code)
+        measures = [translated(words) for words in graded.in_words(0)]
+        return NameCheck(part, (a or "", b or ""), grade, measures, suggested, code)
 
     @cached_property
     def _named(self) -> tuple[Named, Named]:
@@ -196,7 +200,7 @@ class PairDetail:
         """The model's probability, never rounded to a certainty."""
         probability = float(self.index.probability[self.stored])
         if not 0.01 <= probability <= 0.99:
-            return "under 1%" if probability < 0.5 else "over 99%"
+            return gettext("under 1%") if probability < 0.5 else gettext("over 99%")
         return f"{probability:.0%}"
 
     @cached_property
@@ -218,8 +222,8 @@ class PairDetail:
         return [
             Addend(
                 part.term.name,
-                part.term.label,
-                part.level.label if part.level else "",
+                translated_label(part.term.label),
+                translated_label(part.level.label) if part.level else "",
                 part.weight,
                 min(part.weight, 0) / longest,
                 abs(part.weight) / longest,

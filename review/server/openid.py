@@ -8,6 +8,7 @@ from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest
+from django.utils.translation import gettext
 
 from linkage.errors import InputError
 from review.server.environment import Provider
@@ -27,7 +28,7 @@ def departure(request: HttpRequest, way_back: str, **options: str) -> tuple[str,
 def claims(request: HttpRequest) -> dict[str, Any]:
     """What the provider's signed token says of the person who has come back."""
     if request.GET.get("error") == "access_denied":
-        raise InputError("The sign-in was cancelled or refused.")
+        raise InputError(gettext("The sign-in was cancelled or refused."))
     with _client() as client:
         return client.authorize_access_token(request)["userinfo"]
 
@@ -43,8 +44,10 @@ def _client() -> Iterator[Any]:
         code = str(getattr(error, "error", ""))[:60]
         logger.warning("Single sign-on failed: %s %r", type(error).__name__, code)
         raise InputError(
-            "The sign-in service could not be reached, or its answer was not accepted. Try again, "
-            "and if it recurs tell whoever runs this server."
+            gettext(
+                "The sign-in service could not be reached, or its answer was not accepted. "
+                "Try again, and if it recurs tell whoever runs this server."
+            )
         ) from error
 
 

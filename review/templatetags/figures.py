@@ -4,6 +4,8 @@ import math
 
 from django import template
 
+from review.languages import local_number
+
 register = template.Library()
 DASH = "\N{EN DASH}"
 
@@ -19,10 +21,11 @@ def percent(share: float, decimals: int = 2) -> str:
         return DASH
     least = 10.0 ** -(decimals + 2)
     if 0 < share < least / 2:
-        return f"<{least:.{decimals}%}"
+        return local_number(f"<{least:.{decimals}%}")
     if 1 - least / 2 < share < 1:
-        return f">{1 - least:.{decimals}%}"
-    return f"{share:.{0 if share in (0, 1) else decimals}%}".replace("-", "\N{MINUS SIGN}")
+        return local_number(f">{1 - least:.{decimals}%}")
+    rounded = f"{share:.{0 if share in (0, 1) else decimals}%}"
+    return local_number(rounded).replace("-", "\N{MINUS SIGN}")
 
 
 @register.filter
@@ -31,13 +34,13 @@ def amount(value: float) -> str:
     if _missing(value):
         return DASH
     if 0 < value < 0.05:
-        return "<0.1"
-    return f"{value:.1f}".removesuffix(".0") if value < 10 else f"{value:,.0f}"
+        return local_number("<0.1")
+    return local_number(f"{value:.1f}".removesuffix(".0") if value < 10 else f"{value:,.0f}")
 
 
 @register.filter
 def weight(value: float) -> str:
-    return DASH if _missing(value) else f"{value:.2f}".replace("-", "\N{MINUS SIGN}")
+    return DASH if _missing(value) else local_number(f"{value:.2f}").replace("-", "\N{MINUS SIGN}")
 
 
 @register.filter

@@ -9,7 +9,9 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext
 
+from review.languages import in_english
 from review.models import Member, Project
 
 View = Callable[..., HttpResponseBase]
@@ -29,7 +31,7 @@ def member_required(view: View) -> View:
 
 
 def manager_required(view: View) -> View:
-    """Call `view(request, project, ...)` for the project's managers."""
+    """Call `view(request, project, ...)` for the project's managers, in English."""
     return _guard(view, Member.Role.MANAGER)
 
 
@@ -48,10 +50,12 @@ def admit(request: Any, project_id: int, role: Member.Role) -> None:
 
 
 def _guard(view: View, role: Member.Role) -> View:
+    shown = in_english(view) if role == Member.Role.MANAGER else view
+
     @wraps(view)
     def guarded(request: Request, project_id: int, **kwargs: Any) -> HttpResponseBase:
         admit(request, project_id, role)
-        return view(request, request.member.project, **kwargs)
+        return shown(request, request.member.project, **kwargs)
 
     guarded.least_role = role  # type: ignore[attr-defined]
     return guarded
@@ -64,7 +68,7 @@ def needs_run(title: str) -> Callable[[View], View]:
         @wraps(view)
         def with_run(request: Request, project: Project, **kwargs: Any) -> HttpResponseBase:
             if project.adopted_run is None:
-                return render(request, "accuracy/not_linked.html", {"title": title})
+                return render(request, "accuracy/not_linked.html", {"title": gettext(title)})
             return view(request, project, project.adopted_run, **kwargs)
 
         return with_run

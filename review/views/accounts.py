@@ -12,14 +12,16 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse_lazy
+from django.utils.translation import gettext, gettext_lazy, gettext_noop
 
 from linkage.errors import InputError
 from review.models import Identity, Invitation
 from review.services.projects import identities, invitations
-from review.views import single_sign_on
+from review.views import languages, single_sign_on
 from review.views.entering import enter, link_is_spent
 
-PASSWORD_HINT = "At least 10 characters. A few unrelated words make a good one."
+PASSWORD_CHANGED = gettext_noop("Your password is changed.")
+PASSWORD_HINT = gettext_lazy("At least 10 characters. A few unrelated words make a good one.")
 
 
 class PlainPasswordHints:
@@ -30,14 +32,14 @@ class PlainPasswordHints:
         for name, field in self.fields.items():
             field.help_text = PASSWORD_HINT if name.endswith("password1") else ""
             if name.endswith("password2"):
-                field.label = "The same password again"
+                field.label = gettext("The same password again")
 
 
 class NewAccountForm(PlainPasswordHints, forms.UserCreationForm):
     def clean_username(self) -> str:
         name = super().clean_username()
         if not identities.is_free(name):
-            raise ValidationError("That name is kept for decisions that no person made.")
+            raise ValidationError(gettext("That name is kept for decisions that no person made."))
         return name
 
 
@@ -67,7 +69,7 @@ class ChangePassword(NeedsPasswords, SuccessMessageMixin, views.PasswordChangeVi
     template_name = "accounts/password.html"
     form_class = ChangePasswordForm
     success_url = reverse_lazy("projects")
-    success_message = "Your password is changed."
+    success_message = PASSWORD_CHANGED
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         connected = Identity.objects.filter(user=self.request.user.pk).exists()
@@ -100,7 +102,7 @@ def _redeem(request: HttpRequest, invitation: Invitation, account: User) -> Http
         return link_is_spent(request)
     enter(request, account)
     if invitation.account:
-        messages.success(request, "Your password is changed.")
+        messages.success(request, PASSWORD_CHANGED)
     return redirect(invitation.issuer.project if invitation.issuer else "projects")
 
 
@@ -111,4 +113,5 @@ urlpatterns = [
     path("sign-out/", login_not_required(views.LogoutView.as_view()), name="sign-out"),
     path("password/", ChangePassword.as_view(), name="password"),
     path("welcome/<str:secret>/", accept, name="invitation"),
+    *languages.urlpatterns,
 ]

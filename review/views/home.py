@@ -6,6 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from review.models import Event, Project
@@ -19,8 +20,8 @@ class NewProjectForm(forms.ModelForm):
     class Meta:
         model = Project
         fields = ["name"]
-        labels = {"name": "Project name"}
-        help_texts = {"name": "Such as “2030 post-enumeration survey”."}
+        labels = {"name": gettext_lazy("Project name")}
+        help_texts = {"name": gettext_lazy("Such as “2030 post-enumeration survey”.")}
 
 
 def home(request: Request) -> HttpResponse:

@@ -10,6 +10,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext, gettext_noop
 from django.views.decorators.http import require_GET, require_POST
 
 from linkage.errors import InputError
@@ -34,7 +35,9 @@ def leave(request: Request) -> HttpResponse:
         errand["invitation"] = invitation.digest
     elif "connect" in request.POST and request.user.is_authenticated:
         if not _is_owner(request):
-            messages.error(request, "That is not your password, so nothing was connected.")
+            messages.error(
+                request, gettext_noop("That is not your password, so nothing was connected.")
+            )
             return redirect("password")
         errand["connect"] = request.user.pk
     # On a shared computer, whoever the provider remembers must not be bound to an account.
@@ -61,7 +64,9 @@ def come_back(request: Request) -> HttpResponse:
     try:
         # A refusal signs nobody in, and some providers send it without the state.
         if "error" not in request.GET and request.GET.get("state") != errand["state"]:
-            raise InputError("That sign-in was begun in another tab, or too long ago. Try again.")
+            raise InputError(
+                gettext("That sign-in was begun in another tab, or too long ago. Try again.")
+            )
         del request.session[ERRAND]
         claims = openid.claims(request)
         name = claims.get("preferred_username") or claims.get("email") or claims.get("name") or ""
@@ -78,11 +83,14 @@ def _finish(request: Request, errand: dict[str, Any], visitor: identities.Visito
         return redirect(invitation.issuer.project if invitation.issuer else "projects")
     if "connect" in errand and errand["connect"] == request.user.pk:
         identities.connect(request.user, visitor)
-        messages.success(request, "Your account is connected.")
+        messages.success(request, gettext_noop("Your account is connected."))
         return redirect("password")
     if (account := identities.account_of(visitor)) is None:
         raise InputError(
-            "No account here is yours yet. Open the link that a manager gave you, or ask for one."
+            gettext(
+                "No account here is yours yet. Open the link that a manager gave you, or "
+                "ask for one."
+            )
         )
     enter(request, account)
     onward = errand["next"]

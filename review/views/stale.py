@@ -12,12 +12,13 @@ from django.contrib import messages
 from django.db import transaction
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
+from django.utils.translation import gettext_noop
 
 from review.models import Project
 from review.templatetags.stale import FIELD, fingerprint
 from review.views.access import Request, View
 
-REFUSAL = (
+REFUSAL = gettext_noop(
     "This was changed after you opened the page, so nothing was saved. The page now shows how "
     "things stand: make your change again if you still want it."
 )

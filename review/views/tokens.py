@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
+from django.utils.translation import gettext_lazy, gettext_noop
 from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
@@ -13,9 +14,16 @@ from review.views.access import Request
 
 
 class TokenForm(forms.Form):
-    name = forms.CharField(label="Name", max_length=100, help_text="Such as “R on my laptop”.")
+    name = forms.CharField(
+        label=gettext_lazy("Name"),
+        max_length=100,
+        help_text=gettext_lazy("Such as “R on my laptop”."),
+    )
     days = forms.IntegerField(
-        label="Days until it expires", min_value=1, max_value=tokens.LONGEST_DAYS, initial=30
+        label=gettext_lazy("Days until it expires"),
+        min_value=1,
+        max_value=tokens.LONGEST_DAYS,
+        initial=30,
     )
 
 
@@ -36,7 +44,7 @@ def page(request: Request) -> HttpResponse:
 @require_POST
 def revoke(request: Request, token_id: int) -> HttpResponse:
     tokens.revoke(request.user, token_id)
-    messages.success(request, "The token no longer works.")
+    messages.success(request, gettext_noop("The token no longer works."))
     return redirect("tokens")
 
 

@@ -11,6 +11,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from linkage.accuracy.audit import Basis, Frame, allocate, size_for, stratify
 from linkage.accuracy.audit import draw as draw_sample
@@ -229,24 +230,34 @@ def next_item(project: Project, user: User) -> AuditItem | None:
 def answer(item: AuditItem, user: User, verdict: str, census: Record | None = None) -> None:
     """Save a blind answer. Whoever gave it may change it while the audit is open."""
     if verdict not in Verdict.values or (verdict == Verdict.MATCH) != (census is not None):
-        raise InputError("Choose the census record, or answer that there is nobody, or unsure.")
+        raise InputError(
+            gettext("Choose the census record, or answer that there is nobody, or unsure.")
+        )
     if census and (census.project_id, census.side) != (item.audit.project_id, "census"):
-        raise InputError("The match must be a record of this project's census.")
+        raise InputError(gettext("The match must be a record of this project's census."))
     if census and census.pk == item.survey_id:
-        raise InputError("Choose another record than the one that is being checked.")
+        raise InputError(gettext("Choose another record than the one that is being checked."))
     if census and item.linked_id and _same_person(item.audit.project, census.pk, item.linked_id):
         census = item.linked
     with transaction.atomic():
         if Audit.objects.select_for_update(no_key=True).get(pk=item.audit_id).closed:
-            raise InputError(f"{item.audit} has been closed, so the answer was not saved.")
+            raise InputError(
+                gettext("Audit %(number)s has been closed, so the answer was not saved.")
+                % {"number": item.audit.number}
+            )
         this = AuditItem.objects.filter(pk=item.pk)
         if not _blind_to(this, item.audit.project, user).exists():
             raise InputError(
-                "You decided this case, looked it up or were unsure of it, so you cannot audit it."
+                gettext(
+                    "You decided this case, looked it up or were unsure of it, "
+                    "so you cannot audit it."
+                )
             )
         mine = this.filter(_free_for(user))
         if not mine.update(verdict=verdict, found=census, clerk=user, answered=timezone.now()):
-            raise InputError("Another clerk has this audit case, or has already answered it.")
+            raise InputError(
+                gettext("Another clerk has this audit case, or has already answered it.")
+            )
 
 
 def _same_person(project: Project, one: int, other: int) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils.translation import gettext
 
 from linkage.accuracy.calibration import Calibration, calibrate_by_labels
 from linkage.accuracy.risk import Expected, Risks
@@ -161,7 +162,7 @@ def in_use(project: Project, **page: object) -> object:
 def set_cutoffs(run: Run, user: User, cutoffs: Cutoffs) -> None:
     cutoffs = rounded(cutoffs.upper, cutoffs.lower)
     if not cutoffs.lower <= cutoffs.upper:
-        raise InputError("LOWER cannot be above UPPER.")
+        raise InputError(gettext("LOWER cannot be above UPPER."))
     before = Run.objects.select_for_update(no_key=True).get(pk=run.pk).cutoffs
     if before != cutoffs:
         Run.objects.filter(pk=run.pk).update(upper=cutoffs.upper, lower=cutoffs.lower)

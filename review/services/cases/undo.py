@@ -1,6 +1,7 @@
 """Undo, which adds events that put back what an action replaced."""
 
 from django.db.models import Exists, OuterRef
+from django.utils.translation import gettext
 
 from linkage.errors import InputError
 from review.models import Action, DecisionEvent, Member
@@ -24,12 +25,16 @@ def undo(member: Member, token: str) -> Action:
         assert last.household is not None
         case = OpenedCase(member, last.household)
         if last.blind != case.blind or not case.may_decide or second_review.compared(actions[-1]):
-            raise InputError("That case has had its second review, so it cannot be undone.")
+            raise InputError(
+                gettext("That case has had its second review, so it cannot be undone.")
+            )
         in_force = case.statuses.in_force if last.blind else decisions_in_force(project)
         reversal = reversal_of(in_force, actions)
         if reversal.overtaken or reversal.clashing:
             raise InputError(
-                "Your last decision cannot be undone, because someone has changed it since."
+                gettext(
+                    "Your last decision cannot be undone, because someone has changed it since."
+                )
             )
         if review := second_review.settled_by(last):
             second_review.dispute_again(review)
@@ -67,4 +72,4 @@ def _last_step(member: Member) -> list[Action]:
                 return step
         if last.wrote:
             return step
-    raise InputError("There is nothing to undo.")
+    raise InputError(gettext("There is nothing to undo."))

@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
+from django.utils.translation import gettext
 
 from linkage.errors import InputError
 from review.models import Action, Decision, DecisionEvent, Project, Record
@@ -125,7 +126,7 @@ def append(
             and REMOVED in (event.record_digest, event.other_digest)
             for event in events
         ):
-            raise InputError("A corrected file no longer has one of these records.")
+            raise InputError(gettext("A corrected file no longer has one of these records."))
         commit(action, events)
 
 
@@ -156,8 +157,10 @@ def commit(action: Action, events: Sequence[DecisionEvent]) -> None:
     except IntegrityError as error:
         # Conflicts are sought within the adopted run, which may be older than the files.
         raise InputError(
-            "One of these people is linked to a record that the adopted run does not have. "
-            "Adopt a run of the latest files to change that link."
+            gettext(
+                "One of these people is linked to a record that the adopted run does not "
+                "have. Adopt a run of the latest files to change that link."
+            )
         ) from error
 
 

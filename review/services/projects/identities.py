@@ -10,6 +10,7 @@ from itertools import count
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils.translation import gettext
 
 from linkage.deciding.rule import COMPUTER, RULE
 from linkage.errors import InputError
@@ -31,7 +32,7 @@ class Visitor:
 def account_of(visitor: Visitor) -> User | None:
     known = Identity.objects.filter(issuer=visitor.issuer, subject=visitor.subject).first()
     if known and not known.user.is_active:
-        raise InputError("Your account here has been switched off.")
+        raise InputError(gettext("Your account here has been switched off."))
     return known.user if known else None
 
 
@@ -39,7 +40,7 @@ def account_of(visitor: Visitor) -> User | None:
 def connect(account: User, visitor: Visitor) -> None:
     """Make the visitor the account's one identity."""
     if account_of(visitor) not in (None, account):
-        raise InputError("You already sign in to another account here that way.")
+        raise InputError(gettext("You already sign in to another account here that way."))
     account.identities.all().delete()
     account.identities.create(issuer=visitor.issuer, subject=visitor.subject)
     Invitation.objects.filter(account=account).delete()

@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from linkage.errors import InputError
 from review.models import Token
@@ -37,7 +38,8 @@ def issue(user: User, name: str, days: int) -> str:
     }
     if not Token.objects.get_or_create(user=user, name=name, defaults=facts)[1]:
         raise InputError(
-            f"You already have a token called “{name}”. Revoke it, or use another name."
+            gettext("You already have a token called “%(name)s”. Revoke it, or use another name.")
+            % {"name": name}
         )
     return secret
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from django.utils.translation import gettext
 
 from linkage.core.sides import SIDES, Side
 from linkage.spec import Role, Source, Spec
@@ -81,7 +82,7 @@ class Person:
 
     @property
     def name(self) -> str:
-        return self.texts.get("name") or f"Record {self.source_id}"
+        return self.texts.get("name") or gettext("Record %(id)s") % {"id": self.source_id}
 
     @property
     def age(self) -> str:

@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse, HttpResponseBadRequest
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy, gettext_noop
 
 from linkage.errors import InputError
 from linkage.results import Cutoffs
@@ -24,13 +25,13 @@ LISTED = 8
 FURTHEST = 10_000
 
 
-def _weight(label: str = "", required: bool = False) -> forms.FloatField:
+def _weight(label: Any = "", required: bool = False) -> forms.FloatField:
     return forms.FloatField(label=label, required=required, min_value=-FURTHEST, max_value=FURTHEST)
 
 
 class SaveForm(forms.Form):
-    upper = _weight("UPPER", required=True)
-    lower = _weight("LOWER", required=True)
+    upper = _weight(gettext_lazy("UPPER"), required=True)
+    lower = _weight(gettext_lazy("LOWER"), required=True)
 
 
 class TrialForm(forms.Form):
@@ -56,7 +57,8 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
         except InputError as error:
             form.add_error(None, str(error))
         else:
-            messages.success(request, "The cutoffs are saved, and the review queue follows them.")
+            saved = gettext_noop("The cutoffs are saved, and the review queue follows them.")
+            messages.success(request, saved)
             return redirect("cutoffs", project.pk)
 
     trial = TrialForm(request.POST or request.GET)

@@ -4,15 +4,22 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
+from django.utils.functional import lazy
+from django.utils.text import capfirst
+from django.utils.translation import gettext_lazy
 
 from linkage.names.grades import Grade
 from review.models import Member
 from review.screens.case_table import REASONS
+from review.screens.stored_words import translated
 from review.services.cases.queue import Reason
 from review.services.cases.worklists import Filters, List
 
 _OPEN_REASONS = (Reason.POSSIBLE, Reason.HOUSEHOLD, Reason.DUPLICATE, Reason.REOPENED)
-_ANY = ("", "Any")
+_ANY = ("", gettext_lazy("Any"))
+
+
+_grade_label = lazy(lambda grade: capfirst(translated(grade.label)), str)
 
 
 class FilterForm(forms.Form):
@@ -20,22 +27,24 @@ class FilterForm(forms.Form):
         choices=[(name, name) for name in List], coerce=List, widget=forms.HiddenInput
     )
     reason = forms.TypedChoiceField(
-        label="Status",
+        label=gettext_lazy("Status"),
         choices=[_ANY, *((reason.value, REASONS[reason]) for reason in _OPEN_REASONS)],
         coerce=lambda value: Reason(int(value)),
     )
     cluster = forms.CharField(
-        label="Areas", max_length=1000, widget=forms.TextInput({"size": 12, "placeholder": "4, 12"})
+        label=gettext_lazy("Areas"),
+        max_length=1000,
+        widget=forms.TextInput({"size": 12, "placeholder": "4, 12"}),
     )
     everywhere = forms.BooleanField(widget=forms.HiddenInput)
-    lowest = forms.FloatField(label="Weight from")
-    highest = forms.FloatField(label="Weight to")
+    lowest = forms.FloatField(label=gettext_lazy("Weight from"))
+    highest = forms.FloatField(label=gettext_lazy("Weight to"))
     grade = forms.TypedChoiceField(
-        label="Name grade",
-        choices=[_ANY, *((grade.value, grade.label.capitalize()) for grade in Grade)],
+        label=gettext_lazy("Name grade"),
+        choices=[_ANY, *((grade.value, _grade_label(grade)) for grade in Grade)],
         coerce=lambda value: Grade(int(value)),
     )
-    clerk = forms.IntegerField(widget=forms.Select)
+    clerk = forms.IntegerField(label=gettext_lazy("Clerk"), widget=forms.Select)
 
     def __init__(self, member: Member, query: QueryDict) -> None:
         super().__init__(query, label_suffix="")

@@ -64,10 +64,8 @@ def _side(request: Request) -> Side:
 
 
 def _named(request: Request, side: Side) -> dict[str, Any]:
-    """The side searched, what to call it, and the sides to choose from."""
-    if request.member.project.one_file:
-        return {"side": side, "side_name": "file", "sides": ()}
-    return {"side": side, "side_name": side, "sides": SIDES}
+    """The side searched, and the sides to choose from."""
+    return {"side": side, "sides": () if request.member.project.one_file else SIDES}
 
 
 @require_GET

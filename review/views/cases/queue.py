@@ -6,6 +6,7 @@ import numpy as np
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET
 
 from linkage.core.arrays import MISSING
@@ -25,11 +26,11 @@ from review.views.cases.filters import FilterForm
 
 PAGE = 25
 _TITLES = {
-    List.OPEN: "To review",
-    List.WIDER: "Wider search",
-    List.SECOND: "Second review",
-    List.ADJUDICATION: "Adjudication",
-    List.DECIDED: "Decided",
+    List.OPEN: gettext_lazy("To review"),
+    List.WIDER: gettext_lazy("Wider search"),
+    List.SECOND: gettext_lazy("Second review"),
+    List.ADJUDICATION: gettext_lazy("Adjudication"),
+    List.DECIDED: gettext_lazy("Decided"),
 }
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, TypeVar
 import msgspec
 from django.contrib.auth.models import User
 from django.http import HttpResponse
+from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
@@ -36,7 +37,7 @@ class Answer(msgspec.Struct):
 
     def change(self) -> Change:
         if self.kind not in _KINDS or self.label not in _LABELS:
-            raise InputError("That answer does not fit the question.")
+            raise InputError(gettext("That answer does not fit the question."))
         return Change(_KINDS[self.kind], self.record, self.other, _LABELS[self.label], self.text)
 
 
@@ -57,7 +58,7 @@ def read(request: Request, shape: type[Message]) -> Message:
     try:
         return msgspec.json.decode(request.body, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError):
-        raise InputError("The server could not read that. Reload the page.") from None
+        raise InputError(gettext("The server could not read that. Reload the page.")) from None
 
 
 @require_POST

@@ -7,6 +7,7 @@ from django.http import Http404, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.utils.translation import gettext
 
 from linkage.core.arrays import MISSING
 from linkage.errors import InputError
@@ -14,6 +15,7 @@ from linkage.names.codes import CODES
 from linkage.names.grades import Grade
 from review.models import Project
 from review.screens.pair_detail import PairDetail, grade_tone
+from review.screens.stored_words import translated
 from review.services.decisions.status import Statuses
 from review.services.runs.index import RunIndex
 from review.views.access import Request, View
@@ -50,7 +52,7 @@ def fragment(
 def screen(request: Request, template: str, context: dict[str, Any]) -> HttpResponse:
     if from_script(request):
         return fragment(request, template, context)
-    grades = [(grade, grade_tone(grade), grade.help("first")) for grade in Grade]
+    grades = [(grade, grade_tone(grade), translated(grade.help("first"))) for grade in Grade]
     around = {
         "screen": f"cases/{template}.html",
         "filters": FilterForm(request.member, request.GET).query,
@@ -75,7 +77,9 @@ def nodes_in(index: RunIndex, text: str) -> list[int]:
     """The nodes of the one or two Record ids in a query's value."""
     nodes = index.nodes(numbers(text)[:2]).tolist()
     if MISSING in nodes:
-        raise InputError("That record is not in the adopted run. It may have come in a later file.")
+        raise InputError(
+            gettext("That record is not in the adopted run. It may have come in a later file.")
+        )
     return nodes
 
 

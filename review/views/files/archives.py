@@ -9,6 +9,7 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
+from review.languages import in_english
 from review.models import Job, Project
 from review.services import projects
 from review.services.projects.archive import restoring, writing
@@ -58,10 +59,12 @@ def _folder(request: Request) -> str:
 
 
 @require_POST
+@in_english
 def restore_piece(request: Request) -> HttpResponse:
     return receiving.take_piece(request, _folder(request))
 
 
+@in_english
 def restore(request: Request) -> HttpResponse:
     folder = _folder(request)
     if request.method == "POST":

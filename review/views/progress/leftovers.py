@@ -8,6 +8,7 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from linkage.core.sides import SIDES
 from review.models import DecisionEvent, Project, Run
@@ -15,6 +16,7 @@ from review.services.cases import leftovers
 from review.services.decisions import visibility
 from review.services.runs import people
 from review.services.storage import activity
+from review.templatetags.languages import decision_words
 from review.views.access import Request, member_required, needs_run
 
 ON_SCREEN, ON_PAPER = 100, 2_000
@@ -58,14 +60,14 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
     facets = [known[key] for key in FACETS if key in known and known[key].sources[side]]
     here = np.isin(outcomes.record, nodes)
     events = DecisionEvent.objects.in_bulk(outcomes.entries["id"][here].tolist())
-    words = {event.record_id: str(event) for event in events.values()}
+    words = {event.record_id: decision_words(event) for event in events.values()}
     possible = set(statuses.possible[side].tolist())
     rows = [
         {
             "person": person,
             "names": [person.texts[part] for part in ("last", "first") if person.texts.get(part)],
             "cells": [person.texts[facet.key] for facet in facets],
-            "status": words.get(person.pk, "possible link" if node in possible else ""),
+            "status": words.get(person.pk, gettext("possible link") if node in possible else ""),
             "first": node == first,
         }
         for node, person in people.load(index, nodes).items()

@@ -9,6 +9,7 @@ from linkage.core.arrays import MISSING
 from linkage.names.codes import CODES
 from review.models import DecisionEvent, Member, Project, Record
 from review.models.decisions import Kind
+from review.screens.stored_words import translated
 from review.services.decisions import history, visibility
 from review.services.files.records import values_of
 from review.services.runs import people
@@ -40,7 +41,7 @@ def _meaning(event: DecisionEvent) -> str:
     codes = {Kind.FIRST_NAME_CODE: CODES["first"], Kind.LAST_NAME_CODE: CODES["last"]}
     if event.kind not in codes or not event.text:
         return ""
-    return codes[Kind(event.kind)].get(int(event.text), "")
+    return translated(codes[Kind(event.kind)].get(int(event.text), ""))
 
 
 def _now(member: Member, record: Record) -> dict[str, Any]:

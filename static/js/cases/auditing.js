@@ -6,6 +6,7 @@ import { find } from "./finder.js";
 import * as outbox from "./outbox.js";
 import { address } from "./server.js";
 import * as turns from "./turns.js";
+import { gettext } from "./words.js";
 
 const answered = [];
 const asksAbout = () => table.rows().flatMap((row) => table.people(row)).find(isSampled).dataset;
@@ -13,7 +14,12 @@ const isSampled = (person) => person.dataset.record === table.screen().dataset.p
 
 function answer(verdict, census = null) {
   const { url } = table.screen().dataset;
-  const what = `“${verdict}” for ${asksAbout().name}`;
+  const { name } = asksAbout();
+  const what = {
+    match: gettext("“match” for %(name)s", { name }),
+    nobody: gettext("“nobody” for %(name)s", { name }),
+    unsure: gettext("“unsure” for %(name)s", { name }),
+  }[verdict];
   outbox.send({ url: address(url, {}, "save/"), body: { verdict, census }, what, screen: url });
   answered.push(url);
   return turns.advance(false);
@@ -23,7 +29,7 @@ async function search(startAtNobody) {
   const { record, name } = asksAbout();
   const { url } = table.screen().dataset;
   const source = address(url, { for: record, side: "census" }, "find/");
-  const title = table.screen().closest("[data-one-file]") ? `Find another record of ${name}` : `Find ${name} in the census`;
+  const title = table.screen().closest("[data-one-file]") ? gettext("Find another record of %(name)s", { name }) : gettext("Find %(name)s in the census", { name });
   const found = await find({ url: source, title, purpose: "link", startAtNobody });
   if (found?.nobody) return answer("nobody");
   if (found?.atOnce) return answer("match", found.record);
@@ -40,5 +46,5 @@ export const commands = {
   unsure: () => answer("unsure"),
   nobody: () => search(true),
   find: () => search(false),
-  undo: () => (answered.length ? turns.visit(answered.pop()) : hint("There is no earlier case to go back to.")),
+  undo: () => (answered.length ? turns.visit(answered.pop()) : hint(gettext("There is no earlier case to go back to."))),
 };

@@ -7,6 +7,7 @@ import * as deciding from "./deciding.js";
 import { hint } from "./dialogs.js";
 import * as outbox from "./outbox.js";
 import * as turns from "./turns.js";
+import { gettext } from "./words.js";
 
 const workspace = document.getElementById("workspace");
 const { commands, possible } = "audit" in workspace.dataset ? auditing : deciding;
@@ -37,7 +38,7 @@ async function run(button) {
   const name = button.dataset.command;
   if (name === "retry") return outbox.retry();
   if (name === "setAside") return outbox.setAside();
-  if (outbox.stuck()) return hint("Nothing more can be decided until your last decision is saved.");
+  if (outbox.stuck()) return hint(gettext("Nothing more can be decided until your last decision is saved."));
   // A key pressed while the screen is changing would answer a question that nobody has seen.
   if (busy || !allowed(name)) return;
   hint("");
@@ -67,9 +68,16 @@ workspace.addEventListener("click", ({ target, detail }) => {
   if (button?.dataset.command && (detail < 2 || button.dataset.command === "undo")) run(button);
 });
 
+/** The key's letter or digit. AZERTY's digits need no Shift, and other alphabets go by position. */
+function keyOf({ key, code, shiftKey }) {
+  const digit = !shiftKey && code.match(/^Digit(\d)$/);
+  const letter = /^[^ -~]+$/.test(key) && code.match(/^Key(\w)$/);
+  return ((digit || letter)?.[1] ?? key).toLowerCase();
+}
+
 document.addEventListener("keydown", (event) => {
   const { target } = event;
-  const key = event.key.toLowerCase();
+  const key = keyOf(event);
   const undoing = key === "z" && !event.shiftKey;
   if (event.altKey || ((event.ctrlKey || event.metaKey) && !undoing)) return;
   if (event.defaultPrevented || target.matches("input, textarea")) return;

@@ -5,6 +5,7 @@
 import * as unsent from "../unsent.js";
 import { ask, fill } from "./dialogs.js";
 import { request } from "./server.js";
+import { gettext } from "./words.js";
 
 const RETRY = 3000;
 const resume = document.getElementById("workspace").dataset.next;
@@ -60,7 +61,7 @@ function drop(saves) {
 
 function hold(saves) {
   waiting = saves;
-  status.textContent = waiting.length ? "Saving…" : "Saved";
+  status.textContent = waiting.length ? gettext("Saving…") : gettext("Saved");
 }
 
 async function flush() {
@@ -99,9 +100,9 @@ async function putAside(save) {
 async function refuse(save, code, text) {
   const lost = withSequel(save);
   if (code !== 409 || lost.length > 1) {
-    const reasons = { 409: "You kept the earlier decision.", 422: text };
-    const detail = reasons[code] ?? "The server refused it. The case may no longer be yours to decide.";
-    await ask(fill("refusal", { what: save.heading ?? `Not saved: ${describe(lost)}`, detail }));
+    const reasons = { 409: gettext("You kept the earlier decision."), 422: text };
+    const detail = reasons[code] ?? gettext("The server refused it. The case may no longer be yours to decide.");
+    await ask(fill("refusal", { what: save.heading ?? gettext("Not saved: %(what)s", { what: describe(lost) }), detail }));
   }
   drop(lost);
   status.textContent = "";
@@ -127,7 +128,7 @@ async function deliver(save) {
 }
 
 function warn(reason) {
-  status.textContent = "Not saved";
+  status.textContent = gettext("Not saved");
   banner.querySelector("[data-what]").textContent = describe(waiting);
   for (const line of banner.querySelectorAll("[data-reason]")) line.hidden = line.dataset.reason !== reason;
   banner.querySelector("[data-sign-in]").search = new URLSearchParams({ next: location.pathname + location.search });

@@ -1,5 +1,7 @@
 // Requests to the server, and the HTML that it answers with.
 
+import { gettext } from "./words.js";
+
 const PATIENCE = 20_000;
 const csrfToken = document.querySelector("meta[name=csrf-token]").content;
 
@@ -17,8 +19,8 @@ export async function read(url) {
   const response = await request(url).catch(() => null);
   if (response?.ok) return response.text();
   if (response?.status === 422) throw new Error(await response.text());
-  if (response?.status === 401) throw new Error("You have been signed out. Reload the page to sign in.");
-  throw new Error("The server cannot be reached. Try again in a moment.");
+  if (response?.status === 401) throw new Error(gettext("You have been signed out. Reload the page to sign in."));
+  throw new Error(gettext("The server cannot be reached. Try again in a moment."));
 }
 
 export function parse(html) {

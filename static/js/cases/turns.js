@@ -4,6 +4,7 @@ import * as table from "./table.js";
 import { hint } from "./dialogs.js";
 import * as outbox from "./outbox.js";
 import { address, parse, read } from "./server.js";
+import { gettext, ngettext } from "./words.js";
 
 const { next: nextUrl, filters, undo: undoUrl } = document.getElementById("workspace").dataset;
 const filtering = Object.fromEntries(new URLSearchParams(filters));
@@ -88,12 +89,15 @@ async function catchUp(screen) {
 function showProgress({ decided, left }) {
   const tally = document.getElementById("progress");
   if (!tally || decided === undefined) return;
-  tally.querySelector("span").textContent = `${(+decided).toLocaleString("en")} decided, ${(+left).toLocaleString("en")} left`;
+  tally.querySelector("span").textContent = [
+    ngettext("%(count)s decided", "%(count)s decided", +decided),
+    ngettext("%(count)s left", "%(count)s left", +left),
+  ].join(", ");
   Object.assign(tally.querySelector("progress"), { max: +decided + +left || 1, value: +decided });
 }
 
 export function undo() {
-  outbox.send({ url: undoUrl, body: {}, what: "undo", passing: true, heading: "Nothing was undone", screen: table.screen().dataset.url });
+  outbox.send({ url: undoUrl, body: {}, what: gettext("undo"), passing: true, heading: gettext("Nothing was undone"), screen: table.screen().dataset.url });
   return outbox.drained();
 }
 
@@ -101,7 +105,7 @@ export const listener = {
   async saved(save, text) {
     if (save.url === undoUrl) {
       await visit(list === "wider" ? text.replace("show=", "ask=") : text);
-      hint(table.screen().querySelector("[data-remark]")?.content.textContent.trim() ?? "Undone.");
+      hint(table.screen().querySelector("[data-remark]")?.content.textContent.trim() ?? gettext("Undone."));
     } else if (text && outbox.empty() && onScreen(save.screen)) {
       table.redraw(screenOf(text), save.answered);
     }
