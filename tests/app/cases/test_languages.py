@@ -60,8 +60,8 @@ def test_a_managers_page_is_in_english_under_a_translated_header(town, manager_c
 def test_the_api_and_waiting_messages_are_in_english(town, manager, manager_client):
     speaking(manager_client, "fr")
     refused = manager_client.put(
-        f"/api/v1/projects/{town.project.pk}/cutoffs",
-        {"upper": 1, "lower": 2},
+        f"/api/projects/{town.project.pk}/cutoffs",
+        {"run": 1, "upper": 1, "lower": 2},
         "application/json",
         headers={"Authorization": f"Bearer {tokens.issue(manager, 'script', 1)}"},
     )
