@@ -5,30 +5,31 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.translation import gettext_lazy
 
 from review.models import Member
 
 # URL name and label. Clerks see those that their role lets them open.
 MAIN = {
-    "overview": "Overview",
-    "files": "Files",
-    "setup": "Set-up",
-    "runs": "Runs",
-    "cutoffs": "Cutoffs",
-    "queue": "Review",
-    "search": "Search",
-    "dashboard": "Progress",
-    "accuracy": "Accuracy",
-    "coverage": "Coverage",
-    "exports": "Exports",
+    "overview": gettext_lazy("Overview"),
+    "files": gettext_lazy("Files"),
+    "setup": gettext_lazy("Set-up"),
+    "runs": gettext_lazy("Runs"),
+    "cutoffs": gettext_lazy("Cutoffs"),
+    "queue": gettext_lazy("Review"),
+    "search": gettext_lazy("Search"),
+    "dashboard": gettext_lazy("Progress"),
+    "accuracy": gettext_lazy("Accuracy"),
+    "coverage": gettext_lazy("Coverage"),
+    "exports": gettext_lazy("Exports"),
 }
 MORE = {
-    "leftovers": "Leftover lists",
-    "model": "Model",
-    "compare-methods": "Compare methods",
-    "team": "Team",
-    "history": "History",
-    "project-settings": "Settings",
+    "leftovers": gettext_lazy("Leftover lists"),
+    "model": gettext_lazy("Model"),
+    "compare-methods": gettext_lazy("Compare methods"),
+    "team": gettext_lazy("Team"),
+    "history": gettext_lazy("History"),
+    "project-settings": gettext_lazy("Settings"),
 }
 FOR_CLERKS = {"overview", "queue", "search", "leftovers"}
 NEEDS_SURVEY = {
@@ -41,7 +42,8 @@ NEEDS_SURVEY = {
 
 
 class Link(NamedTuple):
-    label: str
+    label: Any
+    """Lazy, as the header is in the reader's language even on a page that is in English."""
     url: str
 
 
@@ -63,7 +65,7 @@ def ways_in(request: HttpRequest) -> dict[str, Any]:
     return {"passwords": settings.PASSWORDS, "provider": settings.OIDC and settings.OIDC.name}
 
 
-def _links(pages: dict[str, str], member: Member) -> list[Link]:
+def _links(pages: dict[str, Any], member: Member) -> list[Link]:
     allowed = FOR_CLERKS | {"cutoffs"} if member.sets_cutoffs else FOR_CLERKS
     return [
         Link(label, reverse(name, args=[member.project_id]))

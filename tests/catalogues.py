@@ -69,12 +69,14 @@ def stored_words():
     from linkage.methods.household import explaining, support
     from linkage.names import as_compared, codes, grades
     from linkage.spec import ACTIONS, TESTS, Rule
+    from linkage.standardise.movers import Mover
     from review.models import Action, Member
     from review.models.decisions import Label
     from review.screens.stored_words import PHRASES
 
     yield from (*SIDES, *PHRASES, *Label.labels, *Action.Cause.labels, *Member.Role.labels)
     yield from (keys.label(key) for key in (*Role, keys.EITHER_ORDER))
+    yield from (mover.label for mover in Mover)
     yield from (*grades.MEASURES.values(), *as_compared.REASONS.values())
     yield from (*explaining.BAND_LABELS, *support.LABELS.values())
     yield from (*reporting.TERMS.values(), *reporting.LEVELS.values())

@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from django.contrib.auth.models import User
+from django.utils.translation import gettext
 
 from linkage.core.arrays import MISSING
 from linkage.standardise.movers import Mover
+from review.languages import isolated
 from review.models import DecisionEvent
 from review.models.decisions import PAIR_KINDS, Kind, Label
+from review.screens.stored_words import translated
 from review.services.decisions.in_force import NONE
 from review.services.decisions.movers import movers_of
 from review.services.decisions.status import Statuses
@@ -30,7 +33,7 @@ class Fact:
 
     @property
     def wording(self) -> str:
-        return self.text or str(self.label.label)
+        return self.text or translated(str(self.label.label))
 
 
 class Facts:
@@ -71,19 +74,20 @@ class Facts:
         tags = []
         partner, primary = self.partner(node), self.primaries.get(node, node)
         if primary not in (node, MISSING):
-            tags.append((f"duplicate of {self.people[primary].source_id}", "info"))
+            source_id = self.people[primary].source_id
+            tags.append((gettext("duplicate of %(id)s") % {"id": source_id}, "info"))
         elif partner and self.statuses.index.one_file:
-            tags.append(("stands for the person", "good"))
+            tags.append((gettext("stands for the person"), "good"))
         elif partner and partner.node != beside:
-            tags.append((f"linked to {partner.name}", "good"))
+            tags.append((gettext("linked to %(name)s") % {"name": isolated(partner.name)}, "good"))
         for fact in self.of(node, Kind.OUTCOME):
             if fact.label != Label.DUPLICATE or primary == MISSING:
                 tags.append((fact.wording, "info"))
         mover = movers_of(self.statuses)[node]
         if mover > Mover.NON_MOVER or self.of(node, Kind.MOVER_STATUS):
-            tags.append((Mover(mover).label, "info"))
+            tags.append((translated(Mover(mover).label), "info"))
         if self.statuses.index.too_little[node]:
-            tags.append(("too little to identify", "warn"))
+            tags.append((gettext("too little to identify"), "warn"))
         if self.people[node].corrected:
-            tags.append(("changed since the run", "warn"))
+            tags.append((gettext("changed since the run"), "warn"))
         return tags

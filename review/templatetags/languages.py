@@ -5,9 +5,10 @@ from django.template.defaultfilters import stringfilter
 from django.template.loader import render_to_string
 from django.utils.translation import gettext
 
+from linkage.standardise.movers import Mover
 from review import languages
 from review.models import DecisionEvent
-from review.models.decisions import Label
+from review.models.decisions import Kind, Label
 from review.screens import stored_words
 from review.services.runs.people import Person
 
@@ -20,6 +21,8 @@ register.filter(stringfilter(languages.local_number))
 @register.filter
 def decision_words(event: DecisionEvent) -> str:
     """What was decided. A note, a name code and a project's own outcome stay as they were typed."""
+    if event.kind == Kind.MOVER_STATUS and event.text:
+        return stored_words.translated(Mover[event.text.upper()].label)
     return event.text if event.label == Label.TEXT else stored_words.translated(str(event))
 
 

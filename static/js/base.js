@@ -17,7 +17,7 @@ function switchTheme() {
 function copy(button) {
   const input = document.getElementById(button.dataset.copy);
   input.select();
-  navigator.clipboard?.writeText(input.value).then(() => (button.textContent = "Copied"));
+  navigator.clipboard?.writeText(input.value).then(() => (button.textContent = button.dataset.copied ?? "Copied"));
 }
 
 document.addEventListener("click", (event) => {

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from django.utils import timezone
 from django.utils.functional import cached_property
+from django.utils.translation import gettext
 
 from linkage.core.arrays import MISSING
 from linkage.errors import InputError
@@ -52,7 +53,7 @@ class OpenedCase:
         self.index = index_of(status.adopted_run(self.project))
         self.home = int(self.index.homes([household])[0])
         if self.home == MISSING:
-            raise InputError("That household is not in the adopted run.")
+            raise InputError(gettext("That household is not in the adopted run."))
 
     @cached_property
     def _sight(self) -> tuple[InForce, SecondReview | None, bool]:
@@ -164,16 +165,18 @@ def _save(case: OpenedCase, action: Action, changes: list[Change], resolve: bool
     for change in changes:
         check(project, case.index, change)
     if not case.may_decide:
-        raise InputError("This case is with a manager, because two clerks disagreed on it.")
+        raise InputError(
+            gettext("This case is with a manager, because two clerks disagreed on it.")
+        )
     if case.blind and (holder := leases.holder(member, case.household)):
-        raise InputError(f"{holder} is still working on this case.")
+        raise InputError(gettext("%(holder)s is still working on this case.") % {"holder": holder})
 
     statuses = case.statuses if case.blind else status.statuses_of(project)
     conflicts = [conflict for found in find_conflicts(statuses, changes) for conflict in found]
     remedies = [conflict.remedy for conflict in conflicts if conflict.remedy]
     everything = [*outdated_outcomes(statuses, changes), *remedies, *changes]
     if not member.is_manager and rulings.overturning(statuses.in_force, everything):
-        raise InputError("A manager has ruled on this, so only a manager can change it.")
+        raise InputError(gettext("A manager has ruled on this, so only a manager can change it."))
     if conflicts and not resolve:
         raise ConflictError(conflicts)
 
@@ -205,9 +208,9 @@ def _refuse_if_stale(
     if stamp is None:
         return
     if stamp.run != case.stamp.run:
-        raise StaleError("Another run was adopted after this case was shown.")
+        raise StaleError(gettext("Another run was adopted after this case was shown."))
     if stamp.file != case.stamp.file:
-        raise StaleError("A file was corrected after this case was shown.")
+        raise StaleError(gettext("A file was corrected after this case was shown."))
     newer = DecisionEvent.objects.filter(project=case.project, id__gt=stamp.place)
     newer = newer.exclude(action__token__startswith=token.partition("-")[0] + "-")
     records = write.named_records(changes)
@@ -219,7 +222,7 @@ def _refuse_if_stale(
         )
     )
     if stamp.blind != case.blind or touched:
-        raise StaleError("Someone changed this case after it was shown.")
+        raise StaleError(gettext("Someone changed this case after it was shown."))
 
 
 def _seconds_since_last(member: Member) -> float:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from django.contrib.humanize.templatetags.humanize import intcomma
+from django.utils.translation import gettext
 
 from linkage.core.arrays import MISSING
 from linkage.errors import InputError
@@ -47,26 +49,31 @@ def check(project: Project, index: RunIndex, change: Change) -> None:
     record = index.node(change.record)
     other = MISSING if change.other is None else index.node(change.other)
     if record == MISSING or (change.other is not None and other == MISSING):
-        raise InputError("That record is not in the adopted run.")
+        raise InputError(gettext("That record is not in the adopted run."))
     if change.label not in (Label.WITHDRAWN, *_LABELS.get(change.kind, (Label.TEXT,))):
-        raise InputError("That answer does not fit the question.")
+        raise InputError(gettext("That answer does not fit the question."))
     if change.kind in ((Kind.OUTCOME, Kind.SEEN) if index.one_file else (Kind.STANDING,)):
-        raise InputError("That answer does not fit this kind of project.")
+        raise InputError(gettext("That answer does not fit this kind of project."))
     if change.kind in PAIR_KINDS and index.one_file:
         if other in (MISSING, record):
-            raise InputError("A pair is two different records.")
+            raise InputError(gettext("A pair is two different records."))
     elif change.kind in PAIR_KINDS:
         if other == MISSING or (index.side(record), index.side(other)) != ("survey", "census"):
-            raise InputError("A pair is one survey record and one census record.")
+            raise InputError(gettext("A pair is one survey record and one census record."))
     elif change.label == Label.DUPLICATE:
         if other in (MISSING, record) or index.side(other) != index.side(record):
-            raise InputError("A duplicate needs a primary: another record of the same file.")
+            raise InputError(
+                gettext("A duplicate needs a primary: another record of the same file.")
+            )
     elif other != MISSING:
-        raise InputError("Only a pair or a duplicate names a second record.")
+        raise InputError(gettext("Only a pair or a duplicate names a second record."))
     if change.kind == Kind.MOVER_STATUS and index.side(record) != "survey":
-        raise InputError("Only a survey record has a mover status.")
+        raise InputError(gettext("Only a survey record has a mover status."))
     if len(change.text) > LONGEST_NOTE or "\0" in change.text:
-        raise InputError(f"A note is plain text of at most {LONGEST_NOTE:,} characters.")
+        raise InputError(
+            gettext("A note is plain text of at most %(number)s characters.")
+            % {"number": intcomma(LONGEST_NOTE)}
+        )
     choices = {
         Kind.OUTCOME: project.outcome_codes,
         Kind.MOVER_STATUS: [each.code for each in Mover],
@@ -74,7 +81,7 @@ def check(project: Project, index: RunIndex, change: Change) -> None:
         Kind.LAST_NAME_CODE: map(str, CODES["last"]),
     }
     if change.label == Label.TEXT and change.text not in choices.get(change.kind, [change.text]):
-        raise InputError("That code is not one of this project's.")
+        raise InputError(gettext("That code is not one of this project's."))
 
 
 def find_conflicts(statuses: Statuses, changes: Sequence[Change]) -> list[list[Conflict]]:
@@ -83,7 +90,9 @@ def find_conflicts(statuses: Statuses, changes: Sequence[Change]) -> list[list[C
         return [_against_answers(statuses, changes) if not n else [] for n in range(len(changes))]
     claims = Counter(record for change in changes for record in _claimed(change))
     if any(count > 1 for count in claims.values()):
-        raise InputError("One person cannot be linked twice, or be both linked and unmatched.")
+        raise InputError(
+            gettext("One person cannot be linked twice, or be both linked and unmatched.")
+        )
     current = by_subject(statuses.in_force, named_records(changes))
     labels = {subject: Label(entry["label"]) for subject, entry in current.items()}
     addressed = {change.subject: change.label for change in changes}
@@ -112,7 +121,9 @@ def find_conflicts(statuses: Statuses, changes: Sequence[Change]) -> list[list[C
     for change in changes:
         primary = (Kind.OUTCOME, change.other or 0, None)
         if change.label == Label.DUPLICATE and labels.get(primary) == Label.DUPLICATE:
-            raise InputError("The primary record is itself marked as a duplicate. Choose another.")
+            raise InputError(
+                gettext("The primary record is itself marked as a duplicate. Choose another.")
+            )
     return [
         [found for record in _claimed(change) if (found := in_the_way(record))]
         for change in changes
@@ -128,7 +139,7 @@ def _against_answers(statuses: Statuses, changes: Sequence[Change]) -> list[Conf
         if change.other and change.label in firm
     ]
     if groups.contradicted(new):
-        raise InputError("Two records cannot be both one person and two people.")
+        raise InputError(gettext("Two records cannot be both one person and two people."))
     entries, named = statuses.in_force.of_kind(Kind.PAIR, firm), np.array(named_records(changes))
     same = entries["label"] == Label.MATCH
     near = entries.compress(groups.reachable(entries["record"], entries["other"], same, named))

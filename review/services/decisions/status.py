@@ -20,6 +20,7 @@ from enum import Enum
 
 import numpy as np
 from django.utils.functional import cached_property
+from django.utils.translation import gettext
 
 from linkage.core.arrays import MISSING, Flags, Floats, Ints
 from linkage.core.sides import SIDES, Sided
@@ -366,7 +367,7 @@ def statuses_of(
 
 def adopted_run(project: Project) -> Run:
     if project.adopted_run is None:
-        raise InputError("There is nothing to review yet. Link the files first.")
+        raise InputError(gettext("There is nothing to review yet. Link the files first."))
     return project.adopted_run
 
 

@@ -6,13 +6,29 @@ import { find } from "./finder.js";
 import * as outbox from "./outbox.js";
 import { address } from "./server.js";
 import * as turns from "./turns.js";
+import { gettext, ngettext } from "./words.js";
 
-const WORDING = { match: "Match", nonmatch: "Non-match", unsure: "Unsure" };
+const WORDING = { match: gettext("Match"), nonmatch: gettext("Non-match"), unsure: gettext("Unsure") };
 const ids = (row) => row.dataset.row.split(",").map(Number);
-const names = (row) => table.people(row).map((person) => person.dataset.name).join(" and ");
 const oneFile = "oneFile" in document.getElementById("workspace").dataset;
 const samePerson = () => (table.person().dataset.samePerson ?? "").split(",").filter(Boolean).map(Number);
 const isPair = (row) => table.people(row).length === 2;
+
+function names(row) {
+  const [first, second] = table.people(row).map((person) => person.dataset.name);
+  return { first, second };
+}
+
+/** An answer to one pair, and to several, as the list of what is not saved would name it. */
+const ONE_PAIR = {
+  match: (pair) => gettext("match for %(first)s and %(second)s", pair),
+  nonmatch: (pair) => gettext("non-match for %(first)s and %(second)s", pair),
+  unsure: (pair) => gettext("unsure for %(first)s and %(second)s", pair),
+};
+const PAIRS = {
+  match: (count) => ngettext("match for %(count)s pair", "match for %(count)s pairs", count),
+  nonmatch: (count) => ngettext("non-match for %(count)s pair", "non-match for %(count)s pairs", count),
+};
 
 /** `answered` says that the focus may go on to the next question. Otherwise it stays. */
 function save(what, answers, { finish = false, answered = false } = {}) {
@@ -30,9 +46,9 @@ function answersFor(row, label) {
 }
 
 function decide(rows, label) {
-  if (!rows.length) return hint("No question is in sight. Press Enter to go to the next one.");
-  if (rows.every((row) => row.matches(`.${label}:not(.open)`))) return hint("That is already the answer.");
-  const what = `${WORDING[label].toLowerCase()} for ${rows.length > 1 ? `${rows.length} pairs` : names(rows[0])}`;
+  if (!rows.length) return hint(gettext("No question is in sight. Press Enter to go to the next one."));
+  if (rows.every((row) => row.matches(`.${label}:not(.open)`))) return hint(gettext("That is already the answer."));
+  const what = rows.length > 1 ? PAIRS[label](rows.length) : ONE_PAIR[label](names(rows[0]));
   const answers = rows.flatMap((row) => answersFor(row, label));
   const settles = table.screen().dataset.reason === "wider" && label === "nonmatch" && rows[0].matches(".open");
   save(what, answers, { finish: settles, answered: true });
@@ -56,10 +72,10 @@ async function showPair(pair) {
 }
 
 async function correctMover(record, name, side) {
-  if (side !== "survey") return hint("Only a survey person has a mover status.");
+  if (side !== "survey") return hint(gettext("Only a survey person has a mover status."));
   const chosen = await ask(fill("mover", { name }));
   const answer = chosen === "withdrawn" ? { label: chosen } : { label: "text", text: chosen };
-  if (chosen) save(`mover status of ${name}`, [{ kind: "mover_status", record, ...answer }]);
+  if (chosen) save(gettext("mover status of %(name)s", { name }), [{ kind: "mover_status", record, ...answer }]);
 }
 
 export const possible = {
@@ -91,12 +107,12 @@ export const commands = {
 
   split() {
     const { record, name } = table.person().dataset;
-    save(`splitting off ${name}`, samePerson().map((other) => ({ kind: "pair", label: "nonmatch", record: +record, other })));
+    save(gettext("splitting off %(name)s", { name }), samePerson().map((other) => ({ kind: "pair", label: "nonmatch", record: +record, other })));
   },
 
   stand() {
     const { record, name } = table.person().dataset;
-    save(`the record that stands for ${name}`, [{ kind: "standing", label: "stands", record: +record }]);
+    save(gettext("the record that stands for %(name)s", { name }), [{ kind: "standing", label: "stands", record: +record }]);
   },
 
   async everyone() {
@@ -111,21 +127,22 @@ export const commands = {
     const [open] = table.questions();
     if (open) {
       table.focus(open);
-      return hint("This question is still open. Answer it, or press S to skip the case.");
+      return hint(gettext("This question is still open. Answer it, or press S to skip the case."));
     }
     const readOnly = "readOnly" in table.screen().dataset;
-    if (!readOnly) save("finishing the case", [], { finish: true });
+    if (!readOnly) save(gettext("finishing the case"), [], { finish: true });
     await turns.advance(readOnly || ["decided", "adjudication"].includes(turns.list));
   },
 
   async find() {
     const { record, name, side } = table.person().dataset;
     const other = side === "survey" ? "census" : "survey";
-    const found = await search("link", oneFile ? `Find another record of ${name}` : `Find ${name} in the ${other}`, other);
+    const titles = { census: gettext("Find %(name)s in the census", { name }), survey: gettext("Find %(name)s in the survey", { name }) };
+    const found = await search("link", oneFile ? gettext("Find another record of %(name)s", { name }) : titles[other], other);
     if (!found) return;
     const [survey, census] = side === "survey" ? [+record, found.record] : [found.record, +record];
     if (!found.atOnce) return showPair(`${survey},${census}`);
-    save(`match for ${name} and ${found.name}`, [{ kind: "pair", label: "match", record: survey, other: census }], { answered: true });
+    save(ONE_PAIR.match({ first: name, second: found.name }), [{ kind: "pair", label: "match", record: survey, other: census }], { answered: true });
   },
 
   async outcome() {
@@ -134,14 +151,18 @@ export const commands = {
     if (label === "mover") return correctMover(+record, name, side);
     const answer = { kind: "outcome", label, record: +record, text: text.join(":") };
     if (label === "distinct") {
-      return save(`outcome for ${name}`, [{ ...answer, label: "withdrawn" }, { ...answer, kind: "seen" }]);
+      return save(gettext("outcome for %(name)s", { name }), [{ ...answer, label: "withdrawn" }, { ...answer, kind: "seen" }]);
     }
     if (label === "duplicate") {
-      const primary = await search("duplicate", `${name} is a duplicate of which ${side} record?`, side);
+      const titles = {
+        census: gettext("%(name)s is a duplicate of which census record?", { name }),
+        survey: gettext("%(name)s is a duplicate of which survey record?", { name }),
+      };
+      const primary = await search("duplicate", titles[side], side);
       if (!primary) return;
       answer.other = primary.record;
     }
-    if (label) save(`outcome for ${name}`, [answer]);
+    if (label) save(gettext("outcome for %(name)s", { name }), [answer]);
   },
 
   async note() {
@@ -150,7 +171,7 @@ export const commands = {
     const field = Object.assign(dialog.querySelector("textarea"), { value: note });
     if (!(await ask(dialog, field))) return;
     const text = field.value.trim();
-    save(`note on ${name}, “${text}”`, [{ kind: "note", label: text ? "text" : "withdrawn", record: +record, text }]);
+    save(gettext("note on %(name)s, “%(text)s”", { name, text }), [{ kind: "note", label: text ? "text" : "withdrawn", record: +record, text }]);
   },
 
   async code({ part, code }) {
@@ -158,6 +179,6 @@ export const commands = {
     const dialog = document.getElementById(`${part}-code`);
     const text = await ask(dialog, dialog.querySelector(`[value="${code}"]`));
     const [record, other] = ids(row);
-    if (text) save(`name code for ${names(row)}`, [{ kind: `${part}_name_code`, label: "text", record, other, text }]);
+    if (text) save(gettext("name code for %(first)s and %(second)s", names(row)), [{ kind: `${part}_name_code`, label: "text", record, other, text }]);
   },
 };
