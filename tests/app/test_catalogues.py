@@ -57,7 +57,7 @@ def test_a_clerks_templates_have_no_unmarked_words():
     unmarked = []
     for pattern in CLERKS_TEMPLATES.split():
         for path in (catalogues.ROOT / "templates").glob(pattern):
-            html = NOT_WORDS.sub("", path.read_text("utf-8"))
+            html = NOT_WORDS.sub(" ", path.read_text("utf-8"))
             shown = re.findall(r'\b(?:title|aria-label|placeholder|data-confirm)="([^"]*)"', html)
             shown += re.split(r"<[^>]*>", html)
             unmarked += [(path.name, text) for text in shown if re.search("[A-Za-z]{2}", text)]

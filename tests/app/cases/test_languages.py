@@ -37,7 +37,7 @@ def test_a_persons_choice_beats_the_browser(client, manager):
 def test_a_case_with_its_refusals_conflicts_and_history(town, carl):
     speaking(carl.client, "fr")
     assert "Il n\u2019y a rien à annuler." in carl.undo().text
-    assert "1 question à traiter." in carl.open("s1").text
+    assert "2 questions à traiter." in carl.open("s1").text
     assert "L\u2019ordinateur a déjà lié" in words(carl.label("s1 c2").text)
     carl.label("s1 c1")
     carl.answer("note", "text", "s1", "match")
