@@ -15,7 +15,7 @@ from review.services.workflow import loading, starting
 from tests import pages
 
 RULES = {
-    "anyone": "sign-in sso sso-return sign-out invitation health",
+    "anyone": "sign-in sso sso-return sign-out invitation health language script-messages",
     "any account": "projects tokens revoke-token password",
     "any manager": "create-demo restore restore-piece",
     "members": """
