@@ -145,7 +145,10 @@ def _plain_ids(ids: pa.Array) -> pa.Array:
 def similar(index: RunIndex, side: Side, node: int, limit: int = 25) -> Nodes:
     """The records of one file that are most like a person, who may be of either."""
     # Neighbours alone would crowd out a namesake who has moved, so the two lists take turns.
-    lists = [_best(*scores, limit) + index.span(side).start for scores in _like(index, side, node)]
+    span, scored = index.span(side), _like(index, side, node)
+    for scores, _ in scored if span.start <= node < span.stop else ():
+        scores[node - span.start] = 0  # Or the record itself would set the bar for the others.
+    lists = [_best(*scores, limit) + span.start for scores in scored]
     turns = np.concatenate([np.arange(len(found)) for found in lists])
     merged = dict.fromkeys(np.concatenate(lists)[np.argsort(turns, kind="stable")].tolist())
     return np.array([found for found in merged if found != node][:limit], int)
