@@ -13,6 +13,7 @@ from django.utils.translation import gettext
 
 from review.languages import in_english
 from review.models import Member, Project
+from review.navigation import NEEDS_SURVEY
 
 View = Callable[..., HttpResponseBase]
 AnyView = TypeVar("AnyView", bound=View)
@@ -55,6 +56,9 @@ def _guard(view: View, role: Member.Role) -> View:
     @wraps(view)
     def guarded(request: Request, project_id: int, **kwargs: Any) -> HttpResponseBase:
         admit(request, project_id, role)
+        page = request.resolver_match and request.resolver_match.url_name
+        if request.member.project.one_file and page in NEEDS_SURVEY:
+            return render(request, "projects/needs_survey.html", status=404)
         return shown(request, request.member.project, **kwargs)
 
     guarded.least_role = role  # type: ignore[attr-defined]

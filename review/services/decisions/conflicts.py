@@ -87,7 +87,8 @@ def check(project: Project, index: RunIndex, change: Change) -> None:
 def find_conflicts(statuses: Statuses, changes: Sequence[Change]) -> list[list[Conflict]]:
     """For each change, the links and outcomes in its way that no other change deals with."""
     if statuses.index.one_file:
-        return [_against_answers(statuses, changes) if not n else [] for n in range(len(changes))]
+        # What is in the way may be so only for several changes together, so the first takes all.
+        return [_against_answers(statuses, changes), *([] for _ in changes[1:])][: len(changes)]
     claims = Counter(record for change in changes for record in _claimed(change))
     if any(count > 1 for count in claims.values()):
         raise InputError(
