@@ -16,6 +16,7 @@ from review.views.coverage.forms import ChoicesForm
 from review.views.exports import sources
 from review.views.exports.sending import send_table
 from review.views.files import receiving
+from review.views.stale import unless_stale
 
 
 @manager_required
@@ -46,8 +47,12 @@ def page(request: Request, project: Project, run: Run) -> HttpResponseBase:
     return render(request, "coverage/page.html", sources.context(source, request) | context)
 
 
+_unless_choices_changed = unless_stale(lambda project: project.coverage, "coverage")
+
+
 @manager_required
 @require_POST
+@_unless_choices_changed
 @needs_run("Coverage")
 def save_choices(request: Request, project: Project, run: Run) -> HttpResponseBase:
     if project.one_file:
@@ -63,6 +68,7 @@ def save_choices(request: Request, project: Project, run: Run) -> HttpResponseBa
 
 @manager_required
 @require_POST
+@_unless_choices_changed
 def totals(request: Request, project: Project) -> HttpResponseBase:
     try:
         if "remove" in request.POST:

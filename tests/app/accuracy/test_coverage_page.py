@@ -124,7 +124,7 @@ def test_coded_statuses_are_paired_on_the_set_up_page(unlinked_study, link_files
     address = study.url("setup-values") + "?field=mover_status"
     page = study.client.get(address)
     chosen = {field.name: field.initial or "non_mover" for field in page.context["form"]}
-    study.client.post(address, chosen | {"check": page.wsgi_request.check_id})
+    study.client.post(address, chosen)
     study.project.refresh_from_db()
     source = setup.chosen_spec(study.project).source(Role.MOVER_STATUS, "survey")
     assert ("1", "non_mover") in source.recode

@@ -8,6 +8,7 @@ from django.conf import settings
 
 from linkage.results import Cutoffs
 from review.services.cases import assignments
+from review.services.coverage import choices
 from review.services.projects import set_role
 from review.services.workflow import setup
 from tests.screens import PAIRS, words
@@ -62,6 +63,14 @@ def test_stale_areas_undo_nobody_s(town, clerk, maria):
     assert saves(maria, {f"areas-{clerk.pk}": "1"} | seen, "areas")
     assert not saves(maria, {f"areas-{clerk.pk}": ""} | seen, "areas")
     assert assignments.by_member(town.project) == {clerk.pk: ("1",)}
+
+
+@pytest.mark.parametrize("name", ["save-coverage", "coverage-totals"])
+def test_stale_coverage_choices_undo_nobody_s(town, maria, name):
+    seen = opened(maria, "coverage")
+    choices.change(town.project, town.manager, by=("age",))
+    assert not saves(maria, {"remove": ""} | seen, name)
+    assert saves(maria, {"remove": ""} | opened(maria, "coverage"), name)
 
 
 @pytest.mark.parametrize("keep", [{}, {"keep_cutoffs": "on"}])
