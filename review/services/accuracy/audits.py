@@ -15,7 +15,7 @@ from django.utils.translation import gettext
 
 from linkage.accuracy.audit import Basis, Frame, allocate, size_for, stratify
 from linkage.accuracy.audit import draw as draw_sample
-from linkage.core.arrays import MISSING, Flags, Floats, Ints, Rows
+from linkage.core.arrays import MISSING, Flags, Ints, Rows
 from linkage.errors import InputError
 from review.models import Audit, AuditItem, Project, Record
 from review.models.decisions import Label
@@ -91,7 +91,7 @@ def eligible_records(statuses: Statuses) -> Eligible:
     return Eligible(index.rows(nodes), frame)
 
 
-def _of_merges(statuses: Statuses, rejected: Flags) -> tuple[Floats, Floats]:
+def _of_merges(statuses: Statuses, rejected: Flags) -> tuple[np.ndarray, np.ndarray]:
     """In one file, the weight and probability of each record's best merge, at either end."""
     index = statuses.index
     weight, probability = np.full(index.size, np.nan), np.zeros(index.size)
