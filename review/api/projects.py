@@ -21,6 +21,9 @@ router = Router(auth=MANAGERS, tags=["Projects"])
 
 class NewProject(Given):
     name: Name
+    one_file: bool = Field(
+        False, description="Find the duplicates in one file, sent as the census."
+    )
 
 
 class ProjectOut(Schema):
@@ -28,6 +31,7 @@ class ProjectOut(Schema):
 
     id: int = Field(validation_alias="project.pk")
     name: str = Field(validation_alias="project.name")
+    one_file: bool = Field(validation_alias="project.one_file")
     created: datetime = Field(validation_alias="project.created")
     adopted_run: int | None = Field(None, validation_alias="project.adopted_run.number")
     role: Member.Role
@@ -52,7 +56,7 @@ def list_projects(request: Request) -> QuerySet[Member]:
 @router.post("/projects", auth=ANY_ACCOUNT, response=answers(ProjectOut, 201))
 def create_project(request: Request, body: NewProject) -> Status:
     require(projects.may_create(request.user))
-    return Status(201, projects.create(body.name, request.user).members.get())
+    return Status(201, projects.create(body.name, request.user, body.one_file).members.get())
 
 
 @router.get("/projects/{int:project_id}", auth=MEMBERS, response=answers(ProjectDetail))
