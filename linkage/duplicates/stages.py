@@ -39,6 +39,7 @@ CHEAP_PASS, LEAST_YIELD = 20_000, 0.0005
 WIDE_PER_RECORD, WIDE_ALWAYS = 12, 3_000_000
 """The budget of the wider search, counting each pair in both orders."""
 MANY_MERGED = 0.05  # With this share merged, pooled values are worth the ordinary passes again.
+THRIFTY_SHARD = 8  # A thrifty search has few pairs a record, so its shards are this much larger.
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,9 @@ def _block(store: Store, number: int) -> None:
 
 
 def _shards(store: Store) -> int:
-    return shard_count(max(1, int(_request(store).sought.sum())))
+    request = _request(store)
+    sought = int(request.sought.sum())
+    return shard_count(max(1, sought // THRIFTY_SHARD if request.thrifty else sought))
 
 
 def _score(store: Store, shard: int) -> None:
@@ -179,6 +182,9 @@ def _merge_rest(store: Store, _: int) -> None:
     new = ruled(prepared.conditions, itself, weigher.supported(itself, linked, new))
     pairs = Merger(itself, weigher, merge([sure, new])).merge(ALL_BARS)
     pairs = pairs.take((pairs.weight > weigher.floor) | (pairs.facts["ruling"] > 0))
+    # A pair that a rule sends to clerks was kept from merging, but has its own weight to show.
+    reviewed = pairs.facts["needs_review"]
+    pairs = pairs.having(weight=np.where(reviewed, pairs.facts["own_weight"], pairs.weight))
     rounded = {
         name: pairs.facts[name].astype(np.float64).round(WEIGHT_DECIMALS) + 0.0
         for name in ("weight", "own_weight")

@@ -82,6 +82,16 @@ def test_a_link_tells_a_few_namesakes_apart():
     assert not linkage.link(file, file, details=False).census["copies"].to_numpy().any()
 
 
+def test_a_pair_that_a_rule_sends_to_review_shows_its_weight():
+    people = invented(300)
+    rule = '{"then": "review", "census": "postcode", "is": "same", "survey": "postcode"}'
+    spec = linkage.Spec.from_json(f'{{"rules": [{rule}]}}')
+    result = linkage.dedupe(numbered(pd.concat([people, people[:40]])), spec=spec, details=False)
+    found = linkage.people(result)
+    assert len(set(found.standing)) == 340
+    assert (result.pairs["weight"].to_numpy()[found.doubtful] > 0).sum() == 40
+
+
 def test_a_slip_in_a_tiny_file_is_not_passed_over():
     people = invented(2)
     slipped = people[:1].assign(last_name=people.last_name[0][:-1])
