@@ -89,7 +89,7 @@ def fit(records: Records, spec: Spec, labels: Pairs) -> Fitted:
     survey = np.flatnonzero(counts).astype(np.int32)
     background = draw_background(records, comparisons, survey)
     compared = compare(records, comparisons, background)
-    together = TOGETHER_IN_HOUSEHOLDS if _has_households(records) else TOGETHER
+    together = () if _has_households(records) else TOGETHER
     guess = first_guess(records, comparisons, background, compared)
     weigher = HouseholdWeigher(comparisons, replace(guess, together=together))
     ordinary = [each.keys for each in spec.passes if not each.leftover]
@@ -116,7 +116,9 @@ def fit(records: Records, spec: Spec, labels: Pairs) -> Fitted:
                 break
     if counts.min() < 1:
         fitted, _ = _step(records, fitted.weigher, pool, counts, whole=True)
-    return Fitted(fitted.weigher, tuple(changes), fitted.settings)
+    # In households EM must not see the allowance, or it drifts towards relatives.
+    parameters = replace(fitted.weigher.parameters, together=together or TOGETHER_IN_HOUSEHOLDS)
+    return Fitted(replace(fitted.weigher, parameters=parameters), tuple(changes), fitted.settings)
 
 
 def _has_households(records: Records) -> bool:

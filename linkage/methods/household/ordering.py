@@ -38,9 +38,9 @@ def in_order(comparison: Comparison, match: Floats, others: Floats, seen: Floats
     """The (states, levels) u in `others`, with m / u in order. `seen` has each level's matches."""
     better = np.arange(len(comparison.specs))
     if comparison.kind == "category":
-        # A rare value may well weigh more than the commonest, once a match has had one.
-        rare, different = better[-2:]
-        better[different], better[rare] = rare, rare if seen[rare] > 0.5 else 0
+        # A rarer value may well weigh more than the commonest, once a match has had it.
+        better[seen < 0.5] = 0
+        better[-1] = len(better) - 2
     for chain in CHAINS.get(comparison.kind, ()):
         if max(chain) < len(better):
             better[list(chain[1:])] = chain[:-1]
