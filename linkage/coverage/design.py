@@ -79,9 +79,18 @@ class Jackknife:
             return np.full(estimates.shape[1], np.nan)
         return np.sqrt(((estimates[1:] - estimates[0]) ** 2 * (1 - 1 / self._peers)).sum(axis=0))
 
-    def errors_in_interval(self, present: Flags) -> Floats:
-        """Half a 95% interval in standard errors, for estimates that rest on the (units, columns)
-        units that are `present`. It is NaN where they are too few to vary."""
+    def errors_in_interval(self, present: Flags, estimates: Floats) -> Floats:
+        """Half a 95% interval in standard errors, for `estimates` that rest on the (units, columns)
+        units that are `present`. It is NaN where they are too few to vary.
+
+        The degrees of freedom are Satterthwaite's (1946) where those are fewer, as they are when
+        a design stratum of few clusters has most of the variance.
+        """
         strata = [len(np.unique(self.stratum[column])) for column in present.T]
-        units = present.sum(axis=0)
-        return stdtrit(np.where(units > 1, np.maximum(units - strata, 1), np.nan), 0.975)
+        units, sizes = present.sum(axis=0), np.bincount(self.stratum)[:, None]
+        shares = np.zeros((len(sizes), estimates.shape[1]))
+        np.add.at(shares, self.stratum, (estimates[1:] - estimates[0]) ** 2 * (1 - 1 / self._peers))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            effective = shares.sum(axis=0) ** 2 / (shares**2 / (sizes - 1)).sum(axis=0)
+        freedom = np.maximum(np.fmin(units - strata, effective), 1)
+        return stdtrit(np.where(units > 1, freedom, np.nan), 0.975)

@@ -160,7 +160,7 @@ def coverage_table(
 
     present = np.zeros((len(jackknife), strata + 1), bool)
     present[p.unit, p.stratum] = present[p.unit, strata] = True
-    reach = jackknife.errors_in_interval(present)
+    reach = jackknife.errors_in_interval(present, undercount)
     population_error, undercount_error = (
         np.where(np.isnan(reach), np.nan, jackknife.error(each)) for each in (estimate, undercount)
     )

@@ -10,6 +10,8 @@ from linkage.coverage.measure import Coverage
 MOST_CHARTED = 60
 LEFT, RIGHT, TOP, ROW = 210, 700, 8, 24
 """The chart's plot and its rows, in the units of a view box 720 wide."""
+REACH = 0.08
+"""How far the axis goes past the estimates, so that one wide interval does not squash the rest."""
 _STEPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
 
 
@@ -46,7 +48,9 @@ def _chart(rows: list[dict[str, Any]]) -> Chart | None:
         return None
     ends = {"x": "undercount", "low": "undercount_low", "high": "undercount_high"}
     values = [row[name] for row in rows for name in ends.values() if row[name] is not None]
-    least, most = max(min(0, *values), -1), min(max(0.001, *values), 1)
+    points = [row["undercount"] for row in rows]
+    least = max(min(0, *values), min(0, *points) - REACH, -1)
+    most = min(max(0.001, *values), max(0, *points) + REACH, 1)
     step = next(step for step in _STEPS if (most - least) / step <= 7)
     steps = range(int(np.floor(least / step)), int(np.ceil(most / step)) + 1)
 

@@ -6,53 +6,63 @@ python -m tests.benchmarks.countries [--true-links] [--countries 100] [--people 
 """
 
 import argparse
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage import CoverageChoices, Spec
-from linkage.core.sides import BySide
+from linkage import CoverageChoices, Field, Role, Source, Spec
+from linkage.core.role import DESIGN_ROLES
+from linkage.core.sides import BySide, opposite
 from linkage.coverage.categories import categories_of
 from linkage.coverage.findings import Findings, Study
 from linkage.coverage.measure import measure
 from linkage.estimating import study_of
 from linkage.joining import as_people
-from linkage.prepare import ids_of, with_fields_proposed
-from linkage.simulate.country import invent_country
+from linkage.simulate import country as simulator
 
 
-def true_study(country):
-    """What faultless clerks would find. The truth has only the copies of people in the survey."""
+def invented(seed, people, residents):
+    """A country, and the person behind each record, which its files give only for the survey's."""
+    persons, export = [], simulator._as_exported
+
+    def watched(*arguments):
+        records = export(*arguments)
+        persons.append(records["person"].to_numpy())
+        return records
+
+    with patch.object(simulator, "_as_exported", watched):
+        country = simulator.invent_country(np.random.default_rng(seed), people, residents)
+    return country, BySide(*persons)
+
+
+def true_study(country, persons):
+    """What faultless clerks would find: every link and every copy, but not which copy is right."""
     files = BySide.of(lambda side: as_people(getattr(country, side), side))
-    spec = with_fields_proposed(Spec(), files.census, files.survey)
-    ids = ids_of(spec, files.census, files.survey)
-    rows = BySide.of(lambda side: pc.index_in(country.truth[f"{side}_id"], ids[side]).to_numpy())
-    partner = BySide.of(lambda side: np.full(len(ids[side]), -1))
-    partner.survey[rows.survey] = rows.census
-    copy_of = BySide.of(lambda side: np.full(len(ids[side]), -1))
-    copies = rows.census != partner.survey[rows.survey]
-    copy_of.census[rows.census[copies]] = partner.survey[rows.survey[copies]]
-    twice = pc.index_in(pa.array(partner.survey), pa.array(partner.survey)).to_numpy()
-    again = (partner.survey >= 0) & (twice != np.arange(len(twice)))
-    copy_of.survey[again], partner.survey[again] = twice[again], -1
-    linked = np.flatnonzero(partner.survey >= 0)
-    partner.census[partner.survey[linked]] = linked
+    key = Source.of_key(simulator.KEY[:3])
+    design = (Field(role.value, role, survey=Source(role.value)) for role in DESIGN_ROLES)
+    spec = Spec(fields=(Field("cluster", Role.CLUSTER, key, key), *design))
+
+    def first_record(side, among):
+        rows = pc.index_in(pa.array(persons[side]), pa.array(persons[among])).fill_null(-1)
+        return np.where(persons[side] == simulator.NOBODY, -1, rows)
 
     def findings(side):
-        size = len(ids[side])
-        wrong = pc.is_in(
-            ids[side], country.outcomes["census_id"] if side == "census" else ids[side][:0]
-        )
+        rows, first = np.arange(len(persons[side])), first_record(side, side)
+        partner = np.where(first == rows, first_record(side, opposite(side)), -1)
+        ids = getattr(country, side).select(simulator.KEY).columns
+        ids = pc.binary_join_element_wise(*ids, "-")
+        wrong = np.asarray(pc.is_in(ids, country.outcomes["census_id"])) & (side == "census")
         return Findings(
-            ids=ids[side],
-            household=np.arange(size),
-            partner=partner[side],
-            matched=(partner[side] >= 0).astype(float),
+            ids=ids,
+            household=rows,
+            partner=partner,
+            matched=(partner >= 0).astype(float),
             outcome=pc.if_else(wrong, "out_of_scope", ""),
-            copy_of=copy_of[side],
-            too_little=np.zeros(size, bool),
-            mover=np.full(size, -1),
+            copy_of=np.where(first == rows, -1, first),
+            too_little=rows < 0,
+            mover=np.full(len(rows), -1),
         )
 
     return Study(files, spec, categories_of(files, spec), BySide.of(findings))
@@ -60,10 +70,10 @@ def true_study(country):
 
 def errors(seed, people, residents, true_links=False):
     """For each procedure, the error in points of net undercount and whether its interval covers."""
-    country = invent_country(np.random.default_rng(seed), people, residents)
+    country, persons = invented(seed, people, residents)
     truth = 1 - len(country.census) / np.sum(country.population["population"])
     if true_links:
-        study = true_study(country)
+        study = true_study(country, persons)
     else:
         study = study_of(country.census, country.survey, CoverageChoices(), country.outcomes)
     found = []

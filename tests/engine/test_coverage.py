@@ -28,7 +28,7 @@ BY_GROUP = CoverageChoices(by=("group",))
 def findings(size, **given):
     nobody, none = np.full(size, -1), np.zeros(size, bool)
     usual = {"partner": nobody, "copy_of": nobody, "mover": nobody, "matched": np.zeros(size)}
-    usual |= {"household": np.arange(size) // 3, "too_little": none}
+    usual |= {"household": np.arange(size), "too_little": none}
     outcome = pa.chunked_array([given.pop("outcome", [""] * size)], pa.string())
     return Findings(pa.array(np.arange(size)).cast(pa.string()), outcome=outcome, **usual | given)
 
@@ -79,7 +79,7 @@ def test_it_recovers_the_sampled_clusters_and_with_weights_the_country():
     assert np.mean(covered) >= 0.9
 
 
-def small(matched, clustered=True, **census):
+def small(matched, /, clustered=True, **census):
     matched = np.array(matched, float)
     survey = findings(len(matched), matched=matched, partner=np.where(matched == 1, 1, -1))
     census = findings(8, **{"outcome": ["out_of_scope", *["confirmed"] * 7]} | census)
