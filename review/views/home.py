@@ -19,9 +19,17 @@ from review.views.access import Request
 class NewProjectForm(forms.ModelForm):
     class Meta:
         model = Project
-        fields = ["name"]
-        labels = {"name": gettext_lazy("Project name")}
-        help_texts = {"name": gettext_lazy("Such as “2030 post-enumeration survey”.")}
+        fields = ["name", "one_file"]
+        labels = {
+            "name": gettext_lazy("Project name"),
+            "one_file": gettext_lazy("Find the duplicates in one file"),
+        }
+        help_texts = {
+            "name": gettext_lazy("Such as “2030 post-enumeration survey”."),
+            "one_file": gettext_lazy(
+                "Otherwise it links a survey to a census. This cannot be changed later."
+            ),
+        }
 
 
 def home(request: Request) -> HttpResponse:
@@ -30,7 +38,7 @@ def home(request: Request) -> HttpResponse:
     if form.is_bound and not may_create:
         raise PermissionDenied
     if form.is_valid():
-        return redirect(projects.create(form.cleaned_data["name"], request.user))
+        return redirect(projects.create(user=request.user, **form.cleaned_data))
     deletions = Event.objects.filter(project=None).select_related("user").order_by("-pk")
     memberships = request.user.memberships.select_related("project__adopted_run").exclude(
         project__in=restoring.failures()

@@ -23,8 +23,6 @@ from review.views.stale import unless_stale
 @needs_run("Coverage")
 def page(request: Request, project: Project, run: Run) -> HttpResponseBase:
     """A POST downloads one of the tables shown."""
-    if project.one_file:
-        return redirect("exports", project.pk)
     source = sources.chosen(request)
     form, found, problem = ChoicesForm(request.GET, source), None, None
     if form.is_valid():
@@ -55,8 +53,6 @@ _unless_choices_changed = unless_stale(lambda project: project.coverage, "covera
 @_unless_choices_changed
 @needs_run("Coverage")
 def save_choices(request: Request, project: Project, run: Run) -> HttpResponseBase:
-    if project.one_file:
-        return redirect("exports", project.pk)
     form = ChoicesForm(request.GET, snapshot(project))
     if form.is_valid():
         choices.change(project, request.user, **form.changes)
