@@ -7,6 +7,7 @@ it imports become part of its machine code.
 import hashlib
 import sys
 from collections.abc import Callable
+from enum import EnumType
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -53,6 +54,8 @@ def _compiled_in(value: Any) -> object:
         return value.tolist()
     if isinstance(value, tuple):
         return [_compiled_in(part) for part in value]
+    if isinstance(value, EnumType):
+        return repr(value.__members__)
     if isinstance(value, type):
         return getattr(value, "_fields", None)
     return value if isinstance(value, int | float | str | np.generic) else None

@@ -1,12 +1,16 @@
 """Who may call what. A token has the roles that its account has at that moment."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
-from review.models import Member
+from review.models import Member, Project
 from review.services.projects import tokens
-from review.views.access import admit
+from review.views.access import Request, admit
 
 
 class Token(HttpBearer):
@@ -32,3 +36,11 @@ ANY_ACCOUNT, MEMBERS, MANAGERS = Token(), Token(Member.Role.CLERK), Token(Member
 def require(allowed: bool) -> None:
     if not allowed:
         raise PermissionDenied
+
+
+@contextmanager
+def locked(request: Request) -> Iterator[Project]:
+    """The project as it is now, which nobody else changes between a check and what rests on it."""
+    with transaction.atomic():
+        request.member.project = request.member.project.lock()
+        yield request.member.project

@@ -14,7 +14,7 @@ from ninja import NinjaAPI, Schema
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from linkage.errors import InputError
-from review.services.jobs.faults import DISK_FULL, database_is_away, disk_is_full
+from review.services.jobs import faults
 
 logger = logging.getLogger(__name__)
 CODES = {
@@ -47,12 +47,16 @@ def problem(status: int, message: str) -> JsonResponse:
 
 
 def explain(request: HttpRequest, error: Any) -> JsonResponse:
+    if faults.disk_is_full(error):
+        return problem(507, faults.DISK_FULL)
+    if faults.memory_ran_out(error):
+        return problem(503, faults.NO_MEMORY)
     match error:
         case InputError():
             return problem(409, str(error))
         case ValidationError():
-            faults = (f"{each['loc'][-1]}: {each['msg']}." for each in error.errors)
-            return problem(400, " ".join(faults))
+            wrong = (f"{each['loc'][-1]}: {each['msg']}." for each in error.errors)
+            return problem(400, " ".join(wrong))
         case AuthenticationError():
             return problem(401, "Send a token that has not expired or been revoked.")
         case PermissionDenied():
@@ -61,9 +65,7 @@ def explain(request: HttpRequest, error: Any) -> JsonResponse:
             return problem(404, NOT_FOUND)
         case HttpError() | MultiPartParserError() | SuspiciousOperation():
             return problem(400, "The request's body cannot be read, or is too large.")
-    if disk_is_full(error):
-        return problem(507, DISK_FULL)
-    if database_is_away(error):
+    if faults.database_is_away(error):
         return problem(503, "The database cannot be reached. Try again in a moment.")
     logger.error("Failed: an API request", exc_info=error)
     return problem(500, "Hearthlink met a fault of its own. The server's log says where.")

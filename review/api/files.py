@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Path, Router, Schema, Status, UploadedFile
 
 from linkage.errors import InputError
-from review.api.access import MANAGERS
+from review.api.access import MANAGERS, locked
 from review.api.errors import answers
 from review.api.schemas import Acceptance, Given, JobOut, Text
 from review.models import DataFile, Mode, Side, Upload
@@ -96,10 +96,11 @@ def read_upload(request: Request, project_id: Path[int], side: Side) -> Upload:
 
 @router.put("/uploads/{side}", response=answers(UploadOut, 202))
 def read_upload_again(request: Request, project_id: Path[int], side: Side, body: Reading) -> Status:
-    upload = read_upload(request, project_id, side)
-    upload.options = body.model_dump(exclude_none=True, exclude={"id_columns"})
-    upload.id_column = None if body.id_columns is None else pack_columns(body.id_columns)
-    uploads.read_again(upload, request.user)
+    with locked(request):
+        upload = read_upload(request, project_id, side)
+        upload.options = body.model_dump(exclude_none=True, exclude={"id_columns"})
+        upload.id_column = None if body.id_columns is None else pack_columns(body.id_columns)
+        uploads.read_again(upload, request.user)
     return Status(202, upload)
 
 
@@ -112,10 +113,11 @@ def discard_upload(request: Request, project_id: Path[int], side: Side) -> Statu
 @router.post("/uploads/{side}/accept", response=answers(JobOut, 202))
 def accept_upload(request: Request, project_id: Path[int], side: Side, body: Acceptance) -> Status:
     """Make the upload the next version of the file."""
-    upload = read_upload(request, project_id, side)
-    if upload.job_id != body.job:
-        raise InputError("That is not the latest preview of this upload. Read it again first.")
-    if not uploads.is_ready(upload):
-        raise InputError(upload.preview.get("error") or "The preview is not ready yet.")
-    uploads.accept(upload, request.user)
+    with locked(request):
+        upload = read_upload(request, project_id, side)
+        if upload.job_id != body.job:
+            raise InputError("That is not the latest preview of this upload. Read it again first.")
+        if not uploads.is_ready(upload):
+            raise InputError(upload.preview.get("error") or "The preview is not ready yet.")
+        uploads.accept(upload, request.user)
     return Status(202, upload.job)

@@ -11,12 +11,13 @@ from ninja import Body, Field, Path, Router, Schema, Status
 from linkage.errors import InputError
 from linkage.results import Cutoffs
 from linkage.spec import Spec
-from review.api.access import MANAGERS, MEMBERS, require
+from review.api.access import MANAGERS, MEMBERS, locked, require
 from review.api.errors import answers
 from review.api.schemas import CountsOut, Given, JobOut
 from review.models import Job, Run
 from review.services.accuracy import cutoffs
 from review.services.decisions import status, visibility
+from review.services.projects import disk_use
 from review.services.runs import results
 from review.services.workflow import adopting, setup, starting
 from review.views.access import Request
@@ -84,7 +85,8 @@ def read_spec(request: Request, project_id: Path[int]) -> Json:
 @router.put("/spec", response=answers(Json))
 def set_spec(request: Request, project_id: Path[int], body: Body[Json]) -> Json:
     """The body is a spec file, as `hearthlink link --save-spec` writes it."""
-    setup.load_spec(request.member.project, request.user, Spec.from_json(request.body))
+    with locked(request) as project:
+        setup.load_spec(project, request.user, Spec.from_json(request.body))
     return read_spec(request, project_id)
 
 
@@ -120,6 +122,16 @@ def read_run(request: Request, project_id: Path[int], number: int) -> Run:
     return get_object_or_404(request.member.project.runs, number=number)
 
 
+@router.delete("/runs/{int:number}", response=answers(None, 204))
+def delete_run(request: Request, project_id: Path[int], number: int) -> Status:
+    """Delete the results of a run that is not adopted, and on which nothing rests."""
+    run = read_run(request, project_id, number)
+    if run.state == Run.State.PENDING:
+        raise InputError(f"{run} has no results to delete. To stop it, cancel its job.")
+    disk_use.delete_run(run, request.user)
+    return Status(204, None)
+
+
 @router.post("/runs/{int:number}/adopt", response=answers(RunOut))
 def adopt_run(
     request: Request, project_id: Path[int], number: int, body: AdoptIn | None = None
@@ -141,8 +153,9 @@ def read_cutoffs(request: Request, project_id: Path[int]) -> Json:
 @router.put("/cutoffs", auth=MEMBERS, response=answers(CutoffsOut))
 def set_cutoffs(request: Request, project_id: Path[int], body: CutoffsIn) -> Json:
     require(request.member.sets_cutoffs)
-    run = status.adopted_run(request.member.project)
-    if body.run != run.number:
-        raise InputError(f"{run} is the adopted run now. Nothing was saved.")
-    cutoffs.set_cutoffs(run, request.user, Cutoffs(body.upper, body.lower))
+    with locked(request) as project:
+        run = status.adopted_run(project)
+        if body.run != run.number:
+            raise InputError(f"{run} is the adopted run now. Nothing was saved.")
+        cutoffs.set_cutoffs(run, request.user, Cutoffs(body.upper, body.lower))
     return read_cutoffs(request, project_id)

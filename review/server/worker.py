@@ -20,7 +20,7 @@ from review.server.celery import app
 from review.services.exports import downloads
 from review.services.jobs import steps
 from review.services.projects.archive import restoring
-from review.services.storage import tables
+from review.services.storage import litter, tables
 from review.services.workflow import run_job
 
 logger = logging.getLogger(__name__)
@@ -89,6 +89,7 @@ def _sweep_for_ever() -> None:
             run_job.discard_abandoned()
             downloads.discard_expired()
             restoring.discard_unseen_failures()
+            litter.discard_abandoned()
             tables.finish_deleting()
         except Exception as error:
             kind = f"{type(error).__module__}.{type(error).__name__}"

@@ -1,5 +1,7 @@
 """Seeing what takes room, deleting runs, and files that will not be deleted."""
 
+import os
+
 import pytest
 from django.core.files.storage import default_storage
 from django.urls import reverse
@@ -10,8 +12,9 @@ from review.services import projects
 from review.services.projects import disk_use
 from review.services.projects.archive.restoring import restore
 from review.services.projects.archive.writing import write_archive
-from review.services.storage import tables
+from review.services.storage import litter, tables
 from review.services.workflow import adopting, starting
+from review.views.files.receiving import folder_for
 
 
 def test_a_manager_deletes_only_runs_that_nothing_needs(
@@ -67,3 +70,25 @@ def test_files_that_cannot_be_deleted_yet_are_owned_up_to_and_tried_again(
     tables.finish_deleting()
     assert not default_storage.exists(project.folder)
     assert "still has files" not in manager_client.get("/").text
+
+
+def test_copies_that_a_broken_upload_or_a_killed_server_left_go_after_a_day(
+    project, settings, tmp_path
+):
+    settings.FILE_UPLOAD_TEMP_DIR = tmp_path
+    left = [
+        tables.path_of(f"{folder_for(project)}/piece"),
+        tables.path_of("restoring/1/piece"),
+        tmp_path / "tmpab12.upload.csv",
+        tmp_path / f"{litter.EXPORTING}ab12" / "decisions.csv",
+    ]
+    other = tmp_path / "control" / "celery.exchange"
+    for path in (*left, other):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("Ana")
+    litter.discard_abandoned()
+    assert all(path.exists() for path in left)
+    for path in (*left, other, left[-1].parent, other.parent):
+        os.utime(path, (0, 0))
+    litter.discard_abandoned()
+    assert [path for path in (*left, other) if path.exists()] == [other]

@@ -22,6 +22,10 @@ def call(folder, inner, step, **variables):
     for name, source in sources.items():
         (folder / f"{name}.py").write_text(source)
     script = "from caller import outer; print(outer(), len(outer.stats.cache_hits))"
+    return printed_by(script, folder, **variables)
+
+
+def printed_by(script, folder, **variables):
     variables["PYTHONPATH"] = str(Path(linkage.__file__).parents[1])
     printed = subprocess.check_output(
         [sys.executable, "-B", "-c", script], cwd=folder, env=os.environ | variables
@@ -46,3 +50,14 @@ def test_no_kernel_uses_numba_s_own_cache():
     root = Path(linkage.__file__).parent
     direct = re.compile(r"^from numba import .*jit|@numba\.n?jit", re.MULTILINE)
     assert [path for path in root.rglob("*.py") if direct.search(path.read_text("utf-8"))] == []
+
+
+def test_a_kernel_is_compiled_again_when_an_enumeration_changes(tmp_path):
+    (tmp_path / "counting.py").write_text(
+        HEAD + "from kinds import Kind\n@njit(cache=True)\ndef one():\n    return Kind.ONE.value\n"
+    )
+    for value in (1, 2):
+        (tmp_path / "kinds.py").write_text(
+            f"from enum import IntEnum\nKind = IntEnum('Kind', {{'ONE': {value}}})"
+        )
+        assert printed_by("from counting import one; print(one())", tmp_path) == (value,)

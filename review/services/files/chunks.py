@@ -1,9 +1,8 @@
 """Receiving a large file in pieces, so that a dropped connection costs only one of them."""
 
+import errno
 import shutil
-import time
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from uuid import UUID
 
@@ -12,7 +11,6 @@ from linkage.reading import limits
 from review.services.jobs.faults import DISK_FULL, disk_is_full
 from review.services.storage import tables
 
-ABANDONED_SECONDS = 24 * 3600
 SPARE_BYTES = 50 * 10**6
 """Left free, so that an upload cannot stop clerks' decisions from being saved."""
 INTERRUPTED = "The upload was interrupted, and nothing was changed. Choose the file again."
@@ -29,12 +27,11 @@ def receive(folder: str, token: UUID, size: int, offset: int, blocks: Iterable[b
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if offset == 0:
-            _clear_abandoned(path.parent)
             path.touch(mode=0o600)
         if not path.exists() or offset > path.stat().st_size:
             raise InputError(INTERRUPTED)
         if shutil.disk_usage(path).free < size - offset + SPARE_BYTES:
-            raise InputError(DISK_FULL)
+            raise OSError(errno.ENOSPC, DISK_FULL)
         with path.open("r+b") as file:
             file.seek(offset)
             for block in blocks:
@@ -55,10 +52,3 @@ def whole(folder: str, token: UUID, size: int) -> Path:
         path.unlink(missing_ok=True)
         raise InputError(INTERRUPTED)
     return path
-
-
-def _clear_abandoned(folder: Path) -> None:
-    for path in folder.iterdir():
-        with suppress(FileNotFoundError):
-            if path.stat().st_mtime < time.time() - ABANDONED_SECONDS:
-                path.unlink()

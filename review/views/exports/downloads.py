@@ -74,6 +74,7 @@ def download(request: Request, project: Project, job_id: int) -> FileResponse:
     path = downloads.path_of(job)
     if not path.is_file():
         raise Http404
-    visibility.reveal_all(request.member)
+    if job.args["export"] not in ABOUT_THE_RUN:
+        visibility.reveal_all(request.member)
     activity.record(project, request.user, "export_downloaded", file=path.name)
     return FileResponse(path.open("rb"), as_attachment=True)

@@ -12,13 +12,14 @@ from django.http import FileResponse
 from linkage.writing.formats import write_table
 from review.services.exports.snapshots import slug
 from review.services.storage import activity
+from review.services.storage.litter import EXPORTING
 from review.views.access import Request
 
 
 def send(name: str, write: Callable[[Path], object]) -> FileResponse:
     """The copy that is sent has no name on disk, so nothing outlives the response."""
     copy = tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
-    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+    with tempfile.TemporaryDirectory(prefix=EXPORTING, dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
         write(Path(folder) / name)
         with (Path(folder) / name).open("rb") as file:
             copyfileobj(file, copy)

@@ -1,5 +1,6 @@
 """A manager's job by script gives what the pages give."""
 
+import errno
 import io
 import re
 from pathlib import Path
@@ -8,10 +9,14 @@ from uuid import uuid4
 import pytest
 from django.db import connection
 
+from review.api import access
 from review.models.decisions import Kind, Label
 from review.services.cases import saving
+from review.services.decisions import visibility
 from review.services.decisions.write import Change
 from review.services.exports.snapshots import KINDS
+from review.services.files import chunks
+from review.services.workflow import adopting, setup
 from tests.screens import PAIRS, Town
 
 MANUAL = Path(__file__).parents[3] / "docs" / "api.md"
@@ -183,3 +188,72 @@ def test_adopting_can_keep_the_cutoffs_in_use(project, manager, script, tmp_path
         town.run(*PAIRS, adopt=False)
         script("post", f"/runs/{number}/adopt", **({"keep_cutoffs": True} if number == 2 else {}))
         assert script("get", "/cutoffs")["upper"] == (3.5 if number == 2 else 5)
+
+
+def test_cutoffs_are_refused_if_another_run_is_adopted_during_the_request(
+    project, manager, script, tmp_path, monkeypatch
+):
+    town, admit = Town(project, manager, tmp_path), access.admit
+    town.run(*PAIRS)
+    town.run(*PAIRS, adopt=False)
+
+    def admit_then_adopt(*arguments):
+        admit(*arguments)
+        adopting.adopt(project.runs.get(number=2), manager)
+
+    monkeypatch.setattr(access, "admit", admit_then_adopt)
+    assert "Run 2" in script("put", "/cutoffs", 409, run=1, upper=9, lower=0)["message"]
+    assert not project.runs.filter(upper=9).exists()
+
+
+def test_a_run_that_nothing_needs_is_deleted(linked_project, script, finish_jobs):
+    script("post", "/runs", 202)
+    assert "cancel its job" in script("delete", "/runs/2", 409)["message"]
+    finish_jobs()
+    assert "adopted" in script("delete", "/runs/1", 409)["message"]
+    for _ in range(2):
+        script("delete", "/runs/2", 204)
+    assert [run["state"] for run in script("get", "/runs")] == ["finished", "deleted"]
+    assert linked_project.events.filter(kind="run_deleted").count() == 1
+
+
+def test_only_an_export_with_answers_passes_a_manager_over_for_blind_review(
+    linked_project, clerk, manager, export
+):
+    linked_project.second_review_share = 1
+    linked_project.save()
+    pair = linked_project.adopted_run.pairs.order_by("weight", "id").last()
+    change = Change(Kind.PAIR, pair.survey_id, pair.census_id, Label.NONMATCH)
+    saving.save(clerk.memberships.get(), pair.household, [change], token=uuid4().hex, finish=True)
+    export(table="spec", format="json")
+    assert visibility.hidden_cases(manager.memberships.get())
+    export(table="decisions")
+    assert not visibility.hidden_cases(manager.memberships.get())
+
+
+@pytest.mark.parametrize("error", [MemoryError(), OSError(errno.ENOMEM, "")])
+def test_a_lack_of_memory_is_named(script, monkeypatch, error):
+    def fail(project):
+        raise error
+
+    monkeypatch.setattr(setup, "chosen_spec", fail)
+    assert "ran out of memory" in script("get", "/spec", 503)["message"]
+
+
+def test_an_upload_with_no_room_has_the_code_of_a_full_disk(script, monkeypatch):
+    monkeypatch.setattr(chunks, "SPARE_BYTES", 10**18)
+    form = {"file": io.BytesIO(b"id,name\n1,Ana\n")}
+    assert script("post", "/uploads/census", 507, form=form)["code"] == "disk_full"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"encoding": "nope"}, {"encoding": "hex"}, {"separator": "ab"}, {"separator": "\n"}],
+)
+def test_an_option_that_no_page_offers_is_refused_in_words(script, send, finish_jobs, options):
+    send("census", "id,name\n1,Ana\n2,Ben\n")
+    script("put", "/uploads/census", 202, **options)
+    finish_jobs()
+    upload = script("get", "/uploads/census")
+    assert (upload["job"]["state"], upload["ready"]) == ("done", False)
+    assert next(iter(options)) in upload["preview"]["error"]

@@ -1,0 +1,30 @@
+"""Removing the copies of people's records that a broken upload or a killed server left behind."""
+
+import shutil
+import time
+from contextlib import suppress
+
+from django.conf import settings
+
+from review.services.storage import tables
+
+ABANDONED_SECONDS = 24 * 3600
+EXPORTING = "hearthlink-export-"
+"""How the temporary folder of an export that is made during a request is named."""
+TEMPORARY = ("tmp*.upload*", f"{EXPORTING}*")
+"""Django's copies of uploads, and those exports. Whatever else is there may still be wanted."""
+ARRIVING = ("projects/*/tmp/arriving/*", "restoring/*/*")
+
+
+def discard_abandoned() -> None:
+    places = {settings.FILE_UPLOAD_TEMP_DIR: TEMPORARY, tables.path_of(""): ARRIVING}
+    for folder, patterns in places.items():
+        for path in (path for pattern in patterns for path in folder.glob(pattern)):
+            # What is in use, or has just gone, is left to the next sweep.
+            with suppress(OSError):
+                if path.stat().st_mtime > time.time() - ABANDONED_SECONDS:
+                    continue
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
