@@ -47,7 +47,7 @@ API_RULES = {
         read_job cancel_job list_files upload_file read_upload read_upload_again accept_upload
         discard_upload read_spec set_spec check_spec list_runs start_run read_run adopt_run
         upload_import read_import accept_import discard_import list_imports take_back_import
-        list_releases sign_off start_export download_export delete_project
+        list_releases sign_off start_export download_export delete_run delete_project
         read_coverage_choices set_coverage_choices
     """,
 }

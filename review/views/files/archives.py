@@ -12,6 +12,7 @@ from linkage.errors import InputError
 from review.languages import in_english
 from review.models import Job, Project
 from review.services import projects
+from review.services.decisions import visibility
 from review.services.projects.archive import restoring, writing
 from review.services.storage import activity
 from review.views.access import Request, manager_required
@@ -35,6 +36,7 @@ def download(request: Request, project: Project, job_id: int) -> FileResponse:
         file = writing.path_of(job).open("rb")
     except FileNotFoundError as error:
         raise Http404 from error
+    visibility.reveal_all(request.member)
     activity.record(project, request.user, "archive_downloaded")
     name = f"{slugify(project.name) or 'project'}-{job.created:%Y-%m-%d}.hearthlink.zip"
     return FileResponse(file, as_attachment=True, filename=name)

@@ -8,6 +8,7 @@ from uuid import uuid4
 
 import pytest
 from django.db import connection
+from django.urls import reverse
 
 from review.api import access
 from review.models.decisions import Kind, Label
@@ -16,6 +17,7 @@ from review.services.decisions import visibility
 from review.services.decisions.write import Change
 from review.services.exports.snapshots import KINDS
 from review.services.files import chunks
+from review.services.projects.archive import writing
 from review.services.workflow import adopting, setup
 from tests.screens import PAIRS, Town
 
@@ -217,8 +219,9 @@ def test_a_run_that_nothing_needs_is_deleted(linked_project, script, finish_jobs
     assert linked_project.events.filter(kind="run_deleted").count() == 1
 
 
-def test_only_an_export_with_answers_passes_a_manager_over_for_blind_review(
-    linked_project, clerk, manager, export
+@pytest.mark.parametrize("download", ["decisions", "archive"])
+def test_only_a_download_with_answers_passes_a_manager_over_for_blind_review(
+    linked_project, clerk, manager, manager_client, export, finish_jobs, download
 ):
     linked_project.second_review_share = 1
     linked_project.save()
@@ -227,7 +230,12 @@ def test_only_an_export_with_answers_passes_a_manager_over_for_blind_review(
     saving.save(clerk.memberships.get(), pair.household, [change], token=uuid4().hex, finish=True)
     export(table="spec", format="json")
     assert visibility.hidden_cases(manager.memberships.get())
-    export(table="decisions")
+    if download == "archive":
+        job = writing.begin(linked_project, manager)
+        finish_jobs()
+        manager_client.get(reverse("download-archive", args=[linked_project.pk, job.pk])).getvalue()
+    else:
+        export(table=download)
     assert not visibility.hidden_cases(manager.memberships.get())
 
 
