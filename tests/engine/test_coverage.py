@@ -123,7 +123,7 @@ def test_without_clusters_the_whole_census_counts_and_no_matches_give_no_estimat
     total = measure(small([1, 1, 1, 0], clustered=False), CoverageChoices()).total
     assert total["population"] == pytest.approx(7 / 0.75)
     assert total["population_error"] > 0
-    assert measure(small([1, 1, 1, 0]), BY_GROUP).coverage["borrowed"].to_pylist()[1]
+    assert measure(small([1, 1, 1, 0] * 3), BY_GROUP).coverage["borrowed"].to_pylist()[1]
     assert measure(small([0, 0]), CoverageChoices()).total["population"] is None
 
 
