@@ -66,6 +66,7 @@ def held_back(
     slip = at_home & one_name & ~seen.at_level("birth_date", YEARS_APART)
     conflicts = {
         "first_name": seen.differs("first_name") | rhyming,
+        "last_name": seen.differs("last_name") & ~at_home & ~seen.agrees("first_name"),
         "sex": seen.differs("sex") & ~one_name,
         "birth_date": seen.differs("birth_date") & ~slip,
         "age": seen.differs("age") & ~seen.agrees("birth_date"),
