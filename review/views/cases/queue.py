@@ -85,7 +85,7 @@ def _lines(lists: Worklists, cases: Cases, filters: str) -> list[dict[str, Any]]
                 "reason": Reason(cases.reason[place]),
                 "reason_label": REASONS[Reason(cases.reason[place])],
                 "person": person,
-                "size": sizes[place],
+                "size": int(sizes[place]),
                 "people": [(one, cells(name, one, two)) for one, two in named],
                 "grades": [(grade, grade_tone(grade)) for grade in graded],
                 "weight": cases.weight[place],
