@@ -17,7 +17,7 @@ from linkage.reading import SourceTable
 from linkage.standardise.movers import Mover, mover_of
 
 IDS = ("census_id", "survey_id")
-ANSWERS = ("decision", "outcome", "primary_id", "mover_status", "note")
+ANSWERS = ("decision", "outcome", "primary_id", "note", "mover_status")
 NOT_PEOPLE = ("duplicate", "out_of_scope")
 CLOSING = ("no_match", "confirmed", *NOT_PEOPLE)
 """The outcomes which say that a record has no link."""
