@@ -18,6 +18,7 @@ FURTHER_TABLES = {
     "coverage_sample": "write the records of the two samples",
 }
 NO_COLUMN = "none"
+UNWEIGHTED = "No weights were used. If the survey has design weights, name them with --weight."
 
 
 def add_options(command: ArgumentParser) -> None:
@@ -79,7 +80,6 @@ def run(
     yield from (f"Warning: {warning}" for warning in found.treatment.warnings)
     total, treated = found.total, found.treatment
     if total["undercount"] is None:
-        yield "No survey record has a match, so there is no estimate."
         return
     error = total["undercount_error"]
     yield (
@@ -89,6 +89,7 @@ def run(
         + f": a population of {total['population']:,.0f} against a census count of "
         f"{total['census']:,.0f}" + " in the sampled clusters" * (treated.basis == "sample") + "."
     )
+    yield f"The survey's weights are “{treated.weight}”." if treated.weight else UNWEIGHTED
     if found.reach and (treated.unconfirmed or treated.possible or treated.unresolved):
         yield (
             f"Unlinked census records with no outcome ({treated.unconfirmed:,}) count as correct. "

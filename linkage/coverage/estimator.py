@@ -21,6 +21,8 @@ from linkage.standardise.movers import Mover
 
 FEWEST_OUT_MOVERS = 10
 """With fewer in a stratum, their match rate is noise, and procedure C falls back on A."""
+LIKELY = 0.5
+"""A match rate needs a record with more than this chance. Long shots alone are no basis."""
 NOTHING = 1e-6
 """A weighted total below this is what rounding left of zero."""
 
@@ -67,7 +69,7 @@ class Estimate(msgspec.Struct, frozen=True):
 
     `undercount` and `omission_rate` are shares of the population, and `undercount_low` and
     `undercount_high` a 95% interval. `least` and `most` bound the population, however the open
-    records turn out. A `borrowed` stratum has no match of its own, and uses the whole survey's
+    records turn out. A `borrowed` stratum has no likely match, and uses the whole survey's
     rate. `procedure` is the one that the stratum had the movers for.
     """
 
@@ -138,10 +140,15 @@ def coverage_table(
     def in_census(values: Floats | Flags) -> Floats:
         return census * _rates(total(e, values), sampled, sampled > NOTHING)
 
+    def has_matches(matched: Floats) -> Flags:
+        return matches(np.where(matched <= LIKELY, 0, matched))[0] > NOTHING
+
     def population(matched: Floats, erroneous: Floats) -> Floats:
         found, people = matches(matched)
         correct = in_census((1 - erroneous) * ~e.insufficient)
-        return _with_sum(_ratio(correct, _rates(found, people, found > NOTHING)))
+        own = has_matches(matched)
+        rates = np.where(own.any(axis=1, keepdims=True), _rates(found, people, own), np.nan)
+        return _with_sum(_ratio(correct, rates))
 
     estimate = population(p.matched, e.erroneous)
     least = population(np.where(p.open, 1.0, p.matched), np.where(e.open, 1.0, e.erroneous))[0]
@@ -185,7 +192,7 @@ def coverage_table(
         "adjustment_factor": _ratio(estimate[0], counts[0]),
         "undercount_low": undercount[0] - reach * undercount_error,
         "undercount_high": undercount[0] + reach * undercount_error,
-        "borrowed": found <= NOTHING,
+        "borrowed": _with_sum(has_matches(p.matched))[0] == 0,
         "procedure": np.append(used, procedure if procedure in used else "A"),
     }
     return [

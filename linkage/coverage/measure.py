@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from linkage.core.arrays import MISSING, Floats
+from linkage.coverage.cautions import NEAR, cautions
 from linkage.coverage.choices import CoverageChoices, Procedure
 from linkage.coverage.estimator import Estimate, coverage_table
 from linkage.coverage.findings import Study
@@ -16,8 +17,6 @@ from linkage.coverage.tables import TOTAL, content_table, household_table, sampl
 from linkage.errors import InputError
 from linkage.standardise.movers import Mover
 
-NEAR = 0.75
-"""Two counts of the same people are at least this part of each other, whatever each missed."""
 Basis = Literal["totals", "file", "clusters", "sample"]
 """The census count is from a table of totals, the whole file, the sampled clusters weighted up,
 or those clusters as they are."""
@@ -93,6 +92,7 @@ def measure(study: Study, choices: CoverageChoices) -> Coverage:
             "The files have no cluster column in common, so the whole census counts. That is right "
             "only if the survey is a random sample of all the ground that the census file covers."
         )
+    warnings += cautions(samples, estimates)
     return Coverage(
         _treatment(study, samples, procedure, basis, warnings),
         pa.table(columns),

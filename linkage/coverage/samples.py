@@ -130,10 +130,14 @@ def _entries(census: Findings, voiding: tuple[str, ...]) -> tuple[Flags, Floats,
     has too little to match on."""
     ruled_out = _ruled_out(census, voiding)
     person = census.people(~ruled_out)
-    confirmed = np.bincount(person, census.linked | census.has_outcome("confirmed"))[person] > 0
-    insufficient = census.too_little & ~confirmed & ~ruled_out
+    linked, confirmed = (
+        np.bincount(person, flags)[person] > 0
+        for flags in (census.linked, census.has_outcome("confirmed"))
+    )
+    # Confirming a record does not make it matchable: its person still counts as missed.
+    insufficient = census.too_little & ~linked & ~ruled_out
     erroneous = np.where(ruled_out, 1.0, 1 - 1 / np.bincount(person)[person])
-    return ~(confirmed | ruled_out | insufficient), erroneous, insufficient
+    return ~(linked | confirmed | ruled_out | insufficient), erroneous, insufficient
 
 
 def _movers(study: Study) -> Ints:

@@ -20,6 +20,8 @@ from linkage.standardise.reading import plain_code
 
 MOST_ROWS = 20_000
 COUNTS = ("count", "census", "census_count", "total", "population", "people", "persons", "n")
+_MARK = r"[,.' \x{a0}\x{202f}]"
+_IN_THOUSANDS = rf"^[1-9]\d{{0,2}}({_MARK}\d{{3}})+([.,]\d\d?)?$"
 _A_SUM = re.compile(r"(grand |sub-?)?totals?\b.*|all( ages| persons)?|both( sexes)?|ensemble", re.I)
 
 
@@ -41,9 +43,9 @@ def read_totals(table: SourceTable) -> Totals:
     if not kept:
         raise InputError(f"Every row of {table.name} is a sum of other rows.")
     # People are counted in whole numbers, so a mark before three digits stands for thousands.
-    typed = pc.replace_substring_regex(
-        data[counted[0]].take(kept), r"[,.' \x{a0}\x{202f}](\d{3})\b", r"\1"
-    )
+    typed = pc.utf8_trim_whitespace(data[counted[0]].take(kept))
+    joined = pc.replace_substring_regex(typed, rf"{_MARK}(\d{{3}})\b", r"\1")
+    typed = pc.if_else(pc.match_substring_regex(typed, _IN_THOUSANDS), joined, typed)
     counts = numbers_in(typed)
     for row in np.flatnonzero(np.isnan(counts))[:1]:
         raise InputError(

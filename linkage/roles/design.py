@@ -6,9 +6,12 @@ from linkage.roles.mapping import Mapping
 from linkage.roles.sample import Sampled
 from linkage.roles.shapes import MOST, NEARLY_ALL
 from linkage.spec import Role
+from linkage.standardise.movers import Mover, mover_of
 
 _NUMBER = r"\d*[.,]?\d+(E[+-]?\d+)?"
 _MOVERS = r"(NON|IN|OUT)[ _-]?MOVERS?|STAYER|BORN AFTER.*"
+MOST_STATUSES = 20
+"""A column of mover statuses has no more values than this, with its slips and variants."""
 _OTHER_WEIGHT = re.compile("birth|body|kg|lb|gram|match|link|rep|child|baby|^raw")
 _OF_A_SAMPLE = re.compile("design|sampl|final|base|expan|ponder|^(per|hh|household|p)w")
 
@@ -18,10 +21,22 @@ def map_design(mapping: Mapping) -> None:
     # A person's weight is finer than a household's.
     for column in sorted(weights, key=lambda c: (-round(c.fill, 1), "hh" in c.header.key)):
         mapping.claim(Role.WEIGHT, column)
-    movers = [column for column in mapping.spare if column.share(_MOVERS) > MOST]
+    movers = [column for column in mapping.spare if _says_who_moved(column)]
     for column in [*mapping.meaning("mover_status"), *movers]:
         mapping.claim(Role.MOVER_STATUS, column)
     mapping.set_aside([*mapping.meaning("weight", "mover_status"), *movers])
+
+
+def _says_who_moved(column: Sampled) -> bool:
+    """One word, such as "permanent" or "NM", can mean other things, so it takes both kinds."""
+    if column.share(_MOVERS) > MOST:
+        return True
+    if len(column.counts) > MOST_STATUSES:
+        return False
+    read = {text: status for text in column.counts if (status := mover_of(text)) >= 0}
+    found = set(read.values())
+    moved = bool(found & {Mover.OUT_MOVER, Mover.IN_MOVER})
+    return moved and Mover.NON_MOVER in found and column.share_in(read) > MOST
 
 
 def _weighs(column: Sampled, mapping: Mapping) -> bool:

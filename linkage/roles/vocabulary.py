@@ -54,7 +54,9 @@ def _coded(words: str) -> str:
 _TABLE = f"""
 weight .*(weight|wgt|wght)s? (per|hh|samp|final|design|base)?wt pw peso poids gewicht
     (final|design|sampl(e|ing))(weight|wgt).* ponderat?(ion|dor) .*expansion(factor)?
+    poids(de)?(sondage|final) peso(muestral|amostral|final) fac(tor)?exp
 mover_status .*movers?(status|stat|code|type|flag)? (move|moving|mobility)stat(us)?
+    statut(de)?(mobilite|demenagement) (condicion|estado)(de)?(movilidad|mudanza)
 ignore gps.* .*coord.* x y easting northing
     (geo)?(lat|latitude|lon|long|lng|longitude|altitude) source(dataset|file)? dataset wave round
     .*(interview|enumerator|timestamp|created|updated|modified|snapshot|loaddate|loaddt).*
