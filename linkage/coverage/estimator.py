@@ -172,6 +172,7 @@ def coverage_table(
         np.where(np.isnan(reach), np.nan, jackknife.error(each)) for each in (estimate, undercount)
     )
     omissions = estimate[0] - (counts[0] - erroneous)
+    backed = has_matches(p.matched)[0]
     columns = {
         "census": counts[0],
         "correct": counts[0] - erroneous - insufficient,
@@ -192,7 +193,7 @@ def coverage_table(
         "adjustment_factor": _ratio(estimate[0], counts[0]),
         "undercount_low": undercount[0] - reach * undercount_error,
         "undercount_high": undercount[0] + reach * undercount_error,
-        "borrowed": _with_sum(has_matches(p.matched))[0] == 0,
+        "borrowed": ~np.append(backed, backed.any()),
         "procedure": np.append(used, procedure if procedure in used else "A"),
     }
     return [
