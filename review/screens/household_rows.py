@@ -144,7 +144,7 @@ def sized_columns(index: RunIndex, people: Iterable[Person]) -> list[tuple[Facet
     def width(facet: Facet) -> int:
         texts = {person.texts[facet.key] for person in everyone} if facet.key != "sex" else {""}
         widest = max(len(text) * (8.6 if text.isupper() else 7.4) for text in texts)
-        return round(14 + min(max(widest, 6.2 * len(facet_heading(facet)), 24), WIDEST))
+        return round(14 + min(max(widest, 6.4 * len(facet_heading(facet)) + 4, 24), WIDEST))
 
     return [(facet, None if facet.key == "name" else width(facet)) for facet in columns(index)]
 

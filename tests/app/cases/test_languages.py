@@ -46,6 +46,18 @@ def test_a_case_with_its_refusals_conflicts_and_history(town, carl):
     assert re.search(r"Note\s+:\s+match", history)
 
 
+@pytest.mark.parametrize("language", ["fr", "es"])
+def test_each_of_a_clerks_pages_opens(town, carl, language):
+    speaking(carl.client, language)
+    carl.open("s1")
+    carl.label("s1 c1")
+    names = ("overview", "queue", "next-case", "audit-case", "search", "leftovers", "cutoffs")
+    empty_list = town.url("next-case") + "?queue=second"
+    for url in (*map(town.url, names), empty_list, reverse("projects"), reverse("password")):
+        page = carl.client.get(url, follow=True)
+        assert (page.status_code, f'<html lang="{language}"' in page.text) == (200, True), url
+
+
 def test_a_clerk_is_turned_away_in_their_language(town, clerk_client):
     refused = speaking(clerk_client, "es").get(town.url("team"))
     assert (refused.status_code, "No tiene acceso" in refused.text) == (403, True)
