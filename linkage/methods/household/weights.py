@@ -122,7 +122,8 @@ def _regained(each: tuple[Comparison, ...], together: tuple[float, ...], levels:
     """What each pair regains for the number of its disagreements."""
     wrong = np.zeros(levels.shape[1], np.int8)
     for comparison, row in zip(each, levels, strict=True):
-        if not comparison.home:
+        # A neighbour guesses names and ages, but another sex is rather the mark of another person.
+        if not comparison.home and comparison.name != "sex":
             _count_wrong(comparison.closeness >= Closeness.NEAR, row, wrong)
     return np.array(together, np.float32).take(wrong, mode="clip")
 
