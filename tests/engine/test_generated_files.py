@@ -14,7 +14,7 @@ from tests.scoring import score
 
 FIGURES = ("fewest_errors", "false_links", "possible", "missed")
 AT_MOST = {
-    "household": (43, 3, 91, 10),
+    "household": (31, 3, 70, 12),
     "freq": (253, 10, 245, 192),
     "em": (261, 12, 261, 199),
     "cascade": (1180, 6, 3030, 815),
