@@ -1,9 +1,9 @@
 from django.apps.registry import Apps
 from django.conf import settings
 from django.db import migrations, models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 
-OUTCOME, UNSURE, REOPENED = 2, 3, 4
+from review import upgrades
 
 
 def mark_rulings(apps: Apps, schema_editor: object) -> None:
@@ -11,16 +11,7 @@ def mark_rulings(apps: Apps, schema_editor: object) -> None:
     managers = apps.get_model("review", "Member").objects.filter(
         project=OuterRef("project"), user=OuterRef("clerk"), role="manager"
     )
-    disputes = apps.get_model("review", "SecondReview").objects.filter(
-        project=OuterRef("project"),
-        household=OuterRef("household"),
-        first_action__lt=OuterRef("action"),
-        state__in=["disputed", "adjudicated"],
-    )
-    events = apps.get_model("review", "DecisionEvent").objects
-    standing = events.filter(Exists(managers), decision__kind__lte=OUTCOME)
-    settling = standing.filter(Exists(disputes) | Q(replaces__label=UNSURE))
-    settling.exclude(label__in=[UNSURE, REOPENED]).update(ruling=True)
+    upgrades.mark_rulings(apps.get_model("review", "DecisionEvent").objects.all(), Exists(managers))
 
 
 class Migration(migrations.Migration):

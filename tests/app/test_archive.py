@@ -102,6 +102,18 @@ def test_the_stored_archive_restores(project, manager, tmp_path):
     assert decisions(project, tmp_path, release) == (STORED / "release.csv").read_text()
 
 
+@pytest.mark.parametrize("namesake", [None, "maria"])
+def test_rulings_in_an_archive_of_0_1_0_are_marked(outsider, namesake):
+    if namesake:
+        User.objects.create_user(namesake)
+    project, _ = restored(outsider, STORED / "0.1.0" / "archive.zip")
+    rulings = project.decisions.filter(event__ruling=True)
+    settled = project.second_reviews.get(state="adjudicated").household
+    found = rulings.values_list("event__clerk__username", "event__household")
+    assert list(found) == [("maria", settled)]
+    projects.delete(project, outsider)
+
+
 def embedded_decisions(folder, *first):
     """The export of another installation, on SQLite, after it has run one command."""
     environment = os.environ | {"HEARTHLINK_DATA": str(folder), "DATABASE_URL": ""}

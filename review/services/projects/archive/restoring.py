@@ -18,14 +18,15 @@ import pyarrow.parquet
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Exists, Field, Model, OuterRef, QuerySet
+from django.db.models import Exists, Field, Model, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from linkage.core.arrays import Ints
 from linkage.errors import InputError
 from linkage.reading import limits
 from linkage.writing.durable import flush
-from review.models import Event, Job, Member, Project, Record
+from review import upgrades
+from review.models import DecisionEvent, Event, Job, Member, Project, Record
 from review.services import jobs, projects
 from review.services.files import versions
 from review.services.projects.archive import contents, opening
@@ -97,6 +98,7 @@ def restore(
                 _place_files(project, draft)
                 accounts, team = _accounts(project, manifest.accounts)
                 _restore_rows(project, tables, accounts, name)
+                _upgrade(project, tables, manifest, accounts)
                 activity.record(project, user, "project_restored", archive=name)
                 confirm(team)
             except BaseException:
@@ -171,6 +173,23 @@ def _restore_rows(
         results.spec_of(run)
         results.report_of(run)
         run_job.store_pairs(run)
+
+
+def _upgrade(
+    project: Project,
+    tables: dict[type[Model], Path],
+    manifest: contents.Manifest,
+    accounts: Renumbering,
+) -> None:
+    """Do for an older archive what migrations do for an older database.
+
+    Its managers are those whom it names, whoever has been let into the project here.
+    """
+    events = tables.get(DecisionEvent)
+    if events and "ruling" not in pyarrow.parquet.read_schema(events).names:
+        managers = [account.id for account in manifest.accounts if account.role == "manager"]
+        by_manager = Q(clerk__in=accounts.of(np.array(managers, np.int64)).tolist())
+        upgrades.mark_rulings(DecisionEvent.objects.filter(project=project), by_manager)
 
 
 def _batches(
