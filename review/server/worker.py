@@ -17,6 +17,7 @@ from django.conf import settings
 from django.db import close_old_connections
 
 from review.server.celery import app
+from review.services.decisions import import_job
 from review.services.exports import downloads
 from review.services.jobs import steps
 from review.services.projects.archive import restoring
@@ -88,6 +89,7 @@ def _sweep_for_ever() -> None:
             steps.sweep()
             run_job.discard_abandoned()
             downloads.discard_expired()
+            import_job.discard_expired()
             restoring.discard_unseen_failures()
             litter.discard_abandoned()
             tables.finish_deleting()

@@ -4,12 +4,14 @@ A manager has one import in hand at a time, which is their latest job of this ki
 """
 
 from collections import Counter
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils import timezone
 
 from linkage.errors import InputError
 from linkage.reading import read_table
@@ -23,6 +25,7 @@ from review.services.runs import people
 from review.services.storage import tables
 
 KIND = "import"
+KEPT_FOR = timedelta(days=1)
 ROWS_SHOWN = 20
 
 
@@ -52,8 +55,15 @@ def confirm(job: Job) -> None:
 
 def discard(job: Job) -> None:
     """Forget an import's file and its preview, which hold people's details."""
-    Job.objects.filter(pk=job.pk).delete()
-    tables.delete_folder(_folder(job))
+    # If the job has gone, it may have been confirmed, and its successor needs the file.
+    if Job.objects.filter(pk=job.pk).delete()[0]:
+        tables.delete_folder(_folder(job))
+
+
+def discard_expired() -> None:
+    """Discard the imports that have been in hand for longer than KEPT_FOR."""
+    for job in Job.objects.filter(kind=KIND, created__lt=timezone.now() - KEPT_FOR):
+        discard(job)
 
 
 def _folder(job: Job) -> str:

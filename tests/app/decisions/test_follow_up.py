@@ -217,6 +217,25 @@ def test_the_web_process_reads_no_import_and_keeps_no_file(
     assert not (files() or office.project.jobs.exists() or office.project.decisions.exists())
 
 
+def test_an_abandoned_preview_expires_with_its_file(office, preview, press):
+    job = preview(f"{HEADER},s7,,no_match,,\n").context["job"]
+    (file,) = tables.path_of(f"{office.project.folder}/tmp").glob("import-*/original")
+    import_job.discard_expired()
+    assert file.exists()
+    office.project.jobs.update(created=job.created - import_job.KEPT_FOR)
+    import_job.discard_expired()
+    assert not (file.exists() or office.project.jobs.exists())
+    assert "out of date" in press("answer-import", id=job.pk, confirm="").text
+
+
+def test_discarding_a_preview_that_was_just_confirmed_spares_its_file(office, preview, finish_jobs):
+    job = preview(f"{HEADER},s7,,no_match,,\n").context["job"]
+    import_job.confirm(job)
+    import_job.discard(job)
+    finish_jobs()
+    assert office.project.actions.filter(cause="import").count() == 1
+
+
 def test_only_what_was_previewed_is_imported_and_only_once(office, clerk, preview, press):
     first = preview(f"{HEADER}c2,s1,match,,,\n", replace="on").context["job"]
     assert first.result["preview"]["broken"] == 2
