@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from linkage.errors import InputError
 from review.models import Project, Run
 from review.services.accuracy import audit_results, audits
-from review.services.decisions import status
+from review.services.decisions import status, visibility
 from review.services.exports.summary import unfinished_work
 from review.views.access import Request, manager_required, needs_run
 from review.views.accuracy.pair_lists import error_lists
@@ -114,4 +114,6 @@ def send_again(request: Request, project: Project, number: int) -> HttpResponse:
 @require_POST
 def frame(request: Request, project: Project, number: int) -> FileResponse:
     audit = get_object_or_404(project.audits, number=number)
+    visibility.reveal_all(request.member)
+    visibility.pass_over_auditor(request.member, audit.items.values_list("survey", flat=True))
     return send_table(request, audit_results.frame_table(audit), f"{audit} frame and answers")

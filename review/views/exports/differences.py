@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from django.core.paginator import Paginator
 
+from review.services.decisions import visibility
 from review.services.exports.differences import STATES, compare
 from review.services.exports.snapshots import Snapshot
 from review.services.runs import people
@@ -28,6 +29,9 @@ def differences_context(request: Request, before: Snapshot, after: Snapshot) -> 
             if (at := row[f"{when}_{side}_row"]) is not None
         ]
         persons = people.load(index, np.array([node for *_, node in wanted], int))
+        shown_records = [person.pk for person in persons.values()]
+        visibility.reveal_about(request.member, shown_records)
+        visibility.pass_over_auditor(request.member, shown_records)
         for row, side, node in wanted:
             row["survey" if side == "survey" else f"{when}_census"] = persons[node]
 

@@ -11,6 +11,7 @@ from django.shortcuts import redirect, render
 
 from linkage.errors import InputError
 from review.models import Job, Project, Run
+from review.services.decisions import visibility
 from review.services.exports import differences, releases
 from review.services.exports.snapshots import Frozen, Snapshot, snapshot
 from review.views.access import Request, manager_required, needs_run
@@ -58,6 +59,8 @@ def page(request: Request, project: Project, run: Run) -> HttpResponse:
 def compare(request: Request, project: Project, run: Run) -> HttpResponseBase:
     before, after = sources.chosen(request, "before"), sources.chosen(request, "after")
     census = differences.census_outcomes(before, after)
+    if request.method == "POST" or len(census):
+        visibility.reveal_all(request.member)
     if request.method == "POST":
         changed = differences.compare(before, after).changed
         table = changed.select([name for name in changed.column_names if not name.endswith("_row")])

@@ -6,6 +6,8 @@ from review.models import AuditItem, SecondReview
 from review.models.decisions import Label
 from review.services.accuracy import audits
 from review.services.cases import pace
+from review.services.exports import releases
+from review.services.exports.snapshots import snapshot
 from review.services.workflow import reopening
 
 RULED = "only a manager can change it"
@@ -92,13 +94,18 @@ def test_notes_codes_and_undone_answers_before_the_first_answer_are_hidden(town,
 
 def test_a_manager_is_shown_no_hidden_answer_or_else_is_passed_over(town, carl, maria, clerk):
     town.configure(second_review_share=1)
+    releases.request(snapshot(town.project), town.manager, "Early", provisional=True)
     town.label(clerk, "s5", "c5", finish=True)
+    audits.draw(town.project, town.manager, 10, 10, seed=1)
     assert "linked to SUSAN" not in maria.client.get(town.url("search"), {"q": "c5"}).text
     assert "linked to SUSAN" not in maria.open("s6", show=town.key("s6 c5")).text
     review = SecondReview.objects.get()
     for look in (
         lambda: maria.client.get(town.url("cutoffs")),
         lambda: maria.client.post(town.url("exports"), {"kind": "decisions", "format": "csv"}),
+        lambda: maria.client.get(town.url("compare-releases"), {"before": 1}),
+        lambda: maria.client.post(town.url("compare-releases") + "?before=1"),
+        lambda: maria.client.post(town.url("audit-frame", 1)),
     ):
         assert maria.open("s5").data["reason"] == "second"
         look()
