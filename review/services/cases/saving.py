@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.functional import cached_property
 from django.utils.translation import gettext
@@ -211,18 +212,30 @@ def _refuse_if_stale(
         raise StaleError(gettext("Another run was adopted after this case was shown."))
     if stamp.file != case.stamp.file:
         raise StaleError(gettext("A file was corrected after this case was shown."))
-    newer = DecisionEvent.objects.filter(project=case.project, id__gt=stamp.place)
-    newer = newer.exclude(action__token__startswith=token.partition("-")[0] + "-")
-    records = write.named_records(changes)
-    # A filter on `id` alone keeps the database to the few events since the screen was drawn.
-    touched = any(
-        household == case.household or record in records or other in records
-        for household, record, other in newer.filter(action__blind=False).values_list(
-            "household", "record", "other"
-        )
-    )
-    if stamp.blind != case.blind or touched:
+    if stamp.blind != case.blind or _overtaken(case, changes, stamp.place, token):
         raise StaleError(gettext("Someone changed this case after it was shown."))
+
+
+def _overtaken(case: OpenedCase, changes: Sequence[Change], place: int, token: str) -> bool:
+    """Whether the case, or the people that a save names, have been decided since `place`.
+
+    A page knows of its own earlier saves. Its later ones come first only if this one was set
+    aside, and they then stand for the people whom they name.
+    """
+    page, _, number = token.partition("-")
+    records = set(write.named_records(changes))
+    # A filter on `id` alone keeps the database to the few events since the screen was drawn.
+    newer = DecisionEvent.objects.filter(project=case.project, id__gt=place)
+    visible = newer.filter(Q(action__blind=False) | Q(action__user=case.member.user_id))
+    rows = visible.values_list("action__token", "household", "record", "other")
+    for its_token, household, *named in rows:
+        its_page, _, its_number = its_token.partition("-")
+        same_people = not records.isdisjoint(named)
+        if its_page != page and (same_people or household == case.household):
+            return True
+        if its_page == page and same_people and int(its_number) > int(number):
+            return True
+    return False
 
 
 def _seconds_since_last(member: Member) -> float:

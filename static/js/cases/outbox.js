@@ -51,8 +51,8 @@ export function send({ body, ...about }) {
   sending ??= flush();
 }
 
-/** The save, and what followed it in the same case and so rested on it. */
-const withSequel = (save) => waiting.filter((later) => later.url.split("?")[0] === save.url.split("?")[0]);
+/** The save, and what rested on it: later saves in its case, and any undo, which would now take back something else. */
+const withSequel = (save) => waiting.filter((later) => later.passing || later.url.split("?")[0] === save.url.split("?")[0]);
 
 function drop(saves) {
   saves.forEach(unsent.forget);

@@ -66,6 +66,26 @@ def test_a_stale_screen_cannot_overwrite_a_newer_decision(town, carl, dora):
     assert town.pairs()["s1 c1"] == "link"
 
 
+def test_a_save_that_was_set_aside_cannot_overwrite_its_page_s_later_answer(town, carl):
+    first = carl.open("s1")
+    same_pair, other_pair = next(carl.tokens), next(carl.tokens)
+    carl.label("s1 c1", "nonmatch")
+    carl.screen = first
+    assert carl.label("s1 c1", token=same_pair).status_code == 422
+    assert carl.label("s3 c3", token=other_pair).status_code == 200
+    assert "s1 c1" not in town.pairs()
+
+
+def test_a_second_clerk_s_stale_tab_cannot_overwrite_their_newer_answer(town, clerk, dora):
+    town.configure(second_review_share=1)
+    town.label(clerk, "s5", "c5", finish=True)
+    other_tab = Tab(town, dora.client)
+    for tab in (dora, other_tab):
+        tab.open("s5")
+    assert dora.label("s5 c5").status_code == 200
+    assert other_tab.label("s5 c5", "nonmatch").status_code == 422
+
+
 def test_a_page_may_save_again_before_it_is_redrawn_and_other_cases_do_not_matter(carl, dora):
     first = carl.open("s1")
     carl.label("s1 c1")
