@@ -79,6 +79,7 @@ def test_the_whole_queue_by_keyboard_alone(town, clerk, open_page):
     page.keyboard.type("Mother says no")
     press(page, "Enter")
     expect(page.locator(".note")).to_contain_text("EVE RUIZ Mother says no")
+    expect(page.locator(".chosen")).to_have_attribute("title", "Mother says no")
     press(page, "ArrowRight", "o", "f")
     expect(page.locator("tr.focus")).to_contain_text("EVA MORA c3 awaiting field follow-up")
 
@@ -362,6 +363,20 @@ def test_a_failing_save_is_set_aside_and_outlasts_the_tab_for_its_own_account(
         expect(page.locator("#unsent")).to_be_visible(visible=user == clerk)
     page.get_by_role("button", name="Send them now").click()
     expect(page.locator("#saving")).to_have_text("Saved")
+    assert by_people(town) == {"s1 c1": "carl"}
+
+
+def test_undoing_a_save_that_is_then_refused_takes_back_nothing_else(town, clerk, sit):
+    page, held = sit(clerk), []
+    press(page, "m")
+    page.route("**/save/*", lambda route: held.append(route), times=1)
+    for key in ("m", "z"):
+        page.keyboard.press(key)
+    page.wait_for_timeout(50)
+    held[0].fulfill(status=422, body="Refused.")
+    expect(page.locator("#refusal")).to_be_visible()
+    press(page, "y")
+    expect(page.locator("#saving[data-sending]")).to_have_count(0)
     assert by_people(town) == {"s1 c1": "carl"}
 
 
