@@ -7,6 +7,7 @@ import numpy as np
 from linkage.core.arrays import MISSING, Flags
 from linkage.coverage.estimator import Estimate
 from linkage.coverage.samples import Samples
+from linkage.coverage.strata import FEWEST
 from linkage.standardise.movers import Mover
 
 NEAR = 0.75
@@ -33,6 +34,8 @@ def cautions(samples: Samples, estimates: Sequence[Estimate]) -> Iterator[str]:
             f"Only {total.match_rate:.0%} of the survey's people were found in the census. Before "
             "you use this figure, check that the files cover the same ground and were linked well."
         )
+    else:
+        yield from _about_movers(samples, total)
     yield from _about_records(samples)
     yield from _about_clusters(samples, total)
     yield from _about_strata(samples, strata, total)
@@ -67,6 +70,16 @@ def _about_records(samples: Samples) -> Iterator[str]:
 def _sought(samples: Samples, total: Estimate) -> Flags:
     """The P sample's records whose matches the procedure uses."""
     return samples.p.mover != (Mover.OUT_MOVER if total.procedure == "B" else Mover.IN_MOVER)
+
+
+def _about_movers(samples: Samples, total: Estimate) -> Iterator[str]:
+    p = samples.p
+    moved = _sought(samples, total) & (p.mover != Mover.NON_MOVER) & ~np.isnan(p.matched)
+    if moved.sum() >= FEWEST and (rate := p.matched[moved].mean()) < LOWEST_MATCH_RATE:
+        yield (
+            f"Only {rate:.0%} of the {Mover(p.mover[moved][0]).label}s were found in the census. "
+            "If the survey tells too little to find them by, the undercount is too high."
+        )
 
 
 def _about_clusters(samples: Samples, total: Estimate) -> Iterator[str]:
