@@ -12,6 +12,8 @@ from linkage.blocking.keys import FORMS
 
 CONTEXT = "stored"
 PHRASES = (
+    "%(fields)s, by another name",
+    "%(fields)s, by a further column",
     "both %(value)s",
     "agrees within %(value)s",
     "age in %(value)s-year bands",
@@ -45,7 +47,7 @@ def translated_label(text: str) -> str:
         if text.startswith(before) and text.endswith(after) and len(text) > len(before + after):
             inner = text.removeprefix(before).removesuffix(after)
             if name == "fields":
-                parts = [inner] if " + " in inner else inner.split(", ")
-                inner = ", ".join(map(translated_label, parts))
+                whole = " + " in inner or translated(inner) != inner
+                inner = ", ".join(map(translated_label, [inner] if whole else inner.split(", ")))
             return translated(phrase) % {name: inner}
     return text

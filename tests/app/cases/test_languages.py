@@ -98,6 +98,9 @@ def test_figures_and_the_engines_labels_are_shown_in_the_language():
         assert translated_label("Birth date") == "Date de naissance"
         assert translated_label("both match") == "tous deux match"
         assert translated_label("last name Soundex + sex") == "nom (Soundex) + sexe"
+        assert translated_label("alike, and both are usual, by another name") == (
+            "semblables, tous deux courants, par un autre nom"
+        )
         assert translated_label("Shoe size") == "Shoe size"
 
 
