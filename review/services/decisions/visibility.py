@@ -57,7 +57,10 @@ def reveal_about(member: Member, records: Iterable[int]) -> None:
 
 
 def reveal_all(member: Member) -> None:
+    """Note that a member has been given every link, as in an export."""
     reveal(member, [household for household, _ in hidden_cases(member)])
+    theirs = AuditItem.objects.filter(audit__project=member.project, clerk=member.user_id)
+    pass_over_auditor(member, theirs.values_list("survey", flat=True))
 
 
 def pass_over_auditor(member: Member, records: Iterable[int]) -> None:

@@ -115,5 +115,4 @@ def send_again(request: Request, project: Project, number: int) -> HttpResponse:
 def frame(request: Request, project: Project, number: int) -> FileResponse:
     audit = get_object_or_404(project.audits, number=number)
     visibility.reveal_all(request.member)
-    visibility.pass_over_auditor(request.member, audit.items.values_list("survey", flat=True))
     return send_table(request, audit_results.frame_table(audit), f"{audit} frame and answers")

@@ -125,6 +125,13 @@ def test_an_auditor_who_looks_the_person_up_is_passed_over(town, carl, dora, pag
     assert not AuditItem.objects.exclude(verdict="")
 
 
+def test_an_auditor_who_exports_the_links_is_passed_over(town, clerk, maria):
+    audits.draw(town.project, town.manager, 10, 10, seed=1)
+    maria.visit(town.url("audit-case"))
+    maria.client.post(town.url("exports"), {"kind": "decisions", "format": "csv"})
+    assert "cannot audit it" in maria.post(maria.below("save"), verdict="nobody").text
+
+
 def test_the_first_clerk_cannot_undo_an_agreed_answer(town, carl, dora):
     review_twice(town, carl, dora, "match", "match")
     assert "has had its second review" in carl.undo().text
