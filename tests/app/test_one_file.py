@@ -114,6 +114,44 @@ def test_a_clerk_joins_splits_and_chooses_who_stands(town, clerk_client, manager
     assert persons(town)[copy] != persons(town)[stands]
 
 
+def test_an_undo_cannot_contradict_later_answers(town, clerk_client, client_for, add_clerk):
+    a, b, c = strangers(town, 3)
+    first, second = Tab(town, clerk_client), Tab(town, client_for(add_clerk("dora")))
+    first.open(a)
+    first.label(f"{a} {b}", "nonmatch")
+    first.label(f"{a} {b}")
+    second.open(c)
+    assert second.label(f"{c} {a}").status_code == second.label(f"{c} {b}").status_code == 200
+    assert "cannot be undone" in first.undo().text
+    assert persons(town)[a] == persons(town)[b] == persons(town)[c]
+    second.undo()
+    first.undo()
+    assert persons(town)[c] == persons(town)[a] != persons(town)[b]
+
+
+def test_a_corrected_file_loses_no_answer_unseen(town, clerk_client, manager, file, tmp_path):
+    a, gone, b, apart = strangers(town, 4)
+    copy = next(record for record, person in persons(town).items() if record != person)
+    tab = Tab(town, clerk_client)
+    tab.open(gone)
+    for other, label in ((a, "match"), (b, "match"), (apart, "nonmatch")):
+        assert tab.label(f"{gone} {other}", label).status_code == 200
+    tab.open(copy)
+    tab.answer("standing", "stands", copy)
+
+    with file.open(newline="") as source:
+        rows = {row["id"]: row for row in csv.DictReader(source) if row["id"] != gone}
+    rows[copy]["first_name"] += "a"
+    write_people(tmp_path / "corrected.csv", list(rows.values()))
+    add_file(town.project, manager, "census", tmp_path / "corrected.csv")
+    assert persons(town)[copy] == copy
+    asked = snapshot(town.project).statuses
+    ends = asked.index.records[[asked.possible.survey, asked.possible.census]].T
+    pairs = [{town.source_ids[pk] for pk in pair} for pair in ends.tolist()]
+    assert {a, b} in pairs
+    assert {a, apart} in pairs or {b, apart} in pairs
+
+
 def test_cutoffs_make_cases_which_are_reviewed_twice(town, clerk_client, client_for, add_clerk):
     before = persons(town)
     town.set_cutoffs(1000, town.project.adopted_run.upper + 0.01)

@@ -133,7 +133,7 @@ def find_conflicts(statuses: Statuses, changes: Sequence[Change]) -> list[list[C
 
 def _against_answers(statuses: Statuses, changes: Sequence[Change]) -> list[Conflict]:
     """The earlier answers about one file that cannot hold together with these changes."""
-    firm, addressed = (Label.MATCH, Label.NONMATCH), {change.subject for change in changes}
+    firm, addressed = groups.FIRM, {change.subject for change in changes}
     new = [
         groups.Answer(change.record, change.other, change.label == Label.MATCH)
         for change in changes
@@ -145,9 +145,9 @@ def _against_answers(statuses: Statuses, changes: Sequence[Change]) -> list[Conf
     same = entries["label"] == Label.MATCH
     near = entries.compress(groups.reachable(entries["record"], entries["other"], same, named))
     clerks = {
-        groups.Answer(record, other, label == Label.MATCH): clerk
-        for record, other, label, clerk in near[["record", "other", "label", "clerk"]].tolist()
-        if (Kind.PAIR, record, other) not in addressed
+        answer: clerk
+        for answer, clerk in zip(groups.answers_in(near), near["clerk"].tolist(), strict=True)
+        if (Kind.PAIR, answer.record, answer.other) not in addressed
     }
     return [
         Conflict(

@@ -1,6 +1,6 @@
 """Who is one person in a project of one file: the run's merges, under the clerks' answers."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +11,11 @@ from linkage.duplicates.groups import connected
 from linkage.duplicates.people import ENDS, Deduplication, People, people
 from linkage.results import Cutoffs
 from review.models.decisions import Label
+from review.services.decisions.in_force import Entries
 from review.services.runs.index import RunIndex
 from review.services.storage.numbering import Nodes
+
+FIRM = (Label.MATCH, Label.NONMATCH)
 
 
 def deduplication(index: RunIndex) -> Deduplication:
@@ -44,6 +47,12 @@ class Answer:
     same: bool
 
 
+def answers_in(entries: Entries) -> list[Answer]:
+    """These matches and non-matches, in the same order."""
+    rows = entries[["record", "other", "label"]].tolist()
+    return [Answer(record, other, label == Label.MATCH) for record, other, label in rows]
+
+
 def contradicted(answers: Iterable[Answer]) -> list[Answer]:
     """The answers that cannot hold together with those before them."""
     members: dict[int, set[int]] = {}
@@ -62,6 +71,31 @@ def contradicted(answers: Iterable[Answer]) -> list[Answer]:
         else:
             refused.append(answer)
     return refused
+
+
+def left_open(answers: Sequence[Answer], gone: Collection[int]) -> list[tuple[int, int]]:
+    """Pairs of records that only answers about the `gone` records joined, or kept apart."""
+    kept = [each for each in answers if each.record not in gone and each.other not in gone]
+    records = np.unique([pk for each in answers for pk in (each.record, each.other)])
+
+    def persons(among: Sequence[Answer]) -> dict[int, int]:
+        same = np.array([(each.record, each.other) for each in among if each.same]).reshape(-1, 2)
+        group = connected(len(records), *np.searchsorted(records, same.T))
+        return dict(zip(records.tolist(), records[group].tolist(), strict=True))
+
+    if len(kept) == len(answers):
+        return []
+    before, after = persons(answers), persons(kept)
+    parts = sorted({part for pk, part in after.items() if pk not in gone})
+    first = {before[part]: part for part in reversed(parts)}
+
+    def apart(among: Sequence[Answer]) -> set[frozenset[int]]:
+        return {frozenset((before[a.record], before[a.other])) for a in among if not a.same}
+
+    untold = [two for two in apart(answers) - apart(kept) if len(two & first.keys()) == 2]
+    pairs = [(first[one], first[other]) for one, other in untold]
+    pairs += [(first[before[part]], part) for part in parts if first[before[part]] != part]
+    return sorted(pairs)
 
 
 def reachable(records: Ints, others: Ints, same: Flags, start: Ints) -> Flags:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from review.models import Action, DecisionEvent
-from review.models.decisions import Label
-from review.services.decisions import write
+from review.models.decisions import Kind, Label
+from review.services.decisions import groups, write
 from review.services.decisions.conflicts import claimed
 from review.services.decisions.in_force import InForce
 
@@ -19,7 +21,7 @@ _COPIED = (
 class Reversal:
     """Unsaved `events`, less those for the `overtaken` decisions, which have changed since.
 
-    `clashing` are the events that would go against a link or an outcome made since.
+    `clashing` are the events that would go against a link, an outcome or an answer made since.
     """
 
     events: list[DecisionEvent]
@@ -52,8 +54,26 @@ def reversal_of(in_force: InForce, actions: Sequence[Action]) -> Reversal:
         else:
             undoing.label, undoing.text, undoing.ruling = Label.WITHDRAWN, "", False
         events.append(undoing)
-    clashing = [] if actions[0].project.one_file else _clashing(in_force, events)
+    clashing = (_contradicting if actions[0].project.one_file else _clashing)(in_force, events)
     return Reversal(events, len(last) - len(events), clashing)
+
+
+def _contradicting(in_force: InForce, events: list[DecisionEvent]) -> list[DecisionEvent]:
+    """In one file, the events that would make two records both one person and two people."""
+    restored = {
+        groups.Answer(event.record_id, event.other_id, event.label == Label.MATCH): event
+        for event in events
+        if event.other_id and event.label in groups.FIRM
+    }
+    if not restored:
+        return []
+    entries = in_force.of_kind(Kind.PAIR, groups.FIRM)
+    entries = entries.compress(~np.isin(entries["id"], [e.replaces_id or 0 for e in events]))
+    named = np.array([answer.record for answer in restored] + [answer.other for answer in restored])
+    same = entries["label"] == Label.MATCH
+    near = entries.compress(groups.reachable(entries["record"], entries["other"], same, named))
+    refused = groups.contradicted([*groups.answers_in(near), *restored])
+    return [restored[answer] for answer in refused if answer in restored]
 
 
 def _clashing(in_force: InForce, events: list[DecisionEvent]) -> list[DecisionEvent]:

@@ -181,6 +181,8 @@ def _reopen_lapsed(restored: Sequence[DecisionEvent]) -> None:
     for event in restored:
         now = digests.get(event.record_id), event.other_id and digests.get(event.other_id)
         changed = event.kind != Kind.NOTE and now != (event.record_digest, event.other_digest)
+        if event.kind == Kind.STANDING:  # The choice outlasts a correction, but not a removal.
+            changed = event.record_id not in digests
         if changed or event.restores_id in voided:
             lapse(event)
 

@@ -11,7 +11,7 @@ from linkage.core.arrays import MISSING
 from review.models import Action, DecisionEvent, Project, Run, SecondReview
 from review.models.decisions import Kind, Label
 from review.services.accuracy import audits
-from review.services.decisions import status, write
+from review.services.decisions import groups, status, write
 from review.services.decisions.in_force import decisions_in_force
 from review.services.decisions.write import Change
 from review.services.files import versions
@@ -30,7 +30,8 @@ def decisions_touching(project: Project, records: ArrayLike) -> int:
 def reopen_changed(project: Project, user: User | None) -> int:
     """Reopen each decision made on values that have since changed. Returns how many.
 
-    A decision about a record that is no longer in its file is withdrawn. Notes stay.
+    A decision about a record that is no longer in its file is withdrawn. Notes stay, and so
+    does the choice of a record to stand, which no queue would ask for again.
     """
     gone = Q(record__present=False) | Q(other__present=False)
     changed = ~Q(record_digest=F("record__digest")) | (
@@ -39,11 +40,21 @@ def reopen_changed(project: Project, user: User | None) -> int:
     with write.writing(project):
         events = _in_force(project).exclude(kind=Kind.NOTE)
         changes = [_reopened(event, False) for event in events.filter(gone)]
-        still_there = events.filter(changed).exclude(label=Label.REOPENED)
+        still_there = events.filter(changed).exclude(label__in=[Label.REOPENED, Label.STANDS])
         withdrawn = {change.subject for change in changes}
         reopened = (_reopened(event, True) for event in still_there)
         changes += [change for change in reopened if change.subject not in withdrawn]
+        if project.one_file and withdrawn:
+            changes += _left_open(project)
         return _append(project, user, Action.Cause.CHANGE, changes)
+
+
+def _left_open(project: Project) -> list[Change]:
+    """Questions about records that clerks joined, or kept apart, by way of a removed record."""
+    answers = groups.answers_in(decisions_in_force(project).of_kind(Kind.PAIR, groups.FIRM))
+    gone = set(project.records.filter(present=False).values_list("id", flat=True))
+    pairs = groups.left_open(answers, gone)
+    return [Change(Kind.PAIR, *pair, Label.REOPENED).in_order() for pair in pairs]
 
 
 def void_clerk(project: Project, clerk: User, manager: User) -> int:
