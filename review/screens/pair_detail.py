@@ -18,7 +18,7 @@ from review.screens.ruled import ruling_of
 from review.screens.stored_words import translated, translated_label
 from review.screens.tags import Facts
 from review.screens.web_addresses import WebAddress, is_web_address, web_addresses
-from review.services.decisions.status import Statuses
+from review.services.decisions.status import GroupStatuses, Statuses
 from review.services.runs import people, results
 from review.services.runs.index import RunIndex
 from review.services.runs.name_grades import named
@@ -102,7 +102,7 @@ class PairDetail:
         sides = [index.side(node) for node in nodes]
         self.is_pair = sides == ["survey", "survey" if index.one_file else "census"]
         self.stored = int(index.pairs_between(nodes[:1], nodes[1:])[0]) if self.is_pair else MISSING
-        self._rivals = self._rival_pairs()
+        self._rivals = self._rival_pairs(statuses)
         ends = [*index.survey[self._rivals].tolist(), *index.census[self._rivals].tolist()]
         self.facts = Facts(statuses, {*nodes, *ends}) if statuses else None
         found = self.facts.people if self.facts else people.load(index, nodes)
@@ -231,9 +231,16 @@ class PairDetail:
             for part in parts
         ]
 
-    def _rival_pairs(self) -> Ints:
+    def _rival_pairs(self, statuses: Statuses | None) -> Ints:
         pairs = np.setdiff1d(self.index.pairs_of(self.nodes), [self.stored])
-        return pairs[np.argsort(-self.index.own_weight[pairs], kind="stable")[:MOST_RIVALS]]
+        pairs = pairs[np.argsort(-self.index.own_weight[pairs], kind="stable")]
+        if isinstance(statuses, GroupStatuses):  # Each other person once, by their best record.
+            index, standing = self.index, statuses.people.standing
+            own = np.isin(index.survey[pairs], self.nodes)
+            others = standing[np.where(own, index.census[pairs], index.survey[pairs])]
+            best = np.sort(np.unique(others, return_index=True)[1])
+            pairs = pairs[best[~np.isin(others[best], standing[self.nodes])]]
+        return pairs[:MOST_RIVALS]
 
     @cached_property
     def rivals(self) -> list[Rival]:

@@ -10,6 +10,7 @@ from linkage.duplicates.people import people_table
 from linkage.spec import Role
 from review.models import AuditItem, SecondReview
 from review.navigation import NEEDS_SURVEY
+from review.screens.pair_detail import PairDetail
 from review.services.accuracy import audit_results, audits
 from review.services.decisions.status import statuses_of
 from review.services.exports import releases
@@ -145,11 +146,20 @@ def test_a_corrected_file_loses_no_answer_unseen(town, clerk_client, manager, fi
     write_people(tmp_path / "corrected.csv", list(rows.values()))
     add_file(town.project, manager, "census", tmp_path / "corrected.csv")
     assert persons(town)[copy] == copy
+    assert "the file has changed since the run" in snapshot(town.project).unfinished
     asked = snapshot(town.project).statuses
     ends = asked.index.records[[asked.possible.survey, asked.possible.census]].T
     pairs = [{town.source_ids[pk] for pk in pair} for pair in ends.tolist()]
     assert {a, b} in pairs
     assert {a, apart} in pairs or {b, apart} in pairs
+
+
+def test_a_person_s_own_records_are_no_rivals(town):
+    statuses = statuses_of(town.project)
+    for node in (statuses.partner >= 0).nonzero()[0][:20].tolist():
+        rivals = PairDetail(statuses.index, [node], statuses).rivals
+        found = [statuses.standing_for(each) for each in (node, *(r.person.node for r in rivals))]
+        assert len(found) == len(set(found))
 
 
 def test_cutoffs_make_cases_which_are_reviewed_twice(town, clerk_client, client_for, add_clerk):

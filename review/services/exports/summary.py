@@ -61,9 +61,10 @@ def unfinished_work(project: Project, statuses: Statuses) -> tuple[str, ...]:
         "second review{s} unsettled": work.second_reviews,
         "record{s} awaiting field follow-up": work.follow_up,
     }
+    changed = ["file" if project.one_file else f"{side} file" for side in work.changed_sides]
     return (
         *(f"{n:,} {phrase.format(s='' if n == 1 else 's')}" for phrase, n in counts.items() if n),
-        *(f"the {side} file has changed since the run" for side in work.changed_sides),
+        *(f"the {file} has changed since the run" for file in changed),
     )
 
 

@@ -14,7 +14,7 @@ from review.services.runs import cache, results
 from review.services.storage import activity, tables
 
 PARTS = {
-    "files": "The census and the survey, in every version",
+    "files": "Uploaded data, in every version",
     "runs": "Runs",
     "releases": "Releases",
     "tmp": "Uploads, exports, the archive and work in progress",
