@@ -56,7 +56,8 @@ def best_assignment(pairs: Pairs, gain: Floats) -> Flags:
         # Each row has a spare column that means "unassigned". Whole numbers keep the solver exact.
         spare = np.arange(rows)
         gains = np.append(np.round(gain[batch] * PRECISION), np.zeros(rows)) + 1
-        graph = csr_array((gains, (np.append(row, spare), np.append(column, columns + spare))))
+        cells = np.array([np.append(row, spare), np.append(column, columns + spare)], np.int32)
+        graph = csr_array((gains, tuple(cells)))
         partner = min_weight_full_bipartite_matching(graph, maximize=True)[1]
         chosen[batch] = partner[row] == column
     return chosen

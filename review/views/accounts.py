@@ -38,7 +38,8 @@ class PlainPasswordHints:
 class NewAccountForm(PlainPasswordHints, forms.UserCreationForm):
     def clean_username(self) -> str:
         name = super().clean_username()
-        if not identities.is_free(name):
+        # Django has already refused a name that is taken, and gives None for it.
+        if name and not identities.is_free(name):
             raise ValidationError(gettext("That name is kept for decisions that no person made."))
         return name
 

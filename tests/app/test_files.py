@@ -284,9 +284,9 @@ def test_a_refusal_can_be_put_right_on_the_page(page, project):
 
 
 def test_markup_stays_text(page):
-    for text in (page.upload("id,<b>h</b>\n1,<b>v</b>\n2,x\n", "<b>.csv"), page.accept()):
-        assert "<b>" not in text
-        assert text.count("&lt;b&gt;") >= 3
+    for text in (page.upload("id,<u>h</u>\n1,<u>v</u>\n2,x\n", "<u>.csv"), page.accept()):
+        assert "<u>" not in text
+        assert text.count("&lt;u&gt;") >= 3
 
 
 def test_a_correction_reopens_only_what_it_touches(page, linked_project, clerk, simulated_files):

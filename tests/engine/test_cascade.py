@@ -62,8 +62,14 @@ def test_verdicts(survey, decision, flagged):
 
 
 def test_a_conflict_within_a_pass_goes_to_a_clerk():
+    census = ["Wiliam,Hernandez,1970-03-15,730926789", "Willliam,Hernandes,1970-03-15,264156789"]
+    survey = ["William,Hernandez,1970-03-15,6789"]
+    assert run(census, survey)[1] == {"0": "possible", "1": "possible"}
+
+
+def test_two_copies_of_one_person_are_no_conflict():
     census = [PERSON.replace("William", name) for name in ("Wiliam", "Willliam")]
-    assert run(census, [PERSON])[1] == {"0": "possible", "1": "possible"}
+    assert list(run(census, [PERSON])[1].values()) == ["link"]
 
 
 def test_an_earlier_pass_takes_its_records_from_later_ones():

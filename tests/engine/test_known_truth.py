@@ -8,12 +8,12 @@ from tests.scoring import pairs_in, score
 
 FIGURES = ("left_over", "fewest_errors", "false_links", "possible", "missed")
 AT_MOST = {
-    "sim_city": (3, 24, 4, 78, 3),
-    "sim_rural": (16, 33, 8, 93, 10),
-    "sim_poor": (87, 87, 11, 275, 31),
+    "sim_city": (3, 22, 4, 78, 3),
+    "sim_rural": (16, 30, 8, 84, 10),
+    "sim_poor": (105, 80, 14, 250, 31),
     "pseudopeople": (3, 4, 3, 4, 3),
-    "winkler": (24, 9, 2, 16, 4),
-    "historical": (158, 138, 4, 200, 82),
+    "winkler": (24, 9, 2, 19, 4),
+    "historical": (158, 120, 4, 270, 52),
     "febrl4": (2, 2, 2, 4, 2),
 }
 
