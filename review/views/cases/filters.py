@@ -34,7 +34,7 @@ class FilterForm(forms.Form):
     cluster = forms.CharField(
         label=gettext_lazy("Areas"),
         max_length=1000,
-        widget=forms.TextInput({"size": 12, "placeholder": "4, 12"}),
+        widget=forms.TextInput({"size": 12}),
     )
     everywhere = forms.BooleanField(widget=forms.HiddenInput)
     lowest = forms.FloatField(label=gettext_lazy("Weight from"))
