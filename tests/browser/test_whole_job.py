@@ -38,7 +38,7 @@ def test_from_upload_to_export(worker, open_page, tmp_path):
     before = export(page)
 
     page.goto(case, wait_until="networkidle")
-    with page.expect_response("**/save/") as saved:
+    with page.expect_response("**/save/*") as saved:
         page.keyboard.press("m")
     assert saved.value.ok
     expect(page.locator("#saving[data-sending]")).to_have_count(0)
