@@ -31,7 +31,7 @@ class Truth(Sided[Rows]):
     @cached_property
     def person(self) -> Ints:
         """For each pair, the first pair of its person. Pairs that share a record are one person."""
-        return components(self.census, self.survey)
+        return components(self.census.astype(np.int32), self.survey.astype(np.int32))
 
     @cached_property
     def matches(self) -> int:

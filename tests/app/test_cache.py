@@ -85,7 +85,7 @@ def test_what_would_change_shows_the_saved_cutoffs(
     manager_client.get(url)
     cutoffs.set_cutoffs(linked_project.runs.get(number=1), manager, Cutoffs(6.0, -7.25))
     response = manager_client.get(url)
-    assert response.context["sides"][0]["run"].cutoffs == Cutoffs(6.0, -7.25)
+    assert response.context["sides"][0]["cutoffs"] == Cutoffs(6.0, -7.25)
     assert "6.00" in response.text
 
 

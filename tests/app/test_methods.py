@@ -112,9 +112,9 @@ def test_comparing_against_a_truth_file_changes_no_run(
     assert job.state == Job.State.DONE, job.error
     table = compare_methods.comparison_of(job)
     assert [row.method for row in table.rows] == list(DESCRIPTIONS)
-    assert {row.true_links + row.true_clerical + row.missed for row in table.rows} == {len(true)}
+    assert {row.true_links + row.true_clerical + row.missed for row in table.rows} == {true.matches}
     page = manager_client.get(url("compare-methods")).content.decode()
-    assert f"{len(true)} true matches" in page and "&lt;b&gt;.csv" in page
+    assert f"{true.matches} true matches" in page and "&lt;b&gt;.csv" in page
     assert linked_project.runs.count() == 1
 
 
@@ -124,4 +124,6 @@ def test_comparing_by_labels_says_whom_it_favours(
     label_lightest(compare_methods.FEWEST_LABELS)
     manager_client.post(url("compare-methods"))
     finish_jobs()
+    job = linked_project.jobs.get(kind=compare_methods.KIND)
+    assert job.state == Job.State.DONE, job.error
     assert b"which favours household" in manager_client.get(url("compare-methods")).content

@@ -196,12 +196,33 @@ def test_identical_files_link_and_strangers_do_not(files, tmp_path, method):
 
 
 @pytest.mark.parametrize("method", PUBLISHED)
-def test_a_tie_goes_to_a_clerk(files, method):
+def test_a_copy_is_linked_once(files, method):
     census, survey, _ = files
     census_id, survey_id = min(decided(link(census, survey, spec(method), details=False)))
     copy = next(row for row in census.to_pylist() if row["id"] == census_id) | {"id": "copy"}
     result = link(pa.concat_tables([census, pa.Table.from_pylist([copy])]), survey, spec(method))
-    assert {(census_id, survey_id), ("copy", survey_id)} <= decided(result, "possible")
+    both = {(census_id, survey_id), ("copy", survey_id)}
+    assert len(both & decided(result)) == 1
+    assert not both & decided(result, "possible")
+
+
+@pytest.mark.parametrize("method", [each for each in PUBLISHED if each != "cascade"])
+def test_a_tie_between_two_people_goes_to_a_clerk(files, method):
+    """Brothers, and a survey record with only the initial that they share."""
+    census, survey, _ = files
+    person = census.to_pylist()[0] | {"household_id": "new", "house_number": "7", "sex": "M"}
+    person |= {"last_name": "Quillfeather", "street": "Heron Way", "phone": "555-0134"}
+    brothers = [
+        person | {"id": "elder", "first_name": "Jasper", "age": "41"},
+        person | {"id": "younger", "first_name": "Julian", "age": "23"},
+    ]
+    either = [person | {"id": "either", "first_name": "J", "age": ""}]
+    census, survey = (
+        pa.concat_tables([file, pa.Table.from_pylist(rows)])
+        for file, rows in ((census, brothers), (survey, either))
+    )
+    result = link(census, survey, spec(method))
+    assert {("elder", "either"), ("younger", "either")} <= decided(result, "possible")
 
 
 @pytest.mark.parametrize("method", ["crude", "freq", "cascade"])
