@@ -92,9 +92,12 @@ def test_a_clerk_works_an_audit_blind_and_the_manager_opens_the_error(
     clerk_page.get_by_role("link", name="Audit cases").click()
     # The address changes once the script has started, and only then do keys work.
     clerk_page.wait_for_url(re.compile(r"/audit/\d+"))
-    for item in items:
-        case = clerk_page.locator(f".case[data-person='{item.survey_id}']")
+    # Strata with no answer yet come first, so the order is not always that of the draw.
+    left = {str(item.survey_id): item for item in items}
+    while left:
+        case = clerk_page.locator(", ".join(f".case[data-person='{pk}']" for pk in left))
         expect(case).to_be_visible()
+        item = left.pop(case.get_attribute("data-person"))
         assert not re.search(r"Link|Possible|\d\.\d\d", case.inner_text())
         if item.linked_id and item != denied:
             case.locator(f"tr.open [data-record='{item.linked_id}']").click()
