@@ -1,4 +1,4 @@
-"""Splitting a full name into its parts, in whichever roles its file writes them."""
+"""Splitting a full name into its parts, in whichever order its file writes them."""
 
 import re
 from dataclasses import dataclass
@@ -76,8 +76,9 @@ def _name_order(full: Coded, known: Parts) -> NameOrder:
     splits = [_split(tried, order) for order in _ORDERS]
     for order, surnames in _TOLD_BY_SURNAMES.items():
         trailing, leading = (_holding(parts.get("last_name"), surnames) for parts in splits[:2])
-        if leading > max(trailing, len(tried.codes) / 2):
-            return order
+        if max(leading, trailing) > len(tried.codes) / 2:
+            # Kim and Lee are English first names too, so they must not reach the last test.
+            return order if leading > trailing else _ORDERS[0]
     if trailing_names := splits[0].get("last_name"):
         endings = [pc.match_substring_regex(trailing_names.rows(), p) for p in _PATRONYMICS]
         if min(found.true_count for found in endings) > len(tried.codes) / 5:

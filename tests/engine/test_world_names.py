@@ -150,7 +150,9 @@ def test_people_are_linked_however_their_names_are_written(writing):
     decisions = linkage.decisions(linkage.link(census, survey, details=False))
     links = decisions[decisions.decision == "link"]
     right = (links.census_id == links.survey_id).sum()
-    assert right >= 0.95 * len(census.data)
+    # Those with a namesake of their age in their cluster may be duplicates, and go to clerks.
+    asked = decisions[(decisions.decision == "possible") & (decisions.duplicate_of_census_id != "")]
+    assert right + (asked.census_id == asked.survey_id).sum() >= 0.95 * len(census.data)
     assert len(links) - right <= 1
 
 

@@ -15,6 +15,7 @@ from linkage.methods.household.support import Support
 from linkage.methods.household.weights import (
     BAND_EDGES,
     BANDS,
+    HIGHEST_HOME_ODDS,
     Chances,
     Parameters,
     Setting,
@@ -166,6 +167,9 @@ def _chances(comparison: Comparison, counts: Floats, centre: Floats, caution: fl
     housemates = _housemates(comparison, counts[HOUSEMATES], match, strangers)
     if comparison.generation is not None:
         housemates = _blend(by_generation, housemates, USUAL_MATCHES)
+    if comparison.name == "first_name":
+        # Or EM can exchange two housemates of like names, and then never see such names differ.
+        housemates = in_order(comparison, match, housemates, counts[MATCHES].sum(0))
     return Chances(states, centre, match, strangers, housemates)
 
 
@@ -249,7 +253,19 @@ def estimate_shift(alone: Setting, where: Setting, matches: Floats, free: Floats
     shift[: Support.PERHAPS] = by_band[Support.UNKNOWN]
     observed, expected = by_setting(where, matches), by_setting(where, free * np.exp(where.base))
     shift += correction(observed.sum(1), (expected * np.exp(shift)).sum(1))[:, None]
-    return shift + correction(observed, expected * np.exp(shift))
+    return with_support_in_order(shift + correction(observed, expected * np.exp(shift)))
+
+
+def with_support_in_order(shift: Floats) -> Floats:
+    """Housemates who link elsewhere never count for more than one who links to the same home.
+
+    In a small file EM could otherwise exchange namesakes between two homes, and learn from that.
+    """
+    highest_base = np.append(BAND_EDGES, HIGHEST_HOME_ODDS)
+    shift[Support.ELSEWHERE] = np.minimum(
+        shift[Support.ELSEWHERE], shift[Support.ONE] - highest_base
+    )
+    return shift
 
 
 def estimate_sharing(wheres: list[Setting], housemates: list[Floats], free: Floats) -> Floats:

@@ -152,7 +152,7 @@ def first_guess(
     classes = np.column_stack([nothing, stands_for * near, nothing, stands_for, nothing + 1])
     chances = estimate.estimate_chances(comparisons.each, compared, classes)
     prior = -np.log(max(len(records.census), len(records.survey))) + 1.5
-    shift = np.zeros((len(Support), BANDS))
+    shift = estimate.with_support_in_order(np.zeros((len(Support), BANDS)))
     return Parameters(chances, float(prior), shift, estimate.usual_sharing())
 
 
