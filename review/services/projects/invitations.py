@@ -86,7 +86,7 @@ def unused(project: Project) -> QuerySet[Invitation]:
 
 
 def find(secret: str) -> Invitation | None:
-    return find_by_digest(_digest(secret))
+    return find_by_digest(digest_of(secret))
 
 
 def find_by_digest(digest: str) -> Invitation | None:
@@ -132,9 +132,10 @@ def redeem(invitation: Invitation, account: User) -> None:
 def _issue(purpose: Purpose, **fields: Any) -> str:
     secret = secrets.token_urlsafe(24)
     expires = timezone.now() + LIFE[purpose]
-    Invitation.objects.create(digest=_digest(secret), purpose=purpose, expires=expires, **fields)
+    Invitation.objects.create(digest=digest_of(secret), purpose=purpose, expires=expires, **fields)
     return secret
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
+    """What is stored in place of a secret."""
     return hashlib.sha256(secret.encode()).hexdigest()

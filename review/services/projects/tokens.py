@@ -1,6 +1,5 @@
 """Tokens, with which a script uses the HTTP API as an account."""
 
-import hashlib
 import secrets
 from datetime import timedelta
 
@@ -12,6 +11,7 @@ from django.utils.translation import gettext
 
 from linkage.errors import InputError
 from review.models import Token
+from review.services.projects.invitations import digest_of
 
 PREFIX = "hl_"
 """Lets a scanner of secrets know a token that was committed by mistake."""
@@ -22,7 +22,7 @@ USE_NOTED_EVERY = timedelta(minutes=1)
 def live(user: User) -> QuerySet[Token]:
     """The account's tokens that still work. A new password ends all those made before it."""
     return Token.objects.filter(
-        user=user, expires__gt=timezone.now(), password=_digest(user.password)
+        user=user, expires__gt=timezone.now(), password=digest_of(user.password)
     )
 
 
@@ -32,8 +32,8 @@ def issue(user: User, name: str, days: int) -> str:
     Token.objects.filter(user=user).exclude(pk__in=live(user)).delete()
     secret = PREFIX + secrets.token_urlsafe(32)
     facts = {
-        "digest": _digest(secret),
-        "password": _digest(user.password),
+        "digest": digest_of(secret),
+        "password": digest_of(user.password),
         "expires": timezone.now() + timedelta(days=days),
     }
     if not Token.objects.get_or_create(user=user, name=name, defaults=facts)[1]:
@@ -49,13 +49,9 @@ def revoke(user: User, token_id: int) -> None:
 
 
 def account_of(secret: str) -> User | None:
-    token = Token.objects.select_related("user").filter(digest=_digest(secret)).first()
+    token = Token.objects.select_related("user").filter(digest=digest_of(secret)).first()
     if not (token and token.user.is_active and live(token.user).filter(pk=token.pk).exists()):
         return None
     if not token.used or token.used < timezone.now() - USE_NOTED_EVERY:
         Token.objects.filter(pk=token.pk).update(used=timezone.now())
     return token.user
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
