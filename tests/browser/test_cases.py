@@ -161,7 +161,7 @@ def test_linking_from_the_search_page(town, clerk, open_page, assert_accessible)
     expect(page.locator("#found tbody tr").first).to_contain_text("AMY")
     assert_accessible(page)
     page.get_by_role("link", name="Link to…").first.click()
-    page.get_by_role("searchbox").fill("jo young")
+    page.locator("#finder").get_by_role("searchbox").fill("jo young")
     page.locator("[data-found]", has_text="JO YOUNG").get_by_role("button", name="Link").click()
     expect(page.locator("tr.focus")).to_contain_text("linked to JO YOUNG")
     assert by_people(town) == {"s7 c8": "carl"}

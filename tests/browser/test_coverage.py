@@ -20,6 +20,7 @@ def test_strata_are_tried_saved_and_kept_when_the_release_changes(
     page.get_by_role("button", name="Estimate").click()
     expect(page.get_by_role("img", name="Net undercount by stratum")).to_be_visible()
     assert_accessible(page)
+    page.wait_for_load_state()
     page.get_by_label("From", exact=True).select_option("1")
     expect(page.get_by_text("not the release's choices")).to_be_visible()
     expect(page.get_by_label("Province")).to_be_checked()
@@ -33,6 +34,7 @@ def test_strata_are_tried_saved_and_kept_when_the_release_changes(
 
 def test_a_clerk_corrects_a_mover_status(page, project, linked_project):
     visit(page, project, "next-case")
+    page.locator("tr.focus").wait_for()
     page.keyboard.press("o")
     page.keyboard.press("m")
     expect(page.locator("#mover")).to_be_visible()

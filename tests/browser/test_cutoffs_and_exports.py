@@ -39,6 +39,9 @@ def test_cutoffs_by_mouse_keyboard_and_target_then_reverted(page, linked_project
     for key in ("PageDown", "ArrowRight", "Shift+ArrowLeft"):
         page.keyboard.press(key)
     expect(page.locator("#id_lower")).to_have_value(f"{proposed.lower - 0.91:.2f}")
+    expect(page.locator("#outlook > :first-child")).to_have_attribute(
+        "data-lower", f"{proposed.lower - 0.91:.2f}"
+    )
     expect(page.get_by_role("button", name="At LOWER")).to_have_attribute("aria-pressed", "true")
     shown = page.locator("#links").inner_text()
     page.get_by_role("button", name="Save cutoffs").click()
@@ -46,6 +49,7 @@ def test_cutoffs_by_mouse_keyboard_and_target_then_reverted(page, linked_project
     assert saved(project).upper == upper
     assert shown == f"{status.statuses_of(project).counts.links:,}"
 
+    page.wait_for_load_state()
     page.get_by_label("or allow at most").fill("0.05")
     page.keyboard.press("Enter")
     expect(page.locator("#id_upper")).not_to_have_value(f"{upper:.2f}")

@@ -45,6 +45,7 @@ def test_one_key_opens_the_chosen_person_s_web_address(open_page, clerk, town, l
         town.correct(record, cluster=f"{live_server.url}/healthz?{record}")
     page = open_page(clerk)
     page.goto(town.url("case", town.household("s1")))
+    page.locator("tr.focus").wait_for()
     page.keyboard.press("ArrowRight")
     with page.context.expect_event("request", lambda request: "healthz" in request.url) as opened:
         page.keyboard.press("w")

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from linkage.errors import InputError
-from review.models import Project, Upload
+from review.models import Job, Project, Upload
 from review.models.records import UploadMode
 from review.services import jobs
 from review.services.files import records, versions
@@ -39,13 +39,23 @@ def files_page(request: Request, project: Project) -> HttpResponse:
 @polled
 @manager_required
 def poll(request: Request, project: Project) -> HttpResponseBase:
-    """The same page, from which a card takes its own part. A reload would stop the other upload."""
+    """The same page, from which a card takes its own part. A reload would stop the other upload.
+
+    A card that waits for a job is left as it is until it has something else to show.
+    """
+    if awaited := request.GET.get("awaiting"):
+        active = project.jobs.filter(state__in=Job.ACTIVE).values_list("pk", flat=True)
+        workers = str(jobs.living_workers().exists())
+        if awaited in map(str, active) and request.GET.get("workers") == workers:
+            return HttpResponse(status=204)
     return files_page(request, project.pk)
 
 
 def _side(project: Project, side: str) -> dict[str, Any]:
-    stored = list(project.files.filter(side=side).select_related("user").order_by("-version"))
+    # In this order, an upload that becomes a file between the two queries is seen as both, and
+    # the card asks again. In the other it would be seen as neither.
     waiting = _upload(project, side)
+    stored = list(project.files.filter(side=side).select_related("user").order_by("-version"))
     return {
         "name": side,
         "file": stored[0] if stored else None,

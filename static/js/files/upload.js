@@ -68,9 +68,13 @@ async function upload(form, file) {
   form.reset();
 }
 
-document.addEventListener("change", ({ target }) => {
-  if (target.form?.dataset.pieces && target.files[0]) upload(target.form, target.files[0]);
-});
+function uploadChosen(input) {
+  if (input.form?.dataset.pieces && input.files[0]) upload(input.form, input.files[0]);
+}
+
+document.addEventListener("change", ({ target }) => uploadChosen(target));
+// Some browsers draw the page before this script has run, and a file may be chosen by then.
+document.querySelectorAll("[type=file]").forEach(uploadChosen);
 
 for (const type of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(type, (event) => {
