@@ -70,7 +70,9 @@ def use(python, data):
     # Under Wine, Python cannot start with a file as a standard stream.
     relay = subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=sys.stderr)
     pipes = {"stdin": subprocess.PIPE, "stderr": relay.stdin}
-    with started(f"Z:{data}", command=command, cwd=data.parent, **pipes) as server:
+    with started(
+        f"Z:{data}", "--web-processes=2", command=command, cwd=data.parent, **pipes
+    ) as server:
         user = FirstAccount(server)
         overview = user.create_demo()
 

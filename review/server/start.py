@@ -1,36 +1,50 @@
 """`hearthlink start`: migrate, then serve the pages and keep a worker running until stopped."""
 
 import errno
-import gc
+import multiprocessing
 import os
 import signal
 import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 from linkage.cli import Parser
 from linkage.errors import InputError
+from review.server import environment, web
 from review.server.datafolder import keep_temporary_files
 
-WEB_THREADS = 8
+MOST_WEB_PROCESSES = 64
+"""More is surely a slip: each holds its own copy of the runs in use, and database connections."""
 
 
 def main(arguments: list[str]) -> int:
     options = _parser().parse_args(arguments)
     if options.data:
         os.environ["HEARTHLINK_DATA"] = options.data
+    processes = _web_processes(options.web_processes)
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), _listen(options.host, options.port) as listener:
         keep_temporary_files()
         _migrate()
-        with nullcontext() if options.no_worker else _worker():
-            _serve(listener)
+        with (
+            nullcontext() if options.no_worker else _worker(),
+            _more_web_processes(listener, processes - 1) as others_ready,
+        ):
+            web.serve(listener, partial(_announce, listener, others_ready))
     return 0
+
+
+def _web_processes(asked: int | None) -> int:
+    count = environment.positive("HEARTHLINK_WEB_PROCESSES", 1) if asked is None else asked
+    if count not in range(1, MOST_WEB_PROCESSES + 1):
+        raise InputError(f"The number of web processes must be from 1 to {MOST_WEB_PROCESSES}.")
+    return int(count)
 
 
 def _parser() -> Parser:
@@ -41,6 +55,9 @@ def _parser() -> Parser:
     parser.add_argument("--data", metavar="DIR", help="default: HEARTHLINK_DATA or ~/.hearthlink")
     parser.add_argument("--host", default="127.0.0.1", help="default: this computer only")
     parser.add_argument("--no-worker", action="store_true", help="when workers run elsewhere")
+    parser.add_argument(
+        "--web-processes", type=int, metavar="N", help="default: HEARTHLINK_WEB_PROCESSES or 1"
+    )
     return parser
 
 
@@ -70,59 +87,65 @@ def _migrate() -> None:
 
 @contextmanager
 def _worker() -> Iterator[None]:
-    """Run a worker in a process of its own, where it cannot slow the pages; restart it if it dies.
+    """Run a worker in a process of its own, where it cannot slow the pages.
 
     It leaves when its input closes, so it goes with this process even if that is killed.
     """
     command = [sys.executable, "-m", "review", "worker", "--until-input-closes"]
     theirs, ours = os.pipe()
+    run = partial(subprocess.run, command, stdin=theirs, cwd=Path(__file__).parents[2])
+    with _kept_running("The worker", [run], stop=partial(os.close, ours)):
+        yield
+
+
+@contextmanager
+def _more_web_processes(listener: socket.socket, count: int) -> Iterator[list[threading.Event]]:
+    """Yields an event for each, which is set once it answers. They too go with this process."""
+    theirs, ours = multiprocessing.Pipe(duplex=False)
+    ready = [threading.Event() for _ in range(count)]
+    runs = [partial(web.serve_in_another_process, listener, theirs, each) for each in ready]
+    with _kept_running("A web process", runs, stop=ours.close):
+        yield ready
+
+
+@contextmanager
+def _kept_running(
+    name: str, runs: Sequence[Callable[[], object]], stop: Callable[[], None]
+) -> Iterator[None]:
+    """Each of `runs` runs a process to its end, and is called again until `stop` ends them."""
     stopping = threading.Event()
 
-    def supervise() -> None:
+    def supervise(run: Callable[[], object]) -> None:
         while not stopping.is_set():
-            subprocess.run(command, stdin=theirs, cwd=Path(__file__).parents[2])
+            run()
             if not stopping.wait(1):
-                print("The worker stopped. Starting another.", file=sys.stderr)
+                print(f"{name} stopped. Starting another.", file=sys.stderr)
 
-    supervisor = threading.Thread(target=supervise)
-    supervisor.start()
+    supervisors = [threading.Thread(target=supervise, args=[run]) for run in runs]
     try:
+        for supervisor in supervisors:
+            supervisor.start()
         yield
     finally:
         stopping.set()
-        os.close(ours)
-        supervisor.join()
+        stop()
+        for supervisor in filter(threading.Thread.is_alive, supervisors):
+            supervisor.join()
 
 
-def _serve(listener: socket.socket) -> None:
-    import waitress
+def _announce(listener: socket.socket, others_ready: list[threading.Event]) -> None:
     from django.conf import settings
-    from django.core.wsgi import get_wsgi_application
     from django.db import connection
-    from django.urls import reverse
 
     from review.screens.links import invitation_path
     from review.services.projects import invitations
 
-    server = waitress.create_server(
-        get_wsgi_application(),
-        sockets=[listener],
-        threads=WEB_THREADS,
-        connection_limit=500,
-        url_scheme="https" if settings.PUBLIC_URL.startswith("https:") else "http",
-        ident=None,
-    )
     address = settings.PUBLIC_URL or f"http://127.0.0.1:{listener.getsockname()[1]}"
     lines = [f"Hearthlink is running at {address}/", f"Its data is in {settings.DATA_DIR}"]
     if secret := invitations.first_account_secret():
         link = invitation_path(secret)
         lines += ["", "Open this one-time link to create the first account:", f"  {address}{link}"]
     connection.close()
-    # Import every page now, and spare each later collection a 100 ms walk over those modules.
-    reverse("projects")
-    gc.freeze()
-    # A save holds its project's lock over a dozen queries, and by default would wait 5 ms after
-    # each for any busy thread to yield, with every other clerk's save queued behind it.
-    sys.setswitchinterval(0.0005)
+    for ready in others_ready:
+        ready.wait()
     print(*lines, "", "Press Ctrl-C to stop.", sep="\n", flush=True)
-    server.run()

@@ -53,10 +53,10 @@ def test_a_first_start_is_private_and_offers_the_first_account(data):
     ids=["Ctrl-C", "terminated", "killed"],
 )
 def test_stopping_leaves_no_process(data, send, number):
-    with started(data, stderr=subprocess.PIPE) as server:
+    with started(data, "--web-processes", "2", stderr=subprocess.PIPE) as server:
         wait_until(lambda: worker_pids(data))
         send(server.process.pid, number)
-        # The pipes close only when the worker, which shares them, has gone too.
+        # The pipes close only when the other processes, which share them, have gone too.
         _, errors = server.process.communicate(timeout=20)
     assert errors == ""
     assert server.process.returncode == (-number if number == signal.SIGKILL else 0)
@@ -68,6 +68,24 @@ def test_a_worker_that_dies_is_replaced(data):
         (first,) = wait_until(lambda: worker_pids(data))
         os.kill(first, signal.SIGKILL)
         assert wait_until(lambda: worker_pids(data) - {first})
+
+
+def test_another_web_process_answers_and_is_replaced_if_it_dies(data):
+    def others():
+        threads = Path(f"/proc/{server.process.pid}/task").glob("*/children")
+        children = [pid for thread in threads for pid in thread.read_text().split()]
+        return {int(n) for n in children if "spawn_main" in Path(f"/proc/{n}/cmdline").read_text()}
+
+    with started(data, "--no-worker", env=os.environ | {"HEARTHLINK_WEB_PROCESSES": "2"}) as server:
+        (second,) = others()
+        os.kill(second, signal.SIGKILL)
+        wait_until(lambda: not Path(f"/proc/{second}").exists())
+        wait_until(others)
+        server.process.send_signal(signal.SIGSTOP)
+        try:
+            assert urlopen(f"{server.url}/healthz", timeout=120).status == 200
+        finally:
+            server.process.send_signal(signal.SIGCONT)
 
 
 def test_a_port_in_use_gets_a_plain_message(data):
@@ -84,6 +102,7 @@ def test_a_port_in_use_gets_a_plain_message(data):
     [
         ("strat", {}, "There is no command"),
         ("start --port x", {}, "invalid int value"),
+        ("start --web-processes 0", {}, "must be from 1 to 64"),
         ("check", {"DATABASE_URL": "secret@db"}, "DATABASE_URL must be an address"),
         ("check", {"DATABASE_URL": "postgres://me:secret/x@127.0.0.1/db"}, "write / as %2F"),
         ("check", {"REDIS_URL": "redis://:12/secret@127.0.0.1/0"}, "write / as %2F"),
