@@ -11,17 +11,6 @@ SPACE = ord(" ")
 
 
 @njit(cache=True, nogil=True, inline="always")
-def little_in_common(chars: Ints, a: Offset, long: int, b: Offset, short: int) -> bool:
-    """A quick proof that Jaro similarity is below 0.7: too few of the letters are shared."""
-    letters = shared = 0
-    for position in range(a, a + long):
-        letters |= 1 << (chars[position] & 31)
-    for position in range(b, b + short):
-        shared += letters >> (chars[position] & 31) & 1
-    return shared < short - 1 and 10 * shared * (long + short) < 11 * long * short
-
-
-@njit(cache=True, nogil=True, inline="always")
 def one_edit(chars: Ints, a: Offset, length_a: int, b: Offset, length_b: int) -> bool:
     """Whether one insertion, deletion, substitution or adjacent swap joins two strings."""
     if abs(length_a - length_b) > 1:

@@ -11,6 +11,7 @@ from rapidfuzz.distance import OSA
 
 from linkage.core.arrays import MISSING, packed
 from linkage.methods.household import levels
+from linkage.strings.outlines import outlines
 
 seeded = settings(max_examples=150, deadline=None, derandomize=True)
 words = st.from_regex(r"[ABCDE]{1,8}( [ABC]{2,3})?", fullmatch=True)
@@ -89,8 +90,13 @@ def word_level(a, b, homes):
 @given(st.dictionaries(words, st.sampled_from([1, 2, 3, 500]), min_size=2, max_size=8))
 def test_word_levels(homes):
     values, counts = list(homes), np.array([*homes.values(), 0], np.int32)
-    found = levels.word_levels(*packed(pa.array(values)), counts, *all_pairs(len(values)))
+    found = levels.word_levels(*with_outlines(values), counts, *all_pairs(len(values)))
     check(found, levels.WORDS, values, lambda a, b: word_level(a, b, homes))
+
+
+def with_outlines(values):
+    text = packed(pa.array(values))
+    return *text, outlines(*text)
 
 
 def code_level(a, b):
@@ -148,7 +154,7 @@ def first_name_level(census, survey):
     values = sorted({"BILL", "WILLIAM", *census.split(), *survey.split()})
     codes = [[values.index(name) for name in person.split()] for person in (census, survey)]
     names = np.array(codes, np.int32).T.reshape(3, 2, 1).copy()
-    text, homes = packed(pa.array(values)), np.full(len(values) + 1, 5, np.int32)
+    text, homes = with_outlines(values), np.full(len(values) + 1, 5, np.int32)
     found = np.array([levels.word_levels(*text, homes, *part) for part in names])
     starts = np.cumsum([0, *(name in ("BILL", "WILLIAM") for name in values)])
     nicknames = np.array([values.index("WILLIAM"), values.index("BILL")], np.int32)

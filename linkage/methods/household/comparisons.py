@@ -10,6 +10,7 @@ import numpy as np
 from linkage.blocking.keys import years
 from linkage.core.arrays import MISSING, Flags, Floats, Ints, packed
 from linkage.core.columns import Column
+from linkage.core.gathering import taken
 from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs
 from linkage.core.records import ADDRESS, Records
@@ -20,6 +21,7 @@ from linkage.methods.household.levels import Closeness, LevelSpec
 from linkage.methods.household.support import in_crowd
 from linkage.spec import Role
 from linkage.standardise.nicknames import nickname_pairs
+from linkage.strings.outlines import outlines
 
 Kind = Literal["words", "code", "date", "age", "category", "cluster"]
 NAMES = ("first_name", "middle_name", "last_name")
@@ -39,8 +41,8 @@ class Comparison(msgspec.Struct, frozen=True):
     """One column's comparison. The arrays have a cell for each value, and last one for a blank.
 
     homes       how many households have each value
-    rarity      ln(average frequency / the value's frequency)
-    table       what the kind needs: ages, a date's digits, or a category's level of agreement
+    rarity      ln(average frequency / the value's frequency), or empty if it does not count
+    table       what the kind needs: outlines, ages, digits, or a category's level of agreement
     parents     the comparisons whose closeness its m and u depend on
     generation  the comparison of age that housemates' u depends on: a son may have his
                 father's name, but not his twin's
@@ -175,7 +177,7 @@ def _comparison(records: Records, name: str, home: bool) -> Comparison:
     rarity = np.log(max(1, counted @ others.astype(float)) / max(1, counted.sum()) / others)
     # Where there are addresses, the address says how small a place is.
     if home and records.columns.keys() & set(ADDRESS) - {"street"}:
-        rarity[:] = 0
+        rarity = rarity[:0]
     return Comparison(name, kind, home, specs, homes, rarity.astype(np.float32), table)
 
 
@@ -201,8 +203,10 @@ def _levels_and_table(
             return graded.YEARS if bare else graded.DATES, digits
         case "age":
             return graded.AGES, years(records)
-    plain = {"words": graded.WORDS, "code": graded.CODES, "cluster": graded.CLUSTERS}
-    return graded.FIRST_NAMES if name == "first_name" else plain[kind], np.empty(0, np.int8)
+        case "words":
+            specs = graded.FIRST_NAMES if name == "first_name" else graded.WORDS
+            return specs, outlines(*packed(records.columns[name].values))
+    return graded.CODES if kind == "code" else graded.CLUSTERS, np.empty(0, np.int8)
 
 
 def _category_levels(column: Column) -> tuple[tuple[LevelSpec, ...], Ints]:
@@ -224,24 +228,24 @@ def _category_levels(column: Column) -> tuple[tuple[LevelSpec, ...], Ints]:
 
 def compare(records: Records, comparisons: Comparisons, pairs: Pairs) -> Compared:
     shape = len(comparisons.each), len(pairs)
-    levels, rarities = np.empty(shape, np.int8), np.empty(shape, np.float32)
+    levels, rarities = np.empty(shape, np.int8), np.zeros(shape, np.float32)
     names = np.full((len(NAMES), 2, len(pairs)), MISSING, np.int32)
     name_rows = {}
-    census, survey = pairs.census.astype(np.intp), pairs.survey.astype(np.intp)
     for row, comparison in enumerate(comparisons.each):
         column = records.columns[comparison.name]
-        first, second = column.census.take(census), column.survey.take(survey)
+        first, second = taken(column.census, pairs.census), taken(column.survey, pairs.survey)
         levels[row] = _compare_codes(records, comparison, first, second)
         if column.others:
             _take_best(records, comparison, pairs, levels[row], first, second)
-        _lesser_rarity(comparison.rarity, first, second, rarities[row])
+        if len(comparison.rarity):
+            _lesser_rarity(comparison.rarity, first, second, rarities[row])
         if comparison.name in NAMES:
             name_rows[NAMES.index(comparison.name)] = row
             names[NAMES.index(comparison.name)] = first, second
     if 0 in name_rows:
         name_levels = np.full((len(NAMES), len(pairs)), MISSING, np.int8)
         name_levels[list(name_rows)] = levels[list(name_rows.values())]
-        text = packed(records.columns["first_name"].values)
+        text = *packed(records.columns["first_name"].values), comparisons.each[name_rows[0]].table
         graded.refine_first_names(
             name_levels, names, *text, comparisons.nickname_starts, comparisons.nicknames
         )
@@ -263,27 +267,25 @@ def _take_best(
         tried = np.flatnonzero((ours | theirs) >= 0)
         found = _compare_codes(records, comparison, ours[tried], theirs[tried])
         better = rank[found] < rank[levels[tried]]
-        taken = tried[better]
-        levels[taken], first[taken], second[taken] = found[better], ours[taken], theirs[taken]
+        chosen = tried[better]
+        levels[chosen], first[chosen], second[chosen] = found[better], ours[chosen], theirs[chosen]
 
 
 def _compare_codes(records: Records, comparison: Comparison, first: Ints, second: Ints) -> Ints:
     text, table = packed(records.columns[comparison.name].values), comparison.table
     match comparison.kind:
         case "words":
-            return graded.word_levels(*text, comparison.homes, first, second)
+            return graded.word_levels(*text, table, comparison.homes, first, second)
         case "code":
             return graded.code_levels(*text, first, second)
         case "date":
             return graded.date_levels(table, first, second)
         case "age":
-            gap = table.take(second) - table.take(first) - records.age_gap
-            levels = graded.AGE_LEVELS.take(gap + len(graded.AGE_LEVELS) // 2, mode="clip")
+            return graded.age_levels(table, records.age_gap, first, second)
         case "cluster":
-            levels = (first != second).view(np.int8) + (abs(first - second) > graded.NEIGHBOURS)
+            return graded.cluster_levels(first, second)
         case "category":
-            levels = np.where(first == second, table.take(first), len(comparison.specs) - 1)
-    return np.where((first | second) < 0, MISSING, levels)
+            return graded.category_levels(table, len(comparison.specs) - 1, first, second)
 
 
 @njit(cache=True, nogil=True)
@@ -293,17 +295,30 @@ def _lesser_rarity(rarity: Floats, first: Ints, second: Ints, lesser: Floats) ->
 
 
 def _states(each: tuple[Comparison, ...], levels: Ints, crowd: Flags) -> Ints:
-    states = np.zeros_like(levels)
+    states = np.empty_like(levels)
     recent = np.zeros(levels.shape[1], np.int8)
     for row, comparison in enumerate(each):
-        states[row] = crowd
-        for place, parent in enumerate(comparison.parents):
-            states[row] += 2 * len(Closeness) ** place * each[parent].closeness.take(levels[parent])
-        if (other := comparison.generation) is not None:
-            states[row] += (
-                comparison.states // len(Closeness) * each[other].closeness.take(levels[other])
-            )
         if comparison.home:
-            states[row], closeness = recent, comparison.closeness.take(levels[row])
-            recent = np.where(closeness > 0, (recent & 3) << 2 | closeness, recent)
+            states[row] = recent
+            _remember(comparison.closeness, levels[row], recent)
+            continue
+        states[row] = crowd
+        generation = () if comparison.generation is None else (comparison.generation,)
+        for place, parent in enumerate((*comparison.parents, *generation)):
+            worth = each[parent].closeness * np.int8(2 * len(Closeness) ** place)
+            add_by_level(worth, levels[parent], states[row])
     return states
+
+
+@njit(cache=True, nogil=True)
+def _remember(closeness: Ints, levels: Ints, recent: Ints) -> None:
+    """Keep in `recent` the closeness of the last two parts of the home that were not blank."""
+    for pair in range(len(levels)):
+        latest = closeness[levels[pair]]
+        recent[pair] = (recent[pair] & 3) << 2 | latest if latest else recent[pair]
+
+
+@njit(cache=True, nogil=True)
+def add_by_level(amounts: Ints, levels: Ints, totals: Ints) -> None:
+    for pair in range(len(levels)):
+        totals[pair] += amounts[levels[pair]]

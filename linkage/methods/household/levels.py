@@ -11,7 +11,8 @@ import numpy as np
 from linkage.core.arrays import MISSING, Ints, Offset
 from linkage.core.kernels import njit
 from linkage.strings.jaro import common_prefix, jaro
-from linkage.strings.packed import little_in_common, one_edit
+from linkage.strings.outlines import SPACED, length_of, may_be_one_edit, same_initial, surely_unlike
+from linkage.strings.packed import one_edit
 from linkage.strings.words import same_letters, shared_particles, slips_among_words, word_length
 
 
@@ -109,6 +110,8 @@ CLUSTERS = (
     LevelSpec("different", D, 0.03),
 )
 NEIGHBOURS = 2
+FAINT_PERCENT, TRACE_PERCENT = 70, 55
+"""The least Jaro-Winkler similarity of words that are a little alike, and faintly alike."""
 UNKNOWN_DIGIT = ord("?")
 
 
@@ -124,19 +127,35 @@ def _level_by_words(chars: Ints, a: Offset, long: int, b: Offset, short: int) ->
 
 
 @njit(cache=True, nogil=True)
-def word_levels(chars: Ints, starts: Ints, homes: Ints, first: Ints, second: Ints) -> Ints:
+def _plain_word_levels(outlines: Ints, homes: Ints, first: Ints, second: Ints) -> tuple[Ints, Ints]:
+    """The levels that codes and outlines settle, and the pairs whose letters must be read."""
+    levels, unsettled = np.empty(len(first), np.int8), np.empty(len(first), np.int32)
+    count = 0
+    for pair in range(len(first)):
+        x, y = first[pair], second[pair]
+        a, b, odd = outlines[x], outlines[y], min(homes[x], homes[y]) <= 1
+        short, long = min(length_of(a), length_of(b)), max(length_of(a), length_of(b))
+        unlike = surely_unlike(a, b, TRACE_PERCENT if odd else FAINT_PERCENT)
+        level = ODD if odd & (short > 1) & (long > 2) else DIFFERENT
+        levels[pair] = MISSING if x | y < 0 else SAME if x == y else level
+        unsettled[count] = pair
+        count += (x | y >= 0) & (x != y) & (not unlike)
+    return levels, unsettled[:count]
+
+
+@njit(cache=True, nogil=True)
+def word_levels(
+    chars: Ints, starts: Ints, outlines: Ints, homes: Ints, first: Ints, second: Ints
+) -> Ints:
     """Levels of WORDS. `homes` counts the households that have each value.
 
     Two usual names, like MARIA and MARIO, are far less often one name mistyped than a usual
     name and a spelling that hardly anyone has.
     """
-    levels = np.empty(len(first), np.int8)
+    levels, unsettled = _plain_word_levels(outlines, homes, first, second)
     masks = np.zeros(256, np.uint64)
-    for pair in range(len(first)):
+    for pair in unsettled:
         x, y = first[pair], second[pair]
-        if x < 0 or y < 0 or x == y:
-            levels[pair] = MISSING if x < 0 or y < 0 else SAME
-            continue
         if pair and x == first[pair - 1] and y == second[pair - 1]:
             levels[pair] = levels[pair - 1]
             continue
@@ -147,24 +166,23 @@ def word_levels(chars: Ints, starts: Ints, homes: Ints, first: Ints, second: Int
         fewer, more = min(homes[x], homes[y]), max(homes[x], homes[y])
         usual = fewer >= 3 and fewer >= 0.02 * more
         by_words = MISSING
-        if word_length(chars, a, a + long) < long:
+        if (outlines[x] | outlines[y]) & SPACED and word_length(chars, a, a + long) < long:
             by_words = _level_by_words(chars, a, long, b, short)
             skipped = shared_particles(chars, a, b, short)
             a, b, long, short = a + skipped, b + skipped, long - skipped, short - skipped
         prefix = common_prefix(chars, a, long, b, short)
         if short == 1 or long == 2:
             levels[pair] = INITIAL if prefix == short else DIFFERENT
-        elif prefix == 0 and fewer > 1 and little_in_common(chars, a, long, b, short):
-            levels[pair] = DIFFERENT
-        elif one_edit(chars, a, long, b, short):
+        elif may_be_one_edit(outlines[x], outlines[y]) and one_edit(chars, a, long, b, short):
             levels[pair] = TWO_NAMES if usual else SLIP
         elif by_words != MISSING:
             levels[pair] = by_words
         else:
             similarity = jaro(chars, a, long, b, short, masks)
             similarity += 0.1 * prefix * (1 - similarity)
-            if similarity < 0.7:
-                levels[pair] = DIFFERENT if fewer > 1 else TRACE if similarity >= 0.55 else ODD
+            if similarity < FAINT_PERCENT / 100:
+                trace = similarity >= TRACE_PERCENT / 100
+                levels[pair] = DIFFERENT if fewer > 1 else TRACE if trace else ODD
             elif prefix == short:
                 levels[pair] = BEGINS
             elif similarity < 0.8:
@@ -192,7 +210,13 @@ def _last_name_goes_on(names: Ints, pair: int, chars: Ints, starts: Ints) -> boo
 
 @njit(cache=True, nogil=True)
 def refine_first_names(
-    levels: Ints, names: Ints, chars: Ints, starts: Ints, nickname_starts: Ints, nicknames: Ints
+    levels: Ints,
+    names: Ints,
+    chars: Ints,
+    starts: Ints,
+    outlines: Ints,
+    nickname_starts: Ints,
+    nicknames: Ints,
 ) -> None:
     """Raise WORDS levels to FIRST_NAMES levels, in place.
 
@@ -201,7 +225,9 @@ def refine_first_names(
     """
     for pair in range(levels.shape[1]):
         level = levels[0, pair]
-        if LOOKALIKE <= levels[2, pair] <= TRACE and _last_name_goes_on(names, pair, chars, starts):
+        middle = length_of(max(outlines[names[1, 0, pair]], outlines[names[1, 1, pair]]))
+        lengthened = middle > 1 and LOOKALIKE <= levels[2, pair] <= TRACE
+        if lengthened and _last_name_goes_on(names, pair, chars, starts):
             levels[2, pair] = EXTRA_WORD
         if level in (SAME, SLIP, EXTRA_WORD):
             continue
@@ -219,13 +245,13 @@ def refine_first_names(
             for side in range(2):
                 name, moved = names[0, side, pair], names[other, 1 - side, pair]
                 if name >= 0 and moved >= 0:
-                    a, b = np.int64(starts[name]), np.int64(starts[moved])
-                    length_a, length_b = starts[name + 1] - a, starts[moved + 1] - b
-                    if length_b == 1 and other == 1:
-                        close += chars[a] == chars[b]
+                    if other == 1 and length_of(outlines[moved]) == 1:
+                        close += same_initial(outlines[name], outlines[moved])
                     elif name == moved:
                         exact += 1
-                    else:
+                    elif may_be_one_edit(outlines[name], outlines[moved]):
+                        a, b = np.int64(starts[name]), np.int64(starts[moved])
+                        length_a, length_b = starts[name + 1] - a, starts[moved + 1] - b
                         close += length_a > 2 and one_edit(chars, a, length_a, b, length_b)
             if other == 2 and (exact or close == 2):
                 levels[0, pair] = EXCHANGED if exact + close == 2 else MISPLACED
@@ -293,4 +319,36 @@ def date_levels(digits: Ints, first: Ints, second: Ints) -> Ints:
             levels[pair] = 3
         else:
             levels[pair] = 4 if years == 0 and a[3] >= 0 else 5 if 0 < abs(years) <= 3 else 6
+    return levels
+
+
+@njit(cache=True, nogil=True)
+def age_levels(years: Ints, gap: int, first: Ints, second: Ints) -> Ints:
+    """Levels of AGES, for people who are usually `gap` years older in the survey."""
+    levels, widest = np.empty(len(first), np.int8), len(AGE_LEVELS) // 2
+    for pair in range(len(first)):
+        x, y = first[pair], second[pair]
+        older = min(max(years[y] - years[x] - gap, -widest), widest)
+        levels[pair] = MISSING if x | y < 0 else AGE_LEVELS[older + widest]
+    return levels
+
+
+@njit(cache=True, nogil=True)
+def cluster_levels(first: Ints, second: Ints) -> Ints:
+    """Levels of CLUSTERS."""
+    levels = np.empty(len(first), np.int8)
+    for pair in range(len(first)):
+        x, y = first[pair], second[pair]
+        levels[pair] = MISSING if x | y < 0 else (x != y) + (abs(x - y) > NEIGHBOURS)
+    return levels
+
+
+@njit(cache=True, nogil=True)
+def category_levels(agreeing: Ints, different: int, first: Ints, second: Ints) -> Ints:
+    """The level in `agreeing` of a value that both have, or else `different`."""
+    levels = np.empty(len(first), np.int8)
+    for pair in range(len(first)):
+        x, y = first[pair], second[pair]
+        level = agreeing[x]
+        levels[pair] = MISSING if x | y < 0 else level if x == y else different
     return levels

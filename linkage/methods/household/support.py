@@ -6,10 +6,11 @@ from enum import IntEnum
 import numpy as np
 
 from linkage.core.arrays import Flags, Floats, Ints, Positions
+from linkage.core.gathering import read_only, taken
 from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs
 from linkage.core.records import FileOrder, Records
-from linkage.core.sides import BySide, Side
+from linkage.core.sides import SIDES, BySide, Side
 
 SURE, PERHAPS = 0.9, 0.25
 CROWD = 12  # A household with more members is a crowd: a dormitory, barracks or the like.
@@ -65,58 +66,65 @@ def in_crowd(records: Records, pairs: Pairs) -> Flags:
     """Whether either lives in a dormitory or the like, where housemates are not a family."""
 
     def crowded(file: FileOrder, chosen: Positions) -> Flags:
-        household = file.household.take(chosen)
-        return file.starts.take(household + 1) - file.starts.take(household) > CROWD
+        household = taken(file.household, chosen)
+        return taken(file.starts[1:], household) - taken(file.starts, household) > CROWD
 
     return crowded(records.census, pairs.census) | crowded(records.survey, pairs.survey)
 
 
 def support(records: Records, linked: BySide[Partners], pairs: Pairs) -> Ints:
     """The int8 `Support` of each pair."""
-    census, survey = records.census, records.survey
-    together, away, size = _others(
-        pairs.survey, pairs.census, survey.household, survey.starts, census.household,
-        linked.survey.position, linked.survey.probability,
-    )  # fmt: skip
-    _, census_away, census_size = _others(
-        pairs.census, pairs.survey, census.household, census.starts, survey.household,
-        linked.census.position, linked.census.probability,
-    )  # fmt: skip
-    level = np.where(np.minimum(size, census_size) == 1, Support.ALONE, Support.UNLINKED)
-    level = level.astype(np.int8)
-    # In a dormitory, somebody always links elsewhere.
-    away = np.maximum(away * (size <= CROWD), census_away * (census_size <= CROWD))
-    level[away > SURE] = Support.ELSEWHERE
-    level[together > PERHAPS] = Support.PERHAPS
-    level[together > SURE] = Support.ONE
-    level[together > 2 * SURE] = Support.SEVERAL
-    level[(together > SURE) & (np.maximum(size, census_size) > CROWD)] = Support.CROWD
-    return level
+    census, survey = (
+        (
+            *map(read_only, (pairs[side], records[side].household, records[side].starts)),
+            linked[side].position,
+            linked[side].probability,
+        )
+        for side in SIDES
+    )
+    return _support(census, survey)
+
+
+End = tuple[Positions, Ints, Positions, Positions, Floats]
+"""One file: the pairs' records, its `household` and `starts`, and the arrays of its `Partners`."""
 
 
 @njit(cache=True, nogil=True)
-def _others(
-    own: Ints,
-    other: Ints,
-    household: Ints,
-    starts: Ints,
-    other_household: Ints,
-    partner: Ints,
-    probability: Floats,
-) -> tuple[Floats, Floats, Ints]:
-    """Per pair: housemates' expected links to `other`'s household, those elsewhere, and size."""
-    together, away = np.zeros(len(own), np.float32), np.zeros(len(own), np.float32)
-    size = np.empty(len(own), np.int32)
-    for pair in range(len(own)):
-        low, high = starts[household[own[pair]]], starts[household[own[pair]] + 1]
-        size[pair] = high - low
-        for member in range(low, min(high, low + MOST_LOOKED_AT)):
-            if member != own[pair] and partner[member] >= 0 and partner[member] != other[pair]:
-                if other_household[partner[member]] == other_household[other[pair]]:
-                    together[pair] += probability[member]
-                else:
-                    away[pair] += probability[member]
-    return together, away, size
+def _support(census: End, survey: End) -> Ints:
+    levels = np.empty(len(census[0]), np.int8)
+    for pair in range(len(levels)):
+        together, away, size = _housemates_links(survey, census, pair)
+        home = census[1][census[0][pair]]
+        census_size = census[2][home + 1] - census[2][home]
+        if together > SURE and max(size, census_size) > CROWD:
+            levels[pair] = Support.CROWD
+        elif together > SURE:
+            levels[pair] = Support.SEVERAL if together > 2 * SURE else Support.ONE
+        elif together > PERHAPS:
+            levels[pair] = Support.PERHAPS
+        # In a dormitory, somebody always links elsewhere.
+        elif (size <= CROWD and away > SURE) or (
+            census_size <= CROWD and _housemates_links(census, survey, pair)[1] > SURE
+        ):
+            levels[pair] = Support.ELSEWHERE
+        else:
+            levels[pair] = Support.ALONE if min(size, census_size) == 1 else Support.UNLINKED
+    return levels
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _housemates_links(own: End, other: End, pair: int) -> tuple[float, float, int]:
+    """Housemates' expected links to the other's household, those elsewhere, and the size."""
+    records, household, starts, partner, probability = own
+    record, theirs, homes = records[pair], other[0][pair], other[1]
+    low, high = starts[household[record]], starts[household[record] + 1]
+    together = away = 0.0
+    for member in range(low, min(high, low + MOST_LOOKED_AT)):
+        counted = (member != record) & (partner[member] >= 0) & (partner[member] != theirs)
+        there = homes[partner[member]] == homes[theirs]
+        together += probability[member] * (counted & there)
+        away += probability[member] * (counted & (not there))
+    return together, away, high - low
 
 
 def fellow_members(records: Records, links: Pairs, is_open: BySide[Flags]) -> Pairs:

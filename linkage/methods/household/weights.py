@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from linkage.core.arrays import Flags, Floats, Ints
+from linkage.core.arrays import Floats, Ints
 from linkage.core.kernels import njit
-from linkage.methods.household.comparisons import Compared, Comparison
+from linkage.methods.household.comparisons import Compared, Comparison, add_by_level
 from linkage.methods.household.levels import Closeness
 from linkage.methods.household.overlap import Leanings
 from linkage.methods.household.support import Support
@@ -87,7 +87,7 @@ def level_weights(comparison: Comparison, chances: Chances) -> Floats:
     weights = np.log(chances.match / strangers), np.log(chances.housemates / strangers)
     table = np.stack([weights[0], rarity, weights[1], rarity * inherited], axis=2)
     table[..., ::2] -= table[..., 1::2] * chances.centre[:, None]
-    return np.pad(table, ((0, 0), (0, 1), (0, 0))).astype(np.float32)
+    return np.concatenate([table, 0 * table[:, :1]], axis=1, dtype=np.float32)
 
 
 @njit(cache=True, nogil=True)
@@ -112,19 +112,13 @@ def evidence(each: tuple[Comparison, ...], parameters: Parameters, compared: Com
     return sums[:3]
 
 
-@njit(cache=True, nogil=True)
-def _count_wrong(is_wrong: Flags, levels: Ints, wrong: Ints) -> None:
-    for pair in range(len(levels)):
-        wrong[pair] += is_wrong[levels[pair]]
-
-
 def _regained(each: tuple[Comparison, ...], together: tuple[float, ...], levels: Ints) -> Floats:
     """What each pair regains for the number of its disagreements."""
     wrong = np.zeros(levels.shape[1], np.int8)
     for comparison, row in zip(each, levels, strict=True):
         # A neighbour guesses names and ages, but another sex is rather the mark of another person.
         if not comparison.home and comparison.name != "sex":
-            _count_wrong(comparison.closeness >= Closeness.NEAR, row, wrong)
+            add_by_level((comparison.closeness >= Closeness.NEAR).view(np.int8), row, wrong)
     return np.array(together, np.float32).take(wrong, mode="clip")
 
 

@@ -1,0 +1,26 @@
+"""Looking up int32 codes by int32 places, without NumPy's copy of the places as int64."""
+
+import numpy as np
+
+from linkage.core.arrays import Ints
+from linkage.core.kernels import njit
+
+
+def read_only(array: Ints) -> Ints:
+    """A view of int32 that cannot be written to, as stored arrays are. Kernels then compile once."""
+    view = np.ascontiguousarray(array, np.int32).view()
+    view.flags.writeable = False
+    return view
+
+
+def taken(values: Ints, places: Ints) -> Ints:
+    """`values[places]`, with no check of the bounds. The place MISSING takes the last value."""
+    return _taken(read_only(values), read_only(places))
+
+
+@njit(cache=True, nogil=True)
+def _taken(values: Ints, places: Ints) -> Ints:
+    found = np.empty(len(places), np.int32)
+    for number in range(len(places)):
+        found[number] = values[places[number]]
+    return found
