@@ -7,7 +7,7 @@ from linkage.core.kernels import njit
 
 
 def read_only(array: Ints) -> Ints:
-    """A view of int32 that cannot be written to, as stored arrays are. Kernels then compile once."""
+    """An int32 view that is read-only, as stored arrays are, so that kernels compile once."""
     view = np.ascontiguousarray(array, np.int32).view()
     view.flags.writeable = False
     return view

@@ -18,10 +18,13 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass(frozen=True)
 class Stage:
+    """Work in independent parts. It is the last to read the tables that fit its `spends`."""
+
     name: str
     label: str
     run: Callable[[Store, int], None]
     parts: Callable[[Store], int] = lambda store: 1
+    spends: tuple[str, ...] = ()
 
 
 def shard_count(records: int) -> int:
@@ -40,3 +43,5 @@ def run_stages(
     for stage in stages:
         parts = stage.parts(store)
         in_threads(partial(run, stage, parts), range(parts))
+        for pattern in stage.spends:
+            store.release(pattern)

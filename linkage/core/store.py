@@ -3,6 +3,7 @@
 A run that an upgrade interrupts starts again, so the shapes of what is kept may change freely.
 """
 
+import fnmatch
 from typing import Any, Protocol, TypeVar
 
 import msgspec
@@ -17,6 +18,9 @@ class Store(Protocol):
 
     def load(self, name: str) -> pa.Table: ...
 
+    def release(self, pattern: str) -> None:
+        """No later stage reads the tables whose names fit a pattern such as `blocks-*`."""
+
 
 class MemoryStore:
     """The store of a run in one process."""
@@ -29,6 +33,10 @@ class MemoryStore:
 
     def load(self, name: str) -> pa.Table:
         return self.tables[name]
+
+    def release(self, pattern: str) -> None:
+        for name in fnmatch.filter(self.tables, pattern):
+            del self.tables[name]
 
 
 def keep(store: Store, name: str, value: object) -> None:

@@ -100,3 +100,6 @@ class FolderStore:
 
     def load(self, name: str) -> pa.Table:
         return load_table(f"{self.folder}/{name}.arrow")
+
+    def release(self, pattern: str) -> None:
+        """The tables stay: they take no memory, and a step that was sent twice may read them."""
