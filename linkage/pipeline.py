@@ -34,7 +34,7 @@ from linkage.core.stage import Progress, run_stages
 from linkage.core.store import MemoryStore
 from linkage.core.threads import in_threads
 from linkage.duplicates.files import stack
-from linkage.duplicates.search import propose_passes
+from linkage.duplicates.planning import propose_passes
 from linkage.joining import People, as_people
 from linkage.prepare import Prepared, prepare
 from linkage.reading import SourceTable

@@ -22,7 +22,7 @@ from linkage.core.pairs import Pairs, merge
 from linkage.core.sides import SIDES, BySide
 from linkage.core.stage import EXPLAINED_AT_ONCE, Stage, shard_count
 from linkage.core.store import Store, fetch, keep
-from linkage.duplicates import in_link
+from linkage.duplicates import in_link, link_stages
 from linkage.methods.model import Model, model_class
 from linkage.prepare import Prepared, prepare
 from linkage.reading import SourceTable
@@ -106,14 +106,14 @@ def with_passes(prepared: Prepared) -> Spec:
     return msgspec.structs.replace(spec, passes=tuple(sorted(passes, key=lambda p: p.leftover)))
 
 
-def _group(store: Store, number: int) -> None:
-    passes = [each for each in _planned(store)[1] if not each.leftover]
-    copies = in_link.find_copies(fetch(store, "read", Prepared), passes, SIDES[number])
-    keep(store, f"copies-{SIDES[number]}", copies)
+_GROUPING = link_stages.Grouping(
+    prepared=lambda store: fetch(store, "read", Prepared),
+    passes=lambda store: [each for each in _planned(store)[1] if not each.leftover],
+)
 
 
 def _set_copies_aside(store: Store, _: int) -> None:
-    copies = BySide.of(lambda side: fetch(store, f"copies-{side}", in_link.Copies))
+    copies = link_stages.copies(store)
     prepared, likely = in_link.with_copies_aside(fetch(store, "read", Prepared), copies)
     keep(store, "prepared", prepared)
     keep(store, "likely", (likely.census, likely.survey))
@@ -212,7 +212,7 @@ def _explain(store: Store, part: int) -> None:
 
 STAGES = (
     Stage("plan", "Choosing blocking passes", _plan),
-    Stage("group", "Finding each file's duplicates", _group, lambda store: len(SIDES)),
+    *_GROUPING.stages(),
     Stage("settle", "Setting the sure copies aside", _set_copies_aside),
     Stage("block", "Blocking", _block, lambda store: max(1, _ordinary_passes(store))),
     Stage("fit", "Estimating the model", _fit),

@@ -7,7 +7,6 @@ the record that stands. Doubtful copies all take part, and are flagged for clerk
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import msgspec
 import numpy as np
 import pyarrow as pa
 
@@ -18,10 +17,7 @@ from linkage.core.arrays import MISSING, Flags, Ints, Positions
 from linkage.core.pairs import Pairs, merge
 from linkage.core.records import Records
 from linkage.core.sides import SIDES, BySide, Side, opposite
-from linkage.core.stage import run_stages
-from linkage.core.store import MemoryStore, fetch, keep
-from linkage.duplicates import reporting, stages
-from linkage.duplicates.files import Stacked
+from linkage.duplicates import reporting
 from linkage.duplicates.groups import connected, first_of_each
 from linkage.duplicates.standing import standing_records
 from linkage.duplicates.weigher import SAME_HOUSEHOLD
@@ -47,20 +43,12 @@ class Copies:
     likely: Ints
 
 
-def find_copies(prepared: Prepared, passes: Sequence[Pass], side: Side) -> Copies:
-    """Group one file. `passes` are ordinary ones that link it to the other."""
-    records, size = prepared.records, len(prepared.records[side])
-    # Rules speak of a census record and a survey record, and so do the spec's passes.
-    spec = msgspec.structs.replace(prepared.spec, passes=())
-    alone = replace(prepared, spec=spec, records=records.against_itself(side), conditions=())
-    stacked = Stacked(alone, np.zeros(len(prepared.listed[side]), np.int8), (side,))
-    store = MemoryStore()
-    keep(store, "request", stages.Request(stacked, _sought(records, passes, side), False, True))
-    run_stages(stages.SEARCH, store)
-    pairs = fetch(store, "resolved", Pairs)
+def find_copies(prepared: Prepared, passes: Sequence[Pass], side: Side, pairs: Pairs) -> Copies:
+    """Group one file by its merged pairs. `passes` are ordinary ones that link it to the other."""
+    records, spec, size = prepared.records, prepared.spec, len(prepared.records[side])
     pairs = pairs.take(pairs.facts["assigned"])
     if len(pairs) < MOSTLY_COPIES * size:
-        pairs = pairs.take(~_named_apart(alone.records, pairs))
+        pairs = pairs.take(~_named_apart(records.against_itself(side), pairs))
     # Housemates may be twins, whom the other file can still tell apart. So where copies are few,
     # each such merge must meet the error target by itself, and not only on average.
     twins = pairs.facts["support"] == SAME_HOUSEHOLD
@@ -102,19 +90,19 @@ def _named_apart(itself: Records, pairs: Pairs) -> Flags:
     return ~alike & (ours >= 0).any(axis=0) & (theirs >= 0).any(axis=0)
 
 
-def _sought(records: Records, passes: Sequence[Pass], side: Side) -> Flags:
+def sought(records: Records, passes: Sequence[Pass], side: Side) -> Flags:
     """The records whose copies matter: the survey's, and those of its clusters and candidates."""
     if side == "survey" or len(records.census) <= WHOLE_CENSUS * len(records.survey):
         return np.ones(len(records[side]), bool)
-    sought = np.zeros(len(records.census), bool)
+    wanted = np.zeros(len(records.census), bool)
     if cluster := records.columns.get("cluster"):
-        sought |= np.append(cluster.counts("survey") > 0, False)[cluster.census]
+        wanted |= np.append(cluster.counts("survey") > 0, False)[cluster.census]
     for each in passes:
         blocks = block(records, each.keys)
         for place in range(SMALL_BLOCK):
             small = (place < blocks.size) & (blocks.size <= SMALL_BLOCK)
-            sought[blocks.census[blocks.start[small] + place]] = True
-    return sought
+            wanted[blocks.census[blocks.start[small] + place]] = True
+    return wanted
 
 
 def with_copies_aside(prepared: Prepared, copies: BySide[Copies]) -> tuple[Prepared, BySide[Ints]]:

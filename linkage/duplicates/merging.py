@@ -93,6 +93,10 @@ class Merger:
         weight = np.where(follows == np.arange(len(follows)), self.weight, lesser)
         return self.pairs.having(weight=weight, assigned=self.merged)
 
+    def people(self) -> tuple[Records, Positions]:
+        """The file with each group's pooled values in its first record, and each record's group."""
+        return self.pools.records, self.group
+
     def _round(self, above: Ints, bar: float) -> None:
         """Merge pairs of groups that suit each other best, unless a rival holds them back."""
         edges, size = self.edges, len(self.group)

@@ -1,38 +1,49 @@
-"""Blocking a file against itself: choosing the passes, and weighing each pair once."""
+"""Blocking a file against itself, and weighing each pair once."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from linkage.blocking.planning import choose_passes
+from linkage.blocking.blocks import Blocks, block, block_keys, pair_limit, refuse_if_too_many
 from linkage.blocking.weighing import Found, SurveyBlocks, weigh_candidates
 from linkage.core.arrays import Flags, Ints
 from linkage.core.pairs import Pairs
 from linkage.core.records import Records
-from linkage.duplicates.starting import COUNTED, halves, plain_copies
 from linkage.duplicates.weigher import CopyWeigher, in_order
 from linkage.spec import Pass
 
-FEWEST_PLANNED = 300  # Fewer records show too little to choose passes by, and have few pairs.
+
+def blocks_within(itself: Records, blocking_pass: Pass, sought: Flags) -> Blocks:
+    """A pass's blocks for the `sought` records. If all are sought, each pair is in one order."""
+    if sought.all():
+        blocks = _earlier_in_block(itself, blocking_pass)
+        if 2 * blocks.pairs + len(sought) <= pair_limit(itself):
+            return blocks
+    blocks = block(itself, blocking_pass.keys, survey=np.flatnonzero(sought))
+    refuse_if_too_many(itself, blocking_pass, blocks)
+    return blocks
 
 
-def propose_passes(itself: Records) -> tuple[Pass, ...]:
-    """The passes that would link one half of the households to the other.
+def _earlier_in_block(itself: Records, blocking_pass: Pass) -> Blocks:
+    """Blocks that pair each record with those before it, by one sort of keys and positions.
 
-    Where people have many rows, the halves are thinned, or their true pairs alone would use up
-    a link's budget.
+    A position takes the place of its key's last bits. The few strangers who then share a block
+    are weighed like any others.
     """
     size = len(itself.census)
-    if size < FEWEST_PLANNED:
-        return _every_column(itself)
-    parts = halves(itself, max(1 / max(1, plain_copies(itself)), min(1, COUNTED / size)))
-    filled = min(len(parts.census), len(parts.survey)) > FEWEST_PLANNED / 4
-    return choose_passes(itself.among(parts) if filled else itself)
-
-
-def _every_column(itself: Records) -> tuple[Pass, ...]:
-    """In a small file, any pair that agrees on anything is worth comparing."""
-    return tuple(Pass((name,)) for name in [*itself.key_codes, *itself.columns][:30])
+    keys = block_keys(itself, blocking_pass.keys, slice(None), slice(0))[0]
+    bits = np.uint64(size.bit_length())
+    keyed = (keys >> bits << bits | np.arange(size, dtype=np.uint64))[keys != 0]
+    keyed.sort()
+    follows = np.zeros(len(keyed) + 1, bool)
+    follows[1:-1] = (keyed[1:] ^ keyed[:-1]) >> bits == 0
+    shared = np.flatnonzero(follows[:-1] | follows[1:])
+    members = (keyed[shared] & np.uint64((1 << int(bits)) - 1)).astype(np.int32)
+    places = np.arange(len(members), dtype=np.int32)
+    first = np.maximum.accumulate(np.where(follows[shared], 0, places))
+    start, earlier = np.zeros(size, np.int32), np.zeros(size, np.int32)
+    start[members], earlier[members] = first, places - first
+    return Blocks(members, start, earlier)
 
 
 @dataclass(frozen=True)

@@ -108,6 +108,22 @@ def test_many_rows_for_each_person(town, rows):
     assert false < 0.01 and missed < 0.03
 
 
+@pytest.mark.parametrize("repeated", [20, 1500])
+def test_a_link_finds_the_same_copies_when_their_search_is_spread(town, repeated, monkeypatch):
+    census, survey, _ = town
+    copies = census[:repeated].assign(id=lambda rows: "again" + rows.id)
+    census = pd.concat([census, copies], ignore_index=True)
+    at_once = linkage.link(census, survey, details=False)
+    for name in ("SHORT", "SHORT_IF_WIDENED"):
+        monkeypatch.setattr(f"linkage.duplicates.link_stages.{name}", 0)
+    monkeypatch.setattr("linkage.core.stage.SMALLEST_SHARD", 100)
+    steps = set()
+    spread = linkage.link(census, survey, details=False, progress=lambda step, *_: steps.add(step))
+    assert "Scoring possible duplicates" in steps
+    assert np.sum(at_once.census["duplicate_of"].to_numpy() >= 0) > 0.8 * repeated
+    assert spread.census.equals(at_once.census) and spread.pairs.equals(at_once.pairs)
+
+
 def test_a_third_file_may_have_other_headings(town):
     census, survey, _ = town
     third = survey[:300].rename(columns={"first_name": "forename", "last_name": "surname"})

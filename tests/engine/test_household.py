@@ -104,7 +104,8 @@ def test_parts_may_run_twice_in_any_order_and_any_number(town, result, monkeypat
     store = MemoryStore()
     stages.begin(store, as_table(town[0], "census"), as_table(town[1], "survey"), linkage.Spec())
     for stage in stages.STAGES:
-        for part in [0, *reversed(range(stage.parts(store)))]:
+        parts = range(stage.parts(store))
+        for part in [*parts[:1], *reversed(parts)]:
             stage.run(store, part)
     assert stages.result(store).pairs.equals(result.pairs)
 
