@@ -213,7 +213,9 @@ def _explain(store: Store, part: int) -> None:
 STAGES = (
     Stage("plan", "Choosing blocking passes", _plan),
     *_GROUPING.stages(),
-    Stage("settle", "Setting the sure copies aside", _set_copies_aside),
+    Stage(
+        "settle", "Setting the sure copies aside", _set_copies_aside, spends=("read", "copies-*")
+    ),
     Stage("block", "Blocking", _block, lambda store: max(1, _ordinary_passes(store))),
     Stage("fit", "Estimating the model", _fit),
     Stage("score", "Scoring pairs", _score, _shard_count),
