@@ -6,16 +6,22 @@ from itertools import pairwise
 
 import numpy as np
 
-from linkage.blocking.keys import describe, key_values
+from linkage.blocking.keys import EITHER_ORDER, describe, key_values
 from linkage.core.arrays import Flags, Ints, Positions
+from linkage.core.gathering import read_only, taken
 from linkage.core.kernels import njit
 from linkage.core.pairs import CHUNK, Pairs
 from linkage.core.records import ODD, Records
+from linkage.core.sides import SIDES
 from linkage.errors import InputError
 from linkage.spec import Pass
 
 OUTSIDE = np.uint64(0)
 LOOK_AHEAD = 256
+FEW_SOUGHT = 0.2
+"""Up to this share of the census, survey records are few enough for one key to rule most out."""
+NARROWING_SAMPLE, MOST_NARROWED = 500, 0.5
+"""A key narrows the census if it leaves at most this share of so many records."""
 MAX_PAIRS = 20_000_000_000
 MAX_PAIRS_PER_RECORD = 2_000
 ALWAYS_ALLOWED = 100_000_000
@@ -41,11 +47,14 @@ def block_keys(
     records: Records, keys: Sequence[str], census: Positions | slice, survey: Positions | slice
 ) -> list[Ints]:
     """A uint64 for each chosen record of each file: equal within a block, 0 outside any."""
-    chosen = records.census.rows[census], records.survey.rows[survey]
-    states: list[Ints] = [np.ones(len(rows), np.uint64) for rows in chosen]
+    sizes = (
+        len(records[side].rows[chosen] if isinstance(chosen, slice) else chosen)
+        for side, chosen in zip(SIDES, (census, survey), strict=True)
+    )
+    states: list[Ints] = [np.ones(size, np.uint64) for size in sizes]
     for key in keys:
         for state, codes in zip(states, key_values(records, key, census, survey), strict=True):
-            _absorb(state, np.require(codes, np.int32, "W"))
+            _absorb(state, read_only(codes))
     return states
 
 
@@ -65,9 +74,47 @@ def block(
 ) -> Blocks:
     """The blocks of one pass, among all records or the chosen ones. No keys make one block."""
     everyone = slice(None)
+    if survey is not None:
+        census = _narrowed(records, keys, census, survey)
     chosen = (everyone if census is None else census, everyone if survey is None else survey)
     members, start, size = _lay_out(*_number_blocks(*block_keys(records, keys, *chosen)))
-    return Blocks(members if census is None else census[members].astype(np.int32), start, size)
+    return Blocks(members if census is None else taken(census, members), start, size)
+
+
+def _narrowed(
+    records: Records, keys: Sequence[str], census: Positions | None, survey: Positions
+) -> Positions | None:
+    """The census records that share one telling key with any of a few survey records.
+
+    If there is no such key, `census` comes back as it is.
+    """
+    size = len(records.census) if census is None else len(census)
+    if len(survey) > FEW_SOUGHT * size:
+        return census
+    spread = slice(None, None, size // NARROWING_SAMPLE + 1)
+    best, least = None, MOST_NARROWED
+    for key in keys:
+        if key != EITHER_ORDER:  # Its codes are too many to list.
+            some, sought = key_values(records, key, spread, survey)
+            wanted = np.zeros(sought.max(initial=0) + 2, bool)
+            wanted[sought[sought >= 0]] = True
+            if (share := wanted[np.minimum(some, len(wanted) - 1)].mean()) < least:
+                best, least = (key, wanted), share
+    if best is None:
+        return census
+    codes = key_values(records, best[0], slice(None) if census is None else census, survey[:0])[0]
+    kept = _having(read_only(codes), best[1])
+    return kept if census is None else taken(census, kept)
+
+
+@njit(cache=True, nogil=True)
+def _having(codes: Ints, wanted: Flags) -> Positions:
+    """The places of the wanted codes. The last of `wanted` stands for blanks and higher codes."""
+    places, count = np.empty(len(codes) + 1, np.int32), 0
+    for place in range(len(codes)):
+        places[count] = place
+        count += wanted[min(codes[place], len(wanted) - 1)]
+    return places[:count].copy()
 
 
 @njit(cache=True, nogil=True)
@@ -121,6 +168,18 @@ def pair_limit(records: Records) -> int:
     return min(MAX_PAIRS, max(ALWAYS_ALLOWED, MAX_PAIRS_PER_RECORD * size))
 
 
+def bounded_block(
+    records: Records,
+    blocking_pass: Pass,
+    census: Positions | None = None,
+    survey: Positions | None = None,
+) -> Blocks:
+    """As `block`, for a pass whose pairs will all be compared."""
+    blocks = block(records, blocking_pass.keys, census, survey)
+    refuse_if_too_many(records, blocking_pass, blocks)
+    return blocks
+
+
 def refuse_if_too_many(records: Records, blocking_pass: Pass, blocks: Blocks) -> None:
     if blocks.pairs > pair_limit(records):
         raise InputError(
@@ -148,17 +207,11 @@ def candidates(passes: Sequence[Blocks], survey: Positions, census_size: int) ->
         cursor = totals[low:high] - totals[low]
         for number, blocks in enumerate(passes):
             part = blocks.part(slice(low, high))
-            members, start, size = map(_read_only, (part.census, part.start, part.size))
+            members, start, size = map(read_only, (part.census, part.start, part.size))
             _spread(members, start, size, number, cursor, census, found_by)
         kept, counts = _drop_repeats(census, found_by, cursor, seen)
         owners = np.repeat(survey[low:high].astype(np.int32), counts)
         yield Pairs(census[:kept], owners, found_by[:kept])
-
-
-def _read_only(array: Ints) -> Ints:
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 @njit(cache=True, nogil=True)

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING, Ints, Positions
 from linkage.core.columns import Column
+from linkage.core.gathering import taken
 from linkage.core.records import Records
 from linkage.core.sides import SIDES, Side
 from linkage.core.threads import in_threads
@@ -119,7 +120,7 @@ def key_values(
         ]
     name = key if key in records.columns else key.rpartition(":")[0]
     column = records.columns[name]
-    codes = [column.census[census], column.survey[survey]]
+    codes = [taken(column.census, census), taken(column.survey, survey)]
     if key != name and (side := OTHERS.get(key.rpartition(":")[2])):
         place, chosen = SIDES.index(side), census if side == "census" else survey
         for other in column.every(side)[:0:-1]:
@@ -129,13 +130,14 @@ def key_values(
         ages, width = years(records), 1 if key == name else AGE_BAND
         aged = [ages + max(records.age_gap, 0), ages + max(-records.age_gap, 0)]
         return [
-            np.where(ages < 0, MISSING, a // width)[c] for a, c in zip(aged, codes, strict=True)
+            taken(np.where(ages < 0, MISSING, a // width), c)
+            for a, c in zip(aged, codes, strict=True)
         ]
     if key == name:
         return codes
     derived = records.key_codes.get(key)
     derived = _derive((key.rpartition(":")[2], column.values)) if derived is None else derived
-    return [derived[side] for side in codes]
+    return [taken(derived, side) for side in codes]
 
 
 def _seldom_of_use(records: Records, key: str) -> bool:

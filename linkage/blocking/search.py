@@ -14,6 +14,7 @@ from linkage.core.arrays import Floats, Ints, Positions
 from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs
 from linkage.core.records import ADDRESS, Records
+from linkage.core.threads import in_threads, share_of, thread_count
 from linkage.spec import Role
 
 PLACES = {Role.CLUSTER, Role.AREA, Role.POSTCODE, Role.PHONE}
@@ -72,20 +73,21 @@ def search(records: Records, survey: Positions) -> Likenesses:
     facts = list(dict.fromkeys(fact for key in keys for fact in parts[key]))
     sizes = np.array([_block_sizes(records, key, survey) for key in keys])
     indexed = np.flatnonzero(np.mean(sizes > budget / 2, axis=1) < 0.5)
-    blocks = [block(records, (keys[number],), survey=survey) for number in indexed]
+    blocks = in_threads(lambda number: block(records, (keys[number],), survey=survey), indexed)
     if not blocks:
         return nothing
     sizes[indexed] = [each.size for each in blocks]
     offsets = np.cumsum([0, *(len(each.census) for each in blocks)])
     masks = [sum(1 << facts.index(f) % MOST_FACTS for f in parts[keys[n]]) for n in indexed]
-    found = _short_lists(
-        np.concatenate([each.census for each in blocks]),
-        np.array([each.start for each in blocks]) + offsets[:-1, None],
-        sizes[indexed],
-        np.array(masks),
-        size,
-        budget,
-    )
+    members = np.concatenate([each.census for each in blocks])
+    starts = np.array([each.start for each in blocks]) + offsets[:-1, None]
+
+    def short_lists(part: int) -> Positions:
+        chosen = share_of(len(survey), part, thread_count())
+        arrays = starts[:, chosen].copy(), sizes[indexed, chosen].copy(), np.array(masks)
+        return _short_lists(members, *arrays, size, budget)
+
+    found = np.concatenate(in_threads(short_lists, range(thread_count())))
     owner, place = np.nonzero(found >= 0)
     pairs = Pairs.of(found[owner, place], survey[owner])
     worth: dict[str, Floats] = {fact: np.zeros(len(pairs)) for fact in facts}

@@ -6,12 +6,13 @@ from typing import Protocol
 
 import numpy as np
 
-from linkage.blocking.blocks import Blocks, block, candidates, refuse_if_too_many
+from linkage.blocking.blocks import Blocks, bounded_block, candidates
 from linkage.core.arrays import Flags, Floats, Ints, Positions
 from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs, join
 from linkage.core.records import Records
-from linkage.core.threads import in_threads
+from linkage.core.sides import BySide, Side
+from linkage.core.threads import in_threads, share_of
 from linkage.spec import Pass
 
 BEST_FEW = 3
@@ -38,7 +39,13 @@ class SurveyBlocks:
     leftover: bool = False
 
     def part(self, number: int, parts: int) -> "SurveyBlocks":
-        chosen = slice(len(self.survey) * number // parts, len(self.survey) * (number + 1) // parts)
+        return self._only(share_of(len(self.survey), number, parts))
+
+    def within(self, positions: slice) -> "SurveyBlocks":
+        """The part whose survey records lie in a range."""
+        return self._only(slice(*np.searchsorted(self.survey, [positions.start, positions.stop])))
+
+    def _only(self, chosen: slice) -> "SurveyBlocks":
         passes = [blocks.part(chosen) for blocks in self.passes]
         return SurveyBlocks(self.survey[chosen], passes, self.leftover)
 
@@ -71,7 +78,13 @@ def _hopeful(survey: Positions, weight: Floats, floor: float, lowest: float) -> 
         end = start
         while end < len(survey) and survey[end] == survey[start]:
             end += 1
-        for rank in range(min(MOST_PER_RECORD, end - start)):
+        above = 0
+        for pair in range(start, end):
+            kept[pair] = weight[pair] > floor
+            above += kept[pair]
+        if above > MOST_PER_RECORD:
+            kept[start:end], above = False, 0
+        for rank in range(above, BEST_FEW if above else MOST_PER_RECORD):
             best, bar = -1, lowest if rank < BEST_FEW else floor
             for pair in range(start, end):
                 if weight[pair] > bar and not kept[pair]:
@@ -83,19 +96,22 @@ def _hopeful(survey: Positions, weight: Floats, floor: float, lowest: float) -> 
     return kept
 
 
+def left_over(records: Records, settled: Pairs) -> BySide[Positions]:
+    """The records that are in no settled pair."""
+
+    def of(side: Side) -> Positions:
+        is_open = np.ones(len(records[side]), bool)
+        is_open[settled[side]] = False
+        return np.flatnonzero(is_open).astype(np.int32)
+
+    return BySide.of(of)
+
+
 def leftover_blocks(
     records: Records, passes: Sequence[Pass], settled: Pairs, survey: Positions | None = None
 ) -> SurveyBlocks:
     """Each pass's blocks among the records in no settled pair, or just those of `survey`."""
-    census_open = np.ones(len(records.census), bool)
-    survey_open = np.ones(len(records.survey), bool)
-    census_open[settled.census] = survey_open[settled.survey] = False
-    census = np.flatnonzero(census_open).astype(np.int32)
-    left = np.flatnonzero(survey_open) if survey is None else survey[survey_open[survey]]
-
-    def blocks_of(blocking_pass: Pass) -> Blocks:
-        blocks = block(records, blocking_pass.keys, census, left)
-        refuse_if_too_many(records, blocking_pass, blocks)
-        return blocks
-
-    return SurveyBlocks(left.astype(np.int32), in_threads(blocks_of, passes), leftover=True)
+    left = left_over(records, settled)
+    survey = left.survey if survey is None else survey[~np.isin(survey, settled.survey)]
+    blocks = in_threads(lambda each: bounded_block(records, each, left.census, survey), passes)
+    return SurveyBlocks(survey, blocks, leftover=True)

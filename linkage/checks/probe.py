@@ -14,6 +14,7 @@ from linkage.core.arrays import Flags, Floats, Ints, Positions
 from linkage.core.hashes import scramble
 from linkage.core.pairs import Pairs, merge
 from linkage.core.records import Records
+from linkage.core.threads import in_threads
 from linkage.methods.model import Model, model_class
 from linkage.rules.rulings import Rulebook
 from linkage.spec import MOST_PASSES, MethodName, Pass, Spec
@@ -86,7 +87,8 @@ def _probe(
     effort = int(np.clip(SAMPLED_SHARE * len(draws) / SAMPLE, 1, MOST_EFFORT))
     effort = MOST_EFFORT if foreign else effort
     survey = _lowest(draws, np.arange(len(draws), dtype=np.int32), SAMPLE * effort)
-    blocks = [block(records, each.keys, survey=survey) for each in passes if not each.leftover]
+    ordinary = [each.keys for each in passes if not each.leftover]
+    blocks = in_threads(lambda keys: block(records, keys, survey=survey), ordinary)
     pairs = weigh_candidates(records, referee, SurveyBlocks(survey, blocks)).pairs
     left = np.setdiff1d(survey, pairs.survey[referee.settled(pairs)]).astype(np.int32)
     searched = _lowest(draws, left, SEARCHED * effort)

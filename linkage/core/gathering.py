@@ -13,8 +13,10 @@ def read_only(array: Ints) -> Ints:
     return view
 
 
-def taken(values: Ints, places: Ints) -> Ints:
+def taken(values: Ints, places: Ints | slice) -> Ints:
     """`values[places]`, with no check of the bounds. The place MISSING takes the last value."""
+    if isinstance(places, slice):
+        return values[places]
     return _taken(read_only(values), read_only(places))
 
 

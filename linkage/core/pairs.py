@@ -7,7 +7,7 @@ import numpy as np
 
 from linkage.core.arrays import Flags, Floats, Ints, Positions
 from linkage.core.sides import SIDES, Sided
-from linkage.core.threads import in_threads
+from linkage.core.threads import in_threads, share_of
 
 CHUNK = 100_000
 """Pairs are compared about this many at a time, however large a block is."""
@@ -44,7 +44,9 @@ class Pairs(Sided[Positions]):
     @property
     def ids(self) -> Ints:
         """One int64 for each pair, ordered by survey record and then by census record."""
-        return self.survey.astype(np.int64) << 32 | self.census
+        ids = np.left_shift(self.survey, 32, dtype=np.int64)
+        ids |= self.census
+        return ids
 
     def take(self, chosen: Ints | Flags | slice) -> "Pairs":
         if isinstance(chosen, np.ndarray) and chosen.dtype == bool:
@@ -61,9 +63,11 @@ class Pairs(Sided[Positions]):
 
     def locate(self, others: "Pairs") -> Ints:
         """The index of each of `others` among these pairs, or -1. These must come from `merge`."""
-        ids, wanted = np.append(self.ids, np.iinfo(np.int64).max), others.ids
+        if not len(self):
+            return np.full(len(others), -1)
+        ids, wanted = self.ids, others.ids
         places = np.searchsorted(ids, wanted)
-        return np.where(ids[places] == wanted, places, -1)
+        return np.where(ids.take(places, mode="clip") == wanted, places, -1)
 
 
 def join(parts: Sequence[Pairs]) -> Pairs:
@@ -77,11 +81,18 @@ def join(parts: Sequence[Pairs]) -> Pairs:
 
 
 def in_chunks(work: Callable[[Pairs], Pairs], pairs: Pairs) -> Pairs:
-    """`work`, which must treat each pair by itself, applied to chunks of pairs in threads."""
+    """`work`, which adds facts to each pair by itself, applied to chunks of pairs in threads."""
     if len(pairs) <= CHUNK:
         return work(pairs)
-    chunks = [pairs.take(slice(low, low + CHUNK)) for low in range(0, len(pairs), CHUNK)]
-    return join(in_threads(work, chunks))
+    parts = 2 * (len(pairs) // (2 * CHUNK) + 1)
+
+    def added(part: int) -> dict[str, np.ndarray]:
+        chunk = pairs.take(share_of(len(pairs), part, parts))
+        facts = work(chunk).facts
+        return {name: facts[name] for name in facts if facts[name] is not chunk.facts.get(name)}
+
+    done = in_threads(added, range(parts))
+    return pairs.having(**{name: np.concatenate([each[name] for each in done]) for name in done[0]})
 
 
 def merge(parts: Sequence[Pairs]) -> Pairs:

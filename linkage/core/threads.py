@@ -25,3 +25,8 @@ def in_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[O
         return list(pool.map(work, items))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def share_of(size: int, number: int, parts: int) -> slice:
+    """One of `parts` even stretches of `size` items."""
+    return slice(size * number // parts, size * (number + 1) // parts)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from linkage.core.arrays import Flags, Floats, Ints, Positions
+from linkage.core.gathering import taken
 from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs
 
@@ -66,20 +67,22 @@ def best_assignment(pairs: Pairs, gain: Floats) -> Flags:
 def best_first(pairs: Pairs) -> Flags:
     """The pairs chosen by taking the highest weights first, no record twice."""
     # Sorting 16-bit numbers is linear, and a hundredth is as fine as weights are reported.
-    order = np.argsort(
-        np.clip(pairs.weight * -100, -32_000, 32_000).astype(np.int16), kind="stable"
-    )
-    return _take_in_order(order, pairs.census, pairs.survey)
+    ranks = pairs.weight * -100
+    ranks = ranks.clip(-32_000, 32_000, out=ranks).astype(np.int16)
+    order = np.argsort(ranks, kind="stable").astype(np.int32)
+    chosen = np.empty(len(pairs), bool)
+    chosen[order] = _take_in_order(taken(pairs.census, order), taken(pairs.survey, order))
+    return chosen
 
 
 @njit(cache=True, nogil=True)
-def _take_in_order(order: Ints, census: Positions, survey: Positions) -> Flags:
-    chosen = np.zeros(len(order), np.bool_)
-    size = 0
-    for pair in order:
+def _take_in_order(census: Positions, survey: Positions) -> Flags:
+    chosen, size = np.empty(len(census), np.bool_), 0
+    for pair in range(len(census)):
         size = max(size, census[pair] + 1, survey[pair] + 1)
-    taken = np.zeros((2, size), np.bool_)
-    for pair in order:
-        if not (taken[0, census[pair]] or taken[1, survey[pair]]):
-            chosen[pair] = taken[0, census[pair]] = taken[1, survey[pair]] = True
+    held = np.zeros((2, size), np.bool_)
+    for pair in range(len(census)):
+        chosen[pair] = not (held[0, census[pair]] | held[1, survey[pair]])
+        held[0, census[pair]] |= chosen[pair]
+        held[1, survey[pair]] |= chosen[pair]
     return chosen

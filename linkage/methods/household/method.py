@@ -6,10 +6,12 @@ from typing import ClassVar, Self
 import numpy as np
 
 from linkage.blocking.planning import choose_passes
-from linkage.core.arrays import Flags, Floats, Ints
+from linkage.core.arrays import Flags, Floats, Ints, Positions
+from linkage.core.gathering import taken
+from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs, join
 from linkage.core.records import Records
-from linkage.core.sides import BySide
+from linkage.core.sides import SIDES, BySide
 from linkage.deciding.assign import best_first
 from linkage.deciding.cutoffs import cutoffs_for_targets, shortfall
 from linkage.methods.household.correction import corrections
@@ -23,6 +25,7 @@ from linkage.spec import Pass, Spec
 
 NEAR_TIE = 0.3  # A candidate with this share of the best one's probability is close to it.
 CONTESTED = 0.65  # Close candidates go to a clerk if together they are this probable.
+LEAST_TIED = 0.001  # It would take hundreds of less probable candidates to add up to that.
 CERTAIN = 0.9999  # A record with so probable a partner needs no more candidates.
 
 
@@ -70,7 +73,7 @@ class HouseholdModel:
             rivals = rivalry(records, pairs, given(answers, own))
         pairs = pairs.having(weight=rivals.odds, probability=rivals.probability)
         return pairs.having(
-            weight=np.where(answers == 0, rivals.odds, own),
+            weight=np.where(answers == 0, rivals.odds, own) if answers.any() else rivals.odds,
             assigned=best_first(pairs) & (answers >= 0),
             needs_review=_near_ties(pairs),
         )
@@ -88,14 +91,25 @@ class HouseholdModel:
 
 def _near_ties(pairs: Pairs) -> Flags:
     """Pairs of a record that probably has a match, but whose best two candidates are close."""
-    probability = pairs.facts["probability"]
-    tied = np.zeros(len(pairs), bool)
-    for positions in (pairs.census, pairs.survey):
-        best = np.zeros(positions.max(initial=0) + 1)
-        np.maximum.at(best, positions, probability)
-        close = probability > NEAR_TIE * best[positions]
-        rivals = np.bincount(positions, close) > 1
-        tied |= (
-            close & (rivals & (np.bincount(positions, probability * close) > CONTESTED))[positions]
-        )
+    notable = np.flatnonzero(pairs.facts["probability"] > LEAST_TIED)
+    probability, tied = pairs.facts["probability"][notable], np.zeros(len(pairs), bool)
+    for side in SIDES:
+        tied[notable[_close_rivals(taken(pairs[side], notable), probability)]] = True
     return tied
+
+
+@njit(cache=True, nogil=True)
+def _close_rivals(positions: Positions, probability: Floats) -> Flags:
+    size = 0
+    for position in positions:
+        size = max(size, position + 1)
+    best, together = np.zeros(size), np.zeros(size)
+    for pair, record in enumerate(positions):
+        best[record] = max(best[record], probability[pair])
+    close = np.empty(len(positions), np.bool_)
+    for pair, record in enumerate(positions):
+        close[pair] = probability[pair] > NEAR_TIE * best[record]
+        together[record] += probability[pair] * close[pair]
+    for pair, record in enumerate(positions):
+        close[pair] &= together[record] > max(CONTESTED, best[record])
+    return close

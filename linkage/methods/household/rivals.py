@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkage.core.arrays import Floats, Ints, Positions
+from linkage.core.arrays import Flags, Floats, Ints, Positions
+from linkage.core.gathering import read_only, taken
 from linkage.core.kernels import njit
 from linkage.core.pairs import CHUNK, Pairs
-from linkage.core.threads import in_threads, thread_count
+from linkage.core.threads import in_threads, share_of, thread_count
 from linkage.deciding.assign import components
 from linkage.deciding.cutoffs import probability_of
 
@@ -33,32 +34,77 @@ class Rivalry:
 
 
 def weigh_rivals(pairs: Pairs, log_odds: Floats, census_size: int, survey_size: int) -> Rivalry:
-    log_odds = log_odds.astype(np.float64)
-    live = np.flatnonzero(log_odds > NEGLIGIBLE)
-    group = components(pairs.census[live], pairs.survey[live])
-    odds, shrink = np.exp(np.minimum(log_odds[live], HIGHEST)), np.ones(len(live))
-    census, survey = pairs.census[live], pairs.survey[live]
-    contested = np.flatnonzero(np.bincount(group)[group] > 1)
-    shares = min(thread_count(), len(contested) // CHUNK + 1)
+    odds = live_odds(pairs, log_odds, census_size, survey_size)
+    probability, live = probability_of(odds), log_odds > NEGLIGIBLE
+    census, survey = read_only(pairs.census), read_only(pairs.survey)
+    census_free = _free(census, probability, live, census_size)
+    survey_free = _free(survey, probability, live, survey_size)
+    faint = np.flatnonzero(~live)
+    odds[faint] += np.log(census_free.take(census[faint]) * survey_free.take(survey[faint]))
+    probability[faint] = probability_of(odds[faint])
+    return Rivalry(odds, probability, census_free, survey_free)
+
+
+def live_odds(pairs: Pairs, log_odds: Floats, census_size: int, survey_size: int) -> Floats:
+    """The log odds, with those that are not negligible lowered for their rivals."""
+    ends = read_only(pairs.census), read_only(pairs.survey)
+    contested = _contested(*ends, log_odds > NEGLIGIBLE, census_size, survey_size)
+    shares, final = min(thread_count(), len(contested) // CHUNK + 1), log_odds.astype(np.float64)
+    groups = components(*(taken(end, contested) for end in ends)) if shares > 1 else 0 * contested
 
     def solve(share: int) -> None:
-        chosen = contested[group[contested] * np.int64(shares) // len(live) == share]
-        arrays = census[chosen], survey[chosen], odds[chosen]
+        own = share_of(len(contested), share, shares)
+        chosen = contested[(own.start <= groups) & (groups < own.stop)]
+        # Numbered among themselves, so that the work follows the rivals and not the files.
+        records = np.stack([_renumbered(taken(end, chosen)) for end in ends])
+        odds = np.exp(np.minimum(final[chosen], HIGHEST))
         # `room` is the factor by which a record's other candidates shrink a pair's odds.
         room = np.ones((2, len(chosen)))
-        _propagate(np.stack(arrays[:2]), arrays[2], room, max(census_size, survey_size))
-        shrink[chosen] = _solve_ties(*arrays, room)
+        _propagate(records, odds, room, int(records.max(initial=0)) + 1)
+        shrink = _solve_ties(records[0], records[1], odds, room)
+        final[chosen] += np.log(np.maximum(shrink, 1e-300))
 
     in_threads(solve, range(shares))
-    chance = odds * shrink / (1 + odds * shrink)
-    census_free, survey_free = (
-        np.clip(1.0 - np.bincount(positions, chance, size), 1e-12, 1)
-        for positions, size in ((census, census_size), (survey, survey_size))
-    )
-    factor = census_free[pairs.census] * survey_free[pairs.survey]
-    factor[live] = shrink
-    final = log_odds + np.log(np.maximum(factor, 1e-300))
-    return Rivalry(final, probability_of(final), census_free, survey_free)
+    return final
+
+
+@njit(cache=True, nogil=True)
+def _contested(
+    census: Positions, survey: Positions, live: Flags, census_size: int, survey_size: int
+) -> Ints:
+    """The live pairs that share a record with another."""
+    ours, theirs = np.zeros(census_size, np.uint8), np.zeros(survey_size, np.uint8)
+    for pair in range(len(live)):
+        ours[census[pair]] = min(2, ours[census[pair]] + live[pair])
+        theirs[survey[pair]] = min(2, theirs[survey[pair]] + live[pair])
+    contested, count = np.empty(len(live) + 1, np.int32), 0
+    for pair in range(len(live)):
+        contested[count] = pair
+        count += live[pair] & (max(ours[census[pair]], theirs[survey[pair]]) > 1)
+    return contested[:count].copy()
+
+
+@njit(cache=True, nogil=True)
+def _renumbered(positions: Positions) -> Ints:
+    """The positions, numbered from 0 in the order in which they first appear."""
+    size = count = 0
+    for position in positions:
+        size = max(size, position + 1)
+    numbers, renumbered = np.zeros(size, np.int32), np.empty(len(positions), np.int32)
+    for place, position in enumerate(positions):
+        count += numbers[position] == 0
+        numbers[position] = numbers[position] or count
+        renumbered[place] = numbers[position] - 1
+    return renumbered
+
+
+@njit(cache=True, nogil=True)
+def _free(positions: Positions, probability: Floats, live: Flags, size: int) -> Floats:
+    """Each record's chance of being in none of the live pairs."""
+    free = np.ones(size)
+    for pair in range(len(positions)):
+        free[positions[pair]] = max(free[positions[pair]] - probability[pair] * live[pair], 1e-12)
+    return free
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -6,13 +6,15 @@ from typing import ClassVar
 import numpy as np
 
 from linkage.core.arrays import Flags, Floats, Ints
+from linkage.core.gathering import taken
 from linkage.core.pairs import Pairs, in_chunks
 from linkage.core.records import Records
 from linkage.core.sides import BySide
+from linkage.deciding.cutoffs import probability_of, weight_at
 from linkage.methods.household.comparisons import Compared, Comparisons, compare
 from linkage.methods.household.overlap import pair_leaning
-from linkage.methods.household.rivals import NEGLIGIBLE, Rivalry, weigh_rivals
-from linkage.methods.household.support import Partners, Support, partners, support
+from linkage.methods.household.rivals import NEGLIGIBLE, Rivalry, live_odds, weigh_rivals
+from linkage.methods.household.support import PERHAPS, Partners, Support, partners, support
 from linkage.methods.household.weights import HOME, MATCH, Parameters, evidence, log_odds, setting
 
 EVIDENCE = ("match", "shared", "home")
@@ -60,7 +62,10 @@ class HouseholdWeigher:
 
         Support comes from these alone, so two weak pairs cannot raise each other.
         """
-        return partners(records, pairs, rivalry(records, pairs, pairs.weight).probability)
+        odds = live_odds(pairs, pairs.weight, len(records.census), len(records.survey))
+        likely = np.flatnonzero(odds > weight_at(PERHAPS))
+        ends = Pairs.of(taken(pairs.census, likely), taken(pairs.survey, likely))
+        return partners(records, ends, probability_of(odds[likely]))
 
     def supported(self, records: Records, linked: BySide[Partners], pairs: Pairs) -> Pairs:
         """The pairs with the facts `support` and `own_weight`, the log odds before rivals count."""
@@ -75,7 +80,7 @@ class HouseholdWeigher:
 
 def given(answers: Ints, weight: Floats) -> Floats:
     """The weights, made certain where the answer is 1 (a match) or -1 (a non-match)."""
-    return np.where(answers == 0, weight, np.float32(KNOWN) * answers)
+    return np.where(answers == 0, weight, np.float32(KNOWN) * answers) if answers.any() else weight
 
 
 def sums_of(pairs: Pairs) -> Floats:
