@@ -15,7 +15,18 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
+
+
+class _QuickCache(FunctionCache):
+    """Loads a kernel without first setting up the whole compiler, which only compiling needs."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def njit(*, cache: bool, **options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -25,7 +36,7 @@ def njit(*, cache: bool, **options: Any) -> Callable[[Callable[..., Any]], Any]:
         kernel: Any = numba.njit(**options)(function)
         if cache and kernel is not function:  # NUMBA_DISABLE_JIT leaves it as it was.
             try:
-                kernel.enable_caching()
+                kernel._cache = _QuickCache(function)
             except RuntimeError:
                 return kernel
             # numba has no public way to say what a cached kernel depends on.

@@ -31,6 +31,8 @@ def main() -> int:
         print(usage())
         return 0
     if arguments[0] in engine.COMMANDS:
+        # The engine has threads of its own. Those of NumPy's and SciPy's BLAS only spin.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         _spare_pandas()
         return engine.main(arguments)
 
