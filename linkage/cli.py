@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import NoReturn, get_args
 
 from linkage import coverage_command
-from linkage.core.sides import SIDES
 from linkage.errors import IdError, InputError
 from linkage.file_options import (
     add_file_options,
     add_shared_file_options,
     input_files,
     read_files,
-    read_side,
+    read_sides,
     with_choices,
 )
 from linkage.spec import MethodName, Spec
@@ -157,7 +156,7 @@ def _link(arguments: argparse.Namespace) -> None:
         check_place(arguments.save_spec)
         refuse_to_overwrite(arguments.save_spec, *files, arguments.labels, arguments.out)
     _show_progress("Reading", 0, 1)
-    tables = [read_side(arguments, side) for side in SIDES]
+    tables = read_sides(arguments)
     spec = with_choices(spec, arguments, *tables)
     if tables[0].data.equals(tables[1].data):
         _say("Warning: The census and the survey are the same file. Was one chosen twice?")

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from linkage.core.sides import SIDES
 from linkage.coverage.choices import AGE_BANDS, CoverageChoices
 from linkage.errors import InputError
-from linkage.file_options import add_file_options, input_files, read_side, with_choices
+from linkage.file_options import add_file_options, input_files, read_sides, with_choices
 from linkage.spec import Role, Spec
 
 FURTHER_TABLES = {
@@ -54,7 +53,7 @@ def run(
         formats.refuse_to_overwrite(path, *taken)
         taken.append(path)
     progress("Reading", 0, 1)
-    census, survey = (read_side(arguments, side) for side in SIDES)
+    census, survey = read_sides(arguments)
     spec = with_fields_proposed(with_choices(spec, arguments, census, survey), census, survey)
     unweighted = arguments.weight == NO_COLUMN and NO_COLUMN not in survey.data.column_names
     choices = CoverageChoices(

@@ -1,6 +1,7 @@
 """The command line's options for reading a census and a survey, and for their ids and roles."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -68,11 +69,12 @@ def add_shared_file_options(command: ArgumentParser) -> None:
 
 
 def read_files(arguments: Namespace) -> "list[SourceTable]":
+    from linkage.core.threads import in_threads
     from linkage.joining import read_people
     from linkage.reading import ReadOptions
 
     options = ReadOptions(**{option: getattr(arguments, option) for option in READ_OPTIONS})
-    return [read_people(path, options) for path in arguments.files]
+    return in_threads(partial(read_people, options=options), arguments.files)
 
 
 def input_files(arguments: Namespace) -> list[Path]:
@@ -81,7 +83,14 @@ def input_files(arguments: Namespace) -> list[Path]:
     return [arguments.census, arguments.survey, *(Path(name) for name in homes if name)]
 
 
-def read_side(arguments: Namespace, side: Side) -> "SourceTable":
+def read_sides(arguments: Namespace) -> "list[SourceTable]":
+    """The census and the survey."""
+    from linkage.core.threads import in_threads
+
+    return in_threads(partial(_read_side, arguments), SIDES)
+
+
+def _read_side(arguments: Namespace, side: Side) -> "SourceTable":
     from linkage.joining import join_households, read_people
     from linkage.reading import ReadOptions, read_table
 

@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import accumulate, islice
+from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from linkage.errors import InputError
 from linkage.reading import layout, limits
-from linkage.reading.parsing import HEAD, SEPARATORS, blocks, parse
+from linkage.reading.parsing import HEAD, SEPARATORS, Scanned, parse, scan
 from linkage.reading.table import ReadOptions, SourceTable
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
@@ -26,13 +26,10 @@ OTHER_SEPARATORS = {"~": "tildes", "^": "carets", ":": "colons", " ": "spaces"}
 
 
 def read_delimited(path: Path, options: ReadOptions, name: str) -> SourceTable:
-    # Every row takes a byte, so only a file this large needs its rows counted before it is read.
-    if path.stat().st_size > limits.ROWS:
-        for lines in accumulate(block.count(b"\n") for block in blocks(path)):
-            limits.check_shape(name, rows=lines - 1)
-    encoding = _encoding(path, name, options.encoding)
+    file = scan(path, name)
+    encoding = _encoding(file, name, options.encoding)
     try:
-        table = _read(path, msgspec.structs.replace(options, encoding=encoding), name)
+        table = _read(file, msgspec.structs.replace(options, encoding=encoding), name)
     except UnicodeError as error:
         raise InputError(
             f"{name} is not {encoding} text throughout. Name another encoding, or save it as UTF-8."
@@ -43,12 +40,14 @@ def read_delimited(path: Path, options: ReadOptions, name: str) -> SourceTable:
     return table
 
 
-def _encoding(path: Path, name: str, chosen: str | None) -> str:
+def _encoding(file: Scanned, name: str, chosen: str | None) -> str:
     """Python's name for the chosen encoding, or for the one that the file is in."""
     if chosen is None:
+        with file.path.open("rb") as opened:
+            telling = opened.read(None if file.accents else HEAD)
         # A table of names and codes is not prose, so it is not held to the look of a language.
-        best = charset_normalizer.from_path(
-            path, cp_isolation=ENCODINGS, threshold=1, language_threshold=1
+        best = charset_normalizer.from_bytes(
+            telling, cp_isolation=ENCODINGS, threshold=1, language_threshold=1
         ).best()
         if best is None:
             raise InputError(
@@ -63,9 +62,9 @@ def _encoding(path: Path, name: str, chosen: str | None) -> str:
         raise InputError(f'"{chosen}" is not the name of a text encoding.') from error
 
 
-def _read(path: Path, options: ReadOptions, name: str) -> SourceTable:
-    with path.open(encoding=options.encoding, newline="") as file:
-        head = file.read(HEAD).removeprefix("\ufeff")
+def _read(file: Scanned, options: ReadOptions, name: str) -> SourceTable:
+    with file.path.open(encoding=options.encoding, newline="") as text:
+        head = text.read(HEAD).removeprefix("\ufeff")
     if len(re.findall(r"[\0-\x08\x0e-\x19]", head)) > len(head) / 100:
         raise InputError(
             f"{name} is not {options.encoding} text, nor another kind of file that can be read: "
@@ -96,7 +95,7 @@ def _read(path: Path, options: ReadOptions, name: str) -> SourceTable:
     if above == len(rows) and len(head) < HEAD - 1:
         raise layout.NoRows(name)
     padded = _is_padded(head, header_row, separator)
-    table = parse(path, table, width, line_ends[above - 1] if above else 0, padded)
+    table = parse(file, table, width, line_ends[above - 1] if above else 0, padded)
     return layout.tidy(table, header)
 
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from statistics import median_high
 
 import numpy as np
@@ -81,6 +82,7 @@ def _shape(cell: str) -> str:
 def _is_record(row: Cells, below: Sequence[Cells]) -> bool:
     """Whether a row holds the same values, or numbers of the same form, as the rows below it."""
 
+    @cache
     def form(cell: str) -> str:
         return re.sub(r"\d", "9", cell.strip())
 

@@ -3,9 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,16 +22,34 @@ HEAD = 1 << 17
 BLOCK = 1 << 21
 
 
-def blocks(path: Path) -> Iterator[bytes]:
+class Scanned(NamedTuple):
+    """A file, and whether it has any quote, and any byte beyond ASCII."""
+
+    path: Path
+    quotes: bool
+    accents: bool
+
+
+def scan(path: Path, name: str) -> Scanned:
+    """Look through a file once, and refuse it if it has too many rows."""
+    # Every row takes a byte, so only a file this large needs its rows counted before it is read.
+    large, lines, quotes, accents = path.stat().st_size > limits.ROWS, 0, False, False
     with path.open("rb") as file:
-        yield from iter(lambda: file.read(BLOCK), b"")
+        while block := file.read(BLOCK):
+            quotes, accents = quotes or b'"' in block, accents or not block.isascii()
+            if large:
+                lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+                limits.check_shape(name, rows=lines - 1)
+    return Scanned(path, quotes, accents)
 
 
-def parse(path: Path, table: SourceTable, width: int, skip_lines: int, padded: bool) -> SourceTable:
+def parse(
+    file: Scanned, table: SourceTable, width: int, skip_lines: int, padded: bool
+) -> SourceTable:
     """Fill `table`, whose options are settled. With `padded`, spaces follow the separators."""
     separator, encoding = table.options.separator or ",", table.options.encoding or "utf-8"
     # Without quotes no value spans lines, and Arrow can cut the file up faster.
-    quotes = any(b'"' in block for block in blocks(path))
+    path, quotes = file.path, file.quotes
     source = _unpadded(path, table.name, separator, encoding) if padded else str(path)
     table = _rows(source, table, width, skip_lines, quotes)
     if quotes:
