@@ -6,6 +6,9 @@ import pyarrow as pa
 from linkage.core.arrays import Ints, packed
 from linkage.core.kernels import njit
 
+ODD = np.uint64(0x9E3779B97F4A7C15)
+"""Multiplying by it mixes a word's bits upwards, and loses none."""
+
 
 @njit(cache=True, nogil=True)
 def _hashes(chars: Ints, starts: Ints) -> Ints:

@@ -8,12 +8,11 @@ import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING, Ints, Positions, Rows
 from linkage.core.columns import Column
-from linkage.core.hashes import hashes, scramble
+from linkage.core.hashes import ODD, hashes, scramble
 from linkage.core.sides import SIDES, BySide, Side, Sided
 from linkage.core.threads import in_threads
 
 ADDRESS = ("house_number", "street", "unit", "route", "box")
-ODD = np.uint64(0x9E3779B97F4A7C15)
 PART_MARK = "-"
 """Stands between the parts of a cluster's standard value."""
 SCOPE_MARK = "\x1f"

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.core.arrays import Flags, Ints
+from linkage.core.numbering import numbered
 from linkage.standardise.coded import Coded, is_filled
 
 SLIPS = 0.1  # Up to this share of people may be given another area than their housemates.
@@ -34,13 +35,12 @@ class Groups:
         """These groups, each split by the outer ones."""
         codes = self.codes
         for other in outer:
-            pairs = codes.astype(np.int64) * len(other.sizes) + other.codes
-            codes = pc.dictionary_encode(pa.array(pairs)).indices.to_numpy()
+            codes = numbered(codes.astype(np.int64) * len(other.sizes) + other.codes)[0]
         return Groups(codes, self.filled)
 
     @cached_property
     def sizes(self) -> Ints:
-        return np.bincount(self.codes, self.filled).astype(np.int64)
+        return np.bincount(self.codes[self.filled], minlength=self.codes.max(initial=-1) + 1)
 
     @property
     def count(self) -> int:

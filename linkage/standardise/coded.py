@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING, Flags, Ints
+from linkage.core.numbering import numbered_texts
 from linkage.reading import limits
 from linkage.strings.text import Cleaner, of_one_type
 
@@ -23,12 +24,9 @@ class Coded:
     def of(cls, column: pa.Array | pa.ChunkedArray) -> "Coded":
         if column.nbytes > limits.ARRAY_BYTES:
             column = column.cast(pa.large_string())
-        encoded = pc.dictionary_encode(column)
-        if isinstance(encoded, pa.ChunkedArray):
-            encoded = encoded.combine_chunks()
-        values = encoded.dictionary
+        codes, values = numbered_texts(column)
         kind = pa.large_string() if values.nbytes > limits.ARRAY_BYTES else pa.string()
-        return cls(values.cast(kind), encoded.indices.to_numpy())
+        return cls(values.cast(kind), codes)
 
     def map(self, clean: Cleaner) -> "Coded":
         return Coded(clean(self.values), self.codes)

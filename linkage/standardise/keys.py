@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from linkage.core.numbering import numbered
 from linkage.core.records import PART_MARK, SCOPE_MARK
 from linkage.standardise.coded import Coded, strings
 from linkage.standardise.numbers import clean_code
@@ -69,7 +70,7 @@ def household_codes(parts: Sequence[Coded]) -> Coded:
 def _paired(first: Coded, second: Coded) -> tuple[Coded, pa.StringArray, pa.StringArray]:
     """A code for each pair of values that occurs, and the two values of each such pair."""
     width = len(second.values)
-    pairs = pc.dictionary_encode(pa.array(first.codes.astype(np.int64) * width + second.codes))
-    ours, theirs = np.divmod(pairs.dictionary.to_numpy(), width)
+    codes, pairs = numbered(first.codes.astype(np.int64) * width + second.codes)
+    ours, theirs = np.divmod(pairs, width)
     values = first.values.take(ours)
-    return Coded(values, pairs.indices.to_numpy()), values, second.values.take(theirs)
+    return Coded(values, codes), values, second.values.take(theirs)
