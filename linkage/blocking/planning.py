@@ -75,6 +75,18 @@ def choose_passes(records: Records) -> tuple[Pass, ...]:
     return (*map(Pass, ordinary), *(Pass(each, leftover=bool(ordinary)) for each in wider))
 
 
+def usual_passes(sample: Records, size: int, budgets: Sequence[Budget]) -> list[list[Keys]]:
+    """For each budget in turn, further passes for matches that agree as usual, with no trial.
+
+    The two sides of `sample` are drawn at random from a file of `size` records.
+    """
+    keys = _planning_keys(sample)
+    cost = _random_patterns(sample, keys, max(len(sample.census), len(sample.survey)))
+    cost *= size / len(sample.census) * size / len(sample.survey)
+    guess = _likely_patterns(sample, keys, np.empty(0, int))
+    return [_cover(keys, guess, cost, budget.pairs(size), budget) for budget in budgets]
+
+
 def passes_to_reach(
     records: Records, lost: Pairs, passes: Sequence[Pass], matched: float
 ) -> tuple[Pass, ...]:
@@ -127,10 +139,10 @@ def _spread_over(size: int, count: int) -> Positions:
     return np.linspace(0, size - 1, min(size, count)).astype(np.int32)
 
 
-def _random_patterns(records: Records, keys: list[str]) -> Floats:
+def _random_patterns(records: Records, keys: list[str], count: int = 0) -> Floats:
     """(patterns,) about how many of all possible pairs have each pattern."""
     sizes = len(records.census), len(records.survey)
-    count = int(np.clip(max(sizes) / 100, 1_500, 6_000))
+    count = count or int(np.clip(max(sizes) / 100, 1_500, 6_000))
     # Evenly spread samples of two like files would hold the same people, and so too many matches.
     random = np.random.default_rng(0)
     census, survey = (np.sort(random.choice(n, min(n, count), replace=False)) for n in sizes)
