@@ -43,6 +43,7 @@ class RunOut(Schema):
     created: datetime
     job: JobOut | None
     adopted: bool
+    storing_pairs: bool = Field(description="It is finished, but not yet in `candidate_pairs`.")
 
     @staticmethod
     def resolve_adopted(run: Run) -> bool:

@@ -7,6 +7,7 @@ import msgspec
 from django.db import models
 
 from linkage.reading import ReadOptions
+from review.models.indexes import RangeIndex
 from review.models.keys import unchecked_key, user_key
 
 
@@ -101,7 +102,7 @@ class Record(models.Model):
     present = models.BooleanField(default=True)
 
     class Meta:
-        indexes = [models.Index(fields=["project"], name="record_project")]
+        indexes = [RangeIndex(fields=["project"], name="record_project_range")]
 
     def __str__(self) -> str:
         return f"{self.side} record {self.pk}"

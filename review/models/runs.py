@@ -29,6 +29,8 @@ class Run(models.Model):
     upper = models.FloatField(default=0)
     lower = models.FloatField(default=0)
     created = models.DateTimeField(auto_now_add=True)
+    storing_pairs = models.BooleanField(default=False)
+    """Whether it is finished, but not all of its `Pair` rows are there yet."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "number"], name="one_run_number")]
@@ -71,7 +73,7 @@ class Pair(models.Model):
     The id is the run's id in the high 32 bits and, in the low ones, the pair's row in the
     run's table of pairs, which holds its levels and the parts of its weight. Foreign keys
     are neither checked nor indexed, as each would triple the time that millions of pairs take
-    to load: `results.pair_ids` finds a record's pairs.
+    to load. The rows follow the run's end, so the application reads `results.pairs_holding`.
     """
 
     ROW_BITS = 32

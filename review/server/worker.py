@@ -22,7 +22,7 @@ from review.services.exports import downloads
 from review.services.jobs import steps
 from review.services.projects.archive import restoring
 from review.services.storage import litter, tables
-from review.services.workflow import run_job
+from review.services.workflow import run_job, stored_pairs
 
 logger = logging.getLogger(__name__)
 
@@ -88,6 +88,7 @@ def _sweep_for_ever() -> None:
                 broker.ensure_connection(max_retries=0)
             steps.sweep()
             run_job.discard_abandoned()
+            stored_pairs.resume_stopped()
             downloads.discard_expired()
             import_job.discard_expired()
             restoring.discard_unseen_failures()

@@ -16,8 +16,8 @@ from review.services.decisions import status
 from review.services.decisions.contradictions import contradictions
 from review.services.files import versions
 from review.services.runs import results
-from review.services.workflow import adopting, run_job, setup, starting
-from review.views.access import Request, manager_required
+from review.services.workflow import adopting, run_job, setup, starting, stored_pairs
+from review.views.access import Request, manager_required, polled
 from review.views.stale import unless_stale
 
 
@@ -52,12 +52,22 @@ def detail(request: Request, project: Project, number: int) -> HttpResponse:
             "report": results.report_of(run),
             "counts": status.statuses_of(project, run=run).counts,
             "pairs": len(results.run_table(run, "pairs")),
+            "storing": run.storing_pairs and stored_pairs.jobs_of(run).last(),
             "contradicted": len(contradictions(project, run)),
             "adopted": run == project.adopted_run,
             "in_use": cutoffs.in_use(project),
             "outdated": results.outdated(run),
         }
     return render(request, "runs/run.html", context)
+
+
+@polled
+@manager_required
+def storing(request: Request, project: Project, number: int) -> HttpResponse:
+    """How far the pairs are with going into the database. A reload could lose a click."""
+    run = get_object_or_404(project.runs, number=number)
+    context = {"run": run, "storing": run.storing_pairs and stored_pairs.jobs_of(run).last()}
+    return render(request, "runs/storing.html", context)
 
 
 @manager_required
@@ -78,5 +88,6 @@ urlpatterns = [
     path("runs/", run_list, name="runs"),
     path("runs/start/", start, name="start-run"),
     path("runs/<int:number>/", detail, name="run"),
+    path("runs/<int:number>/storing/", storing, name="run-storing"),
     path("runs/<int:number>/adopt/", adopt, name="adopt-run"),
 ]

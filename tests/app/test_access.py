@@ -30,7 +30,8 @@ RULES = {
         archive download-archive restored disk-use
         setup setup-check setup-date-order setup-census setup-survey setup-values setup-blocking
         setup-keys setup-rules setup-method setup-reset download-spec load-spec
-        job cancel-job runs start-run run adopt-run run-changes model run-model compare-methods
+        job cancel-job runs start-run run run-storing adopt-run run-changes model run-model
+        compare-methods
         dashboard areas void-clerk contradictions follow-up follow-up-list
         drop-reviews answer-import take-back-import
         accuracy audits audit close-audit audit-again audit-frame truth remove-truth learn

@@ -9,7 +9,7 @@ from review.services import jobs
 from review.services.jobs import steps
 from review.services.projects import demo
 from review.services.runs import results
-from review.services.workflow import run_job, starting
+from review.services.workflow import run_job, starting, stored_pairs
 
 
 @pytest.fixture
@@ -80,7 +80,6 @@ def test_a_run_needs_both_files_and_no_other_going(project, manager, load_files,
 def test_a_run_cancelled_at_the_last_moment_leaves_nothing(loaded, manager, manager_client):
     run = starting.start_run(loaded, manager)
     run_until(run.job, "Finishing")
-    assert Pair.objects.exists()
     assert manager_client.get(reverse("run-model", args=[loaded.pk, 1])).status_code == 404
     assert manager_client.post(reverse("adopt-run", args=[loaded.pk, 1])).status_code == 404
 
@@ -97,7 +96,7 @@ def test_a_run_cancelled_at_the_last_moment_leaves_nothing(loaded, manager, mana
 
 def test_storing_the_pairs_again_adds_none(linked_project):
     count = Pair.objects.count()
-    run_job.store_pairs(linked_project.adopted_run)
+    stored_pairs.store_now(linked_project.adopted_run)
     assert Pair.objects.count() == count > 0
 
 
@@ -152,6 +151,7 @@ def test_cancel_on_the_demo_s_card_stops_it_however_late(
 def test_a_run_begun_by_another_version_starts_again(loaded, manager, finish_jobs):
     run = starting.start_run(loaded, manager)
     run_until(run.job, "Finishing")
+    stored_pairs.store_now(run)
     count = run.pairs.update(weight=-99)
     run.job.result["version"] = "another"
     run.job.save()
@@ -160,4 +160,5 @@ def test_a_run_begun_by_another_version_starts_again(loaded, manager, finish_job
     assert list(run.job.steps.values_list("stage", flat=True)) == [0]
     finish_jobs()
     assert run.pairs.exclude(weight=-99).count() == count
-    assert run_job.timings(run)[-1].label == "Finishing"
+    labels = [stage.label for stage in run_job.timings(run)]
+    assert labels[-3:-1] == ["Finishing", "Storing the pairs"]

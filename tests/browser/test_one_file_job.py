@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from review.models import Record
 from tests import journey
 from tests.one_file import with_copies, write_people
+from tests.services import wait_until
 
 
 def upload_and_run(page, path):
@@ -57,6 +58,7 @@ def test_from_upload_to_export(worker, project, page, simulated_files, tmp_path,
     write_people(tmp_path / "people.csv", rows)
     upload_and_run(page, tmp_path / "people.csv")
     run = Record.objects.first().project.adopted_run
+    wait_until(lambda: run.refresh_from_db() or not run.storing_pairs)
     run.upper = run.pairs.filter(assigned=True, weight__gt=run.upper).order_by("weight")[4].weight
     run.save()
     journey.click(page, "Start reviewing", "link")

@@ -5,7 +5,7 @@ import pytest
 from linkage.pipeline import link
 from review.services.runs import results
 from review.services.workflow import starting
-from tests.services import FOLDER
+from tests.services import FOLDER, wait_until
 
 # These need servers of their own, and Linux: `python -m tests.services pytest tests/processes`.
 NEED_SERVICES = ["test_restarts.py", "test_full_disk.py", "test_uploads.py", "test_neighbours.py"]
@@ -34,6 +34,7 @@ def assert_as_library():
         expected = link(folder / "census.csv", folder / "survey.csv")
         assert results.run_table(run, "pairs").select(expected.pairs.column_names) == expected.pairs
         assert run.cutoffs == expected.report.cutoffs
+        wait_until(lambda: not run.project.runs.filter(storing_pairs=True).exists())
         stored = run.pairs.order_by("id").values_list("weight", flat=True)
         assert list(stored) == expected.pairs["weight"].to_pylist()
 

@@ -6,12 +6,12 @@ import numpy as np
 from django.contrib.auth.models import User
 
 from linkage.core.arrays import MISSING, Flags
-from review.models import Action, DecisionEvent, Pair, Project, Run
+from linkage.deciding.rule import decide
+from review.models import Action, DecisionEvent, Project, Run
 from review.models.decisions import CLOSING_OUTCOMES, Label
 from review.services.decisions import status, write
-from review.services.decisions.history import computer
 from review.services.decisions.status import NONLINK, Decided, Statuses
-from review.services.runs.results import pair_ids
+from review.services.runs.results import pairs_holding
 from review.services.storage.numbering import Nodes
 
 
@@ -84,13 +84,11 @@ def _rejected(statuses: Statuses, suspect: Flags) -> list[Contradiction]:
     suspect[stored != MISSING] &= statuses.computer[stored[stored != MISSING]] == NONLINK
     entries = labels.entries[suspect]
     runs = Run.objects.in_bulk(np.unique(entries["run"]).tolist())
-    put_forward = {
-        (pair.run_id, pair.survey_id, pair.census_id)
-        for run in runs.values()
-        for ids in write.batches(pair_ids(run, "survey", entries["record"].tolist()))
-        for pair in Pair.objects.filter(pk__in=ids)
-        if computer(pair, run) != NONLINK
-    }
+    put_forward = set()
+    for run in runs.values():
+        pairs = pairs_holding(run, "survey", entries["record"].tolist())
+        pairs = pairs.filter(decide(pairs, run.cutoffs) != NONLINK).select(["survey", "census"])
+        put_forward |= {(run.pk, pair["survey"], pair["census"]) for pair in pairs.to_pylist()}
     return [
         Contradiction(event, survey, census, False, np.nan if at == MISSING else index.weight[at])
         for event, pair, survey, census, at in zip(

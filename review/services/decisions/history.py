@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
+import pyarrow.compute as pc
 from django.db.models import Q
 
 from linkage.core.sides import SIDES
 from linkage.deciding.rule import Status, decide
-from review.models import DecisionEvent, Member, Pair, Record, Run, SecondReview
+from review.models import DecisionEvent, Member, Record, Run, SecondReview
 from review.services.decisions import visibility
-from review.services.runs.results import pair_ids, run_table
+from review.services.runs.results import pairs_holding
 
 
 @dataclass(frozen=True)
@@ -49,23 +50,22 @@ def events_about(record: Record, member: Member) -> list[DecisionEvent]:
 
 def proposals(record: Record) -> list[Proposal]:
     """What each finished run proposes for a record, the newest run first."""
-    side, other = SIDES if record.side == "census" else SIDES[::-1]
+    side = SIDES[record.side != "census"]
     finished = Run.objects.filter(project=record.project_id, state=Run.State.FINISHED)
-    runs = list(finished.select_related("census_file", "survey_file"))
-    ids = [pk for run in runs for pk in pair_ids(run, side, [record.pk])]
-    forward = Pair.objects.filter(Q(assigned=True) | Q(needs_review=True), pk__in=ids)
-    pairs = list(forward.select_related(other).order_by("-weight"))
+    offered: dict[Run, list[tuple[int, float, str]]] = {}
+    for run in finished.select_related("census_file", "survey_file").order_by("-number"):
+        pairs = pairs_holding(run, side, [record.pk])
+        pairs = pairs.filter(pc.or_(pairs["assigned"], pairs["needs_review"]))
+        pairs = pairs.sort_by([("weight", "descending")])
+        verdicts = [Status(each).name.lower() for each in decide(pairs, run.cutoffs)]
+        offered[run] = [
+            (pair["survey" if pair["census"] == record.pk else "census"], pair["weight"], said)
+            for pair, said in zip(pairs.to_pylist(), verdicts, strict=True)
+        ]
+    others = Record.objects.in_bulk([pk for own in offered.values() for pk, *_ in own])
     found = []
-    for run in sorted(runs, key=lambda run: -run.number):
-        own = [pair for pair in pairs if pair.run_id == run.pk]
-        for pair in own:
-            partner = pair.survey if pair.census_id == record.pk else pair.census
-            found.append(Proposal(run, partner, pair.weight, computer(pair, run).name.lower()))
+    for run, own in offered.items():
+        found += [Proposal(run, others[pk], weight, said) for pk, weight, said in own]
         if not own:
             found.append(Proposal(run))
     return found
-
-
-def computer(pair: Pair, run: Run) -> Status:
-    """What a run's cutoffs and rules make of one of its stored pairs."""
-    return Status(decide(run_table(run, "pairs").slice(pair.row, 1), run.cutoffs)[0])

@@ -10,8 +10,10 @@ from django.db.models import ForeignObjectRel, Model
 from linkage.errors import InputError
 from review.models import CutoffChange, Job, Pair, Project, Run
 from review.models.decisions import DecisionEvent
+from review.services import jobs
 from review.services.runs import cache, results
 from review.services.storage import activity, tables
+from review.services.workflow import stored_pairs
 
 PARTS = {
     "files": "Uploaded data, in every version",
@@ -19,8 +21,6 @@ PARTS = {
     "releases": "Releases",
     "tmp": "Uploads, exports, the archive and work in progress",
 }
-PAIRS_PER_DELETE = 100_000
-"""Few enough for clerks to wait only a moment for SQLite's writer."""
 GO_WITH_THE_RUN: tuple[type[Model], ...] = (Pair, CutoffChange)
 
 
@@ -59,17 +59,16 @@ def delete_run(run: Run, user: User) -> None:
             return
         if reason := _needed(project).get(run.pk):
             raise InputError(f"{run} cannot be deleted. {reason}.")
-        if project.jobs.filter(state__in=Job.ACTIVE).exists():
+        # A step goes on for a moment after its job is cancelled, and may be storing pairs.
+        storing = jobs.steps_in_hand().filter(job__in=stored_pairs.jobs_of(run))
+        if project.jobs.filter(state__in=Job.ACTIVE).exists() or storing.exists():
             raise InputError("Work that is under way may be reading it. Try again when that ends.")
         project.runs.filter(pk=run.pk).update(state=Run.State.DELETED)
         run.cutoff_changes.all().delete()
         activity.record(project, user, "run_deleted", run=run.number)
-    first = run.pk << Pair.ROW_BITS
-    starts = range(first, first + _pairs(run), PAIRS_PER_DELETE)
     cache.forget(run.folder)
     tables.delete_folder(run.folder)
-    for start in starts:
-        Pair.objects.filter(pk__gte=start, pk__lt=start + PAIRS_PER_DELETE).delete()
+    stored_pairs.delete(run)
 
 
 def _pairs(run: Run) -> int:

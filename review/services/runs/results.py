@@ -11,7 +11,7 @@ import pyarrow as pa
 from linkage.core.sides import SIDES, Side
 from linkage.results import Level, Report, Term
 from linkage.spec import Spec
-from review.models import Pair, Run
+from review.models import Run
 from review.services.files import versions
 from review.services.storage import tables
 
@@ -56,13 +56,16 @@ def run_table(run: Run, name: TableName) -> pa.Table:
     return table.append_column("record", pa.array(versions.record_pks(run.files[name])))
 
 
-def pair_ids(run: Run, side: Side, record_pks: Sequence[int]) -> list[int]:
-    """The ids of the run's Pairs that hold any of these records."""
-    datafile = run.files[side]
-    wanted = np.isin(versions.record_pks(datafile), record_pks)
+def pairs_holding(run: Run, side: Side, record_pks: Sequence[int]) -> pa.Table:
+    """The run's pairs that hold any of these records, with `census` and `survey` as Record ids."""
+    wanted = np.isin(versions.record_pks(run.files[side]), record_pks)
     pairs, sides = run_table(run, "pairs"), SIDES if run.one_file else [side]
     held = np.any([wanted[pairs[f"{end}_row"].to_numpy()] for end in sides], axis=0)
-    return ((run.pk << Pair.ROW_BITS) + np.flatnonzero(held)).tolist()
+    pairs = pairs.filter(held)
+    for end in SIDES:
+        pks = versions.record_pks(run.files[end])[pairs[f"{end}_row"].to_numpy()]
+        pairs = pairs.append_column(end, pa.array(pks))
+    return pairs
 
 
 def explain(report: Report, pairs: pa.Table, row: int) -> list[Part]:

@@ -2,7 +2,9 @@
 
 import io
 from itertools import chain
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 from django.db import connection, transaction
@@ -10,6 +12,8 @@ from django.db.models import Model
 
 BATCH = 100_000
 SQLITE_VARIABLES = 999
+BINARY_TYPES = {"bigint": ">i8", "double precision": ">f8", "boolean": "?"}
+BINARY_HEAD, BINARY_END = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 
 
 def copy_rows(model: type[Model], table: pa.Table) -> None:
@@ -18,16 +22,14 @@ def copy_rows(model: type[Model], table: pa.Table) -> None:
     Defaults are not applied, so give every column but an automatic id.
     """
     quote = connection.ops.quote_name
-    fields = {name: f for f in model._meta.concrete_fields for name in (f.name, f.attname)}
-    columns = ", ".join(quote(str(fields[name].column)) for name in table.column_names)
-    target = f"{quote(model._meta.db_table)} ({columns})"
+    named = {name: f for f in model._meta.concrete_fields for name in (f.name, f.attname)}
+    fields = [named[name] for name in table.column_names]
+    target = f"{quote(model._meta.db_table)} ({', '.join(quote(str(f.column)) for f in fields)})"
     with transaction.atomic(), connection.cursor() as cursor, connection.wrap_database_errors:
         for batch in table.to_batches(BATCH):
             if connection.vendor == "postgresql":
-                text = io.BytesIO()
-                pyarrow.csv.write_csv(batch, text, pyarrow.csv.WriteOptions(include_header=False))
-                text.seek(0)
-                cursor.copy_expert(f"COPY {target} FROM STDIN (FORMAT csv)", text, 1 << 20)
+                form, rows = _for_postgresql(batch, [f.db_type(connection) for f in fields])
+                cursor.copy_expert(f"COPY {target} FROM STDIN (FORMAT {form})", rows, 1 << 20)
                 continue
             # Many rows to a statement take SQLite half the time of one each.
             width = batch.num_columns
@@ -37,6 +39,23 @@ def copy_rows(model: type[Model], table: pa.Table) -> None:
                 part = values[start : start + step]
                 marks = ",".join([f"({','.join('?' * width)})"] * (len(part) // width))
                 connection.connection.execute(f"INSERT INTO {target} VALUES {marks}", part)
+
+
+def _for_postgresql(batch: pa.RecordBatch, types: list[Any]) -> tuple[str, io.BytesIO]:
+    """COPY's format and input. Rows of numbers alone go in binary, which neither side parses."""
+    if not BINARY_TYPES.keys() >= set(types) or any(each.null_count for each in batch.columns):
+        text = io.BytesIO()
+        pyarrow.csv.write_csv(batch, text, pyarrow.csv.WriteOptions(include_header=False))
+        text.seek(0)
+        return "csv", text
+    cells = [[("bytes", ">i4"), ("value", BINARY_TYPES[kind])] for kind in types]
+    names = batch.column_names
+    rows = np.empty(len(batch), [("cells", ">i2"), *zip(names, cells, strict=True)])
+    rows["cells"] = len(names)
+    for name in names:
+        rows[name]["value"] = batch[name].to_numpy(zero_copy_only=False)
+        rows[name]["bytes"] = rows[name]["value"].itemsize
+    return "binary", io.BytesIO(b"".join([BINARY_HEAD, rows.tobytes(), BINARY_END]))
 
 
 def _for_sqlite(column: pa.Array) -> list[object]:

@@ -1,33 +1,29 @@
-"""A run as a job: the engine's stages between reading the files and storing the pairs.
+"""A run as a job: the engine's stages from the stored files to the stored results.
 
 Nothing that a run writes can be seen until `_publish` marks it finished, in one transaction.
+Its pairs go into the database after that, by `stored_pairs`.
 """
 
-import math
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 import pyarrow as pa
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.db.models import Count, Max, Min
 
 from linkage import stages
 from linkage.duplicates import stages as duplicates
 from linkage.duplicates.people import ENDS
 from linkage.results import Report
-from review.models import Job, Pair, Run, Step
+from review.models import Job, Run
 from review.services import jobs
 from review.services.files import versions
 from review.services.runs import results
 from review.services.storage import tables
-from review.services.storage.bulk import copy_rows
-from review.services.workflow import adopting
+from review.services.workflow import adopting, stored_pairs
 
 KIND, ONE_FILE_KIND = "run", "dedupe"
-PAIRS_PER_PART = 100_000
-"""Few enough to share evenly, and for clerks to wait only a moment for SQLite's writer."""
 UNRECORDED_STAGES = (
     *("Standardising the files", "Choosing blocking passes", "Blocking", "Estimating the model"),
     *("Scoring pairs", "Finding the leftover records", "Searching wider for the leftovers"),
@@ -46,7 +42,8 @@ def _store(job: Job) -> tables.FolderStore:
 
 
 def _discard_pairs(job: Job) -> None:
-    _run(job).pairs.all().delete()
+    """Version 0.1.0 stored a run's pairs before it finished."""
+    stored_pairs.delete(_run(job))
 
 
 def _begin(job: Job, part: int) -> None:
@@ -92,37 +89,6 @@ def _keep(run: Run, report: Report, found: dict[str, pa.Table]) -> jobs.Outcome:
     return {"pairs": len(found["pairs"])}
 
 
-def store_pairs(run: Run) -> None:
-    """Fill the Pair table from a run's own table of pairs, as after restoring an archive."""
-    for part in range(_parts(len(results.run_table(run, "pairs")))):
-        _store_part(run, part)
-
-
-def _parts(pairs: int) -> int:
-    return math.ceil(pairs / PAIRS_PER_PART)
-
-
-def _store_part(run: Run, part: int) -> None:
-    start = part * PAIRS_PER_PART
-    pairs = results.run_table(run, "pairs").slice(start, PAIRS_PER_PART)
-    census, survey = results.run_table(run, "census"), results.run_table(run, "survey")
-    first = (run.pk << Pair.ROW_BITS) + start
-    columns = ("weight", "own_weight", "probability", "assigned", "needs_review")
-    rows = pa.table(
-        {
-            "id": np.arange(first, first + len(pairs)),
-            "run_id": np.full(len(pairs), run.pk),
-            "census_id": census["record"].take(pairs["census_row"]),
-            "survey_id": survey["record"].take(pairs["survey_row"]),
-            "household": survey["household"].take(pairs["survey_row"]),
-        }
-        | {name: pairs[name] for name in columns}
-    )
-    # The ids are the same on every attempt, so a clash means that the part is already there.
-    with suppress(IntegrityError):
-        copy_rows(Pair, rows)
-
-
 @transaction.atomic
 def _publish(job: Job, part: int) -> None:
     project = job.project.lock()
@@ -134,6 +100,7 @@ def _publish(job: Job, part: int) -> None:
     run.save(update_fields=["state"])
     if project.adopted_run_id is None:
         adopting.adopt(run, job.user)
+    stored_pairs.begin(run, job.user)
     transaction.on_commit(lambda: tables.delete_folder(run.scratch_folder))
 
 
@@ -145,18 +112,29 @@ class Timing(NamedTuple):
 
 
 def timings(run: Run) -> list[Timing]:
-    """How long each stage took, from the start of its first task to the end of its last."""
-    done = Step.objects.filter(job__run=run, finished__isnull=False).values("stage")
+    """How long each stage took, from the start of its first task to the end of its last.
+
+    Those that store the pairs follow the run's own, once they are done.
+    """
+    storing = stored_pairs.jobs_of(run).filter(state=Job.State.DONE).last()
+    own = Job.objects.filter(run=run).first()
+    found = _timings(own, own.result.get("stages", UNRECORDED_STAGES)) if own else []
+    if storing:
+        found += _timings(storing, [stage.label for stage in jobs.STAGES[storing.kind]])
+    return found
+
+
+def _timings(job: Job, labels: Sequence[str]) -> list[Timing]:
+    done = job.steps.filter(finished__isnull=False).values("stage")
     rows = done.annotate(
         tasks=Count("id"),
         workers=Count("worker", distinct=True),
         took=Max("finished") - Min("started"),
     )
-    job = Job.objects.filter(run=run).first()
-    labels = dict(enumerate(job.result.get("stages", UNRECORDED_STAGES) if job else ()))
+    named = dict(enumerate(labels))
     return [
         Timing(
-            labels.get(row["stage"], ""), row["tasks"], row["workers"], row["took"].total_seconds()
+            named.get(row["stage"], ""), row["tasks"], row["workers"], row["took"].total_seconds()
         )
         for row in rows.order_by("stage")
     ]
@@ -168,29 +146,21 @@ def discard_abandoned() -> None:
     for run in pending.exclude(job__in=jobs.steps_in_hand().values("job")):
         tables.delete_folder(run.scratch_folder)
         tables.delete_folder(run.folder)
-        run.pairs.all().delete()
+        stored_pairs.delete(run)
         Run.objects.filter(pk=run.pk).update(state=Run.State.ABANDONED)
 
 
-_STORING = [
-    jobs.JobStage(
-        "Storing the pairs",
-        run=lambda job, part: _store_part(_run(job), part),
-        parts=lambda job: _parts(job.result["pairs"]),
-    ),
-    jobs.JobStage("Finishing", _publish),
-]
 jobs.STAGES[KIND] = [
     jobs.JobStage("Standardising the files", _begin),
     *map(_engine_stage, stages.STAGES),
     jobs.JobStage("Gathering the results", _keep_result),
-    *_STORING,
+    jobs.JobStage("Finishing", _publish),
 ]
 jobs.STAGES[ONE_FILE_KIND] = [
     jobs.JobStage("Standardising the file", _begin_one_file),
     *map(_engine_stage, duplicates.STAGES),
     jobs.JobStage("Gathering the results", _keep_one_file),
-    *_STORING,
+    jobs.JobStage("Finishing", _publish),
 ]
 jobs.VERSIONED |= dict.fromkeys(
     (KIND, ONE_FILE_KIND), jobs.Versioned(stages.engine_version, _discard_pairs)

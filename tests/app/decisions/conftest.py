@@ -21,7 +21,7 @@ from review.services.decisions.status_tables import pairs_table, records_table
 from review.services.decisions.write import Change
 from review.services.files import versions
 from review.services.storage import tables
-from review.services.workflow import adopting, run_job
+from review.services.workflow import adopting, stored_pairs
 from review.services.workflow.loading import add_file
 
 COLUMNS = ("id", "household", "first_name", "last_name", "age", "address", "cluster")
@@ -119,7 +119,7 @@ class Office:
             "needs_review": pa.array(["tie" in pair for pair in words], pa.bool_()),
         }
         tables.save_table(f"{run.folder}/pairs.arrow", pa.table(table))
-        run_job.store_pairs(run)
+        stored_pairs.store_now(run)
         if adopt:
             self.adopt(run)
         return run

@@ -33,7 +33,7 @@ from review.services.projects.archive import contents, opening
 from review.services.runs import results
 from review.services.storage import activity, bulk
 from review.services.storage.tables import delete_folder
-from review.services.workflow import run_job
+from review.services.workflow import stored_pairs
 
 KIND = "restore"
 LONGEST_NAME = 100
@@ -172,7 +172,7 @@ def _restore_rows(
     for run in project.runs.all():
         results.spec_of(run)
         results.report_of(run)
-        run_job.store_pairs(run)
+        stored_pairs.store_now(run)
 
 
 def _upgrade(
