@@ -1,26 +1,22 @@
-"""From resolved pairs to the tables and the report of a `Result`."""
+"""From resolved pairs to the report of a `Result`."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from linkage.blocking.keys import describe
 from linkage.checks.probe import Probe, measure_loss
-from linkage.core.arrays import Flags, Floats, Ints, Positions
-from linkage.core.columns import Column
+from linkage.core.arrays import Flags, Ints, Positions
+from linkage.core.gathering import taken
 from linkage.core.pairs import Pairs
-from linkage.core.records import ADDRESS, Records
-from linkage.core.sides import SIDES, BySide, Side, opposite
+from linkage.core.sides import SIDES, BySide, opposite
 from linkage.deciding.rule import Ruling, Status, decide
 from linkage.methods.model import Known, Model
-from linkage.prepare import SHOWN, Prepared
+from linkage.prepare import Prepared
 from linkage.reading.garbled import GARBLED
 from linkage.results import WEIGHT_DECIMALS, Cutoffs, PassYield, Report
 from linkage.spec import Rule
 
-FACTS = ("weight", "own_weight", "probability", "assigned", "needs_review", "ruling", "rules")
 LIKELY = 0.5
 NOTABLE_LOSS = 0.005  # The share of the matches, lost or underrated, from which a run warns.
 FEWEST_BARRED, NOTABLY_BARRED = 5, 0.05  # A rule that undoes more of the links may be a mistake.
@@ -33,7 +29,7 @@ def finalise(pairs: Pairs, duplicates: BySide[Positions], known: Known) -> Pairs
     likely = assigned & (pairs.facts["probability"] > LIKELY)
     for side in SIDES:
         duplicate, own, other = duplicates[side], pairs[side], pairs[opposite(side)]
-        involved = np.flatnonzero(duplicate[own] >= 0)
+        involved = np.flatnonzero(taken(duplicate, own) >= 0)
         chosen = involved[likely[involved]]
         # There is nothing to choose if a rule bars the copy.
         ends = {side: duplicate[own[chosen]], opposite(side): other[chosen]}
@@ -41,11 +37,11 @@ def finalise(pairs: Pairs, duplicates: BySide[Positions], known: Known) -> Pairs
         copies = duplicate[own[chosen]].astype(np.int64) << 32 | other[chosen]
         review[chosen] = True
         review[involved] |= np.isin(own[involved].astype(np.int64) << 32 | other[involved], copies)
-    rounded = {
-        name: pairs.facts[name].astype(np.float64).round(WEIGHT_DECIMALS) + 0.0
-        for name in ("weight", "own_weight")
-    }
-    pairs = pairs.having(**rounded)
+    for name in ("weight", "own_weight"):
+        rounded = pairs.facts[name].astype(np.float64)
+        rounded.round(WEIGHT_DECIMALS, out=rounded)
+        rounded += 0.0  # No weight is shown as -0.
+        pairs = pairs.having(**{name: rounded})
     return pairs.having(needs_review=_best_few(pairs, review))
 
 
@@ -56,7 +52,9 @@ def _best_few(pairs: Pairs, review: Flags) -> Flags:
     tied = tied[np.lexsort((-pairs.weight[tied], ~assigned[tied]))]
     for side in SIDES:
         # A record's assigned pair has a place, whether it is tied or not.
-        holding = np.isin(pairs[side][tied], pairs[side][assigned & ~review]) if len(tied) else 0
+        held = np.zeros(pairs[side].max(initial=0) + 1, bool)
+        held[pairs[side][assigned & ~review]] = True
+        holding = held[pairs[side][tied]]
         order = np.argsort(pairs[side][tied], kind="stable")
         own, rank = pairs[side][tied[order]], np.empty(len(tied), int)
         rank[order] = np.arange(len(own)) - np.searchsorted(own, own)
@@ -135,58 +133,3 @@ def _sweeping_rules(rules: Sequence[Rule], pairs: Pairs, statuses: Ints, upper: 
         for rule, count in zip(rules, (len(np.unique(each)) for each in own), strict=True)
         if count > max(FEWEST_BARRED, NOTABLY_BARRED * len(placed))
     ]
-
-
-def pair_table(records: Records, pairs: Pairs, explained: list[tuple[Ints, Floats]]) -> pa.Table:
-    columns = {
-        "census_row": records.census.rows[pairs.census],
-        "survey_row": records.survey.rows[pairs.survey],
-        **{name: pairs.facts[name] for name in FACTS},
-    }
-    if explained:
-        levels, parts = zip(*explained, strict=True)
-        columns |= {"levels": as_lists(levels, np.int16), "parts": as_lists(parts, np.float32)}
-    return pa.table(columns)
-
-
-def as_lists(matrices: Sequence[np.ndarray], kind: type) -> pa.ChunkedArray:
-    flat: list[np.ndarray] = [np.asarray(matrix, kind).ravel() for matrix in matrices]
-    width = matrices[0].shape[1]
-    return pa.chunked_array([pa.FixedSizeListArray.from_arrays(cells, width) for cells in flat])
-
-
-def record_tables(
-    prepared: Prepared, duplicates: BySide[Positions], details: bool
-) -> list[pa.Table]:
-    tables = []
-    for side, ids, aside in zip(SIDES, prepared.ids, prepared.aside, strict=True):
-        rows, file = prepared.records[side].rows, prepared.listed[side]
-        duplicate, reason = np.empty(len(ids), np.int32), np.zeros(len(ids), np.int8)
-        duplicate[rows] = np.append(rows, np.int32(-1))[duplicates[side]]
-        duplicate[aside.rows], reason[aside.rows] = aside.copy_of, aside.reason
-        columns = {"id": ids, "duplicate_of": duplicate, "set_aside": reason}
-        if details:
-            known, at = prepared.listed.columns, file.positions()
-            columns["household"] = file.keys[file.household[at]]
-            columns |= {name: _decoded(known.get(name), side, at) for name in SHOWN}
-            columns["address"] = _address(known, side, at)
-        tables.append(pa.table(columns))
-    return tables
-
-
-def _decoded(column: Column | None, side: Side, at: Positions) -> pa.DictionaryArray:
-    if column is None:
-        return pa.nulls(len(at), pa.dictionary(pa.int32(), pa.string()))
-    codes = column[side][at]
-    return pa.DictionaryArray.from_arrays(codes, column.values, mask=codes < 0)
-
-
-def _address(columns: dict[str, Column], side: Side, at: Positions) -> pa.DictionaryArray:
-    """The parts of the address in one line, as in 12 OAK ST 4 or RR 2 BOX 17."""
-    line = pa.repeat("", len(at))
-    for name in ADDRESS:
-        if name in columns:
-            lead = {"route": " RR ", "box": " BOX "}.get(name, " ")
-            part = _decoded(columns[name], side, at).dictionary_decode()
-            line = pc.coalesce(pc.binary_join_element_wise(line, part, lead), line)
-    return pc.if_else(pc.equal(line, ""), None, pc.ascii_ltrim(line, " ")).dictionary_encode()

@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Literal
 
 import msgspec
 import pyarrow as pa
 
 from linkage.core.sides import Sided
 from linkage.spec import Spec
+
+TableName = Literal["pairs", "census", "survey"]
+TABLES: tuple[TableName, ...] = ("pairs", "census", "survey")
 
 WEIGHT_DECIMALS = 2
 """Weights and cutoffs are rounded once, so what is shown is what was decided on."""

@@ -6,27 +6,29 @@ share them. How work is cut into parts depends on the files alone.
 
 import hashlib
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 
-from linkage import reporting
-from linkage.blocking.blocks import Blocks, block, refuse_if_too_many
-from linkage.blocking.weighing import Found, SurveyBlocks, leftover_blocks, weigh_candidates
+from linkage import reporting, result_tables
+from linkage.blocking.blocks import Blocks, bounded_block
+from linkage.blocking.weighing import Found, SurveyBlocks, left_over, weigh_candidates
 from linkage.checks import probe
-from linkage.core.arrays import Floats, Ints, Positions
-from linkage.core.pairs import Pairs, merge
+from linkage.core.arrays import Ints, Positions
+from linkage.core.pairs import Pairs, join, merge
 from linkage.core.sides import SIDES, BySide
-from linkage.core.stage import EXPLAINED_AT_ONCE, Stage, shard_count
+from linkage.core.stage import Stage, shard_count
 from linkage.core.store import Store, fetch, keep
+from linkage.core.threads import in_threads, share_of
 from linkage.duplicates import in_link, link_stages
+from linkage.explanations import Explanations
 from linkage.methods.model import Model, model_class
 from linkage.prepare import Prepared, prepare
 from linkage.reading import SourceTable
-from linkage.results import Report, Result
+from linkage.results import TABLES, Report, Result, TableName
 from linkage.rules.rulings import Rulebook
 from linkage.spec import Pass, Spec
 
@@ -127,9 +129,7 @@ def _ordinary_passes(store: Store) -> int:
 def _block(store: Store, number: int) -> None:
     records, passes = _prepared(store).records, _planned(store)[0].passes
     if not passes[number].leftover:
-        blocks = block(records, passes[number].keys)
-        refuse_if_too_many(records, passes[number], blocks)
-        keep(store, f"blocks-{number}", blocks)
+        keep(store, f"blocks-{number}", bounded_block(records, passes[number]))
 
 
 def _fit(store: Store, _: int) -> None:
@@ -144,72 +144,79 @@ def _shard_count(store: Store) -> int:
 
 
 def _weigh_shard(store: Store, blocked: SurveyBlocks, shard: int) -> Found:
-    part = blocked.part(shard, _shard_count(store))
-    return weigh_candidates(_prepared(store).records, _model(store), part)
+    records = _prepared(store).records
+    part = blocked.within(share_of(len(records.survey), shard, _shard_count(store)))
+    return weigh_candidates(records, _model(store), part)
 
 
 def _score(store: Store, shard: int) -> None:
     passes = [fetch(store, f"blocks-{number}", Blocks) for number in range(_ordinary_passes(store))]
     everyone = np.arange(len(_prepared(store).records.survey), dtype=np.int32)
-    keep(store, f"scored-{shard}", _weigh_shard(store, SurveyBlocks(everyone, passes), shard))
+    found = _weigh_shard(store, SurveyBlocks(everyone, passes), shard)
+    keep(store, f"scored-{shard}", replace(found, pairs=merge([found.pairs])))
 
 
-def _found(store: Store, name: str) -> list[Found]:
+def _shards(store: Store, name: str) -> list[Found]:
+    """Each shard's pairs. Joined, they are in the order of `merge`."""
     return [fetch(store, f"{name}-{shard}", Found) for shard in range(_shard_count(store))]
 
 
-def _block_leftovers(store: Store, _: int) -> None:
-    pairs = merge([found.pairs for found in _found(store, "scored")])
-    settled = pairs.take(_model(store).settled(pairs))
-    blocked = leftover_blocks(_prepared(store).records, _spec(store).passes, settled)
-    keep(store, "leftovers", blocked)
+def _find_leftovers(store: Store, _: int) -> None:
+    pairs = join([found.pairs for found in _shards(store, "scored")])
+    settled = replace(pairs, facts={}).take(_model(store).settled(pairs))
+    left = left_over(_prepared(store).records, settled)
+    keep(store, "leftovers", (left.census, left.survey))
+
+
+def _leftovers(store: Store) -> BySide[Positions]:
+    return BySide(*fetch(store, "leftovers", tuple[Positions, Positions]))
+
+
+def _all_passes(store: Store) -> int:
+    return len(_spec(store).passes)
+
+
+def _block_leftovers(store: Store, number: int) -> None:
+    records, left = _prepared(store).records, _leftovers(store)
+    blocks = bounded_block(records, _spec(store).passes[number], left.census, left.survey)
+    keep(store, f"leftovers-{number}", blocks)
 
 
 def _score_leftovers(store: Store, shard: int) -> None:
-    keep(
-        store,
-        f"widened-{shard}",
-        _weigh_shard(store, fetch(store, "leftovers", SurveyBlocks), shard),
-    )
+    passes = [fetch(store, f"leftovers-{number}", Blocks) for number in range(_all_passes(store))]
+    wider = _weigh_shard(store, SurveyBlocks(_leftovers(store).survey, passes, True), shard)
+    scored = fetch(store, f"scored-{shard}", Found)
+    compared = np.append(scored.compared, wider.compared[len(scored.compared) :])
+    keep(store, f"found-{shard}", Found(merge([scored.pairs, wider.pairs]), compared))
 
 
 def _resolve(store: Store, _: int) -> None:
     prepared, spec, model = _prepared(store), _spec(store), _model(store)
-    records, scored, widened = prepared.records, _found(store, "scored"), _found(store, "widened")
+    records, shards = prepared.records, _shards(store, "found")
     rules = Rulebook(prepared.conditions, records)
-    pairs = rules.with_found(model, merge([found.pairs for found in scored + widened]))
-    pairs = model.resolve(records, pairs, rules)
+    pairs = model.resolve(records, rules.with_found(model, join([s.pairs for s in shards])), rules)
     duplicates = in_link.doubtful_copies(BySide(*fetch(store, "likely", tuple[Ints, Ints])), pairs)
     involved = BySide.of(lambda side: in_link.either_way(duplicates[side]))
     pairs = rules.overrule(reporting.finalise(pairs, involved, rules))
-    compared = [
-        sum(int(found.compared[number]) for found in (widened if each.leftover else scored))
-        for number, each in enumerate(spec.passes)
-    ]
+    compared = np.sum([shard.compared for shard in shards], axis=0).tolist()
     prepared = replace(prepared, spec=spec, notes=prepared.notes + rules.notes(pairs))
     report = reporting.report(prepared, model, pairs, compared, fetch(store, "probe", probe.Probe))
     keep(store, "resolved", Resolved(pairs, (duplicates.census, duplicates.survey), report))
 
 
-def _explained_parts(store: Store) -> int:
-    if not fetch(store, "request", RunOptions).details:
-        return 0
-    return len(fetch(store, "resolved", Resolved).pairs) // EXPLAINED_AT_ONCE + 1
+def _resolved(store: Store) -> Resolved:
+    return fetch(store, "resolved", Resolved)
 
 
-def _explain(store: Store, part: int) -> None:
-    chosen = slice(part * EXPLAINED_AT_ONCE, (part + 1) * EXPLAINED_AT_ONCE)
-    pairs = fetch(store, "resolved", Resolved).pairs.take(chosen)
-    records, model = _prepared(store).records, _model(store)
-    levels, parts = model.explain(records, pairs)
-    keep(store, f"explained-{part}", (levels, parts))
-    further = np.zeros(levels.shape, bool)
-    if any(column.others for column in records.columns.values()):
-        own = {name: replace(column, others=()) for name, column in records.columns.items()}
-        further = levels != model.explain(replace(records, columns=own), pairs)[0]
-    keep(store, f"further-{part}", further)
+def _details(store: Store) -> bool:
+    return fetch(store, "request", RunOptions).details
 
 
+_EXPLANATIONS = Explanations(
+    wanted=_details,
+    pairs=lambda store: _resolved(store).pairs,
+    model=lambda store: (_prepared(store).records, _model(store).explain),
+)
 STAGES = (
     Stage("plan", "Choosing blocking passes", _plan),
     *_GROUPING.stages(),
@@ -218,25 +225,35 @@ STAGES = (
     ),
     Stage("block", "Blocking", _block, lambda store: max(1, _ordinary_passes(store))),
     Stage("fit", "Estimating the model", _fit),
-    Stage("score", "Scoring pairs", _score, _shard_count),
-    Stage("sift", "Finding the leftover records", _block_leftovers),
-    Stage("widen", "Searching wider for the leftovers", _score_leftovers, _shard_count),
-    Stage("resolve", "Weighing rivals and households", _resolve),
-    Stage("explain", "Explaining the weights", _explain, _explained_parts),
+    Stage("score", "Scoring pairs", _score, _shard_count, ("blocks-*",)),
+    Stage("sift", "Finding the leftover records", _find_leftovers),
+    Stage("reblock", "Blocking the leftovers", _block_leftovers, _all_passes),
+    Stage(
+        "widen",
+        "Searching wider for the leftovers",
+        _score_leftovers,
+        _shard_count,
+        ("leftovers*", "scored-*"),
+    ),
+    Stage("resolve", "Weighing rivals and households", _resolve, spends=("found-*", "likely")),
+    _EXPLANATIONS.stage(),
 )
 
 
+def report(store: Store) -> Report:
+    return _resolved(store).report
+
+
+def table(store: Store, name: TableName) -> pa.Table:
+    """One table of the result, once every stage has run."""
+    prepared, resolved = _prepared(store), _resolved(store)
+    if name == "pairs":
+        pairs = result_tables.pair_table(prepared.records, resolved.pairs)
+        return _EXPLANATIONS.added_to(pairs, store)
+    repeated = BySide(*resolved.duplicates)[name]
+    records = result_tables.record_table(prepared, name, repeated, _details(store))
+    return in_link.with_copies_counted(records, name, prepared, resolved.pairs)
+
+
 def result(store: Store) -> Result:
-    """The result, once every stage has run."""
-    prepared, resolved = _prepared(store), fetch(store, "resolved", Resolved)
-    explained = [
-        fetch(store, f"explained-{part}", tuple[Ints, Floats])
-        for part in range(_explained_parts(store))
-    ]
-    tables = reporting.record_tables(prepared, BySide(*resolved.duplicates), bool(explained))
-    pairs = reporting.pair_table(prepared.records, resolved.pairs, explained)
-    if explained:
-        further = [fetch(store, f"further-{part}", np.ndarray) for part in range(len(explained))]
-        pairs = pairs.append_column("further", reporting.as_lists(further, bool))
-    files = in_link.with_copies_counted(BySide(*tables), pairs, prepared.conditions)
-    return Result(resolved.report, pairs, files.census, files.survey)
+    return Result(report(store), *in_threads(partial(table, store), TABLES))

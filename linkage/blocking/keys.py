@@ -120,7 +120,7 @@ def key_values(
         ]
     name = key if key in records.columns else key.rpartition(":")[0]
     column = records.columns[name]
-    codes = [taken(column.census, census), taken(column.survey, survey)]
+    codes: list[Ints] = [taken(column.census, census), taken(column.survey, survey)]
     if key != name and (side := OTHERS.get(key.rpartition(":")[2])):
         place, chosen = SIDES.index(side), census if side == "census" else survey
         for other in column.every(side)[:0:-1]:

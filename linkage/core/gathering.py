@@ -1,6 +1,7 @@
 """Looking up int32 codes by int32 places, without NumPy's copy of the places as int64."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from linkage.core.arrays import Ints
 from linkage.core.kernels import njit
@@ -13,15 +14,15 @@ def read_only(array: Ints) -> Ints:
     return view
 
 
-def taken(values: Ints, places: Ints | slice) -> Ints:
+def taken(values: Ints, places: Ints | slice) -> NDArray[np.int32]:
     """`values[places]`, with no check of the bounds. The place MISSING takes the last value."""
     if isinstance(places, slice):
-        return values[places]
+        return np.asarray(values[places], np.int32)
     return _taken(read_only(values), read_only(places))
 
 
 @njit(cache=True, nogil=True)
-def _taken(values: Ints, places: Ints) -> Ints:
+def _taken(values: Ints, places: Ints) -> NDArray[np.int32]:
     found = np.empty(len(places), np.int32)
     for number in range(len(places)):
         found[number] = values[places[number]]

@@ -9,8 +9,9 @@ import numpy as np
 from linkage.core.store import Store
 from linkage.core.threads import in_threads
 
-SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 16, 7_000, 250_000
-EXPLAINED_AT_ONCE = 200_000
+UNSHARDED = 4_000  # So few records are done sooner in one piece.
+SHARDS, USUAL_SHARD, LARGEST_SHARD = 16, 25_000, 250_000
+"""Up to SHARDS shards are of the usual size. Then they grow, as each has a cost of its own."""
 
 Progress = Callable[[str, int, int], None]
 """Called with a step's name, how many of its parts are done, and how many it has."""
@@ -28,7 +29,9 @@ class Stage:
 
 
 def shard_count(records: int) -> int:
-    return -(-records // int(np.clip(records // SHARDS + 1, SMALLEST_SHARD, LARGEST_SHARD)))
+    """How many shards to cut the records into: one, or an even number."""
+    size = int(np.clip(records // SHARDS, USUAL_SHARD, LARGEST_SHARD))
+    return 1 if records <= UNSHARDED else 2 * max(1, round(records / size / 2))
 
 
 def run_stages(

@@ -23,7 +23,6 @@ from linkage.duplicates.standing import standing_records
 from linkage.duplicates.weigher import SAME_HOUSEHOLD
 from linkage.prepare import Prepared
 from linkage.results import SetAside
-from linkage.rules.conditions import Condition
 from linkage.spec import Pass, Role
 
 SMALL_BLOCK = 3  # A survey record's block of so few census records holds real candidates.
@@ -151,38 +150,39 @@ def doubtful_copies(likely: BySide[Ints], pairs: Pairs) -> BySide[Positions]:
     """
 
     def of(side: Side) -> Positions:
-        size, probability = len(likely[side]), pairs.facts["probability"]
-        chance = np.bincount(pairs[side], probability * pairs.facts["assigned"], size)
-        primary = first_of_each(likely[side], -chance)
-        sure, partner = pairs.take(probability > TOLD_APART), np.full(size, MISSING)
-        partner[sure[side]] = likely[opposite(side)][sure[opposite(side)]]
-        apart = (np.minimum(partner, partner[primary]) >= 0) & (partner != partner[primary])
-        return np.where(apart | (primary == np.arange(size)), MISSING, primary).astype(np.int32)
+        label, repeated = likely[side], np.full(len(likely[side]), MISSING, np.int32)
+        grouped = np.bincount(label).take(label) > 1
+        members, own = np.flatnonzero(grouped), pairs.take(grouped.take(pairs[side]))
+        if len(members):
+            member, probability = np.searchsorted(members, own[side]), own.facts["probability"]
+            chance = np.bincount(member, probability * own.facts["assigned"], len(members))
+            primary = first_of_each(label[members], -chance)
+            sure, partner = probability > TOLD_APART, np.full(len(members), MISSING)
+            partner[member[sure]] = likely[opposite(side)][own[opposite(side)][sure]]
+            apart = (np.minimum(partner, partner[primary]) >= 0) & (partner != partner[primary])
+            copies = ~apart & (primary != np.arange(len(members)))
+            repeated[members[copies]] = members[primary[copies]]
+        return repeated
 
     return BySide.of(of)
 
 
-def with_copies_counted(
-    tables: BySide[pa.Table], pairs: pa.Table, conditions: Sequence[Condition]
-) -> BySide[pa.Table]:
-    """A result's record tables with the columns `copies` and `ruled_apart`."""
-    assigned = pairs.filter(pairs["assigned"])
-    barring = [each for each in conditions if each.rule.then != "link"]
-
-    def of(side: Side) -> pa.Table:
-        table, other = tables[side], opposite(side)
-        sure = table["set_aside"].to_numpy() == SetAside.COPY.value
-        standing = np.where(sure, table["duplicate_of"].to_numpy(), np.arange(len(table)))
-        partner, apart = np.full(len(table), MISSING), np.zeros(len(table), bool)
-        partner[assigned[f"{side}_row"].to_numpy()] = assigned[f"{other}_row"].to_numpy()
-        copies = np.flatnonzero(sure & (partner[standing] >= 0))
-        ends = {side: copies, other: partner[standing[copies]]}
+def with_copies_counted(table: pa.Table, side: Side, prepared: Prepared, pairs: Pairs) -> pa.Table:
+    """One of a result's record tables with the columns `copies` and `ruled_apart`."""
+    copies = np.flatnonzero(table["set_aside"].to_numpy() == SetAside.COPY.value)
+    standing = table["duplicate_of"].to_numpy()[copies]
+    counts = np.bincount(standing, minlength=len(table)).astype(np.int32)
+    counts[copies] = counts[standing]
+    apart, other = np.zeros(len(table), bool), opposite(side)
+    if barring := [each for each in prepared.conditions if each.rule.then != "link"]:
+        rows = BySide.of(lambda s: prepared.records[s].rows[pairs[s][pairs.facts["assigned"]]])
+        partner = np.full(len(table), MISSING)
+        partner[rows[side]] = rows[other]
+        linked = partner[standing] >= 0
+        ends = {side: copies[linked], other: partner[standing[linked]]}
         for each in barring:
-            apart[copies] |= each.holds(ends["census"], ends["survey"])
-        counts = (np.bincount(standing)[standing] - 1).astype(np.int32)
-        return table.append_column("copies", [counts]).append_column("ruled_apart", [apart])
-
-    return BySide.of(of)
+            apart[copies[linked]] |= each.holds(ends["census"], ends["survey"])
+    return table.append_column("copies", [counts]).append_column("ruled_apart", [apart])
 
 
 def either_way(copy_of: Positions) -> Positions:

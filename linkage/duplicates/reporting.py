@@ -4,12 +4,11 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from linkage import reporting
+from linkage import result_tables
 from linkage.blocking import keys
-from linkage.core.arrays import MISSING, Floats, Ints
+from linkage.core.arrays import MISSING, Ints
 from linkage.core.pairs import Pairs
 from linkage.core.records import Records
-from linkage.core.sides import BySide
 from linkage.deciding.cutoffs import cutoffs_for_targets
 from linkage.deciding.rule import Ruling, Status, decide
 from linkage.duplicates.files import Stacked
@@ -84,12 +83,8 @@ def _describe(learnt: Learnt) -> Fit:
     return msgspec.structs.replace(fit, terms=tuple(map(reworded, fit.terms)))
 
 
-def explain(itself: Records, learnt: Learnt, pairs: Pairs) -> tuple[Ints, Floats]:
-    return explaining.explain(itself, learnt.weigher.household, pairs)
-
-
-def pair_table(itself: Records, pairs: Pairs, explained: list[tuple[Ints, Floats]]) -> pa.Table:
-    table = reporting.pair_table(itself, pairs, explained)
+def pair_table(table: pa.Table, pairs: Pairs) -> pa.Table:
+    """A link's table of these pairs, with one file's names for their ends and the best first."""
     table = table.rename_columns(dict(zip(("census_row", "survey_row"), ENDS, strict=True)))
     return table.take(np.lexsort((~pairs.facts["assigned"], -pairs.weight)))
 
@@ -118,7 +113,7 @@ def record_table(stacked: Stacked, pairs: Pairs, cutoffs: Cutoffs, details: bool
     rank[np.append(ranked, prepared.aside[0].rows)] = np.arange(len(rank))
     standing = first_of_each(group, rank[rows])
     copy_of = np.where(standing == np.arange(len(rows)), MISSING, standing)
-    table = reporting.record_tables(prepared, BySide(copy_of, copy_of), details)[0]
+    table = result_tables.record_table(prepared, "census", copy_of, details)
     copies = table["duplicate_of"].to_numpy()
     copies = np.where((copies >= 0) & (copies[copies] >= 0), copies[copies], copies)
     table = table.set_column(table.column_names.index("duplicate_of"), "duplicate_of", [copies])

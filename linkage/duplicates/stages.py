@@ -5,18 +5,23 @@ The search itself is in steps.py. Its merged pairs then get cutoffs and explanat
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import msgspec
 import numpy as np
 
-from linkage.core.arrays import Floats, Ints
+from linkage import result_tables
+from linkage.core.arrays import Ints
 from linkage.core.pairs import Pairs
-from linkage.core.stage import EXPLAINED_AT_ONCE, Stage
+from linkage.core.records import Records
+from linkage.core.stage import Stage
 from linkage.core.store import Store, fetch, keep
 from linkage.duplicates import reporting, steps
 from linkage.duplicates.files import Stacked, stack
 from linkage.duplicates.people import Deduplication
 from linkage.duplicates.steps import People, Search, Step
+from linkage.explanations import Explain, Explanations
+from linkage.methods.household import explaining
 from linkage.reading import SourceTable
 from linkage.results import Report
 from linkage.spec import Spec
@@ -75,36 +80,32 @@ def _report(store: Store, _: int) -> None:
     keep(store, "report", reporting.report(prepared, work.learnt, pairs, compared))
 
 
-def _explained_parts(store: Store) -> int:
-    pairs = len(fetch(store, "resolved", Pairs))
-    return pairs // EXPLAINED_AT_ONCE + 1 if _request(store).details else 0
+def _explaining(store: Store) -> tuple[Records, Explain]:
+    work = _search(store)
+    return work.itself, partial(explaining.explain, work.learnt.weigher.household)
 
 
-def _explain(store: Store, part: int) -> None:
-    chosen = slice(part * EXPLAINED_AT_ONCE, (part + 1) * EXPLAINED_AT_ONCE)
-    pairs, work = fetch(store, "resolved", Pairs).take(chosen), _search(store)
-    keep(store, f"explained-{part}", reporting.explain(work.itself, work.learnt, pairs))
-
-
+_EXPLANATIONS = Explanations(
+    wanted=lambda store: _request(store).details,
+    pairs=lambda store: fetch(store, "resolved", Pairs),
+    model=_explaining,
+)
 STAGES = (
     *map(_as_stage, steps.STEPS),
     Stage("resolve", "Making the other merges", _resolve),
     Stage("report", "Proposing the cutoffs", _report),
-    Stage("explain", "Explaining the weights", _explain, _explained_parts),
+    _EXPLANATIONS.stage(),
 )
 
 
 def result(store: Store) -> Deduplication:
     """The result, once every stage has run."""
     request, pairs = _request(store), fetch(store, "resolved", Pairs)
-    explained = [
-        fetch(store, f"explained-{part}", tuple[Ints, Floats])
-        for part in range(_explained_parts(store))
-    ]
+    table = result_tables.pair_table(request.stacked.prepared.records, pairs)
     report = fetch(store, "report", Report)
     return Deduplication(
         report,
-        reporting.pair_table(request.stacked.prepared.records, pairs, explained),
+        reporting.pair_table(_EXPLANATIONS.added_to(table, store), pairs),
         reporting.record_table(request.stacked, pairs, report.cutoffs, request.details),
         request.stacked.names,
     )

@@ -15,7 +15,15 @@ from linkage.methods.household.levels import Closeness
 from linkage.methods.household.overlap import pair_leaning
 from linkage.methods.household.support import LABELS, Support
 from linkage.methods.household.weigher import HouseholdWeigher, sums_of
-from linkage.methods.household.weights import BANDS, HOME, Chances, level_weights, log_odds, setting
+from linkage.methods.household.weights import (
+    BANDS,
+    HOME,
+    Chances,
+    add_evidence,
+    level_weights,
+    log_odds,
+    setting,
+)
 from linkage.results import Fit, Level, Term
 
 BAND_LABELS = (
@@ -24,7 +32,7 @@ BAND_LABELS = (
 )
 
 
-def explain(records: Records, weigher: HouseholdWeigher, pairs: Pairs) -> tuple[Ints, Floats]:
+def explain(weigher: HouseholdWeigher, records: Records, pairs: Pairs) -> tuple[Ints, Floats]:
     """(pairs, terms) levels and parts, in the order of `describe`'s terms."""
     parameters, sums, support = weigher.parameters, sums_of(pairs), pairs.facts["support"]
     compared = compare(records, weigher.comparisons, pairs)
@@ -35,10 +43,11 @@ def explain(records: Records, weigher: HouseholdWeigher, pairs: Pairs) -> tuple[
     for row, comparison in enumerate(weigher.comparisons.each):
         if not comparison.home:
             table = level_weights(comparison, parameters.chances[row])
-            cells = table[compared.states[row], compared.levels[row]].T
-            rarity = compared.rarities[row]
+            arrays = compared.levels[row], compared.states[row], compared.rarities[row]
+            match, shared = np.zeros((2, len(pairs)), np.float32)
+            add_evidence(table, *arrays, match, shared)
             levels.append(compared.levels[row])
-            parts.append(cells[0] + cells[1] * rarity - housemates * (cells[2] + cells[3] * rarity))
+            parts.append(match - housemates * shared)
     homes = [row for row, comparison in enumerate(weigher.comparisons.each) if comparison.home]
     if homes:
         alone = setting(parameters, sums[HOME], Support.UNKNOWN)
@@ -50,8 +59,8 @@ def explain(records: Records, weigher: HouseholdWeigher, pairs: Pairs) -> tuple[
         levels.append(none)
         parts.append(pairs.facts["correction"])
     levels += [support - 1, none]
-    parts += [own - np.sum(parts, axis=0), pairs.weight - own]
-    return np.column_stack(levels).astype(np.int16), np.column_stack(parts).astype(np.float32)
+    parts += [own - sum(parts), pairs.weight - own]
+    return np.array(levels, np.int16).T, np.array(parts, np.float32).T
 
 
 def describe(fitted: Fitted, labels: int = 0) -> Fit:

@@ -83,7 +83,7 @@ class HouseholdModel:
         return cutoffs, shortfall(pairs, spec, cutoffs)
 
     def explain(self, records: Records, pairs: Pairs) -> tuple[Ints, Floats]:
-        return explain(records, self.fitted.weigher, pairs)
+        return explain(self.fitted.weigher, records, pairs)
 
     def describe(self) -> Fit:
         return describe(self.fitted, len(self.labels))

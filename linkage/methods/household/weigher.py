@@ -5,11 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from linkage.core.arrays import Flags, Floats, Ints
-from linkage.core.gathering import taken
+from linkage.core.arrays import Flags, Floats, Ints, Positions
+from linkage.core.gathering import read_only, taken
+from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs, in_chunks
 from linkage.core.records import Records
-from linkage.core.sides import BySide
+from linkage.core.sides import SIDES, BySide
 from linkage.deciding.cutoffs import probability_of, weight_at
 from linkage.methods.household.comparisons import Compared, Comparisons, compare
 from linkage.methods.household.overlap import pair_leaning
@@ -50,12 +51,9 @@ class HouseholdWeigher:
 
     def settled(self, pairs: Pairs) -> Flags:
         """Strong pairs that are the best of both their records."""
-        settled = pairs.weight > SETTLED
-        for positions in (pairs.census, pairs.survey):
-            best = np.full(positions.max(initial=0) + 1, -np.inf, pairs.weight.dtype)
-            np.maximum.at(best, positions, pairs.weight)
-            settled &= pairs.weight == best[positions]
-        return settled
+        weight = np.array(pairs.weight, np.float32)
+        census, survey = (_best_of_record(read_only(pairs[side]), weight) for side in SIDES)
+        return census & survey & (weight > SETTLED)
 
     def first_links(self, records: Records, pairs: Pairs) -> BySide[Partners]:
         """Each record's partner, judged without household support.
@@ -76,6 +74,17 @@ class HouseholdWeigher:
             return chunk.having(support=level, own_weight=log_odds(self.parameters, sums, where)[0])
 
         return in_chunks(support_chunk, pairs)
+
+
+@njit(cache=True, nogil=True)
+def _best_of_record(positions: Positions, weight: Floats) -> Flags:
+    best = np.full(positions.max() + 1 if len(positions) else 0, -np.inf, np.float32)
+    for pair, record in enumerate(positions):
+        best[record] = max(best[record], weight[pair])
+    is_best = np.empty(len(positions), np.bool_)
+    for pair, record in enumerate(positions):
+        is_best[pair] = weight[pair] == best[record]
+    return is_best
 
 
 def given(answers: Ints, weight: Floats) -> Floats:
