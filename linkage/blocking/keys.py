@@ -53,18 +53,24 @@ ROLE_FORMS = {
 
 
 def with_keys(records: Records) -> Records:
+    return replace(records, key_codes=derived_keys(records.columns))
+
+
+def derived_keys(columns: dict[str, Column]) -> dict[str, Ints]:
     """Work out every derived key, once for each set of distinct values."""
+    own = {name: column.values for name, column in columns.items()}
+    # The names share their values, but a store gives each column a view of its own.
+    shared = {name: next(filter(values.equals, own.values())) for name, values in own.items()}
     wanted = {
-        f"{name}:{form}": (form, column.values)
-        for name, column in records.columns.items()
+        f"{name}:{form}": (form, shared[name])
+        for name, column in columns.items()
         for form in ROLE_FORMS.get(column.role, ())
     }
-    if (last := records.columns.get("last_name")) and _often_several_words(last):
-        wanted[LAST_WORD] = "last_word", last.values
+    if (last := columns.get("last_name")) and _often_several_words(last):
+        wanted[LAST_WORD] = "last_word", shared["last_name"]
     distinct = {(form, id(values)): (form, values) for form, values in wanted.values()}
     codes = dict(zip(distinct, in_threads(_derive, distinct.values()), strict=True))
-    key_codes = {key: codes[form, id(values)] for key, (form, values) in wanted.items()}
-    return replace(records, key_codes=key_codes)
+    return {key: codes[form, id(values)] for key, (form, values) in wanted.items()}
 
 
 def _often_several_words(column: Column) -> bool:

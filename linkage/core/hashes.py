@@ -23,8 +23,11 @@ def _hashes(chars: Ints, starts: Ints) -> Ints:
 
 def scramble(state: Ints) -> Ints:
     """Spread uint64 values evenly over their range."""
-    state = (state ^ (state >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
-    return state ^ (state >> np.uint64(29))
+    mixed = state >> np.uint64(31)
+    mixed ^= state
+    mixed *= np.uint64(0xBF58476D1CE4E5B9)
+    mixed ^= mixed >> np.uint64(29)
+    return mixed
 
 
 def hashes(values: pa.StringArray) -> Ints:

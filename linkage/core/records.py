@@ -8,7 +8,10 @@ import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING, Ints, Positions, Rows
 from linkage.core.columns import Column
+from linkage.core.gathering import read_only, taken
 from linkage.core.hashes import ODD, hashes, scramble
+from linkage.core.kernels import njit
+from linkage.core.numbering import numbered
 from linkage.core.sides import SIDES, BySide, Side, Sided
 from linkage.core.threads import in_threads
 
@@ -105,24 +108,35 @@ class Records(Sided[FileOrder]):
 
 def arrange(columns: dict[str, Column], ids: BySide[pa.StringArray]) -> Records:
     """Group each file into households and sort it by content."""
-    columns = dict(columns)
-    if "cluster" in columns:
-        columns["cluster"] = in_natural_order(columns["cluster"])
-    value_hashes = {
-        name: np.append(hashes(column.values), np.uint64(0)) for name, column in columns.items()
-    }
-    if "household" in columns:
-        _add_scopes(value_hashes["household"], columns["household"].values)
-    census, survey = in_threads(
-        lambda side: _file_order(columns, value_hashes, side, ids[side]), SIDES
-    )
+    columns = with_clusters_in_order(columns)
+    files = BySide(*in_threads(lambda side: file_order(columns, side, ids[side]), SIDES))
     columns.pop("household", None)
+    ordered = {name: Arranger().in_order(column, files) for name, column in columns.items()}
+    return Records(ordered, files.census, files.survey, {})
 
-    def reorder(column: Column) -> Column:
-        return column.rearranged(lambda ours, theirs: (ours[census.rows], theirs[survey.rows]))
 
-    ordered = dict(zip(columns, in_threads(reorder, columns.values()), strict=True))
-    return Records(ordered, census, survey, {})
+class Arranger:
+    """Puts columns in order. The same codes in the same order are made once, and shared."""
+
+    def __init__(self) -> None:
+        self._made: dict[tuple[int, int], tuple[Ints, Ints]] = {}
+
+    def in_order(self, column: Column, files: BySide[FileOrder]) -> Column:
+        """A column by input row, for the records of these files in their order."""
+        return column.rearranged(
+            lambda ours, theirs: (self._of(ours, files.census), self._of(theirs, files.survey))
+        )
+
+    def _of(self, codes: Ints, file: FileOrder) -> Ints:
+        # A store gives out many views of one array. Holding `codes` keeps its address its own.
+        key = codes.ctypes.data, file.rows.ctypes.data
+        if key not in self._made:
+            self._made[key] = taken(codes, file.rows), codes
+        return self._made[key][0]
+
+
+def with_clusters_in_order(columns: dict[str, Column]) -> dict[str, Column]:
+    return {name: in_natural_order(c) if name == "cluster" else c for name, c in columns.items()}
 
 
 def in_natural_order(column: Column) -> Column:
@@ -135,6 +149,14 @@ def in_natural_order(column: Column) -> Column:
     return Column(column.role, column.values.take(order), rank[column.census], rank[column.survey])
 
 
+def _value_hashes(name: str, values: pa.StringArray) -> Ints:
+    """The hash of each value, and last 0 for a blank."""
+    value_hashes = np.append(hashes(values), np.uint64(0))
+    if name == "household":
+        _add_scopes(value_hashes, values)
+    return value_hashes
+
+
 def _add_scopes(value_hashes: Ints, households: pa.StringArray) -> None:
     """Hash a household within a place as its two parts. Stored cases have these keys."""
     scoped = np.flatnonzero(pc.match_substring(households, SCOPE_MARK))
@@ -144,14 +166,20 @@ def _add_scopes(value_hashes: Ints, households: pa.StringArray) -> None:
     value_hashes[scoped] = hashes(scope) * known * ODD + hashes(own)
 
 
-def _file_order(
-    columns: dict[str, Column], value_hashes: dict[str, Ints], side: Side, ids: pa.StringArray
-) -> FileOrder:
+@njit(cache=True, nogil=True)
+def _digest_codes(state: Ints, value_hashes: Ints, codes: Ints) -> None:
+    for row in range(len(state)):
+        state[row] = state[row] * ODD + value_hashes[codes[row]]
+
+
+def file_order(columns: dict[str, Column], side: Side, ids: pa.StringArray) -> FileOrder:
+    """The order of one file, from columns by input row whose clusters are in natural order."""
+
     def digest(names: list[str]) -> Ints:
         state = np.zeros(len(ids), np.uint64)
         for name in names:
-            state *= ODD
-            state += value_hashes[name][columns[name][side]]
+            column = columns[name]
+            _digest_codes(state, _value_hashes(name, column.values), read_only(column[side]))
         return scramble(state)
 
     def filled(name: str) -> np.ndarray:
@@ -165,11 +193,10 @@ def _file_order(
         names = ["cluster", "postcode", *ADDRESS]
         housed = filled("house_number") & filled("street") | filled("box")
         if "street" in columns and "house_number" not in columns:
-            numbered = pc.match_substring_regex(columns["street"].values, r"^\d+ ")
-            housed |= np.append(numbered, False)[columns["street"][side]]
+            has_number = pc.match_substring_regex(columns["street"].values, r"^\d+ ")
+            housed |= np.append(has_number, False)[columns["street"][side]]
     keys = np.where(housed, digest([name for name in names if name in columns]), own)
-    encoded = pc.dictionary_encode(pa.array(keys))
-    household, keys = encoded.indices.to_numpy(), encoded.dictionary.to_numpy()
+    household, keys = numbered(keys)
 
     contents = np.zeros(len(keys), np.uint64)
     np.add.at(contents, household, content)

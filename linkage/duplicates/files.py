@@ -21,7 +21,7 @@ from linkage.reading import SourceTable
 from linkage.roles.choices import on_both_sides
 from linkage.rules.conditions import Condition
 from linkage.spec import Spec
-from linkage.standardise import NAME_KEYS
+from linkage.standardise.groups import NAME_KEYS
 
 MOST_FILES = 100
 

@@ -10,7 +10,7 @@ from linkage.core.arrays import Flags, Floats, Ints, Rows
 from linkage.core.columns import Column
 from linkage.core.pairs import Pairs, merge
 from linkage.core.records import Records
-from linkage.core.sides import BySide, Sided
+from linkage.core.sides import BySide, Side, Sided
 from linkage.reading import SourceTable
 from linkage.rules.values import read_spans
 from linkage.spec import Pass, Rule, Spec
@@ -63,6 +63,17 @@ def read_conditions(
                 )
         conditions.append(Condition(rule, spans.census, spans.survey))
     return tuple(conditions), notes
+
+
+def known_to_rules(conditions: Sequence[Condition], side: Side, size: int) -> Flags:
+    """The input rows with a value of their own, by which a rule could find their match."""
+    known = np.zeros(size, bool)
+    for condition in conditions:
+        if condition.finds_pairs:
+            values = condition[side][0]
+            _, value, counts = np.unique(values, return_inverse=True, return_counts=True)
+            known |= (counts[value] == 1) & ~np.isnan(values)
+    return known
 
 
 def _same_value(census: Floats, survey: Floats) -> Blocks:

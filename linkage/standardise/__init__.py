@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import islice, zip_longest
+from functools import cache, partial
 
 import numpy as np
 
@@ -15,18 +14,13 @@ from linkage.errors import InputError
 from linkage.reading import SourceTable
 from linkage.spec import Field, Role
 from linkage.standardise import codings
-from linkage.standardise.age_bands import Banded, in_bands_of
-from linkage.standardise.alternatives import alternative_key, take_alternatives
 from linkage.standardise.anchors import find_anchors
-from linkage.standardise.both_names import both_names
-from linkage.standardise.checks import FOUND_IN_ADDRESSES, check_fields, in_words, key_of
+from linkage.standardise.checks import check_fields, in_words, key_of
 from linkage.standardise.clusters import align_clusters
-from linkage.standardise.coded import Coded, share, strings
-from linkage.standardise.name_order import put_in_order
-from linkage.standardise.reading import MappedFile
-from linkage.standardise.reconcile import ages_from_births, local_phones, with_centuries, with_epoch
+from linkage.standardise.groups import CleanedGroup, clean_group, roles_by_key
+from linkage.standardise.reading import MappedFile, groups_of
+from linkage.standardise.reconcile import ages_from_births
 
-NAME_KEYS = ("first_name", "middle_name", "last_name")
 FEWEST_ROWS_JUDGED = 20
 """In fewer rows, a column may be constant or share no value with the other file by chance."""
 
@@ -68,20 +62,31 @@ def standard_columns(
     census: SourceTable, survey: SourceTable, fields: Sequence[Field]
 ) -> Standardised:
     """As `standardise`, but with no complaint if nothing is left."""
+    for side, table in zip(SIDES, (census, survey), strict=True):
+        check_fields(fields, side, table)
+    groups = in_threads(partial(clean_group, census, survey, fields), groups_of(fields))
+    return reconciled(census, survey, fields, groups)
+
+
+def reconciled(
+    census: SourceTable,
+    survey: SourceTable,
+    fields: Sequence[Field],
+    groups: Sequence[CleanedGroup],
+) -> Standardised:
+    """The groups' columns, with the survey's codes read as the census's, and the useless left out.
+
+    A column that needs no change is the very one that its group has.
+    """
     files = MappedFile(census, "census", fields), MappedFile(survey, "survey", fields)
-    for file in files:
-        check_fields(fields, file.side, file.table)
-    cleaned = _cleaned(files)
-    names, notes = both_names(in_threads(MappedFile.names, files))
-    for own, parts in zip(cleaned, names, strict=True):
-        own |= parts
-    bands = next((a.middles for own in cleaned if isinstance(a := own.get("age"), Banded)), {})
-    columns = _united(cleaned, files, {key_of(field): field.role for field in fields})
-    split = [side for side in SIDES if any(f.role == Role.FULL_NAME and f[side] for f in fields)]
-    notes += put_in_order(columns, split)
+    cleaned = {key: column for group in groups for key, column in group.columns.items()}
+    columns = {key: cleaned[key] for key in roles_by_key(fields) if key in cleaned}
+    notes = [note for group in groups for note in group.notes]
+    for place in range(len(SIDES)):
+        notes += sorted({note for group in groups for note in group.file_notes[place]})
+    bands = next((group.bands for group in groups if group.bands), {})
     usable = {key: column for key, column in columns.items() if all(_filled_sides(column))}
     anchors = cache(lambda: find_anchors(usable))
-    notes += [note for file in files for note in sorted(file.notes)]
     notes += _derive_ages(columns, anchors, bands)
     if "cluster" in usable:
         columns["cluster"], on_clusters = align_clusters(columns["cluster"], anchors)
@@ -92,8 +97,8 @@ def standard_columns(
 
     named = {key_of(field) for field in fields if field.census and field.survey}
     left_out = {}
-    for key in list(columns):
-        reason = _why_useless(key, columns[key], files)
+    reasons = in_threads(lambda key: _why_useless(key, columns[key], files), columns)
+    for key, reason in zip(list(columns), reasons, strict=True):
         if reason:
             left_out[key] = columns.pop(key)
             # A part that was only looked for, such as a box in an address, is not missed.
@@ -106,66 +111,6 @@ def standard_columns(
                 '"recode" in the spec.'
             )
     return Standardised(columns, tuple(notes), left_out)
-
-
-def _cleaned(files: Sequence[MappedFile]) -> list[dict[str, Coded]]:
-    # A file that is set against itself, to find its duplicates, is cleaned once.
-    once = files[0].table is files[1].table and all(f.census == f.survey for f in files[0].fields)
-    sides = (0,) if once else (0, 1)
-    tasks = [(order, s, task) for s in sides for order, task in enumerate(files[s].tasks())]
-    tasks.sort(key=lambda entry: entry[:2])
-    cleaned: list[dict[str, Coded]] = [{}, {}]
-    for (_, side, _), found in zip(tasks, in_threads(lambda t: t[2](), tasks), strict=True):
-        cleaned[side] |= {key: column for key, column in found.items() if column}
-    if once:
-        cleaned[1] = dict(cleaned[0])
-    census, survey = cleaned
-    if "phone" in census and "phone" in survey:
-        census["phone"], survey["phone"] = local_phones(census["phone"], survey["phone"])
-    for own, other in (cleaned, cleaned[::-1]):
-        if phones := own.pop("other_phone", None):
-            local = local_phones(phones, other["phone"])[0] if "phone" in other else phones
-            own[alternative_key("phone", "other_phone")] = local
-    for own, other in (cleaned, cleaned[::-1]):
-        if "age" in own:
-            own["age"] = in_bands_of(own["age"], other.get("age"))
-        if "birth_date" in own:
-            theirs = other.get("birth_date")
-            own["birth_date"] = with_centuries(with_epoch(own["birth_date"], theirs), theirs)
-    return cleaned
-
-
-def _united(
-    cleaned: list[dict[str, Coded]], files: Sequence[MappedFile], roles: dict[str, Role]
-) -> dict[str, Column]:
-    """Each key's codes in both files, into one list of values. The name parts share theirs."""
-    roles = {role.value: role for role in Role} | FOUND_IN_ADDRESSES | roles
-    if roles["second_surname"] == Role.SECOND_SURNAME:
-        roles["second_surname"] = Role.TEXT
-    others = [take_alternatives(own) for own in cleaned]
-    keys = [key for key in roles if key in cleaned[0] or key in cleaned[1]]
-    blanks = [Coded(strings([""]), np.zeros(len(file.table.data), np.int8)) for file in files]
-
-    def layers_of(key: str) -> list[tuple[Coded, Coded]]:
-        """The key's own census and survey columns, and then its further ones."""
-        held = ([cleaned[side].pop(key, None), *others[side].get(key, [])] for side in (0, 1))
-        return [(census or blanks[0], survey or blanks[1]) for census, survey in zip_longest(*held)]
-
-    def unite(group: list[str]) -> dict[str, Column]:
-        layers = {key: layers_of(key) for key in group}
-        values, codes = share([part for key in group for both in layers[key] for part in both])
-        pairs = zip(codes[::2], codes[1::2], strict=True)
-        return {
-            key: Column(
-                roles[key], values, *next(pairs), tuple(islice(pairs, len(layers[key]) - 1))
-            )
-            for key in group
-        }
-
-    groups = [[key for key in NAME_KEYS if key in keys]]
-    groups += [[key] for key in keys if key not in NAME_KEYS]
-    united = {key: column for found in in_threads(unite, groups) for key, column in found.items()}
-    return {key: united[key] for key in keys}
 
 
 def _filled_sides(column: Column | None) -> list[bool]:

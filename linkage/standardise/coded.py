@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING, Flags, Ints
+from linkage.core.gathering import taken
 from linkage.core.numbering import numbered_texts
 from linkage.reading import limits
 from linkage.strings.text import Cleaner, of_one_type
@@ -77,10 +78,11 @@ def first_filled(*candidates: Coded | None) -> Coded | None:
 
 def share(columns: Sequence[Coded]) -> tuple[pa.StringArray, list[Ints]]:
     """Recode columns into one list of distinct, non-empty values; blanks become MISSING."""
+    distinct = list({id(column): column for column in columns}.values())
     # The blank goes in first and so takes code 0, which the shift turns into MISSING.
-    values = of_one_type(strings([""]), *(column.values for column in columns))
+    values = of_one_type(strings([""]), *(column.values for column in distinct))
     united = Coded.of(pa.chunked_array(values))
-    ends = np.cumsum([1, *(len(column.values) for column in columns)])
+    ends = np.cumsum([1, *(len(column.values) for column in distinct)])
     lookups = np.split(united.codes + np.int32(MISSING), ends)[1:-1]
-    codes = [lookup[column.codes] for lookup, column in zip(lookups, columns, strict=True)]
-    return pa.concat_arrays([united.values[1:]]), codes
+    codes = {id(c): taken(lookup, c.codes) for lookup, c in zip(lookups, distinct, strict=True)}
+    return pa.concat_arrays([united.values[1:]]), [codes[id(column)] for column in columns]

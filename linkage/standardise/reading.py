@@ -1,9 +1,8 @@
 """Each file's mapped columns, cleaned by role without regard to the other file."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -39,7 +38,25 @@ _CLEANERS: dict[Role, Cleaner] = {
     Role.IDENTIFIER: clean_identifier,
 }
 
-Task = Callable[[], dict[str, Coded | None]]
+NAMES, ADDRESSES, DATES = Role.LAST_NAME.value, Role.ADDRESS.value, Role.BIRTH_DATE.value
+_GROUPS = {
+    **dict.fromkeys((*NAME_ROLES, *FURTHER_NAME_ROLES), NAMES),
+    **dict.fromkeys((*ADDRESS_ROLES, *_OTHER_ADDRESS), ADDRESSES),
+    **dict.fromkeys(DATE_ROLES, DATES),
+}
+_JOINING = {"other_phone": Role.PHONE.value, "second_surname": NAMES}
+_SLOWEST = (ADDRESSES, NAMES, DATES, Role.HOUSEHOLD.value, Role.PHONE.value)
+
+
+def group_of(field: Field) -> str:
+    """The name of the fields that are cleaned together with this one."""
+    return _GROUPS.get(field.role) or _JOINING.get(key_of(field), key_of(field))
+
+
+def groups_of(fields: Sequence[Field]) -> list[str]:
+    """The groups that these fields are cleaned in, the slowest first."""
+    groups = [group_of(field) for field in fields if field.role not in (Role.ID, *DESIGN_ROLES)]
+    return list(dict.fromkeys([*(group for group in _SLOWEST if group in groups), *groups]))
 
 
 class DateOrderError(InputError):
@@ -92,19 +109,19 @@ class MappedFile:
     side: Side
     fields: Sequence[Field]
     notes: set[str] = dataclasses.field(default_factory=set)
-    """What the tasks found that the user should know."""
+    """What cleaning found that the user should know."""
 
-    def tasks(self) -> list[Task]:
-        """Independent pieces of work, the slowest first. Each gives some standard columns."""
-        grouped = {Role.ID, *DESIGN_ROLES, *NAME_ROLES, *DATE_ROLES, *ADDRESS_ROLES}
-        grouped |= {*FURTHER_NAME_ROLES, *_OTHER_ADDRESS}
-        singles = [field for field in self.fields if field.role not in grouped and field[self.side]]
-        return [
-            lambda: standard_addresses(self._given(ADDRESS_ROLES)),
-            self._other_address,
-            self._dates,
-            *(partial(self._single, field) for field in singles),
-        ]
+    def cleaned(self, group: str) -> dict[str, Coded]:
+        """The standard columns of one group of fields, but for the names."""
+        found: dict[str, Coded | None] = {}
+        if group == ADDRESSES:
+            found |= standard_addresses(self._given(ADDRESS_ROLES)) | self._other_address()
+        if group == DATES:
+            found |= self._dates()
+        for field in self.fields:
+            if field[self.side] and field.role not in _GROUPS and group_of(field) == group:
+                found |= self._single(field)
+        return {key: column for key, column in found.items() if column}
 
     def names(self) -> dict[str, Coded]:
         """The columns of names as typed, by role. They are cleaned beside the other file's."""
