@@ -68,9 +68,9 @@ def people(
     joins, apart = np.stack([first, second]), np.empty((2, 0), np.int32)
     copies = np.flatnonzero(result.records["set_aside"].to_numpy() == SetAside.COPY.value)
     repeated = np.stack([copies, result.records["duplicate_of"].to_numpy()[copies]])
-    if answers is None or not len(answers):
-        group: Ints = connected(size, *np.hstack([repeated, joins[:, status == Status.LINK.value]]))
-    else:
+    group: Ints = connected(size, *np.hstack([repeated, joins[:, status == Status.LINK.value]]))
+    if answers is not None and len(answers):
+        spare &= group[first] == group[second]
         ends, same = np.stack([answers[end] for end in ENDS]), np.asarray(answers["same"])
         apart, sure = ends[:, ~same], (status == Status.LINK.value) | spare
         group = _kept_apart(size, np.hstack([ends[:, same], repeated, joins[:, sure]]), apart)

@@ -54,7 +54,7 @@ class CaseTable:
         members = self.index.members([case.home])
         self.members = members[members >= self.index.census_size]
         self.unseen = self.queue.unseen_members(self.members)
-        self.reopened = np.intersect1d(self.statuses.with_outcome(Label.REOPENED), members)
+        self.reopened = members[self.statuses.have_outcome(members, Label.REOPENED)]
         self._lay_out(members, everyone, kept)
         self.rows = [row for section in self.sections for row in section.rows]
         self._ask_about_leftovers()
@@ -72,7 +72,7 @@ class CaseTable:
             self.index,
             np.setdiff1d(self.members, later).astype(int),
             [row for row in own if row not in aside],
-            lambda nodes: nodes[self.queue.needs_match[nodes]],
+            self.queue.unmatched,
             rejected=aside,
             homes=[] if len(self.members) else [case.home],
             everyone=everyone,
@@ -163,6 +163,9 @@ class CaseTable:
             gettext("Nothing left to decide") if self.reason is None else str(REASONS[self.reason])
         )
 
+    def _all_unmatched(self, nodes: list[int]) -> bool:
+        return bool(self.queue.needs_match(np.array(nodes)).all())
+
     def _wanted(self, row: CaseRow) -> bool:
         return row.in_question or row.nodes in (self.asked, self.shown)
 
@@ -176,9 +179,7 @@ class CaseTable:
             n for n in (self.asked, self.shown) if [*map(index.side, n)] == ["survey", "census"]
         ]
         people = np.union1d(self.members, [nodes[0] for nodes in named]).astype(int)
-        stored = index.pairs_of(people)
-        stored = stored[statuses.pair_statuses[stored] > 0]
-        pairs, rows = statuses.pairs(stored, np.isin(statuses.labels.record, people)), {}
+        pairs, rows = statuses.survey_pairs(people), {}
         columns = (pairs.survey, pairs.census, pairs.status, pairs.label, pairs.clerk)
         for left, right, status, label, clerk in zip(*(c.tolist() for c in columns), strict=True):
             if [left, right] not in named and left not in self.members:
@@ -190,11 +191,11 @@ class CaseTable:
             )
             referred = row.state == State.UNSURE and member.is_manager and clerk != member.user_id
             waiting = (row.state == State.QUESTION or referred) and left in self.members
-            row.in_question = waiting and not self.queue.set_aside[[left, right]].any()
+            row.in_question = waiting and not self.queue.set_aside(np.array([left, right])).any()
             if status or label == Label.NONMATCH:
                 rows[left, right] = row
         for left, right in named:
-            asking = [left, right] == self.asked and self.queue.needs_match[self.asked].all()
+            asking = [left, right] == self.asked and self._all_unmatched(self.asked)
             state = State.QUESTION if asking else State.CANDIDATE
             rows.setdefault((left, right), CaseRow(left, right, state, in_question=bool(asking)))
         for pair in self.dispute.unsettled_pairs(self.members) if self.dispute else ():
@@ -216,15 +217,17 @@ class CaseTable:
 
         The question waits while either is in an open pair, which may show them to be two people.
         """
-        index, queue, partner = self.index, self.queue, self.statuses.partner
+        index, queue, partner = self.index, self.queue, self.statuses.of_node.partner
         shown = [node for section in self.sections for row in section.rows for node in row.nodes]
-        flagged, original = index.duplicates
-        here = np.isin(flagged, [*members, *shown]) | np.isin(original, shown)
-        waiting, _, homes = queue.open_duplicates()
-        ours = set(waiting[homes == self.case.home].tolist())
-        here |= np.isin(flagged, list(ours))
-        told_apart = set(flagged[queue.told_apart].tolist())
-        marked = set(self.statuses.with_outcome(Label.DUPLICATE).tolist())
+        waiting = queue.open_duplicates(members)[0]
+        near = queue.flags_naming(np.concatenate([members, waiting, np.array(shown, int)]))
+        if not len(near):
+            return []
+        flagged, original = (column[near] for column in index.duplicates)
+        here = np.isin(flagged, [*members, *shown, *waiting]) | np.isin(original, shown)
+        ours, both = set(waiting.tolist()), np.append(flagged, original)
+        told_apart = set(flagged[queue.told_apart(near)].tolist())
+        marked = set(both[self.statuses.have_outcome(both, Label.DUPLICATE)].tolist())
         rows = (row for section in self.sections for row in section.rows if row.in_question)
         undecided = {node for row in rows for node in row.nodes}
         sections: dict[tuple[int, int], Section] = {}
@@ -252,11 +255,11 @@ class CaseTable:
 
     def _ask_about_leftovers(self) -> None:
         """Mark as questions the rows that pair unmatched members of two linked households."""
-        partners = self.statuses.partner[self.members]
+        partners = self.statuses.of_node.partner[self.members]
         linked_homes = self.index.home[partners[partners != MISSING]]
         for row in self._weighed(row for row in self.rows if row.state in _LEFTOVER):
             at_home = row.left in self.unseen and self.index.home[row.right] in linked_homes
-            row.in_question = at_home and bool(self.queue.needs_match[row.nodes].all())
+            row.in_question = at_home and self._all_unmatched(row.nodes)
 
     def _choose_sweep(self) -> None:
         """What one key accepts: the likeliest pair of each person, of one kind at a time.

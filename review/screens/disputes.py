@@ -10,6 +10,8 @@ from review.models.decisions import Kind, Label
 from review.screens.tags import Fact, Facts
 from review.services.cases import second_review
 from review.services.cases.saving import OpenedCase
+from review.services.decisions.in_force import of_kind
+from review.services.decisions.rule import labels_in
 from review.services.decisions.status import Statuses
 from review.services.runs.people import Person
 from review.services.storage.numbering import Nodes
@@ -37,13 +39,18 @@ class Dispute:
         """The pairs whose status differs, less those on which a manager has ruled."""
         people = members[np.isin(members, self.nodes)]
         differing = _open_or_linked(self.first, people) ^ _open_or_linked(self.second, people)
-        labels = self.first.labels
+        index = self.first.index
+        ends = np.array([node for pair in differing for node in pair[:2]], int)
+        labels, _ = labels_in(index, self.first.in_force.about(index.records[ends]))
         own = labels.entries["clerk"] == self.case.member.user_id
         ruled = labels.entries["ruling"].astype(bool) | (own & (labels.label == Label.UNSURE))
         settled = set(zip(labels.record[ruled].tolist(), labels.other[ruled].tolist(), strict=True))
         # Ruling that one pair is a match settles its rivals too.
         linked = {
-            node for pair in settled if self.first.partner[pair[0]] == pair[1] for node in pair
+            node
+            for pair in settled
+            if self.first.of_node.partner[pair[0]] == pair[1]
+            for node in pair
         }
         pairs = {(survey, census) for survey, census, _ in differing} - settled
         return sorted(pair for pair in pairs if linked.isdisjoint(pair))
@@ -63,16 +70,19 @@ class Dispute:
     @property
     def second_notes(self) -> list[tuple[Person, Fact]]:
         """The notes that the second clerk wrote, which are in force for nobody else."""
-        notes = self.second.in_force.of_kind(Kind.NOTE)
-        notes = notes[~np.isin(notes["id"], self.first.in_force.entries["id"])]
-        nodes = self.second.index.nodes(notes["record"][notes["household"] == self.case.household])
+        first, second = (
+            s.in_force.made_in([self.case.household]) for s in (self.first, self.second)
+        )
+        notes = of_kind(second, Kind.NOTE)
+        nodes = self.second.index.nodes(notes["record"][~np.isin(notes["id"], first["id"])])
         nodes = nodes[nodes != MISSING].tolist()
         facts = Facts(self.second, nodes)
         return [(facts.people[node], note) for node in nodes for note in facts.of(node, Kind.NOTE)]
 
 
 def _open_or_linked(statuses: Statuses, people: Nodes) -> set[tuple[int, int, int]]:
-    pairs = statuses.pairs(statuses.index.pairs_of(people), np.isin(statuses.labels.record, people))
+    pairs = statuses.pairs_of(people)
+    pairs = pairs.only((pairs.label == 0) | np.isin(pairs.survey, people))
     rows = zip(pairs.survey.tolist(), pairs.census.tolist(), pairs.status.tolist(), strict=True)
     return {row for row in rows if row[2]}
 
@@ -80,4 +90,4 @@ def _open_or_linked(statuses: Statuses, people: Nodes) -> set[tuple[int, int, in
 def _ending(facts: Facts, node: int) -> str:
     if tags := facts.tags(node):
         return tags[0][0]
-    return gettext("unsure") if node in facts.statuses.possible.survey else gettext("no link")
+    return gettext("unsure") if facts.statuses.of_node.in_question[node] else gettext("no link")

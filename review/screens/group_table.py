@@ -58,11 +58,9 @@ class GroupTable(CaseTable):
 
     def _pair_rows(self) -> list[CaseRow]:
         """The members' open and answered pairs, and any that the page's address names."""
-        index, statuses, member = self.index, self.statuses, self.case.member
-        labels, members = statuses.labels, set(self.members.tolist())
-        stored = np.unique(index.pairs_of(self.members))
-        labelled = np.isin(labels.record, self.members) | np.isin(labels.other, self.members)
-        pairs = statuses.pairs(stored[statuses.pair_statuses[stored] == POSSIBLE], labelled)
+        member, members = self.case.member, set(self.members.tolist())
+        pairs = self.statuses.pairs_of(self.members)
+        pairs = pairs.only((pairs.status == POSSIBLE) | (pairs.label != 0))
         rows: dict[frozenset[int], CaseRow] = {}
 
         def add(one: int, other: int, state: State) -> CaseRow:

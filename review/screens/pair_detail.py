@@ -235,7 +235,7 @@ class PairDetail:
         pairs = np.setdiff1d(self.index.pairs_of(self.nodes), [self.stored])
         pairs = pairs[np.argsort(-self.index.own_weight[pairs], kind="stable")]
         if isinstance(statuses, GroupStatuses):  # Each other person once, by their best record.
-            index, standing = self.index, statuses.people.standing
+            index, standing = self.index, statuses.of_node.standing
             own = np.isin(index.survey[pairs], self.nodes)
             others = standing[np.where(own, index.census[pairs], index.survey[pairs])]
             best = np.sort(np.unique(others, return_index=True)[1])

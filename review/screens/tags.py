@@ -14,7 +14,6 @@ from review.models import DecisionEvent
 from review.models.decisions import PAIR_KINDS, Kind, Label
 from review.screens.stored_words import translated
 from review.services.decisions.in_force import NONE
-from review.services.decisions.movers import movers_of
 from review.services.decisions.status import Statuses
 from review.services.runs import people
 from review.services.runs.people import Person
@@ -58,21 +57,27 @@ class Facts:
             if index.one_file and kind in PAIR_KINDS:
                 mirrored = replace(fact, other=index.node(record))
                 self.facts.setdefault(fact.other, []).append(mirrored)
-        self.primaries = {node: statuses.standing_for(node) for node in own.tolist()}
-        named = list(self.primaries.values())
-        everyone = np.concatenate([own, statuses.partner[own], np.array(named, np.int64)])
+        found, nodes = statuses.of_node, own.tolist()
+        named = found.partner[own], found.standing[own]
+        self.partners, self.primaries, self.movers = (
+            dict(zip(nodes, column.tolist(), strict=True)) for column in (*named, found.mover[own])
+        )
+        everyone = np.concatenate([own, *named])
         self.people = people.load(index, np.setdiff1d(everyone, [MISSING]))
 
     def of(self, node: int, kind: Kind) -> list[Fact]:
         return [fact for fact in self.facts.get(node, ()) if fact.kind == kind]
 
     def partner(self, node: int) -> Person | None:
-        return self.people.get(int(self.statuses.partner[node]))
+        return self.people.get(self.partners[node])
 
     def tags(self, node: int, beside: int = MISSING) -> list[tuple[str, str]]:
-        """Short facts, each with its tone. A link to the person `beside` goes without saying."""
+        """Short facts about one of the people, each with its tone.
+
+        A link to the person `beside` goes without saying.
+        """
         tags = []
-        partner, primary = self.partner(node), self.primaries.get(node, node)
+        partner, primary = self.partner(node), self.primaries[node]
         if primary not in (node, MISSING):
             source_id = self.people[primary].source_id
             tags.append((gettext("duplicate of %(id)s") % {"id": source_id}, "info"))
@@ -83,7 +88,7 @@ class Facts:
         for fact in self.of(node, Kind.OUTCOME):
             if fact.label != Label.DUPLICATE or primary == MISSING:
                 tags.append((fact.wording, "info"))
-        mover = movers_of(self.statuses)[node]
+        mover = self.movers[node]
         if mover > Mover.NON_MOVER or self.of(node, Kind.MOVER_STATUS):
             tags.append((translated(Mover(mover).label), "info"))
         if self.statuses.index.too_little[node]:

@@ -87,7 +87,7 @@ def decide_half(project, manager):
         for survey, census, match in pairs
     ] + [
         write.Change(Kind.SEEN, record, None, Label.SEEN)
-        for record in index.records[members[work.needs_match[members]]].tolist()
+        for record in index.records[work.unmatched(members)].tolist()
     ]
     with write.writing(project):
         action = write.new_action(project, manager, Action.Cause.IMPORT)

@@ -15,10 +15,11 @@ from linkage.deciding.rule import Ruling
 from linkage.errors import InputError
 from linkage.results import WEIGHT_DECIMALS, Cutoffs
 from review.models import CutoffChange, Project, Run
-from review.models.decisions import Label
+from review.models.decisions import Kind, Label
 from review.services.cases import pace, queue
+from review.services.decisions.part import named_in
 from review.services.decisions.status import Counts, Statuses
-from review.services.runs import cache
+from review.services.runs import cache, lookup
 from review.services.runs.index import RunIndex
 from review.services.storage import activity
 
@@ -44,6 +45,7 @@ class Ranking:
     """The pairs that a run puts forward, assigned or tied, by descending weight.
 
     `rivals` has, for each survey row, the chance that a pair which lost its assignment is right.
+    `rival_chances` has each such chance once, and `rival_counts` how many rows have it.
     `fixed` has the pairs that no cutoff moves: ties, and those that a rule links or reviews.
     `distinct` has each weight once, ascending; `counts` and `chances` total its other pairs.
     """
@@ -52,6 +54,8 @@ class Ranking:
     weight: Floats
     fixed: Ints
     rivals: Floats
+    rival_chances: Floats
+    rival_counts: Ints
     distinct: Floats
     counts: Ints
     chances: Floats
@@ -68,8 +72,7 @@ class Ranking:
 @cache.keep()
 def ranking(index: RunIndex) -> Ranking:
     forward = index.assigned | index.needs_review
-    pairs = np.flatnonzero(forward)
-    pairs = pairs[np.argsort(-index.weight[pairs], kind="stable")]
+    pairs = index.ranked.pairs[forward[index.ranked.pairs]]
     rows, size = index.survey - index.census_size, index.size - index.census_size
     taken, rivals = (np.bincount(rows, index.probability * on, size) for on in (forward, ~forward))
     if index.one_file:  # A pair that was no merge lies within a person, or between two.
@@ -77,12 +80,16 @@ def ranking(index: RunIndex) -> Ranking:
     distinct = np.unique(index.weight[pairs])
     fixed = index.needs_review | (index.ruling == Ruling.LINK.value)
     counts, chances = _totals(index, distinct, pairs[~fixed[pairs]])
+    # The published methods weigh each pair alone, so a record's chances can exceed one.
+    rivals = np.minimum(rivals, (1 - taken).clip(0))
+    rival_chances, rival_counts = np.unique(rivals[rivals > 0], return_counts=True)
     return Ranking(
         pairs,
         weight=np.ascontiguousarray(index.weight[pairs][::-1])[::-1],
         fixed=np.flatnonzero(fixed),
-        # The published methods weigh each pair alone, so a record's chances can exceed one.
-        rivals=np.minimum(rivals, (1 - taken).clip(0)),
+        rivals=rivals,
+        rival_chances=rival_chances,
+        rival_counts=rival_counts,
         distinct=distinct,
         counts=counts,
         chances=chances,
@@ -99,24 +106,26 @@ def _totals(index: RunIndex, distinct: Floats, pairs: Ints) -> tuple[Ints, Float
 def risks(statuses: Statuses) -> Risks:
     """The model's view of the pairs that no person has ruled on, corrected by their labels."""
     index, ranked = statuses.index, ranking(statuses.index)
-    settled = np.flatnonzero(statuses.settled)
-    ruled = statuses.pairs_decided.copy()
-    ruled[index.pairs_of(settled)] = True
-    fixed = ranked.fixed[~ruled[ranked.fixed]]
+    links = statuses.in_force.of_kind(Kind.PAIR, [Label.MATCH])
+    settled = lookup.distinct(named_in(index, links), statuses.outcomes.record)
+    settled = settled[statuses.of_node.settled[settled]]
+    ruled = lookup.distinct(statuses.stored[statuses.stored != MISSING], index.pairs_of(settled))
+    fixed = ranked.fixed[~lookup.among(ranked.fixed, ruled)]
     reviewed = index.probability[fixed[index.needs_review[fixed]]].sum()
-    ruled[ranked.fixed] = False
-    counts, chances = _totals(index, ranked.distinct, np.flatnonzero(ruled & index.assigned))
+    ruled = ruled[index.assigned[ruled] & ~lookup.among(ruled, ranked.fixed)]
+    counts, chances = _totals(index, ranked.distinct, ruled)
     left = ranked.counts > counts
 
     matched = statuses.labels.label == Label.MATCH
     unforeseen = (index.report.lost_to_blocking or 0) + index.report.underrated
     lost = unforeseen - np.sum(statuses.stored[matched] == MISSING)
     counts, chances = (ranked.counts - counts)[left], (ranked.chances - chances)[left]
-    unsettled = np.delete(ranked.rivals, index.rows(settled[settled >= index.census_size]))
-    rivals = unsettled.sum()
+    over = ranked.rivals[index.rows(settled[settled >= index.census_size])]
+    rival_chances, over = ranked.rival_chances, over[over > 0]
     if (line := _calibration(statuses)) != Calibration():
         chances = counts * probability_of(line.log_odds(chances / counts))
-        rivals = probability_of(line.log_odds(unsettled[unsettled > 0])).sum()
+        rival_chances, over = (probability_of(line.log_odds(c)) for c in (rival_chances, over))
+    rivals = np.sum(rival_chances * ranked.rival_counts) - over.sum()
     return Risks(
         ranked.distinct[left],
         counts,

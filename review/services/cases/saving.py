@@ -20,6 +20,8 @@ from review.services.decisions.conflicts import Conflict, check, find_conflicts,
 from review.services.decisions.in_force import InForce, decisions_in_force, without
 from review.services.decisions.write import Change
 from review.services.runs.index import index_of
+from review.services.runs.lookup import distinct
+from review.services.storage.numbering import Nodes
 
 State = SecondReview.State
 LONGEST_PAUSE = 300
@@ -100,10 +102,9 @@ class OpenedCase:
         Only the nodes `shown` are marked, so the case stays open for any that were left out.
         """
         index, queue = self.index, queue_of(self.statuses)
-        flagged, _, homes = queue.open_duplicates()
         members = index.members([self.home])
-        seen = np.union1d(flagged[homes == self.home], queue.unseen_members(members))
-        reopened = np.intersect1d(self.statuses.with_outcome(Label.REOPENED), members)
+        seen: Nodes = distinct(queue.open_duplicates(members)[0], queue.unseen_members(members))
+        reopened = members[self.statuses.have_outcome(members, Label.REOPENED)]
         if shown is not None:
             seen, reopened = (nodes[np.isin(nodes, list(shown))] for nodes in (seen, reopened))
         return [

@@ -10,7 +10,7 @@ from linkage.core.arrays import MISSING
 from review.models import Action, DecisionEvent, Project, SecondReview
 from review.models.decisions import Kind, Label
 from review.services.decisions import write
-from review.services.decisions.in_force import InForce, without
+from review.services.decisions.in_force import InForce, of_kind, without
 from review.services.decisions.status import GroupStatuses, Statuses, derive
 from review.services.decisions.write import Change
 from review.services.storage import activity
@@ -74,7 +74,7 @@ def with_blind_answers(in_force: InForce, review: SecondReview, clerk: int) -> I
     questions = answered.exclude(replaces__in=since).values_list("replaces", flat=True)
     events = DecisionEvent.objects.filter(pk__in=[*questions, *answers])
     hidden = without(review.project, in_force, ((review.household, review.first_action_id),))
-    return InForce(hidden.after(events), in_force.place, in_force.token)
+    return hidden.after(events)
 
 
 def second_statuses(first: Statuses, review: SecondReview, clerk: int) -> Statuses:
@@ -90,8 +90,8 @@ def disagreements(first: Statuses, second: Statuses, household: int) -> Nodes:
     """
     named = []
     for statuses in (first, second):
-        entries = statuses.in_force.entries
-        entries = entries[(entries["household"] == household) & (entries["kind"] <= Kind.OUTCOME)]
+        entries = statuses.in_force.made_in([household])
+        entries = entries.compress(entries["kind"] <= Kind.OUTCOME)
         named += [entries["record"], entries["other"]]
     nodes = np.setdiff1d(first.index.nodes(np.concatenate(named)), [MISSING])
     differ = [verdict(first, node) != verdict(second, node) for node in nodes.tolist()]
@@ -99,15 +99,16 @@ def disagreements(first: Statuses, second: Statuses, household: int) -> Nodes:
 
 
 def verdict(statuses: Statuses, node: int) -> Verdict:
-    outcomes, possible = statuses.outcomes, statuses.possible
-    outcome = None
-    for own in np.flatnonzero((outcomes.record == node) & (outcomes.label != Label.NO_MATCH)):
-        code = DecisionEvent.objects.get(pk=outcomes.entries["id"][own]).text
-        outcome = int(outcomes.label[own]), int(outcomes.other[own]), code
-    partner = statuses.partner[node]
+    index, found, outcome = statuses.index, statuses.of_node, None
+    entries = of_kind(statuses.in_force.about([index.records[node]]), Kind.OUTCOME)
+    for event, record, other, label in entries[["id", "record", "other", "label"]].tolist():
+        # A duplicate that would close a circle is no outcome.
+        if index.node(record) == node and Label.NO_MATCH != label == found.outcome[node]:
+            outcome = label, index.node(other), DecisionEvent.objects.get(pk=event).text
+    partner = found.partner[node]
     if isinstance(statuses, GroupStatuses):
         partner = statuses.records_of(node)[0]
-    return int(partner), bool(np.any(possible.survey == node)), outcome
+    return int(partner), bool(found.in_question[node]), outcome
 
 
 def conclude(review: SecondReview, first: Statuses, clerk: int) -> None:

@@ -15,9 +15,10 @@ from review.models import Member, SecondReview
 from review.models.decisions import Kind
 from review.services.cases import assignments, leases, wider
 from review.services.cases.queue import Cases, Reason, queue_of
+from review.services.cases.worked import answers_in, cases_of, worked
 from review.services.decisions import visibility
-from review.services.decisions.in_force import NONE
 from review.services.runs.areas import areas_of, listed
+from review.services.runs.lookup import among, distinct
 from review.services.runs.name_grades import named
 
 
@@ -58,9 +59,10 @@ class Progress:
 
 class Worklists:
     def __init__(self, member: Member) -> None:
-        self.member, self.statuses = member, visibility.statuses_for(member)
+        self.member, self.sight = member, visibility.Sight.of(member)
+        self.statuses = self.sight.statuses(whole=member.is_manager)
         self.index, self.queue = self.statuses.index, queue_of(self.statuses)
-        self.hidden = self._homes([household for household, _ in visibility.hidden_cases(member)])
+        self.hidden = self._homes([household for household, _ in self.sight.hidden_cases])
 
     @cached_property
     def assigned(self) -> dict[int, tuple[str, ...]]:
@@ -96,8 +98,8 @@ class Worklists:
             theirs = entries["clerk"] == filters.clerk
             held = leases.active(self.member.project).values_list("holder", "household")
             in_hand = self._homes([key for holder, key in held if holder == filters.clerk])
-            worked = self._cases_of(entries.compress(theirs))
-            cases = cases[np.isin(cases.home, np.concatenate([worked, in_hand]))]
+            answered = cases_of(self.index, entries.compress(theirs))
+            cases = cases[np.isin(cases.home, np.concatenate([answered, in_hand]))]
         if areas := listed(filters.cluster) or self.kept_to(filters):
             cases = cases[self._inside(cases, areas)]
         if filters.grade is not None:
@@ -113,18 +115,20 @@ class Worklists:
             cases = wider.questions(self.statuses)
         else:
             cases = self._decided() if name == List.DECIDED else self.queue.open
-        return cases[~np.isin(cases.home, self.hidden)] if len(self.hidden) else cases
+        hidden = among(cases.home, distinct(self.hidden))
+        return cases[~hidden] if hidden.any() else cases
 
     def progress(self) -> Progress:
-        waiting = self.whole(List.OPEN).home
-        return Progress(len(self.decided_homes(waiting)), len(waiting))
+        """Counts `decided_homes` without listing them."""
+        waiting, done = self.whole(List.OPEN).home, worked(self.index, self.statuses.in_force)
+        decided = done.cases + np.count_nonzero(done.answers[self.hidden] == 0)
+        return Progress(int(decided - np.count_nonzero(done.answers[waiting])), len(waiting))
 
     def decided_homes(self, waiting: Ints) -> Ints:
         """The households that have been worked, less those still `waiting`."""
-        worked = np.zeros(len(self.index.keys), bool)
-        worked[self._cases_of(self.statuses.in_force.entries)] = worked[self.hidden] = True
-        worked[waiting] = False
-        return np.flatnonzero(worked)
+        decided = worked(self.index, self.statuses.in_force).answers.whole > 0
+        decided[self.hidden], decided[waiting] = True, False
+        return np.flatnonzero(decided)
 
     def next_case(
         self, filters: Filters, current: int | None = None, skipped: Collection[int] = ()
@@ -137,15 +141,17 @@ class Worklists:
         cases = self.cases(filters)
         if self.assigned and not self.kept_to(filters):
             cases = cases[np.argsort(~self.unassigned(cases), kind="stable")]
-        if replace(filters, everywhere=False) == Filters() and not self.member.is_manager:
+        unfiltered = replace(filters, everywhere=False) == Filters()
+        if len(self.hidden) and unfiltered and not self.member.is_manager:
             cases = Cases.join(self.whole(List.SECOND), cases)
         leases.keep_only(self.member, current)
         keys = self.index.keys[cases.home]
-        wanted = ~np.isin(keys, [*skipped, *([] if current is None else [current])])
-        for place in np.flatnonzero(wanted & ~np.isin(keys, leases.held_by_others(self.member))):
+        passed = np.array([*skipped, *([] if current is None else [current])], np.int64)
+        held = np.array(leases.held_by_others(self.member), np.int64)
+        for place in np.flatnonzero(~among(keys, distinct(passed, held))):
             if leases.take(self.member, int(keys[place]), ahead=current is not None):
                 return self._as_first_asked(cases[place : place + 1])
-        if current is None and leases.release_ahead(self.member, keys[wanted].tolist()):
+        if current is None and leases.release_ahead(self.member, {*keys.tolist()} - {*skipped}):
             return self.next_case(filters, current, skipped)
         return None
 
@@ -153,8 +159,7 @@ class Worklists:
         """The case for a second clerk: its wider-search question, if it has no other."""
         if case.reason[0] != Reason.SECOND or case.home[0] in self.queue.open.home:
             return case
-        questions = wider.questions(self.statuses)
-        question = questions[questions.home == case.home[0]]
+        question = wider.question(self.statuses, int(case.home[0]))
         return question if len(question) else case
 
     def grades(self, cases: Cases) -> Ints:
@@ -172,13 +177,6 @@ class Worklists:
     def _homes(self, keys: Collection[int] | Ints) -> Ints:
         homes = self.index.homes(np.asarray(keys, np.int64))
         return homes[homes != MISSING]
-
-    def _cases_of(self, entries: np.ndarray) -> Ints:
-        """The case that each decision was made in or, if imported, its record's."""
-        entries = entries.compress((entries["kind"] <= Kind.SEEN) & (entries["clerk"] != NONE))
-        imported = self.index.nodes(entries["record"][entries["household"] == NONE])
-        made_in = self._homes(np.unique(entries["household"]))
-        return np.concatenate([made_in, self.index.home[imported[imported != MISSING]]])
 
     def _households(self, reason: Reason, homes: Ints) -> Cases:
         """Cases that name only a member, and so give away nothing of what was decided."""
@@ -198,8 +196,7 @@ class Worklists:
 
     def _decided(self) -> Cases:
         """Households with decisions and no open question, the latest first."""
-        entries = self.statuses.in_force.entries[::-1]
-        entries = entries.compress((entries["kind"] <= Kind.SEEN) & (entries["clerk"] != NONE))
+        entries = answers_in(self.statuses.in_force.entries)[::-1]
         record, other = self.index.nodes(entries["record"]), self.index.nodes(entries["other"])
         home = self.index.homes(entries["household"])
         home = np.where(home == MISSING, self.index.home[record], home)

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.utils.translation import gettext
 
@@ -102,8 +101,8 @@ def find_conflicts(statuses: Statuses, changes: Sequence[Change]) -> list[list[C
 
     def in_the_way(record: int) -> Conflict | None:
         node = index.node(record)
-        if statuses.partner[node] != MISSING:
-            partner = int(index.records[statuses.partner[node]])
+        if (linked := statuses.of_node.partner[node]) != MISSING:
+            partner = int(index.records[linked])
             pair = (record, partner) if index.side(node) == "survey" else (partner, record)
             remedy = Change(Kind.PAIR, *pair, Label.NONMATCH)
             if remedy.subject in addressed:
@@ -141,9 +140,7 @@ def _against_answers(statuses: Statuses, changes: Sequence[Change]) -> list[Conf
     ]
     if groups.contradicted(new):
         raise InputError(gettext("Two records cannot be both one person and two people."))
-    entries, named = statuses.in_force.of_kind(Kind.PAIR, firm), np.array(named_records(changes))
-    same = entries["label"] == Label.MATCH
-    near = entries.compress(groups.reachable(entries["record"], entries["other"], same, named))
+    near = groups.answers_around(statuses.in_force, named_records(changes))
     clerks = {
         answer: clerk
         for answer, clerk in zip(groups.answers_in(near), near["clerk"].tolist(), strict=True)

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
-from linkage.core.arrays import Flags, Ints
+from linkage.core.arrays import MISSING, Ints, Rows
+from linkage.deciding.rule import DECISIVE
 from linkage.duplicates.groups import connected
 from linkage.duplicates.people import ENDS, Deduplication, People, people
 from linkage.results import Cutoffs
-from review.models.decisions import Label
-from review.services.decisions.in_force import Entries
+from review.models.decisions import Kind, Label
+from review.services.decisions.in_force import Entries, InForce, of_kind
+from review.services.decisions.part import Part
 from review.services.runs.index import RunIndex
-from review.services.storage.numbering import Nodes
+from review.services.runs.lookup import distinct
 
 FIRM = (Label.MATCH, Label.NONMATCH)
 
@@ -24,18 +27,42 @@ def deduplication(index: RunIndex) -> Deduplication:
     return Deduplication(index.report, pairs, index.tables["census"], (index.files.census.name,))
 
 
+def deduplication_of(part: Part) -> Deduplication:
+    """As much of it as people follow from, for one part and in the part's own numbers."""
+    index, flagged = part.index, part.index.flagged
+    if part.whole:
+        return deduplication(index)
+    pairs = dict(zip(ENDS, (part.census, part.survey), strict=True))
+    pairs |= {name: part.column(name) for name in DECISIVE}
+    original = np.full(part.size, MISSING, np.int32)
+    original[part.own(flagged.node[part.flagged])] = part.own(flagged.original[part.flagged])
+    records = index.tables["census"].select(["set_aside", "rank"]).take(part.nodes)
+    records = records.append_column("duplicate_of", pa.array(original))
+    return Deduplication(index.report, pa.table(pairs), records, (index.files.census.name,))
+
+
 def people_under(
-    index: RunIndex, cutoffs: Cutoffs, ends: tuple[Nodes, Nodes], labels: Ints, chosen: Nodes
+    run: Deduplication, cutoffs: Cutoffs, ends: tuple[Ints, Ints], labels: Ints, chosen: Rows
 ) -> People:
     """The people, given clerks' `labels` of pairs and the records `chosen` to stand, oldest first.
 
     An unsure or reopened pair stays apart, unless clerks' other answers unite its records.
     """
     same = labels == Label.MATCH
-    united = connected(index.size, ends[0][same], ends[1][same])
+    united = connected(len(run.records), ends[0][same], ends[1][same])
     kept = same | (labels == Label.NONMATCH) | (united[ends[0]] != united[ends[1]])
     answers = pa.table(dict(zip((*ENDS, "same"), (*ends, same), strict=True)))
-    return people(deduplication(index), cutoffs, answers.filter(kept), index.rows(chosen))
+    return people(run, cutoffs, answers.filter(kept), chosen)
+
+
+def rings(person: Ints) -> Ints:
+    """For each record, the next that has the same `person`. The last leads back to the first."""
+    order = np.argsort(person, kind="stable")
+    firsts = np.flatnonzero(np.diff(person[order], prepend=MISSING))
+    following = np.empty_like(order)
+    following[order] = np.roll(order, -1)
+    following[order[np.roll(firsts, -1) - 1]] = order[firsts]
+    return following
 
 
 @dataclass(frozen=True)
@@ -98,11 +125,17 @@ def left_open(answers: Sequence[Answer], gone: Collection[int]) -> list[tuple[in
     return sorted(pairs)
 
 
-def reachable(records: Ints, others: Ints, same: Flags, start: Ints) -> Flags:
-    """Which answers name a record that answers of "same" join to one of the `start` records."""
+def answers_around(in_force: InForce, records: ArrayLike, less: Sequence[int] = ()) -> Entries:
+    """The firm answers that name these Record ids, or any that answers of "same" join to them.
+
+    Those whose ids are in `less` are passed over.
+    """
+    records = distinct(np.asarray(records, np.int64))
     while True:
-        touching = np.isin(records, start) | np.isin(others, start)
-        wider = np.union1d(start, [records[touching & same], others[touching & same]])
-        if len(wider) == len(np.unique(start)):
-            return touching
-        start = wider
+        near = of_kind(in_force.about(records), Kind.PAIR, FIRM)
+        near = near.compress(~np.isin(near["id"], less))
+        same = near.compress(near["label"] == Label.MATCH)
+        wider = distinct(records, same["record"], same["other"])
+        if len(wider) == len(records):
+            return near
+        records = wider

@@ -1,21 +1,24 @@
 """The decisions in force at one place in a project's history, as arrays.
 
 They follow from replaying the append-only events. Each process keeps a project's latest and
-reads only the events since. Joining those to the arrays still takes longer as decisions grow.
+reads only the events since. Those are held beside the earlier ones, which are not copied.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
 from django.utils.functional import cached_property
 from numpy.typing import ArrayLike, NDArray
 
-from linkage.core.arrays import Ints
+from linkage.core.arrays import Flags, Ints
+from linkage.standardise.movers import Mover
 from review.models import DecisionEvent, Project
 from review.models.decisions import Kind, Label
 from review.services.runs import cache
+from review.services.runs.lookup import RowsByKey, among, distinct
 
 NONE = np.iinfo(np.int64).min
 """What an entry holds where the database has null."""
@@ -32,72 +35,168 @@ COLUMNS = (
     "replaces",
     "ruling",
 )
-_EVENT = np.dtype([(name, np.int64) for name in COLUMNS])
+_EVENT = np.dtype([(name, np.int64) for name in (*COLUMNS, "mover")])
+"""`mover` is the `Mover` that a corrected mover status names in its text."""
+MOST_RECENT = 1_000
+"""Each save copies the recent decisions. Beyond this many they join the indexed ones."""
+READINGS = 4
+"""How many of its latest readings a process keeps. One may hold a transaction's own events, which
+other threads cannot see yet, and which may be rolled back."""
 
 Entries = NDArray[np.void]
 HiddenCase = tuple[int, int]
 """A case's key, and the first action in it that is hidden."""
 
 
+def one_of(labels: Ints, wanted: Iterable[Label]) -> Flags:
+    """Whether each label is one of those wanted."""
+    flags = np.zeros(max(Label) + 1, bool)
+    flags[list(wanted)] = True
+    return flags[labels]
+
+
+def of_kind(entries: Entries, kind: Kind, labels: Iterable[Label] | None = None) -> Entries:
+    entries = entries.compress(entries["kind"] == kind.value)
+    return entries if labels is None else entries.compress(one_of(entries["label"], labels))
+
+
+class _Indexed:
+    """Many entries, by ascending id, which successive decisions in force share."""
+
+    def __init__(self, entries: Entries) -> None:
+        self.entries = entries.take(np.argsort(entries["id"], kind="stable"))
+        self.ids = np.ascontiguousarray(self.entries["id"])
+        self.naming = RowsByKey(self.entries["record"], self.entries["other"])
+        self.made_in = RowsByKey(self.entries["household"])
+
+
 @dataclass(frozen=True, eq=False)
 class InForce:
-    """The decisions at `place`. Its action's `token` shows if that event was rolled back."""
+    """The decisions at `place`. Its action's `token` shows if that event was rolled back.
 
-    entries: Entries
+    They are the `indexed` ones less those at the rows `gone`, and then the `recent` ones.
+    """
+
+    indexed: _Indexed
+    gone: Ints = field(default_factory=lambda: np.empty(0, np.intp))
+    recent: Entries = field(default_factory=lambda: np.empty(0, _EVENT))
     place: int = 0
     token: str = ""
 
+    @cached_property
+    def entries(self) -> Entries:
+        return self._entries(np.arange(len(self.indexed.ids)), self.recent)
+
+    def _entries(self, rows: Ints, recent: Entries) -> Entries:
+        return _joined(self.indexed.entries.take(rows[~among(rows, self.gone)]), recent)
+
     def of_kind(self, kind: Kind, labels: Iterable[Label] | None = None) -> Entries:
-        wanted = self.entries["kind"] == kind
-        if labels is not None:
-            wanted &= np.isin(self.entries["label"], list(labels))
-        return self.entries.compress(wanted)
+        rows = np.flatnonzero(self.indexed.entries["kind"] == kind.value)
+        return of_kind(self._entries(rows, self.recent), kind, labels)
 
     def about(self, records: ArrayLike) -> Entries:
         """The decisions that name any of these Record ids."""
-        return self.entries.compress(np.isin(self._named, records).any(axis=0))
+        records, recent = np.sort(np.asarray(records, np.int64)), self.recent
+        naming = among(recent["record"], records) | among(recent["other"], records)
+        return self._entries(self.indexed.naming[records], recent.compress(naming))
 
-    @cached_property
-    def _named(self) -> Ints:
-        return np.stack([self.entries["record"], self.entries["other"].clip(0)])
+    def made_in(self, households: ArrayLike) -> Entries:
+        """The decisions that were made in the cases with these keys."""
+        households = np.sort(np.asarray(households, np.int64))
+        recent = self.recent.compress(among(self.recent["household"], households))
+        return self._entries(self.indexed.made_in[households], recent)
 
-    def after(self, events: QuerySet[DecisionEvent]) -> Entries:
-        """The entries once these events have happened too."""
-        rows = events.order_by("id").values_list(*COLUMNS)
-        new = np.array([tuple(NONE if v is None else v for v in row) for row in rows], _EVENT)
-        # Joined as bytes, since NumPy would copy records one field at a time.
-        entries = np.concatenate([self.entries.view(np.uint8), new.view(np.uint8)]).view(_EVENT)
-        gone = np.isin(entries["id"], new["replaces"][new["replaces"] != NONE])
-        return entries.compress(~gone & (entries["label"] != Label.WITHDRAWN))
+    def changes_since(self, earlier: "InForce") -> tuple[Entries, Entries]:
+        """The decisions that only the earlier has, and those that only this has."""
+        return earlier._beyond(self), self._beyond(earlier)
+
+    def _beyond(self, other: "InForce") -> Entries:
+        if self.indexed is not other.indexed:
+            return _lacking(self.entries, other.entries)
+        return self._entries(other.gone, _lacking(self.recent, other.recent))
+
+    def less(self, ids: Ints) -> "InForce":
+        """These decisions, without those that have these ids."""
+        ids, indexed = distinct(ids), self.indexed.ids
+        gone = distinct(self.gone, indexed.searchsorted(ids[among(ids, indexed)]))
+        return replace(self, gone=gone, recent=self.recent.compress(~among(self.recent["id"], ids)))
+
+    def after(self, events: QuerySet[DecisionEvent]) -> "InForce":
+        """The decisions once these events have happened too, at the same place."""
+        return self._after(events.order_by("id").values_list(*COLUMNS, "text"))
+
+    def _after(self, rows: Iterable[Sequence[Any]]) -> "InForce":
+        new = np.array([_entry(*row) for row in rows], _EVENT)
+        standing = new.compress(new["label"] != Label.WITHDRAWN.value)
+        return replace(self, recent=_joined(self.recent, standing)).less(new["replaces"])
+
+    def _tidied(self) -> "InForce":
+        if len(self.recent) + len(self.gone) <= MOST_RECENT:
+            return self
+        return InForce(_Indexed(self.entries), place=self.place, token=self.token)
 
 
-EMPTY = InForce(np.empty(0, _EVENT))
+EMPTY = InForce(_Indexed(np.empty(0, _EVENT)))
+
+
+def _entry(*row: Any) -> tuple[int, ...]:
+    *numbers, text = row
+    corrects = text and numbers[COLUMNS.index("kind")] == Kind.MOVER_STATUS
+    return *(NONE if n is None else n for n in numbers), Mover[text.upper()] if corrects else NONE
+
+
+def _joined(first: Entries, second: Entries) -> Entries:
+    # Joined as bytes, since NumPy would copy records one field at a time.
+    return np.concatenate([first.view(np.uint8), second.view(np.uint8)]).view(_EVENT)
+
+
+def _lacking(entries: Entries, others: Entries) -> Entries:
+    """The entries that are not among the others. An id may be given out again after a rollback."""
+    if not len(others):
+        return entries
+    order = np.argsort(others["id"], kind="stable")
+    namesakes = others.take(
+        order.take(others["id"][order].searchsorted(entries["id"]), mode="clip")
+    )
+    differing = entries.view(np.int64) != namesakes.view(np.int64)
+    return entries.compress(differing.reshape(-1, len(COLUMNS) + 1).any(axis=1))
 
 
 @cache.keep()
-def _latest(project: Project) -> list[InForce]:
-    """A list of one, so that a newer reading can take its place."""
-    return [EMPTY]
+def _readings(project: Project) -> list[InForce]:
+    """The latest first."""
+    return []
 
 
 def decisions_in_force(project: Project, place: int | None = None) -> InForce:
     """The decisions now, or as they stood at an earlier place."""
-    head, token = _head(project, place)
-    known = _latest(project)[0]
-    if (known.place, known.token) == (head, token):
-        return known
-    if place is None and known.place > head:
-        # Another thread may have read a newer head in the meantime.
-        head, token = _head(project)
-    if known.place > head or _head(project, known.place) != (known.place, known.token):
-        known = EMPTY
-    events = DecisionEvent.objects.filter(
-        project=project, id__gt=known.place, id__lte=head, action__blind=False
-    )
-    in_force = InForce(known.after(events), head, token)
-    if place is None:
-        _latest(project)[0] = in_force
+    readings = _readings(project)
+    usable = [known for known in readings[:] if place is None or known.place <= place]
+    for known in [*usable, EMPTY]:
+        if in_force := _caught_up(known, project, place):
+            break
+    assert in_force
+    if place is None and [in_force] != usable[:1]:
+        readings[:] = [in_force, *(each for each in usable if each is not in_force)][:READINGS]
     return in_force
+
+
+def _caught_up(known: InForce, project: Project, place: int | None) -> InForce | None:
+    """The decisions after the events since `known`, or None if its last is not in the history."""
+    events = DecisionEvent.objects.filter(project=project, id__gte=known.place)
+    if place is not None:
+        events = events.filter(id__lte=place)
+    rows = list(
+        events.order_by("id").values_list(*COLUMNS, "text", "action__blind", "action__token")
+    )
+    if known.place:
+        if not rows or (rows[0][0], rows[0][-1]) != (known.place, known.token):
+            return None
+        del rows[0]
+    if not rows:
+        return known
+    later = replace(known, place=rows[-1][0], token=rows[-1][-1])
+    return later._after(row for *row, blind, _ in rows if not blind)._tidied()
 
 
 @cache.keep(8)
@@ -106,18 +205,6 @@ def without(project: Project, in_force: InForce, hidden_cases: tuple[HiddenCase,
     if not hidden_cases:
         return in_force
     households, first_actions = np.array(sorted(hidden_cases), np.int64).T
-    entries = in_force.entries
-    at = np.searchsorted(households, entries["household"]).clip(max=len(hidden_cases) - 1)
-    hidden = (households[at] == entries["household"]) & (entries["action"] >= first_actions[at])
-    return (
-        InForce(entries.compress(~hidden), in_force.place, in_force.token)
-        if hidden.any()
-        else in_force
-    )
-
-
-def _head(project: Project, place: int | None = None) -> tuple[int, str]:
-    events = DecisionEvent.objects.filter(project=project)
-    if place is not None:
-        events = events.filter(id__lte=place)
-    return events.order_by("-id").values_list("id", "action__token").first() or (0, "")
+    entries = in_force.made_in(households)
+    hidden = entries["action"] >= first_actions[households.searchsorted(entries["household"])]
+    return in_force.less(entries["id"][hidden]) if hidden.any() else in_force

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from review.models import Action, DecisionEvent
-from review.models.decisions import Kind, Label
+from review.models.decisions import Label
 from review.services.decisions import groups, write
 from review.services.decisions.conflicts import claimed
 from review.services.decisions.in_force import InForce
@@ -67,11 +67,8 @@ def _contradicting(in_force: InForce, events: list[DecisionEvent]) -> list[Decis
     }
     if not restored:
         return []
-    entries = in_force.of_kind(Kind.PAIR, groups.FIRM)
-    entries = entries.compress(~np.isin(entries["id"], [e.replaces_id or 0 for e in events]))
-    named = np.array([answer.record for answer in restored] + [answer.other for answer in restored])
-    same = entries["label"] == Label.MATCH
-    near = entries.compress(groups.reachable(entries["record"], entries["other"], same, named))
+    named = [(answer.record, answer.other) for answer in restored]
+    near = groups.answers_around(in_force, np.ravel(named), [e.replaces_id or 0 for e in events])
     refused = groups.contradicted([*groups.answers_in(near), *restored])
     return [restored[answer] for answer in refused if answer in restored]
 

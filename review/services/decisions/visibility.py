@@ -5,12 +5,36 @@ counts, lists of pairs and exports must be whole, so reading those passes the ma
 """
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from linkage.results import Cutoffs
-from review.models import AuditItem, Member, SecondReview
-from review.services.decisions.in_force import HiddenCase, decisions_in_force, without
+from review.models import AuditItem, Member, Project, SecondReview
+from review.services.decisions.in_force import HiddenCase, InForce, decisions_in_force, without
 from review.services.decisions.status import Statuses, adopted_run, derive, statuses_of
 from review.services.runs.index import index_of
+
+
+@dataclass(frozen=True)
+class Sight:
+    """One reading of a project's decisions, and of the cases that are hidden from a member."""
+
+    project: Project
+    everything: InForce
+    hidden_cases: tuple[HiddenCase, ...]
+
+    @classmethod
+    def of(cls, member: Member) -> "Sight":
+        # Decisions are read first: a case drawn in between then hides too much, not too little.
+        return cls(member.project, decisions_in_force(member.project), hidden_cases(member))
+
+    @property
+    def in_force(self) -> InForce:
+        return without(self.project, self.everything, self.hidden_cases)
+
+    def statuses(self, cutoffs: Cutoffs | None = None, whole: bool = False) -> Statuses:
+        """The statuses without the hidden answers, or with them if `whole`."""
+        run, in_force = adopted_run(self.project), self.everything if whole else self.in_force
+        return derive(index_of(run), in_force, cutoffs or run.cutoffs, self.project.seeks_in_movers)
 
 
 def statuses_for(member: Member, cutoffs: Cutoffs | None = None) -> Statuses:
@@ -22,11 +46,7 @@ def statuses_for(member: Member, cutoffs: Cutoffs | None = None) -> Statuses:
 
 def statuses_to_show(member: Member, cutoffs: Cutoffs | None = None) -> Statuses:
     """The statuses to put beside people's names, less any answers hidden from this member."""
-    run = adopted_run(member.project)
-    # Decisions are read first: a case drawn in between then hides too much, not too little.
-    in_force = decisions_in_force(member.project)
-    in_force = without(member.project, in_force, hidden_cases(member))
-    return derive(index_of(run), in_force, cutoffs or run.cutoffs, member.project.seeks_in_movers)
+    return Sight.of(member).statuses(cutoffs)
 
 
 def hidden_cases(member: Member) -> tuple[HiddenCase, ...]:

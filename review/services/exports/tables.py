@@ -48,7 +48,7 @@ class Tables:
     def _likely_duplicates(self) -> Ints:
         """For each node, the record that it seems to repeat, until a clerk has looked."""
         (flagged, originals), cases = self.index.duplicates, queue.queue_of(self.statuses)
-        looked_at = cases.told_apart | cases.set_aside[flagged] | cases.set_aside[originals]
+        looked_at = cases.looked_at(cases.flags_naming())
         likely = np.full(self.index.size, MISSING)
         likely[flagged[~looked_at]] = originals[~looked_at]
         copies, primaries = self.statuses.copies

@@ -9,10 +9,10 @@ import gc
 import threading
 import time
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from datetime import datetime
 from functools import cache, wraps
-from typing import Any, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 from django.conf import settings
@@ -27,6 +27,7 @@ WORD_BYTES = 64
 Owner = tuple[str, datetime]
 """A folder and its owner's time of creation, as a restored database gives ids out again."""
 Function = TypeVar("Function", bound=Callable[..., Any])
+Value = TypeVar("Value")
 
 
 class _Entry:
@@ -64,17 +65,47 @@ def keep(latest: int = 1) -> Callable[[Function], Function]:
                 group = _groups[owner] = _groups.pop(owner, _Group())
                 entries = group.entries[build]
                 entry = entries[key] = entries.pop(key, _Entry())
-                if len(entries) > latest:
+                if full := len(entries) > latest:
                     entries.popitem(last=False)
             with entry.building:
                 if not hasattr(entry, "value"):
                     entry.value = build(*args)
-                    _trim(owner)
+                    if not full:  # Else it took another's place, and the sweep will measure it.
+                        _trim(owner)
             return entry.value
 
         return cast(Function, remembered)
 
     return decorate
+
+
+class Latest(Generic[Value]):
+    """The value last made for each of a few keys, from which the next is quicker to make."""
+
+    KEYS = 3
+
+    def __init__(self) -> None:
+        self._values: dict[Hashable, Value] = {}
+        self._first = threading.Lock()
+
+    def renew(self, key: Hashable, make: Callable[[Value | None], Value]) -> Value:
+        """Make a value from the last with this key, or else from the last of all, if any."""
+        with self._first:  # Only one thread should start from nothing.
+            if not self._values:
+                self._values = {key: (value := make(None))}
+                return value
+        known = self._values
+        value = make(known[key] if key in known else next(iter(known.values())))
+        # The dictionary is replaced, never changed, so no thread sees it half made.
+        others = [each for each in self._values.items() if each[0] != key]
+        self._values = dict([(key, value), *others][: self.KEYS])
+        return value
+
+
+@keep(16)
+def latest(owner: Any, subject: Hashable) -> Latest[Any]:
+    """An owner's `Latest` of one subject."""
+    return Latest()
 
 
 def forget(folder: str) -> None:

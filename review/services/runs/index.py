@@ -10,13 +10,13 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
 
 from linkage.core.arrays import MISSING, Flags, Floats, Ints, Rows
 from linkage.core.sides import SIDES, BySide, Side
 from linkage.results import SetAside
 from review.models import DataFile, Run
 from review.services.runs import cache
+from review.services.runs.lookup import Groups, RowsByKey
 from review.services.runs.results import report_of, run_table
 from review.services.storage.numbering import Nodes, RecordIds
 
@@ -53,12 +53,7 @@ class RunIndex:
         self._node_after[self.records] = np.arange(1, self.size + 1)
         rows = np.arange(len(pairs), dtype=np.int32)
         ends = np.concatenate([self.census, self.survey])
-        self._pairs = _grouped(ends, np.tile(rows, 2), self.size, len(pairs))
-        self._pair_after = csr_array(
-            (rows + 1, (self.survey, self.census)), shape=(self.size, self.size)
-        )
-        if self.one_file:
-            self._pair_after = self._pair_after.maximum(self._pair_after.T)
+        self._pairs = Groups.of(ends, np.tile(rows, 2), self.size)
 
     @property
     def run(self) -> Run:
@@ -86,7 +81,7 @@ class RunIndex:
 
     def pairs_of(self, nodes: ArrayLike) -> Ints:
         """Every stored pair of each node; a pair between two of them comes twice."""
-        return self._pairs[np.asarray(nodes, np.int32)].indices
+        return self._pairs[nodes]
 
     def other_ends(self, pairs: Ints, node: int) -> Nodes:
         """The node that each of these stored pairs joins to `node`."""
@@ -94,9 +89,15 @@ class RunIndex:
 
     def pairs_between(self, survey: ArrayLike, census: ArrayLike) -> Ints:
         """The stored pair for each survey node and census node, or MISSING."""
-        if not np.size(survey):
-            return np.empty(0, np.int32)
-        return self._pair_after[np.asarray(survey), np.asarray(census)] - 1
+        survey, census = np.asarray(survey, np.intp), np.asarray(census, np.intp)
+        pairs, asked = self._pairs[survey], np.arange(len(survey)).repeat(self._pairs.sizes(survey))
+        found = self.census[pairs] == census[asked]
+        found &= self.survey[pairs] == survey[asked]
+        if self.one_file:
+            found |= (self.survey[pairs] == census[asked]) & (self.census[pairs] == survey[asked])
+        stored = np.full(len(survey), MISSING, np.int32)
+        stored[asked[found]] = pairs[found]
+        return stored
 
     def weights_between(self, survey: ArrayLike, census: ArrayLike) -> Floats:
         """The weight of each survey node with its census node, or NaN if the run stored none."""
@@ -106,21 +107,19 @@ class RunIndex:
         return weights
 
     @cached_property
-    def assigned_partner(self) -> Nodes:
-        """Each node's partner in the run's one-to-one assignment, whatever their weight."""
-        census, survey = self.census[self.assigned], self.survey[self.assigned]
-        partner = np.full(self.size, MISSING, np.int32)
-        partner[census], partner[survey] = survey, census
-        return partner
+    def ranked(self) -> "Ranked":
+        """The pairs that a cutoff can pass: those put forward, or in one file all."""
+        pairs = np.flatnonzero(self.assigned | self.needs_review | self.one_file).astype(np.int32)
+        pairs = pairs[np.argsort(-self.weight[pairs], kind="stable")]
+        return Ranked(pairs, -self.weight[pairs])
 
     @cached_property
     def _households(self) -> tuple[Ints, Ints]:
         # A census household's key is inverted, so that it is never a survey household's.
         census, survey = (table["household"].to_numpy() for table in self.numbered)
-        census_keys, census_homes = np.unique(~census, return_inverse=True)
-        survey_keys, survey_homes = np.unique(survey, return_inverse=True)
+        (census_keys, census_homes), (survey_keys, survey_homes) = map(_numbered, (~census, survey))
         homes = np.concatenate([census_homes, survey_homes + len(census_keys)])
-        return np.concatenate([census_keys, survey_keys]), homes.astype(np.int32)
+        return np.concatenate([census_keys, survey_keys]), homes
 
     @property
     def keys(self) -> Ints:
@@ -144,33 +143,33 @@ class RunIndex:
         return np.where(self.keys[found] == wanted, found, MISSING)
 
     @cached_property
-    def _members(self) -> csr_array:
-        return _grouped(self.home, np.arange(self.size, dtype=np.int32), len(self.keys), self.size)
+    def _members(self) -> Groups:
+        return Groups.of(self.home, np.arange(self.size, dtype=np.int32), len(self.keys))
 
     def members(self, homes: ArrayLike) -> Nodes:
-        return self._members[np.asarray(homes, np.int32)].indices
+        return self._members[homes]
 
     def household_sizes(self, homes: Ints) -> Ints:
-        return self._members.indptr[homes + 1] - self._members.indptr[homes]
-
-    def homes_of(self, nodes: Nodes) -> Flags:
-        """Whether each household has one of these members."""
-        flags = np.zeros(len(self.keys), bool)
-        flags[self.home.take(nodes)] = True
-        return flags
+        return self._members.sizes(homes)
 
     @cached_property
+    def flagged(self) -> "Flagged":
+        """The likely duplicates. In one file these are only the sure copies: the rest are links."""
+        nodes, originals, sure = [], [], []
+        for table, start in zip(self.numbered, (0, self.census_size), strict=True):
+            original = table["duplicate_of"].to_numpy()
+            copy = table["set_aside"].to_numpy() == SetAside.COPY.value
+            rows = np.flatnonzero((original != MISSING) & (copy | (not self.one_file)))
+            nodes.append(rows.astype(np.int32) + start)
+            originals.append(original[rows] + start)
+            sure.append(copy[rows])
+        return Flagged(*map(np.concatenate, (nodes, originals, sure)))
+
+    @property
     def duplicates(self) -> tuple[Nodes, Nodes]:
         """The nodes that the run flagged, and the node that each seems to repeat."""
-        if self.one_file:  # Its duplicates are its links.
-            return self.census[:0], self.census[:0]
-        flagged, originals = [], []
-        for side in SIDES:
-            original = self.tables[side]["duplicate_of"].to_numpy()
-            rows = np.flatnonzero(original != MISSING)
-            flagged.append(rows + self.span(side).start)
-            originals.append(original[rows] + self.span(side).start)
-        return np.concatenate(flagged), np.concatenate(originals)
+        wanted = slice(0 if self.one_file else None)  # One file's duplicates are its links.
+        return self.flagged.node[wanted], self.flagged.original[wanted]
 
     @cached_property
     def too_little(self) -> Flags:
@@ -182,11 +181,39 @@ class RunIndex:
         return self.tables[side][column].take(self.rows(nodes))
 
 
+class Flagged:
+    """Each flagged `node`, ascending, with its `original`, and whether it is a `sure` copy.
+
+    `mutual` says whether the original is flagged as a copy of it in turn.
+    """
+
+    def __init__(self, node: Nodes, original: Nodes, sure: Flags) -> None:
+        self.node, self.original, self.sure = node, original, sure
+        self.naming = RowsByKey(node, original)
+        back = node.searchsorted(original).clip(max=len(node) - 1)
+        self.mutual: Flags = (node[back] == original) & (original[back] == node)
+
+
+class Ranked:
+    """Some stored `pairs` by falling weight."""
+
+    def __init__(self, pairs: Ints, negated_weight: Floats) -> None:
+        self.pairs, self._ascending = pairs, negated_weight
+
+    def between(self, lowest: float, highest: float) -> Ints:
+        """Those that a cutoff passes on its way from one weight to the other, both included."""
+        find = self._ascending.searchsorted
+        return self.pairs[find(-highest) : find(-lowest, "right") if lowest < highest else 0]
+
+
 @cache.keep()
 def index_of(run: Run) -> RunIndex:
     return RunIndex(run)
 
 
-def _grouped(groups: Ints, items: Ints, group_count: int, item_count: int) -> csr_array:
-    marks = np.ones(len(items), bool)
-    return csr_array((marks, (groups, items)), shape=(group_count, max(item_count, 1)))
+def _numbered(keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct keys, ascending, and the place of each key among them."""
+    # Files mostly list a household's members together, which leaves fewer keys to sort.
+    starts = np.flatnonzero(np.append(len(keys) > 0, keys[1:] != keys[:-1]))
+    found, places = np.unique(keys[starts], return_inverse=True)
+    return found, places.astype(np.int32).repeat(np.diff(starts, append=len(keys)))

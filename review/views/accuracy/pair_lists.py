@@ -41,7 +41,7 @@ class Listed:
 
 def listed(member: Member, statuses: Statuses, census: Nodes, survey: Nodes) -> list[Listed]:
     """The list's rows for these pairs of nodes."""
-    index, labels = statuses.index, statuses.labels
+    index, pairs = statuses.index, statuses.pairs_of(survey)
     persons = people.load(index, np.concatenate([census, survey]))
     shown = [person.pk for person in persons.values()]
     visibility.pass_over_auditor(member, shown)
@@ -50,15 +50,15 @@ def listed(member: Member, statuses: Statuses, census: Nodes, survey: Nodes) -> 
     rows = []
     for one, other, pair in zip(survey, census, index.pairs_between(survey, census), strict=True):
         stored = pair != MISSING
-        label = statuses.label_statuses[(labels.record == one) & (labels.other == other)]
-        status = label[0] if len(label) else statuses.pair_statuses[pair] if stored else 0
+        found = (pairs.survey == one) & (pairs.census == other)
+        found |= (pairs.stored == pair) & stored  # One file's pairs may be listed either way round.
         rows.append(
             Listed(
                 survey=persons[one],
                 census=persons[other],
                 weight=index.weight[pair] if stored else None,
-                decision=Status(status).name.lower(),
-                by_clerk=bool(len(label)),
+                decision=Status(pairs.status[found].max(initial=0)).name.lower(),
+                by_clerk=bool(pairs.label[found].any()),
                 tied=stored and index.needs_review[pair],
             )
         )

@@ -152,8 +152,8 @@ def record_case(request: Request, project: Project, run: Run, record_id: int) ->
     index, named = statuses.index, f"{record_id},{request.GET.get('with', '')}"
     nodes = sorted(nodes_in(index, named), reverse=True)
     owner = nodes[0]
-    if index.side(owner) == "census" and statuses.partner[owner] != MISSING:
-        owner = statuses.partner[owner]
+    if index.side(owner) == "census" and (partner := statuses.of_node.partner[owner]) != MISSING:
+        owner = partner
     query = {"show": record_ids(index, nodes)}
     finding = "#find" if "find" in request.GET else ""
     return redirect(case_url(project, int(index.keys[index.home[owner]]), query) + finding)

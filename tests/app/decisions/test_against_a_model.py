@@ -3,7 +3,6 @@
 import copy
 from contextlib import contextmanager
 
-import numpy as np
 import pytest
 from django.db import transaction
 from django.db.models import Q
@@ -21,10 +20,8 @@ from hypothesis.stateful import (
 from linkage.errors import InputError
 from review.models import Decision
 from review.models.decisions import Label
-from review.services.cases.queue import Queue
 from review.services.decisions import in_force
-from review.services.decisions.status import Statuses
-from review.services.runs.index import RunIndex
+from tests.app.decisions.test_by_parts import assert_as_from_scratch
 
 HOMES = {"s1": "A", "s2": "A", "s4": "B", "s5": "B", "s6": "C"}
 CENSUS = {"c1": "X", "c2": "X", "c4": "Y", "c5": "Y", "c6": "Z"}
@@ -258,12 +255,9 @@ class Work(RuleBasedStateMachine):
         assert cases - self.seen == self.model.cases() - self.seen
 
     @invariant()
-    def queues_carried_over_from_earlier_steps_are_those_of_a_new_process(self):
+    def statuses_and_queues_made_from_earlier_steps_are_those_of_a_new_process(self):
         kept = self.office.statuses()
-        fresh = Statuses(RunIndex(kept.index.run), kept.in_force, kept.cutoffs)
-        for name in ("open", "wider"):
-            carried, anew = (vars(getattr(Queue(each), name)) for each in (kept, fresh))
-            np.testing.assert_equal(carried, anew)
+        assert_as_from_scratch(kept)
 
     @invariant()
     def the_in_force_is_the_table_of_decisions_and_the_history_replayed(self):
@@ -271,7 +265,7 @@ class Work(RuleBasedStateMachine):
         held = sorted(in_force.decisions_in_force(project).entries["id"].tolist())
         assert held == sorted(Decision.objects.values_list("pk", flat=True))
         replayed = in_force.EMPTY.after(project.decisionevent_set.filter(action__blind=False))
-        assert held == sorted(replayed["id"].tolist())
+        assert held == sorted(replayed.entries["id"].tolist())
 
 
 def test_any_history_ends_as_the_model_says(office, clerk, dora, manager):

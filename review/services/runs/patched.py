@@ -1,0 +1,57 @@
+"""Arrays that differ from a large shared one in a few places. None is ever changed in place."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from django.utils.functional import cached_property
+from numpy.typing import ArrayLike, NDArray
+
+from linkage.core.arrays import Ints
+
+LONGEST_PATCH = 4_096
+"""Patching copies the earlier patch. Beyond this length it copies the whole array, and so starts
+a new patch."""
+MANY_PLACES = 50_000
+"""Reading this many places is quicker from a whole copy than by searching the patch."""
+
+
+class Patched:
+    """A `base` with other `values` at some `places`, which are ascending."""
+
+    def __init__(
+        self, base: NDArray[Any], places: Ints | None = None, values: NDArray[Any] | None = None
+    ) -> None:
+        self.base = base
+        self.places = np.empty(0, np.intp) if places is None else places
+        self.values = base[:0] if values is None else values
+
+    def __getitem__(self, places: ArrayLike) -> Any:
+        places = np.asarray(places, np.intp)
+        if not len(self.places) or places.size > MANY_PLACES:
+            return self.whole[places]
+        found = self.places.searchsorted(places)
+        patched = self.places.take(found, mode="clip") == places
+        return np.where(patched, self.values.take(found, mode="clip"), self.base[places])[()]
+
+    @cached_property
+    def whole(self) -> NDArray[Any]:
+        if not len(self.places):
+            return self.base
+        whole = self.base.copy()
+        whole[self.places] = self.values
+        return whole
+
+
+def patch(
+    columns: Sequence[Patched], places: Ints, values: Sequence[NDArray[Any]]
+) -> list[Patched]:
+    """Columns that have always been patched together, each with new values at these places."""
+    if len(columns[0].places) > LONGEST_PATCH:
+        columns = [Patched(column.whole) for column in columns]
+    # Of equal places the first is kept, which is the new one.
+    merged, first = np.unique(np.append(places, columns[0].places), return_index=True)
+    return [
+        Patched(column.base, merged, np.concatenate([new, column.values])[first])
+        for column, new in zip(columns, values, strict=True)
+    ]
