@@ -11,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 Kept = TypeVar("Kept")
+WORTH_RETURNING = 100 * 2**20
+"""Bytes. Less is left with the allocator, since the system is slow to give memory out again."""
 
 
 class Store(Protocol):
@@ -35,8 +37,9 @@ class MemoryStore:
         return self.tables[name]
 
     def release(self, pattern: str) -> None:
-        for name in fnmatch.filter(self.tables, pattern):
-            del self.tables[name]
+        freed = sum(self.tables.pop(name).nbytes for name in fnmatch.filter(self.tables, pattern))
+        if freed > WORTH_RETURNING:
+            pa.default_memory_pool().release_unused()
 
 
 def keep(store: Store, name: str, value: object) -> None:

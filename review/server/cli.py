@@ -6,6 +6,7 @@ import sys
 from linkage import cli as engine
 from linkage.errors import InputError
 from review.server.datafolder import keep_temporary_files
+from review.server.memory import share_one_heap
 
 COMMANDS = {
     "start": "Run the application: the web server and a worker.",
@@ -30,6 +31,8 @@ def main() -> int:
     if not arguments or arguments[0] in ("-h", "--help"):
         print(usage())
         return 0
+    if arguments[0] in (*engine.COMMANDS, "worker"):
+        share_one_heap()
     if arguments[0] in engine.COMMANDS:
         # The engine has threads of its own. Those of NumPy's and SciPy's BLAS only spin.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
