@@ -3,7 +3,7 @@
 Fellegi and Sunter's (1969) method gives each pair of a census record and a survey record a
 weight: the log of how much likelier its agreements are for one person than for two.
 
-1. Prepare (prepare.py). Propose each column's role, standardise the values, and sort both files
+1. Prepare (prepare/). Propose each column's role, standardise the values, and sort both files
    by household and content, so that the order of their rows changes nothing. Find each file's
    duplicates (duplicates/), and set the sure copies aside, so that a person is linked once.
 2. Plan and block (blocking/). There are too many pairs to compare, so choose a few passes, and
@@ -58,7 +58,7 @@ def link(
     Without `details`, weights are not explained and standardised values not returned.
     """
     store = MemoryStore()
-    progress("Reading and standardising", 0, 1)
+    progress("Reading", 0, 1)
     stages.begin(
         store,
         as_people(census, "census"),
@@ -68,7 +68,6 @@ def link(
         details,
     )
     del census, survey
-    pa.default_memory_pool().release_unused()
     run_stages(stages.STAGES, store, progress)
     return stages.result(store)
 

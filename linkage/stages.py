@@ -13,12 +13,13 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from linkage import reporting, result_tables
+from linkage import prepare, reporting, result_tables
 from linkage.blocking.blocks import Blocks, bounded_block
 from linkage.blocking.weighing import Found, SurveyBlocks, left_over, weigh_candidates
 from linkage.checks import probe
 from linkage.core.arrays import Ints, Positions
 from linkage.core.pairs import Pairs, join, merge
+from linkage.core.records import Records
 from linkage.core.sides import SIDES, BySide
 from linkage.core.stage import Stage, shard_count
 from linkage.core.store import Store, fetch, keep
@@ -26,7 +27,7 @@ from linkage.core.threads import in_threads, share_of
 from linkage.duplicates import in_link, link_stages
 from linkage.explanations import Explanations
 from linkage.methods.model import Model, model_class
-from linkage.prepare import Prepared, prepare
+from linkage.prepare import Prepared
 from linkage.reading import SourceTable
 from linkage.results import TABLES, Report, Result, TableName
 from linkage.rules.rulings import Rulebook
@@ -35,6 +36,8 @@ from linkage.spec import Pass, Spec
 
 @dataclass(frozen=True)
 class RunOptions:
+    """Whether details are wanted, and the known answers by input row."""
+
     labels: Pairs
     details: bool
 
@@ -63,19 +66,27 @@ def begin(
     labels: pa.Table | None = None,
     details: bool = True,
 ) -> None:
-    """Standardise the files. `labels` has the columns census_row, survey_row and match."""
-    keep(store, "read", prepare(census, survey, spec))
+    """Hand the files to STAGES. `labels` has the columns census_row, survey_row and match."""
+    prepare.begin(store, census, survey, spec)
     known = Pairs.of(np.empty(0, int), np.empty(0, int)).having(match=np.empty(0, bool))
     if labels is not None and len(labels):
-        records = fetch(store, "read", Prepared).records
-        rows = (records[side].positions()[labels[f"{side}_row"].to_numpy()] for side in SIDES)
+        rows = (labels[f"{side}_row"].to_numpy() for side in SIDES)
         known = Pairs.of(*rows).having(match=labels["match"].to_numpy())
-        known = known.take((known.census >= 0) & (known.survey >= 0))
     keep(store, "request", RunOptions(known, details))
 
 
+def _labels(store: Store, records: Records) -> Pairs:
+    """The known answers by position, but for those about rows that are set aside."""
+    by_row = fetch(store, "request", RunOptions).labels
+    if not len(by_row):
+        return by_row
+    known = Pairs.of(*(records[side].positions()[by_row[side]] for side in SIDES))
+    known = known.having(match=by_row.facts["match"])
+    return known.take((known.census >= 0) & (known.survey >= 0))
+
+
 def _prepared(store: Store) -> Prepared:
-    """The files with one record for each person. Under "read", they still have their copies."""
+    """The files with one record for each person. `prepare.prepared` still has their copies."""
     return fetch(store, "prepared", Prepared)
 
 
@@ -88,7 +99,7 @@ def _model(store: Store) -> Model:
 
 
 def _plan(store: Store, _: int) -> None:
-    prepared = fetch(store, "read", Prepared)
+    prepared = prepare.prepared(store)
     spec = with_passes(prepared)
     by_default = spec.method == probe.REFEREE and not prepared.spec.passes
     referee = model_class(probe.REFEREE)
@@ -109,17 +120,17 @@ def with_passes(prepared: Prepared) -> Spec:
 
 
 _GROUPING = link_stages.Grouping(
-    prepared=lambda store: fetch(store, "read", Prepared),
+    prepared=prepare.prepared,
     passes=lambda store: [each for each in _planned(store)[1] if not each.leftover],
 )
 
 
 def _set_copies_aside(store: Store, _: int) -> None:
-    copies = link_stages.copies(store)
-    prepared, likely = in_link.with_copies_aside(fetch(store, "read", Prepared), copies)
+    copies, with_copies = link_stages.copies(store), prepare.prepared(store)
+    prepared, likely = in_link.with_copies_aside(with_copies, copies)
     keep(store, "prepared", prepared)
     keep(store, "likely", (likely.census, likely.survey))
-    keep(store, "labels", in_link.of_people(fetch(store, "request", RunOptions).labels, copies))
+    keep(store, "labels", in_link.of_people(_labels(store, with_copies.records), copies))
 
 
 def _ordinary_passes(store: Store) -> int:
@@ -218,10 +229,14 @@ _EXPLANATIONS = Explanations(
     model=lambda store: (_prepared(store).records, _model(store).explain),
 )
 STAGES = (
+    *prepare.STAGES,
     Stage("plan", "Choosing blocking passes", _plan),
     *_GROUPING.stages(),
     Stage(
-        "settle", "Setting the sure copies aside", _set_copies_aside, spends=("read", "copies-*")
+        "settle",
+        "Setting the sure copies aside",
+        _set_copies_aside,
+        spends=(*prepare.OUTCOME, "copies-*"),
     ),
     Stage("block", "Blocking", _block, lambda store: max(1, _ordinary_passes(store))),
     Stage("fit", "Estimating the model", _fit),

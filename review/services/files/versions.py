@@ -27,9 +27,14 @@ def current_file(project: Project, side: str) -> DataFile | None:
     )
 
 
+def values_name(datafile: DataFile) -> str:
+    """The name of the stored table of the file's values."""
+    return f"{datafile.folder}/values.arrow"
+
+
 def source_table(datafile: DataFile) -> SourceTable:
     """The file's values as typed, mapped into memory. Rows count from the first record."""
-    data = tables.load_table(f"{datafile.folder}/values.arrow")
+    data = tables.load_table(values_name(datafile))
     options = msgspec.convert(datafile.options, ReadOptions)
     return SourceTable(datafile.name, data, options, tuple(datafile.notes))
 

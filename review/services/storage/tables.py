@@ -3,8 +3,9 @@
 import gc
 import logging
 import shutil
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote
 
@@ -91,15 +92,20 @@ def _note_of(name: str) -> Path:
 
 @dataclass(frozen=True)
 class FolderStore:
-    """The `linkage.stages.Store` of one run. Its tables are scratch, removed when the run ends."""
+    """The `linkage.stages.Store` of one run. Its tables are scratch, removed when the run ends.
+
+    `given` has the files of tables that are stored already, which are not written again.
+    """
 
     folder: str
+    given: Mapping[str, str] = field(default_factory=dict)
 
     def save(self, name: str, table: pa.Table) -> None:
-        save_table(f"{self.folder}/{name}.arrow", table, durable=False)
+        if name not in self.given:
+            save_table(f"{self.folder}/{name}.arrow", table, durable=False)
 
     def load(self, name: str) -> pa.Table:
-        return load_table(f"{self.folder}/{name}.arrow")
+        return load_table(self.given.get(name, f"{self.folder}/{name}.arrow"))
 
     def release(self, pattern: str) -> None:
         """The tables stay: they take no memory, and a step that was sent twice may read them."""

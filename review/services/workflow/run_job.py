@@ -15,6 +15,7 @@ from django.db.models import Count, Max, Min
 from linkage import stages
 from linkage.duplicates import stages as duplicates
 from linkage.duplicates.people import ENDS
+from linkage.prepare.standardising import FILES
 from linkage.results import Report
 from review.models import Job, Run
 from review.services import jobs
@@ -34,11 +35,16 @@ UNRECORDED_STAGES = (
 
 
 def _run(job: Job) -> Run:
-    return Run.objects.select_related("project").get(pk=job.args["run"])
+    return Run.objects.select_related("project", "census_file", "survey_file").get(
+        pk=job.args["run"]
+    )
 
 
 def _store(job: Job) -> tables.FolderStore:
-    return tables.FolderStore(f"{_run(job).scratch_folder}/{stages.engine_version()}")
+    run = _run(job)
+    files = {FILES["census"]: run.census_file, FILES["survey"]: run.survey_file}
+    given = {name: versions.values_name(file) for name, file in files.items()}
+    return tables.FolderStore(f"{run.scratch_folder}/{stages.engine_version()}", given)
 
 
 def _discard_pairs(job: Job) -> None:
@@ -151,7 +157,7 @@ def discard_abandoned() -> None:
 
 
 jobs.STAGES[KIND] = [
-    jobs.JobStage("Standardising the files", _begin),
+    jobs.JobStage("Opening the files", _begin),
     *map(_engine_stage, stages.STAGES),
     jobs.JobStage("Gathering the results", _keep_result),
     jobs.JobStage("Finishing", _publish),
