@@ -71,11 +71,17 @@ def changed_between(earlier: DataFile, later: DataFile) -> RecordIds:
 
 
 def store(
-    datafile: DataFile, data: pa.Table, ids: pa.Array, pks: RecordIds, changed: Flags
+    datafile: DataFile, data: pa.Table | str, ids: pa.Array, pks: RecordIds, changed: Flags
 ) -> None:
-    """Save a version's tables. `changed` marks the rows that it adds or corrects."""
-    # In one piece, a column gives up a few scattered rows without being copied whole.
-    tables.save_table(f"{datafile.folder}/values.arrow", data.combine_chunks())
+    """Save a version's tables. `changed` marks the rows that it adds or corrects.
+
+    `data` is its values, or the name under which they are saved already.
+    """
+    if isinstance(data, str):
+        tables.link_table(f"{datafile.folder}/values.arrow", data)
+    else:
+        # In one piece, a column gives up a few scattered rows without being copied whole.
+        tables.save_table(f"{datafile.folder}/values.arrow", data.combine_chunks())
     records = pa.table({"id": ids, "record": pks, "changed": changed})
     tables.save_table(f"{datafile.folder}/records.arrow", records)
 

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
@@ -34,6 +35,14 @@ def save_table(name: str, table: pa.Table, durable: bool = True) -> None:
         pa.ipc.new_file(file, table.schema, options=options) as writer,
     ):
         writer.write_table(table)
+
+
+def link_table(name: str, saved: str) -> None:
+    """Give a table that was saved durably a second name, without copying it."""
+    path = path_of(name)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with replacing(path) as draft:
+        os.link(path_of(saved), draft)
 
 
 def load_table(name: str) -> pa.Table:

@@ -63,8 +63,12 @@ def add_table(
     id_column: str,
     mode: str = Mode.REPLACE,
     confirm: Callable[[], None] = lambda: None,
+    saved: str = "",
 ) -> DataFile:
-    """Load a version whole or not at all. `confirm` runs in the transaction and may stop it."""
+    """Load a version whole or not at all. `confirm` runs in the transaction and may stop it.
+
+    `saved` names the stored table that `table` was mapped from, which then need not be copied.
+    """
     current = versions.current_file(project, side)
     plan = version_diff.plan(current, table, id_column, mode)
     pks = _identify(plan, current, id_column)
@@ -85,7 +89,8 @@ def add_table(
         user=user,
     )
     try:
-        versions.store(datafile, plan.data, plan.ids, pks, plan.changed | (plan.earlier == MISSING))
+        values = saved if saved and not appended else plan.data
+        versions.store(datafile, values, plan.ids, pks, plan.changed | (plan.earlier == MISSING))
         with transaction.atomic():
             confirm()
             if current:
@@ -151,7 +156,8 @@ def _write_records(
     for start in range(0, len(rows), bulk.BATCH):
         part = rows[start : start + bulk.BATCH]
         span = slice(part[0], part[-1] + 1)
-        packed = records.pack(plan.data[span].filter(stale[span]))
+        values = plan.data[span]
+        packed = records.pack(values if len(values) == len(part) else values.filter(stale[span]))
         digests = records.digests(packed)
         if current:
             # A new heading, column or spelling of a number changes nothing that a clerk judged.

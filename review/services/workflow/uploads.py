@@ -1,11 +1,15 @@
 """An upload's way into a project: read by a worker, previewed, then accepted or discarded."""
 
+import threading
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 from django.contrib.auth.models import User
 from django.db import transaction
 
@@ -23,6 +27,9 @@ from review.services.workflow import household_tables, loading
 from review.services.workflow.reopening import decisions_touching
 
 EXAMPLES = 8
+LARGE_BYTES = 128 * 10**6
+"""A worker reads one larger file at a time, as reading holds it whole and uses every core."""
+_reading_a_large_file = threading.Lock()
 
 
 @transaction.atomic
@@ -86,7 +93,8 @@ def _read(job: Job) -> None:
     preview: dict[str, Any] = {}
     try:
         current = versions.current_file(job.project, upload.side)
-        table = _table(upload, current)
+        saved = f"{upload.folder}/{job.pk}.arrow"
+        table = _saved_table(upload, current, saved)
         id_column = upload.id_column
         if id_column is None or not set(unpack_columns(id_column)) <= set(table.data.column_names):
             # If the household table came first, its id is not the people's.
@@ -112,8 +120,7 @@ def _read(job: Job) -> None:
         preview["changes"] = loading.counts(plan)
         if current:
             preview["effects"] = _effects(current, plan)
-        preview["table"] = f"{upload.folder}/{job.pk}.arrow"
-        tables.save_table(preview["table"], table.data)
+        preview["table"] = saved
         preview["checksum"] = versions.checksum(_original(upload))
     except SeveralTables as error:
         preview = {"error": str(error), "members": error.members}
@@ -124,6 +131,22 @@ def _read(job: Job) -> None:
             choices["sheets"] = error.sheets
         preview = choices | preview | {"error": str(error)}
     Upload.objects.filter(pk=upload.pk, job=job).update(preview=preview)
+
+
+def _saved_table(upload: Upload, current: DataFile | None, name: str) -> SourceTable:
+    """Read the upload, and save it as a version would keep it. The table returned is mapped."""
+    large = _original(upload).stat().st_size > LARGE_BYTES
+    with _reading_a_large_file if large else nullcontext():
+        table = _table(upload, current)
+        # Each column's pieces are let go as it is joined, so that the file is never held twice.
+        for place, field in enumerate(table.data.schema):
+            whole = table.data[place].combine_chunks()
+            table = replace(table, data=table.data.set_column(place, field, whole))
+            pa.default_memory_pool().release_unused()
+        tables.save_table(name, table.data)
+        table = replace(table, data=tables.load_table(name))
+        pa.default_memory_pool().release_unused()
+    return table
 
 
 def _table(upload: Upload, current: DataFile | None) -> SourceTable:
@@ -187,15 +210,15 @@ def _load(job: Job) -> None:
 
     options = msgspec.convert(preview["options"], ReadOptions)
     name = preview.get("name", upload.name)
-    table = SourceTable(name, tables.load_table(preview["table"]), options, preview["notes"])
     loading.add_table(
         job.project,
         job.user,
         upload.side,
-        table,
+        SourceTable(name, tables.load_table(preview["table"]), options, preview["notes"]),
         preview["checksum"],
         preview["id_column"],
         _mode(upload),
         claim,
+        saved=preview["table"],
     )
     tables.delete_folder(upload.folder)
