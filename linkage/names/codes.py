@@ -6,6 +6,7 @@ starting point for the clerk.
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -79,9 +80,9 @@ def suggest_codes(
     blank = np.asarray(pc.or_(pc.equal(pairs["a"], ""), pc.equal(pairs["b"], "")))
     codes = np.where(blank, BLANK, IDENTICAL).astype(np.int8)
     rows = np.flatnonzero(~blank & np.asarray(pc.not_equal(pairs["a"], pairs["b"])))
-    different = list(zip(*pairs.take(rows).to_pydict().values(), strict=True))
-    suggested = {pair: _code(pair[0], pair[1], part) for pair in set(different)}
-    codes[rows] = [suggested[pair] for pair in different]
+    differing = (column.to_numpy().tolist() for column in pairs.take(rows).columns)
+    different = zip(*differing, strict=True)
+    codes[rows] = [_code(one, other, part) for one, other in different]
     if part == "first":
         judged = (codes != IDENTICAL) & (codes != BLANK)
         for names, others in ((pairs["a"], others_b), (pairs["b"], others_a)):
@@ -90,6 +91,7 @@ def suggest_codes(
     return codes
 
 
+@lru_cache(maxsize=2**17)
 def _code(a: str, b: str, part: NamePart) -> int:
     words_a, words_b = _words(a), _words(b)
     if not words_a or not words_b:

@@ -24,22 +24,30 @@ _VOWELS = (
 )
 
 
-def _respell(name: str, rules: tuple[tuple[str, str], ...]) -> str:
+_CONSONANT_RULES, _VOWEL_RULES = (
+    [(re.compile(pattern), replacement) for pattern, replacement in rules]
+    for rules in (_CONSONANTS, _VOWELS)
+)
+
+
+def _respell(name: str, rules: list[tuple[re.Pattern[str], str]]) -> str:
     for pattern, replacement in rules:
-        name = re.sub(pattern, replacement, name)
+        # Few rules apply to any one name, and searching is much quicker than replacing nothing.
+        if pattern.search(name):
+            name = pattern.sub(replacement, name)
     return name
 
 
 @lru_cache(maxsize=2**16)
 def plain_consonants(name: str) -> str:
     """The name with one spelling for each consonant sound, and no silent or doubled letters."""
-    return _respell(name, _CONSONANTS)
+    return _respell(name, _CONSONANT_RULES)
 
 
 @lru_cache(maxsize=2**16)
 def plain_sounds(name: str) -> str:
     """As `plain_consonants`, with one spelling for each vowel sound too."""
-    return _respell(plain_consonants(name), _VOWELS)
+    return _respell(plain_consonants(name), _VOWEL_RULES)
 
 
 def skeleton(name: str) -> str:

@@ -1,4 +1,4 @@
-"""What the Excel, SPSS and Stata writers need to know of a column."""
+"""What the writers need to know of a column."""
 
 import pyarrow as pa
 

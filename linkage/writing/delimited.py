@@ -4,16 +4,19 @@ import csv
 import io
 import re
 from collections.abc import Collection
-from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from linkage.core.threads import in_threads
+from linkage.core.threads import streamed
 
 _FORMULA = r"^\s*[=+\-@]"
+_BEGINS_A_FORMULA = np.array(
+    [bool(re.match(_FORMULA.encode(), b"%c=" % byte)) for byte in range(256)]
+)
 _NOT_A_FORMULA = r"^\s*([+-]\d*[.,]?\d+([eE][+-]?\d+)?|-+|\+\d+ [\d(][\d ()-]*)\s*$"
 """Signed numbers, dashes for "none" and spaced telephone numbers: nothing to evaluate."""
 _PLAIN_ID = r"^[+\-@][\w.\-]*$"
@@ -38,10 +41,9 @@ def write_delimited(
     marked = 0
     with path.open("wb") as file:
         file.write(header.getvalue().encode())
-        while batches := list(islice(rows, 4)):
-            for text, count in in_threads(encode, batches):
-                file.write(text)
-                marked += count
+        for text, count in streamed(encode, rows):
+            file.write(text)
+            marked += count
     if not marked:
         return ()
     return (
@@ -65,14 +67,24 @@ def _delimited(batch: pa.RecordBatch, delimiter: str, quoting: str = "none") -> 
     return sink.getvalue()
 
 
+def _may_hold_formulas(column: pa.Array) -> bool:
+    """Whether any value begins with a sign or a space. A glance at one byte clears most columns."""
+    _, offsets, text = column.buffers()
+    if not len(column) or not text:
+        return False
+    width = np.int32 if column.type == pa.string() else np.int64
+    ends = np.frombuffer(offsets, width, column.offset + len(column) + 1)[column.offset :]
+    first = np.frombuffer(text, np.uint8).take(ends[:-1], mode="clip")
+    return bool((_BEGINS_A_FORMULA.take(first) & (ends[1:] > ends[:-1])).any())
+
+
 def _as_text(column: pa.Array, is_id: bool) -> tuple[pa.Array, int]:
     """Put an apostrophe before each value that a spreadsheet would evaluate, and count them."""
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if column.type not in (pa.string(), pa.large_string()):
         return column, 0
-    # Every sign that starts a formula sorts before the letters: most columns end here.
-    if (pc.min(column).as_py() or "") >= "A":
+    if not _may_hold_formulas(column):
         return column, 0
     formulas = pc.match_substring_regex(column, _FORMULA)
     if not formulas.true_count:

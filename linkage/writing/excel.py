@@ -7,6 +7,7 @@ written cell by cell, a million records take minutes.
 import io
 import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -45,13 +46,17 @@ def write_excel(rows: pa.RecordBatchReader, path: Path, about: Sequence[str]) ->
             blank = re.sub(rb"<dimension .*?>", b"", _workbook(rows.schema, sheets).read(name))
             head, end, tail = blank.partition(b"</sheetData>")
             text_style = b"".join(re.findall(rb'<col [^>]*style="(\d+)"', head)[:1]).decode()
-            with package.open(name, "w") as sheet:
-                written, size = 0, sheet.write(head)
+            # Packing takes as long as making the rows, so another thread does it meanwhile.
+            with package.open(name, "w") as sheet, ThreadPoolExecutor(1) as packer:
+                written, size, packing = 0, len(head), packer.submit(sheet.write, head)
                 while batch is not None and written < SHEET_ROWS and size < SHEET_BYTES:
                     fitting, rest = batch[: SHEET_ROWS - written], batch[SHEET_ROWS - written :]
-                    size += sheet.write(_rows(fitting, written + 2, text_style))
-                    written += len(fitting)
+                    text = _rows(fitting, written + 2, text_style)
+                    packing.result()
+                    packing = packer.submit(sheet.write, text)
+                    written, size = written + len(fitting), size + len(text)
                     batch = rest if len(rest) else next(batches, None)
+                packing.result()
                 sheet.write(end + tail)
         overflow = f"The table is too large for one Excel sheet, so it runs over {sheets} sheets."
         notes = (f"{overflow} Read all of them.",) if sheets > 1 else ()

@@ -10,6 +10,7 @@ from typing import TypeAlias
 import pyarrow as pa
 
 from linkage.core.sides import SIDES
+from linkage.core.threads import streamed
 from linkage.errors import InputError
 from linkage.writing.delimited import write_delimited
 from linkage.writing.durable import replacing
@@ -98,10 +99,10 @@ def _destination(path: Path) -> Iterator[Path]:
 
 
 def in_batches(rows: Tabular, change: Callable[[pa.Table], pa.Table]) -> pa.RecordBatchReader:
-    """`rows` with `change` applied to one batch at a time, so that only one is ever held."""
+    """`rows` with `change` applied to each batch in threads, so that only a few are ever held."""
     batches = iter(rows.to_batches(BATCH_ROWS) if isinstance(rows, pa.Table) else rows)
     schema = change(rows.schema.empty_table()).schema
-    changed = (change(pa.table(batch)).combine_chunks().to_batches() for batch in batches)
+    changed = streamed(lambda batch: change(pa.table(batch)).combine_chunks().to_batches(), batches)
     return pa.RecordBatchReader.from_batches(schema, chain.from_iterable(changed))
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
+from linkage.core.threads import streamed
 from linkage.errors import InputError
 from linkage.writing.columns import is_number
 
@@ -37,9 +38,9 @@ def write_statistical(
     names = variable_names(headers, 32 if ending == "dta" else 64)
     # ReadStat must see every value to size its variables, so these formats cannot stream.
     chunks = [[_statistical(pa.array([], kind))] for kind in rows.schema.types]
-    for batch in rows:
-        for chunk, column in zip(chunks, batch.columns, strict=True):
-            chunk.append(_statistical(column))
+    for converted in streamed(lambda batch: list(map(_statistical, batch.columns)), rows):
+        for chunk, column in zip(chunks, converted, strict=True):
+            chunk.append(column)
     columns = (np.concatenate(chunks.pop(0)) for _ in names)
     series = (pd.Series(column, dtype=column.dtype, copy=False) for column in columns)
     frame = pd.DataFrame(dict(zip(names, series, strict=True)), copy=False)

@@ -15,11 +15,11 @@ from review.api.schemas import Given, JobOut, Name, Text
 from review.models import Release
 from review.services.exports import downloads, releases, snapshots
 from review.views.access import Request
-from review.views.exports.downloads import ENDINGS, download
+from review.views.exports.downloads import download
 
 router = Router(auth=MANAGERS, tags=["Results"])
 Table = StrEnum("Table", list(snapshots.EVERY_KIND))  # type: ignore[misc]
-Format = StrEnum("Format", list(ENDINGS))  # type: ignore[misc]
+Format = StrEnum("Format", list(downloads.ENDINGS))  # type: ignore[misc]
 A_FILE = {"description": "The file", "content": {"*/*": {}}}
 
 

@@ -10,12 +10,14 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from linkage.errors import InputError
+from linkage.writing.formats import FORMATS
 from review.models import Job, Project, Run
 from review.services import jobs
 from review.services.exports.snapshots import EVERY_KIND, Progress, Snapshot, from_args, unwatched
 from review.services.storage import activity, tables
 
 JOB = "export"
+ENDINGS = FORMATS | {"json": "JSON"}
 KEPT_FOR = timedelta(days=1)
 SMALL = 40_000
 """Up to this many records in both files, an export is quick enough to make in the request."""
@@ -56,9 +58,15 @@ def discard_expired() -> None:
         job.delete()
 
 
+def file_name(snapshot: Snapshot, kind: str, ending: str) -> str:
+    """What an export is called, if the table can be had in that format."""
+    if ending not in (table := EVERY_KIND[kind]).formats:
+        formats = ", ".join(ENDINGS[each] for each in table.formats)
+        raise InputError(f"“{table.label}” can be exported as {formats}.")
+    return snapshot.file_name(kind, ending)
+
+
 def submit(snapshot: Snapshot, user: User, kind: str, ending: str, fields: bool) -> Job:
-    if ending not in (formats := EVERY_KIND[kind].formats):
-        raise InputError(f"“{EVERY_KIND[kind].label}” can be exported as {', '.join(formats)}.")
     return jobs.submit(
         snapshot.project,
         user,
@@ -66,7 +74,7 @@ def submit(snapshot: Snapshot, user: User, kind: str, ending: str, fields: bool)
         export=kind,
         fields=fields,
         folder=f"{snapshot.project.folder}/tmp/export-{uuid.uuid4().hex}",
-        name=snapshot.file_name(kind, ending),
+        name=file_name(snapshot, kind, ending),
         **snapshot.args,
     )
 

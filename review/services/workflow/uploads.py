@@ -142,7 +142,8 @@ def _saved_table(upload: Upload, current: DataFile | None, name: str) -> SourceT
         for place, field in enumerate(table.data.schema):
             whole = table.data[place].combine_chunks()
             table = replace(table, data=table.data.set_column(place, field, whole))
-            pa.default_memory_pool().release_unused()
+            if large:
+                pa.default_memory_pool().release_unused()
         tables.save_table(name, table.data)
         table = replace(table, data=tables.load_table(name))
         pa.default_memory_pool().release_unused()
