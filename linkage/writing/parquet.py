@@ -13,10 +13,10 @@ def write_parquet(rows: pa.RecordBatchReader, path: Path, about: Sequence[str]) 
     schema = pa.schema(
         [(field.name, _plain(field.type)) for field in rows.schema], {"about": "\n".join(about)}
     )
-    # The least and greatest text of rows in no order help no reader, and are slow to find.
+    # Neither dictionaries nor the range of texts in no order are worth their time after zstd.
     numbers = [field.name for field in schema if is_number(field.type)]
     with pyarrow.parquet.ParquetWriter(
-        path, schema, compression="zstd", write_statistics=numbers
+        path, schema, compression="zstd", use_dictionary=False, write_statistics=numbers
     ) as writer:
         for batch in rows:
             writer.write_batch(batch.cast(schema))

@@ -3,7 +3,6 @@
 import logging
 import os
 import signal
-import tempfile
 import threading
 import time
 import warnings
@@ -13,9 +12,11 @@ from typing import Any
 
 from celery import bootsteps, signals
 from celery.exceptions import SecurityWarning
+from celery.worker import state
 from django.conf import settings
 from django.db import close_old_connections
 
+from review.server import warming
 from review.server.celery import app
 from review.services.decisions import import_job
 from review.services.exports import downloads
@@ -25,6 +26,8 @@ from review.services.storage import litter, tables
 from review.services.workflow import run_job, stored_pairs
 
 logger = logging.getLogger(__name__)
+LULL_SECONDS = 3
+"""This long without a task shows that no job is merely between two of its stages."""
 
 
 def run(until_input_closes: bool) -> None:
@@ -101,13 +104,22 @@ def _sweep_for_ever() -> None:
 
 
 def warm_up() -> None:
-    """Link a few invented people, so that importing and compiling overlap the user's upload."""
-    from linkage.pipeline import link
-    from linkage.simulate import simulate
+    """Compile what every run needs at once, and the rest when there is nothing else to do."""
+    try:
+        warming.for_any_run()
+        for compile_kernels in (warming.for_the_case_screen, warming.for_larger_files):
+            _wait_for_a_lull()
+            compile_kernels()
+    except Exception:
+        logger.warning("Warming up failed, so the first run may be slower.", exc_info=True)
 
-    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
-        simulate(Path(folder), people=300)
-        link(Path(folder, "census.csv"), Path(folder, "survey.csv"))
+
+def _wait_for_a_lull() -> None:
+    while True:
+        begun = state.all_total_count[0]
+        time.sleep(LULL_SECONDS)
+        if begun == state.all_total_count[0] and not state.active_requests:
+            return
 
 
 def _leave_on_signals() -> None:

@@ -28,10 +28,10 @@ def mortal(number, stage):
 
 def main():
     django.setup()
-    from review.server import worker
+    from review.server import warming, worker
     from review.services import jobs
 
-    worker.warm_up()
+    warming.for_any_run()
     worker.warm_up = lambda: None
     jobs.STAGES["run"] = [mortal(*each) for each in enumerate(jobs.STAGES["run"])]
     while os.fork():

@@ -11,8 +11,10 @@ from review.services.storage import tables
 ABANDONED_SECONDS = 24 * 3600
 EXPORTING = "hearthlink-export-"
 """How the temporary folder of an export that is made during a request is named."""
-TEMPORARY = ("tmp*.upload*", f"{EXPORTING}*")
-"""Django's copies of uploads, and those exports. Whatever else is there may still be wanted."""
+INVENTING = "hearthlink-invented-"
+"""And that of the invented people on whom a worker warms up."""
+TEMPORARY = ("tmp*.upload*", f"{EXPORTING}*", f"{INVENTING}*")
+"""Django's copies of uploads, and those folders. Whatever else is there may still be wanted."""
 ARRIVING = ("projects/*/tmp/arriving/*", "restoring/*/*")
 
 
