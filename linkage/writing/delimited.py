@@ -72,7 +72,7 @@ def _may_hold_formulas(column: pa.Array) -> bool:
     _, offsets, text = column.buffers()
     if not len(column) or not text:
         return False
-    width = np.int32 if column.type == pa.string() else np.int64
+    width = "i4" if column.type == pa.string() else "i8"
     ends = np.frombuffer(offsets, width, column.offset + len(column) + 1)[column.offset :]
     first = np.frombuffer(text, np.uint8).take(ends[:-1], mode="clip")
     return bool((_BEGINS_A_FORMULA.take(first) & (ends[1:] > ends[:-1])).any())
