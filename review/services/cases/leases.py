@@ -16,9 +16,9 @@ def active(project: Project) -> QuerySet[Lease]:
     return Lease.objects.filter(project=project, expires__gt=timezone.now())
 
 
-def held_by_others(member: Member) -> list[int]:
-    others = active(member.project).exclude(holder=member.user_id)
-    return list(others.values_list("household", flat=True))
+def holders(project: Project) -> dict[int, int]:
+    """Who has each leased case."""
+    return dict(active(project).values_list("household", "holder"))
 
 
 def holder(member: Member, household: int) -> str | None:

@@ -160,7 +160,8 @@ class Queue:
             kept = earlier[1][~among(earlier[1].home, homes)]
             return statuses, kept.merged(find(self, index.members(homes)).ranked())
 
-        return cache.latest(index, find).renew(statuses.cutoffs, renewed)[1]
+        cutoffs = statuses.cutoffs.upper, statuses.cutoffs.lower
+        return cache.latest(index, find).renew(cutoffs, renewed)[1]
 
     def _affected(self, earlier: Statuses) -> Ints | None:
         """The households that may have other questions than under those statuses, unless all."""

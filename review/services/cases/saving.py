@@ -1,31 +1,37 @@
 """One member at one case: what they may see there, and saving what they decide."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import Q
 from django.utils import timezone
 from django.utils.functional import cached_property
 from django.utils.translation import gettext
 
 from linkage.core.arrays import MISSING
 from linkage.errors import InputError
-from review.models import Action, DecisionEvent, Member, SecondReview
+from review.models import Action, Member, SecondReview
 from review.models.decisions import Kind, Label
 from review.services.cases import leases, second_review
 from review.services.cases.queue import queue_of
 from review.services.decisions import rulings, status, visibility, write
 from review.services.decisions.conflicts import Conflict, check, find_conflicts, outdated_outcomes
-from review.services.decisions.in_force import InForce, decisions_in_force, without
+from review.services.decisions.in_force import InForce
 from review.services.decisions.write import Change
 from review.services.runs.index import index_of
 from review.services.runs.lookup import distinct
 from review.services.storage.numbering import Nodes
+from review.services.storage.queries import rows_of
 
 State = SecondReview.State
 LONGEST_PAUSE = 300
 """Seconds. A longer gap between two saves is a break, and is left out of the pace."""
+_NEWER = """
+    SELECT a.token, e.household, e.record_id, e.other_id
+    FROM review_decisionevent e JOIN review_action a ON a.id = e.action_id
+    WHERE e.project_id = %s AND e.id > %s AND (NOT a.blind OR a.user_id = %s)
+"""
+"""The events since a place that a member may know of."""
 
 
 class StaleError(InputError):
@@ -59,24 +65,18 @@ class OpenedCase:
             raise InputError(gettext("That household is not in the adopted run."))
 
     @cached_property
-    def _sight(self) -> tuple[InForce, SecondReview | None, bool]:
-        # One reading of the reviews decides both what is hidden and whether the case is blind.
-        everything = decisions_in_force(self.project)
-        hidden_cases = visibility.hidden_cases(self.member)
-        review = second_review.open_review(self.project, self.household)
-        blind = review is not None and self.household in dict(hidden_cases)
-        in_force = without(self.project, everything, hidden_cases)
-        if review and blind:
-            in_force = second_review.with_blind_answers(in_force, review, self.member.user_id)
-        return in_force, review, blind
+    def sight(self) -> visibility.Sight:
+        """One reading of the reviews decides both what is hidden and whether the case is blind."""
+        return visibility.Sight.of(self.member)
 
-    @property
+    @cached_property
     def review(self) -> SecondReview | None:
-        return self._sight[1]
+        in_review = self.household in self.sight.in_review
+        return second_review.open_review(self.project, self.household) if in_review else None
 
     @property
     def blind(self) -> bool:
-        return self._sight[2]
+        return self.review is not None and self.household in dict(self.sight.hidden_cases)
 
     @property
     def disputed(self) -> bool:
@@ -88,15 +88,19 @@ class OpenedCase:
 
     @cached_property
     def statuses(self) -> status.Statuses:
-        cutoffs = status.adopted_run(self.project).cutoffs
-        return status.derive(self.index, self._sight[0], cutoffs, self.project.seeks_in_movers)
+        in_force, cutoffs = self.sight.in_force, status.adopted_run(self.project).cutoffs
+        if self.review and self.blind:
+            in_force = second_review.with_blind_answers(in_force, self.review, self.member.user_id)
+        return status.derive(self.index, in_force, cutoffs, self.project.seeks_in_movers)
 
     @cached_property
     def stamp(self) -> Stamp:
-        latest = self.project.files.order_by("-id").values_list("id", flat=True).first()
-        return Stamp(self.statuses.place, self.index.run_id, latest or 0, self.blind)
+        latest = rows_of(
+            "SELECT MAX(id) FROM review_datafile WHERE project_id = %s", self.project.pk
+        )
+        return Stamp(self.sight.everything.place, self.index.run_id, latest[0][0] or 0, self.blind)
 
-    def closing_marks(self, shown: Collection[int] | None = None) -> list[Change]:
+    def closing_marks(self, shown: "Shown | None" = None) -> list[Change]:
         """What finishing the case records: its unmatched members and duplicates were seen.
 
         Only the nodes `shown` are marked, so the case stays open for any that were left out.
@@ -105,8 +109,9 @@ class OpenedCase:
         members = index.members([self.home])
         seen: Nodes = distinct(queue.open_duplicates(members)[0], queue.unseen_members(members))
         reopened = members[self.statuses.have_outcome(members, Label.REOPENED)]
-        if shown is not None:
-            seen, reopened = (nodes[np.isin(nodes, list(shown))] for nodes in (seen, reopened))
+        if shown is not None and len(seen) + len(reopened):
+            on_screen = list(shown(self))
+            seen, reopened = (nodes[np.isin(nodes, on_screen)] for nodes in (seen, reopened))
         return [
             Change(kind, record, None, label)
             for kind, label, nodes in (
@@ -115,6 +120,10 @@ class OpenedCase:
             )
             for record in index.records[nodes].tolist()
         ]
+
+
+Shown = Callable[[OpenedCase], Collection[int]]
+"""Gives the nodes on a case's screen."""
 
 
 def save(
@@ -126,7 +135,7 @@ def save(
     stamp: Stamp | None = None,
     resolve: bool = False,
     finish: bool = False,
-    shown: Collection[int] | None = None,
+    shown: Shown | None = None,
 ) -> None:
     """Save one action whole or not at all. A token that is already saved does nothing.
 
@@ -173,7 +182,7 @@ def _save(case: OpenedCase, action: Action, changes: list[Change], resolve: bool
     if case.blind and (holder := leases.holder(member, case.household)):
         raise InputError(gettext("%(holder)s is still working on this case.") % {"holder": holder})
 
-    statuses = case.statuses if case.blind else status.statuses_of(project)
+    statuses = case.statuses if case.blind else case.sight.statuses(whole=True)
     conflicts = [conflict for found in find_conflicts(statuses, changes) for conflict in found]
     remedies = [conflict.remedy for conflict in conflicts if conflict.remedy]
     everything = [*outdated_outcomes(statuses, changes), *remedies, *changes]
@@ -225,11 +234,9 @@ def _overtaken(case: OpenedCase, changes: Sequence[Change], place: int, token: s
     """
     page, _, number = token.partition("-")
     records = set(write.named_records(changes))
-    # A filter on `id` alone keeps the database to the few events since the screen was drawn.
-    newer = DecisionEvent.objects.filter(project=case.project, id__gt=place)
-    visible = newer.filter(Q(action__blind=False) | Q(action__user=case.member.user_id))
-    rows = visible.values_list("action__token", "household", "record", "other")
-    for its_token, household, *named in rows:
+    for its_token, household, *named in rows_of(
+        _NEWER, case.project.pk, place, case.member.user_id
+    ):
         its_page, _, its_number = its_token.partition("-")
         same_people = not records.isdisjoint(named)
         if its_page != page and (same_people or household == case.household):

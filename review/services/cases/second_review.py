@@ -32,13 +32,13 @@ def draw(action: Action) -> None:
 
     The lot depends only on the household, so more keystrokes do not make a draw likelier.
     """
-    project, clerk, household = action.project, action.user, action.household
+    project, clerk, household = action.project, action.user_id, action.household
     assert clerk and household is not None
     seed = f"{project.created.timestamp():.0f} {household}".encode()
     lot = int.from_bytes(hashlib.sha256(seed).digest()[:6]) / 2**48
     if lot < project.second_review_share:
         review = project.second_reviews.create(
-            household=household, first_action=_start_of_visit(action), first_clerk=clerk
+            household=household, first_action=_start_of_visit(action), first_clerk_id=clerk
         )
         review.seen_by.add(clerk)
 

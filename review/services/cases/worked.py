@@ -36,7 +36,7 @@ def worked(index: RunIndex, in_force: InForce) -> Worked:
         cases = earlier.cases + int(np.count_nonzero(answers) - np.count_nonzero(before))
         return Worked(in_force, patch([earlier.answers], homes, [answers])[0], cases)
 
-    return cache.latest(index, Worked).renew(None, renewed)
+    return cache.latest(index, Worked).renew((), renewed)
 
 
 def answers_in(entries: Entries) -> Entries:

@@ -59,10 +59,12 @@ class Progress:
 
 class Worklists:
     def __init__(self, member: Member) -> None:
-        self.member, self.sight = member, visibility.Sight.of(member)
-        self.statuses = self.sight.statuses(whole=member.is_manager)
+        # Read first: whoever finishes a case after this is still seen to hold it.
+        self.holders = leases.holders(member.project)
+        self.member, sight = member, visibility.Sight.of(member)
+        self.statuses = sight.statuses(whole=member.is_manager)
         self.index, self.queue = self.statuses.index, queue_of(self.statuses)
-        self.hidden = self._homes([household for household, _ in self.sight.hidden_cases])
+        self.hidden = self._homes([household for household, _ in sight.hidden_cases])
 
     @cached_property
     def assigned(self) -> dict[int, tuple[str, ...]]:
@@ -96,8 +98,7 @@ class Worklists:
         if filters.clerk is not None:
             entries = self.statuses.in_force.entries
             theirs = entries["clerk"] == filters.clerk
-            held = leases.active(self.member.project).values_list("holder", "household")
-            in_hand = self._homes([key for holder, key in held if holder == filters.clerk])
+            in_hand = self._homes([key for key, by in self.holders.items() if by == filters.clerk])
             answered = cases_of(self.index, entries.compress(theirs))
             cases = cases[np.isin(cases.home, np.concatenate([answered, in_hand]))]
         if areas := listed(filters.cluster) or self.kept_to(filters):
@@ -147,12 +148,14 @@ class Worklists:
         leases.keep_only(self.member, current)
         keys = self.index.keys[cases.home]
         passed = np.array([*skipped, *([] if current is None else [current])], np.int64)
-        held = np.array(leases.held_by_others(self.member), np.int64)
+        held = np.array(
+            [k for k, by in self.holders.items() if by != self.member.user_id], np.int64
+        )
         for place in np.flatnonzero(~among(keys, distinct(passed, held))):
             if leases.take(self.member, int(keys[place]), ahead=current is not None):
                 return self._as_first_asked(cases[place : place + 1])
         if current is None and leases.release_ahead(self.member, {*keys.tolist()} - {*skipped}):
-            return self.next_case(filters, current, skipped)
+            return Worklists(self.member).next_case(filters, current, skipped)
         return None
 
     def _as_first_asked(self, case: Cases) -> Cases:

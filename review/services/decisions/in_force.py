@@ -19,6 +19,7 @@ from review.models import DecisionEvent, Project
 from review.models.decisions import Kind, Label
 from review.services.runs import cache
 from review.services.runs.lookup import RowsByKey, among, distinct
+from review.services.storage.queries import rows_of
 
 NONE = np.iinfo(np.int64).min
 """What an entry holds where the database has null."""
@@ -37,6 +38,13 @@ COLUMNS = (
 )
 _EVENT = np.dtype([(name, np.int64) for name in (*COLUMNS, "mover")])
 """`mover` is the `Mover` that a corrected mover status names in its text."""
+_EVENTS = """
+    SELECT e.id, e.action_id, e.kind, e.record_id, e.other_id, e.label, e.clerk_id, e.household,
+        e.run_id, e.replaces_id, e.ruling, e.text, a.blind, a.token
+    FROM review_decisionevent e JOIN review_action a ON a.id = e.action_id
+    WHERE e.project_id = %s AND e.id BETWEEN %s AND %s ORDER BY e.id
+"""
+_LAST_ID = 2**63 - 1
 MOST_RECENT = 1_000
 """Each save copies the recent decisions. Beyond this many they join the indexed ones."""
 READINGS = 4
@@ -183,12 +191,7 @@ def decisions_in_force(project: Project, place: int | None = None) -> InForce:
 
 def _caught_up(known: InForce, project: Project, place: int | None) -> InForce | None:
     """The decisions after the events since `known`, or None if its last is not in the history."""
-    events = DecisionEvent.objects.filter(project=project, id__gte=known.place)
-    if place is not None:
-        events = events.filter(id__lte=place)
-    rows = list(
-        events.order_by("id").values_list(*COLUMNS, "text", "action__blind", "action__token")
-    )
+    rows = rows_of(_EVENTS, project.pk, known.place, _LAST_ID if place is None else place)
     if known.place:
         if not rows or (rows[0][0], rows[0][-1]) != (known.place, known.token):
             return None

@@ -7,12 +7,11 @@ those ties, so the status rule gives the same on it alone as on the whole run.
 
 import numpy as np
 
-from linkage.core.arrays import MISSING, Flags, Ints
-from linkage.deciding.rule import DECISIVE, decide
+from linkage.core.arrays import MISSING, Ints
 from linkage.results import Cutoffs
 from review.services.decisions.in_force import Entries, InForce
 from review.services.runs.index import RunIndex
-from review.services.runs.lookup import Numbers, among, distinct
+from review.services.runs.lookup import Numbers, among, distinct, is_many
 from review.services.storage.numbering import Nodes
 
 LARGEST_SHARE, ALWAYS_SMALL = 0.05, 2_000
@@ -60,14 +59,20 @@ class Part:
         return own if self.whole else np.where(own == MISSING, MISSING, self.nodes[own])
 
 
-def tied_to(index: RunIndex, in_force: InForce, cutoffs: Cutoffs, nodes: Nodes) -> Nodes | None:
-    """These nodes and all that are tied to them, ascending. None if that is much of the run."""
-    found = new = distinct(nodes.astype(np.int32))
+def tied_to(
+    index: RunIndex, in_force: InForce, cutoffs: Cutoffs, nodes: Nodes, closed: Nodes
+) -> Nodes | None:
+    """These nodes and all that are tied to them, ascending. None if that is much of the run.
+
+    They are added to some that are known to be `closed` under ties, which saves following those.
+    """
+    new = distinct(nodes[~among(nodes, closed)].astype(np.int32))
+    found = distinct(closed, new)
     while len(new):
         if len(found) > max(ALWAYS_SMALL, LARGEST_SHARE * index.size):
             return None
         pairs, flags = index.pairs_of(new), index.flagged.naming[new]
-        pairs = pairs[_live(index, pairs, cutoffs)]
+        pairs = pairs[index.reach[pairs] >= cutoffs.lower]
         reached = distinct(
             index.census[pairs],
             index.survey[pairs],
@@ -99,12 +104,9 @@ def crossed(index: RunIndex, before: Cutoffs, after: Cutoffs, freed: Nodes) -> N
     return np.append(index.census[pairs], index.survey[pairs])
 
 
-def _live(index: RunIndex, pairs: Ints, cutoffs: Cutoffs) -> Flags:
-    """Whether each pair has a status from the computer, or could take the place of one that has."""
-    weight = index.weight if index.one_file else index.own_weight
-    computer = decide({name: getattr(index, name)[pairs] for name in DECISIVE}, cutoffs)
-    return (computer > 0) | (weight[pairs] >= cutoffs.lower)
-
-
 def _places(numbers: Ints, ascending: Ints) -> Numbers:
+    if is_many(len(numbers), size := int(ascending.max(initial=0)) + 2):
+        places = np.empty(size, np.int32)
+        places[ascending], places[MISSING] = np.arange(len(ascending)), MISSING
+        return places[numbers]
     return np.where(numbers == MISSING, MISSING, ascending.searchsorted(numbers)).astype(np.int32)

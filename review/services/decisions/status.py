@@ -100,6 +100,7 @@ class Statuses:
         self.index, self.in_force, self.cutoffs = index, in_force, cutoffs
         self.place, self.seeks_in_movers = in_force.place, seeks_in_movers
         self.folder, self.created = index.folder, index.created  # Its owner, for the cache.
+        self._derived: Nodes = np.empty(0, np.int32)
         changed = self.changed_since(earlier) if earlier else None
         if earlier and changed is not None and not len(changed):
             self.of_node, self.of_pair, self.tally = earlier.of_node, earlier.of_pair, earlier.tally
@@ -111,6 +112,7 @@ class Statuses:
             self.of_node = OfNodes[Patched](*map(Patched, nodes))
             self.of_pair = OfPairs[Patched](*map(Patched, pairs))
         else:
+            self._derived = part.nodes
             self.of_node = OfNodes(*patch(earlier.of_node, part.nodes, nodes))
             self.of_pair = OfPairs(*patch(earlier.of_pair, part.pairs, pairs))
             was = Tally.of(part, earlier.of_node, earlier.of_pair.status[part.pairs], part.nodes)
@@ -120,10 +122,12 @@ class Statuses:
         """The nodes of a part outside which nothing differs, or None if there is no small one."""
         index = self.index
         nodes = [named_in(index, each) for each in self.in_force.changes_since(earlier.in_force)]
+        closed = self._derived[:0]
         if self.cutoffs != earlier.cutoffs:
+            closed = self._derived  # If it came from those cutoffs too, most of the work is done.
             freed = earlier.of_node.freed.whole.nonzero()[0]
             nodes.append(crossed(index, earlier.cutoffs, self.cutoffs, freed))
-        return tied_to(index, self.in_force, self.cutoffs, np.concatenate(nodes))
+        return tied_to(index, self.in_force, self.cutoffs, np.concatenate(nodes), closed)
 
     # A few records.
 
@@ -325,7 +329,8 @@ def derive(
     """Statuses, made from the nearest that this process has of the run."""
     kind = GroupStatuses if index.one_file else Statuses
     return cache.latest(index, Statuses).renew(
-        cutoffs, lambda earlier: kind(index, in_force, cutoffs, seeks_in_movers, earlier)
+        (cutoffs.upper, cutoffs.lower),
+        lambda earlier: kind(index, in_force, cutoffs, seeks_in_movers, earlier),
     )
 
 

@@ -12,20 +12,38 @@ from review.models import AuditItem, Member, Project, SecondReview
 from review.services.decisions.in_force import HiddenCase, InForce, decisions_in_force, without
 from review.services.decisions.status import Statuses, adopted_run, derive, statuses_of
 from review.services.runs.index import index_of
+from review.services.storage.queries import rows_of
+
+_UNSETTLED = """
+    SELECT household, first_action_id, state = 'waiting' AND NOT EXISTS (
+        SELECT 1 FROM review_secondreview_seen_by WHERE secondreview_id = r.id AND user_id = %s
+    )
+    FROM review_secondreview r WHERE project_id = %s AND state IN ('waiting', 'disputed')
+    ORDER BY id
+"""
+_AUDIT_CASES = """
+    SELECT i.id, i.survey_id, i.linked_id
+    FROM review_audititem i JOIN review_audit a ON a.id = i.audit_id
+    WHERE a.project_id = %s AND a.closed IS NULL AND i.clerk_id = %s
+"""
 
 
 @dataclass(frozen=True)
 class Sight:
-    """One reading of a project's decisions, and of the cases that are hidden from a member."""
+    """One reading of a project's decisions, and of the cases that are hidden from a member.
+
+    `in_review` has the keys of all cases whose second review is waiting or disputed.
+    """
 
     project: Project
     everything: InForce
     hidden_cases: tuple[HiddenCase, ...]
+    in_review: frozenset[int]
 
     @classmethod
     def of(cls, member: Member) -> "Sight":
         # Decisions are read first: a case drawn in between then hides too much, not too little.
-        return cls(member.project, decisions_in_force(member.project), hidden_cases(member))
+        return cls(member.project, decisions_in_force(member.project), *_reviews(member))
 
     @property
     def in_force(self) -> InForce:
@@ -51,10 +69,13 @@ def statuses_to_show(member: Member, cutoffs: Cutoffs | None = None) -> Statuses
 
 def hidden_cases(member: Member) -> tuple[HiddenCase, ...]:
     """The cases that this member could still be asked to review blind."""
-    waiting = SecondReview.objects.filter(project=member.project, state=SecondReview.State.WAITING)
-    rows = list(waiting.order_by("id").values_list("household", "first_action", "seen_by"))
-    seen = {household for household, _, user in rows if user == member.user_id}
-    return tuple({key: first for key, first, _ in rows if key not in seen}.items())
+    return _reviews(member)[0]
+
+
+def _reviews(member: Member) -> tuple[tuple[HiddenCase, ...], frozenset[int]]:
+    rows = rows_of(_UNSETTLED, member.user_id, member.project_id)
+    hidden = tuple((key, first) for key, first, unseen in rows if unseen)
+    return hidden, frozenset(key for key, *_ in rows)
 
 
 def reveal(member: Member, households: Iterable[int | None]) -> None:
@@ -90,11 +111,11 @@ def pass_over_auditor(member: Member, records: Iterable[int]) -> None:
     not passed over, as nobody else could answer.
     """
     shown = set(records)
-    theirs = AuditItem.objects.filter(
-        audit__project=member.project, audit__closed=None, clerk=member.user_id
-    ).exclude(passed_over=member.user_id)
-    held = theirs.values_list("id", "survey", "linked")
-    known = [pk for pk, *people in held if shown.intersection(people)]
+    held = rows_of(_AUDIT_CASES, member.project_id, member.user_id)
+    if not (known := [pk for pk, *people in held if shown.intersection(people)]):
+        return
+    theirs = AuditItem.objects.filter(pk__in=known).exclude(passed_over=member.user_id)
+    known = list(theirs.values_list("id", flat=True))
     if known and member.project.members.count() > 1:
         for item in AuditItem.objects.filter(pk__in=known):
             item.passed_over.add(member.user_id)

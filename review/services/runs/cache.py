@@ -6,6 +6,7 @@ go, the least recently used first. A value must not hold a model whose row can c
 """
 
 import gc
+import math
 import threading
 import time
 from collections import OrderedDict, defaultdict
@@ -28,6 +29,7 @@ Owner = tuple[str, datetime]
 """A folder and its owner's time of creation, as a restored database gives ids out again."""
 Function = TypeVar("Function", bound=Callable[..., Any])
 Value = TypeVar("Value")
+Point = tuple[float, ...]
 
 
 class _Entry:
@@ -80,25 +82,26 @@ def keep(latest: int = 1) -> Callable[[Function], Function]:
 
 
 class Latest(Generic[Value]):
-    """The value last made for each of a few keys, from which the next is quicker to make."""
+    """The value last made at each of a few points, from which the next is quicker to make."""
 
-    KEYS = 3
+    POINTS = 3
 
     def __init__(self) -> None:
-        self._values: dict[Hashable, Value] = {}
+        self._values: dict[Point, Value] = {}
         self._first = threading.Lock()
 
-    def renew(self, key: Hashable, make: Callable[[Value | None], Value]) -> Value:
-        """Make a value from the last with this key, or else from the last of all, if any."""
+    def renew(self, point: Point, make: Callable[[Value | None], Value]) -> Value:
+        """Make a value from the one at the nearest point, if there is any."""
         with self._first:  # Only one thread should start from nothing.
             if not self._values:
-                self._values = {key: (value := make(None))}
+                self._values = {point: (value := make(None))}
                 return value
         known = self._values
-        value = make(known[key] if key in known else next(iter(known.values())))
+        nearest = min(known, key=lambda other: math.dist(other, point))
+        value = make(known[nearest])
         # The dictionary is replaced, never changed, so no thread sees it half made.
-        others = [each for each in self._values.items() if each[0] != key]
-        self._values = dict([(key, value), *others][: self.KEYS])
+        others = [each for each in self._values.items() if each[0] != point]
+        self._values = dict([(point, value), *others][: self.POINTS])
         return value
 
 

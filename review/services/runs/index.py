@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 
 from linkage.core.arrays import MISSING, Flags, Floats, Ints, Rows
 from linkage.core.sides import SIDES, BySide, Side
-from linkage.results import SetAside
+from linkage.deciding.rule import decide
+from linkage.results import Cutoffs, SetAside
 from review.models import DataFile, Run
 from review.services.runs import cache
 from review.services.runs.lookup import Groups, RowsByKey
@@ -105,6 +106,13 @@ class RunIndex:
         weights = np.full(len(stored), np.nan)
         weights[stored != MISSING] = self.weight[stored[stored != MISSING]]
         return weights
+
+    @cached_property
+    def reach(self) -> Floats:
+        """The highest LOWER at which each pair has a status, or could take another's place."""
+        reach = np.maximum(self.weight, self.weight if self.one_file else self.own_weight)
+        reach[decide(self.pairs, Cutoffs(np.inf, np.inf)) > 0] = np.inf
+        return reach
 
     @cached_property
     def ranked(self) -> "Ranked":

@@ -15,6 +15,11 @@ Numbers = NDArray[np.signedinteger[Any]]
 """Plain integers, which pass for any of the numberings."""
 
 
+def is_many(wanted: int, size: int) -> bool:
+    """Whether so many searches would take longer than filling a table of this size once."""
+    return wanted > max(1_000, size // 1_000)
+
+
 def stretches(starts: Ints, stops: Ints) -> Ints:
     """The numbers from each start up to its stop, one stretch after another."""
     lengths = np.maximum(stops - starts, 0)
@@ -34,6 +39,8 @@ def among(numbers: Ints, ascending: Ints) -> Flags:
     """Whether each number is one of some that are in order."""
     if not len(ascending):
         return np.zeros(np.shape(numbers), bool)
+    if is_many(min(np.size(numbers), len(ascending)), int(ascending[-1]) - int(ascending[0])):
+        return np.isin(numbers, ascending, kind="table")
     return ascending.take(ascending.searchsorted(numbers), mode="clip") == numbers
 
 
@@ -73,6 +80,7 @@ class RowsByKey:
     def __getitem__(self, keys: ArrayLike) -> Numbers:
         """The rows that hold any of these keys, each once, ascending."""
         keys, find = np.asarray(keys, np.int64), self._keys.searchsorted
+        keys = keys[self._keys.take(find(keys), mode="clip") == keys] if len(self._keys) else keys
         return distinct(self._rows[stretches(find(keys), find(keys, "right"))])
 
 

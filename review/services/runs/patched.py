@@ -8,12 +8,11 @@ from django.utils.functional import cached_property
 from numpy.typing import ArrayLike, NDArray
 
 from linkage.core.arrays import Ints
+from review.services.runs.lookup import is_many
 
 LONGEST_PATCH = 4_096
-"""Patching copies the earlier patch. Beyond this length it copies the whole array, and so starts
-a new patch."""
-MANY_PLACES = 50_000
-"""Reading this many places is quicker from a whole copy than by searching the patch."""
+"""Patching copies the earlier patch. If that is longer than this, and much longer than the new
+one, it copies the whole array instead, and so starts a new patch."""
 
 
 class Patched:
@@ -28,7 +27,7 @@ class Patched:
 
     def __getitem__(self, places: ArrayLike) -> Any:
         places = np.asarray(places, np.intp)
-        if not len(self.places) or places.size > MANY_PLACES:
+        if not len(self.places) or is_many(places.size, len(self.base)):
             return self.whole[places]
         found = self.places.searchsorted(places)
         patched = self.places.take(found, mode="clip") == places
@@ -47,7 +46,7 @@ def patch(
     columns: Sequence[Patched], places: Ints, values: Sequence[NDArray[Any]]
 ) -> list[Patched]:
     """Columns that have always been patched together, each with new values at these places."""
-    if len(columns[0].places) > LONGEST_PATCH:
+    if len(columns[0].places) > max(LONGEST_PATCH, 4 * len(places)):
         columns = [Patched(column.whole) for column in columns]
     # Of equal places the first is kept, which is the new one.
     merged, first = np.unique(np.append(places, columns[0].places), return_index=True)

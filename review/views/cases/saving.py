@@ -67,9 +67,6 @@ def read(request: Request, shape: type[Message]) -> Message:
 def save(request: Request, project: Project, household: str) -> HttpResponse:
     """Answers with the case as it now stands, or with what conflicts."""
     sent, key = read(request, Save), numbers(household)[0]
-    on_screen = None
-    if sent.finish and not project.actions.filter(token=sent.token).exists():
-        on_screen = cases.table_of(OpenedCase(request.member, key), request.GET).nodes
     try:
         saving.save(
             request.member,
@@ -79,7 +76,7 @@ def save(request: Request, project: Project, household: str) -> HttpResponse:
             stamp=Stamp(*sent.stamp),
             resolve=sent.resolve,
             finish=sent.finish,
-            shown=on_screen,
+            shown=lambda case: cases.table_of(case, request.GET).nodes,
         )
     except ConflictError as error:
         conflicts = _described(OpenedCase(request.member, key).index, error.conflicts)
