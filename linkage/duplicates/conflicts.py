@@ -48,18 +48,23 @@ def held_back(
     records: Records,
     weigher: CopyWeigher,
     pairs: Pairs,
-    counts: Callable[[str, Ints], Flags],
+    unproven: Flags,
+    borne_out: Callable[[str, Ints], Flags] | None = None,
 ) -> Floats:
     """The pairs' weights, made doubtful where they differ as two people would.
 
-    `counts` says, for a field and some of the pairs, where a conflict in it is to count. None
-    does if an identifier agrees, or by the fact `support` other members of two households do.
+    A conflict counts in the `unproven` pairs. Between housemates it is also no slip where
+    `borne_out` says, for the field and some of the pairs, that two records have each side's value.
+    None counts if an identifier agrees, or other members of two households do.
     """
-    weight = pairs.weight.copy()
-    vouched = np.isin(pairs.facts["support"], (Support.ONE, Support.SEVERAL))
-    likely = np.flatnonzero((weight > 1) & ~vouched)
+    weight, level = pairs.weight.copy(), pairs.facts["support"]
+    vouched = (level == Support.ONE) | (level == Support.SEVERAL)
+    open_to_doubt = unproven | (level == SAME_HOUSEHOLD) if borne_out else unproven
+    likely = np.flatnonzero((weight > 1) & ~vouched & open_to_doubt)
+    if not len(likely):
+        return weight
     seen = _Agreement(records, weigher, Pairs.of(pairs.census[likely], pairs.survey[likely]))
-    at_home = pairs.facts["support"][likely] == SAME_HOUSEHOLD
+    at_home = level[likely] == SAME_HOUSEHOLD
     one_name = seen.at_level("first_name", SAME)
     # Twins may have rhyming names, and housemates of one name are not born close together.
     rhyming = at_home & seen.at_level("first_name", TWO_NAMES)
@@ -72,14 +77,15 @@ def held_back(
         "age": seen.differs("age") & ~seen.agrees("birth_date"),
         "suffix": seen.differs("suffix"),
     }
-    if weigher.in_link and weigher.copied * len(weigher.files) < 2 * FEW_MATCHES:
+    if weigher.in_link and weigher.copied * weigher.size < 2 * FEW_MATCHES:
         # So few copies at other homes may all be namesakes, whom the other file can tell apart.
         for name in ("postcode", "street"):
             conflicts[name] = seen.differs(name) & ~at_home
     held = np.zeros(len(likely), bool)
     for name, conflict in conflicts.items():
-        if conflict.any():
-            held[conflict] |= counts(name, likely[conflict])
+        held |= conflict & unproven[likely]
+        if borne_out and (rest := conflict & ~held).any():
+            held[rest] = borne_out(name, likely[rest])
     for name, column in records.columns.items():
         if column.role == Role.IDENTIFIER:
             held &= ~seen.agrees(name)
@@ -93,7 +99,7 @@ def held_up(records: Records, weigher: CopyWeigher, pairs: Pairs, weight: Floats
 
     A link leaves these to its clerks, who also see the other file.
     """
-    if len(records.census) >= SMALL or weigher.in_link:
+    if weigher.size >= SMALL or weigher.in_link:
         return weight
     seen = _Agreement(records, weigher, pairs)
     named = seen.agrees("first_name") & seen.agrees("last_name")

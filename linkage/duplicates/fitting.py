@@ -10,6 +10,7 @@ import numpy as np
 from linkage.blocking.blocks import block, refuse_if_too_many
 from linkage.blocking.weighing import SurveyBlocks, weigh_candidates
 from linkage.core.arrays import Flags, Floats, Ints, Positions
+from linkage.core.gathering import taken
 from linkage.core.pairs import Pairs, join, merge
 from linkage.core.records import Records
 from linkage.core.store import frozen
@@ -20,7 +21,7 @@ from linkage.duplicates.weigher import (
     LISTED_TWICE,
     SAME_HOUSEHOLD,
     CopyWeigher,
-    both_ways,
+    best_copies,
     copies_elsewhere,
     other_members,
 )
@@ -29,7 +30,7 @@ from linkage.methods.household.background import draw_background
 from linkage.methods.household.comparisons import Compared, Comparisons, compare
 from linkage.methods.household.fitting import Expected, Fitted, Pool
 from linkage.methods.household.levels import Closeness
-from linkage.methods.household.weigher import HouseholdWeigher, sums_of
+from linkage.methods.household.weigher import EVIDENCE, HouseholdWeigher, sums_of
 from linkage.methods.household.weights import HOME, evidence, setting
 from linkage.spec import Pass
 
@@ -82,7 +83,9 @@ def fit(itself: Records, files: Ints, passes: tuple[Pass, ...], thrifty: bool) -
     shift[SAME_HOUSEHOLD] = np.log1p(copies / LISTED_TWICE) * (not files[-1])
     prior = np.log((USUAL_COPIES + 2 * copies) / len(files))
     household = HouseholdWeigher(comparisons, replace(guess, prior=float(prior), shift=shift))
-    weigher = CopyWeigher(household, files, USUAL_SAME_FILE * bool(files[-1]), in_link=thrifty)
+    weigher = CopyWeigher(
+        household, files, len(files), USUAL_SAME_FILE * bool(files[-1]), in_link=thrifty
+    )
 
     changes: list[float] = []
     fitted = None
@@ -212,15 +215,13 @@ def _given_best_copies(itself: Records, weigher: CopyWeigher, pairs: Pairs) -> F
     Without this, both twins of one household would pass for copies of one twin in another.
     """
     own, level = pairs.facts["own_weight"], pairs.facts["support"]
-    likely = Pairs.of(pairs.census, pairs.survey).having(weight=own).take(own > 0)
-    likely = both_ways(likely)
-    likely = likely.take(np.argsort(likely.weight, kind="stable"))
-    best, odds = np.full(len(itself.census), -1), np.zeros(len(itself.census), np.float32)
-    best[likely.survey], odds[likely.survey] = likely.census, likely.weight
+    best, odds = best_copies(len(itself.census), pairs, own, 0)
+    pairs = replace(pairs, facts={name: pairs.facts[name] for name in EVIDENCE})
     weight, household = own.copy(), itself.census.household
     for end, other in ((pairs.census, pairs.survey), (pairs.survey, pairs.census)):
-        chosen = np.flatnonzero((best[end] >= 0) & (best[end] != other))
-        some, first, second = pairs.take(chosen), best[end[chosen]], other[chosen]
+        copy = taken(best, end)
+        chosen = np.flatnonzero((copy >= 0) & (copy != other))
+        some, first, second = pairs.take(chosen), copy[chosen], other[chosen]
         as_group = np.where(household[first] == household[second], SAME_HOUSEHOLD, level[chosen])
         one_file = weigher.one_file(some) | (weigher.files[first] == weigher.files[second])
         beside = np.minimum(weigher.odds(itself, some, as_group, one_file), own[chosen])

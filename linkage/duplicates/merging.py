@@ -5,7 +5,7 @@ pooled values, and a merge is marked down if a third group fits one of the two b
 merge is recorded on the best pair between its groups, so the merges form a tree for each person.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,11 +14,13 @@ from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs
 from linkage.core.records import Records
 from linkage.core.sides import SIDES
+from linkage.core.threads import in_threads
 from linkage.deciding.rule import Ruling
 from linkage.duplicates.conflicts import held_back, held_up
-from linkage.duplicates.groups import Pools, connected, share
+from linkage.duplicates.groups import connected, heaviest
+from linkage.duplicates.pools import Pools
 from linkage.duplicates.weigher import SAME_HOUSEHOLD, CopyWeigher
-from linkage.methods.household.weigher import KNOWN
+from linkage.methods.household.weigher import EVIDENCE, KNOWN
 
 SURE_BARS = (12.0, 8.0, 5.0)
 ALL_BARS = (*SURE_BARS, 3.0, 1.5, 0.0, -1.5, -3.0)
@@ -29,6 +31,7 @@ BEST_PAIR = 0.8
 """How far a record's best pair with a group counts beside the pooled values, where it is better.
 People move and change their names, so the commonest value is not the only true one."""
 FAINTEST_RIVAL = -3.0
+WEIGHED_AT_ONCE = 30_000  # Few enough for threads to share a round, and to fit in their caches.
 
 
 @dataclass
@@ -45,37 +48,48 @@ class Edges:
     alone: Floats
     weight: Floats
 
-    def take(self, chosen: Ints | Flags) -> "Edges":
+    def take(self, chosen: Ints | slice) -> "Edges":
         return Edges(*(column[chosen] for column in vars(self).values()))
 
 
 class Merger:
-    """Merges that go on from the `assigned` ones among some supported and ruled pairs."""
+    """Merges that go on from the `assigned` ones among some supported and ruled pairs.
+
+    It works on the households that have a pair, so its cost does not follow the size of the file.
+    `kept` has their records' positions, and everything else numbers records among those.
+    """
 
     def __init__(self, itself: Records, weigher: CopyWeigher, pairs: Pairs) -> None:
         ruled = pairs.facts["ruling"] == Ruling.LINK
         pairs = pairs.take(np.argsort(-pairs.facts["own_weight"] - 1e3 * ruled, kind="stable"))
-        self.itself, self.weigher, self.pairs, size = itself, weigher, pairs, len(itself.census)
+        self.whole, self.given, household = itself, pairs, itself.census.household
+        homes = _flags(len(itself.census.keys), household[pairs.census], household[pairs.survey])
+        self.kept = np.flatnonzero(homes[household]).astype(np.int32)
+        size, place = len(self.kept), np.zeros(len(household), np.int32)
+        place[self.kept] = np.arange(size)
+        pairs = replace(pairs, census=place[pairs.census], survey=place[pairs.survey])
+        self.itself = itself = itself.only("census", self.kept).against_itself("census")
+        self.weigher = weigher = replace(weigher, files=weigher.files[self.kept])
+        needed = {name: pairs.facts[name] for name in (*EVIDENCE, "support", "ruling")}
+        self.pairs = replace(pairs, facts=needed)
+
         self.merged, self.weight = pairs.facts["assigned"].copy(), pairs.weight.astype(np.float32)
-        self.follows = np.arange(len(pairs))
-        self.members = np.flatnonzero(np.bincount(np.append(pairs.census, pairs.survey)))
-        done = pairs.take(self.merged)
-        self.group = connected(size, done.census, done.survey)
+        self.follows, done = np.arange(len(pairs)), pairs.take(self.merged)
+        # A group is named by its first record. This has the name that each earlier one led to.
+        self.renamed = group = connected(size, done.census, done.survey)
         self.weakest = np.full(size, np.inf, np.float32)
-        np.minimum.at(self.weakest, self.group[done.census], done.weight)
-        self.pools = Pools(itself)
-        self.pools.pool(self.members, self.group[self.members])
-        self.pools.settle(self.members, self.members[:0])
+        np.minimum.at(self.weakest, group[done.census], done.weight)
+        usual = {each.name: each.homes for each in weigher.household.comparisons.each}
+        self.pools = Pools(itself, group, usual)
 
         ruling, own = pairs.facts["ruling"], pairs.facts["own_weight"].astype(np.float32)
-        barred = ruling >= Ruling.NEVER
-        unproven = weigher.unproven(weigher.one_file(pairs))
-        own = held_back(itself, weigher, pairs.having(weight=own), lambda _, some: unproven[some])
+        barred, unproven = ruling >= Ruling.NEVER, weigher.unproven(weigher.one_file(pairs))
+        own = held_back(itself, weigher, pairs.having(weight=own), unproven)
         own = held_up(itself, weigher, pairs, own)
         own = np.select([barred, ruling == Ruling.LINK], [-KNOWN, KNOWN], own).astype(np.float32)
-        edges = Edges(pairs.census, pairs.survey, self.follows.copy(), barred, own, own.copy())
-        self.edges = edges.take(self.group[pairs.census] != self.group[pairs.survey])
-        self._regroup(np.bincount(self.group)[self.group] > 1)
+        edges = Edges(pairs.census, pairs.survey, self.follows, barred, own, own)
+        self.edges = edges.take(np.flatnonzero(group[pairs.census] != group[pairs.survey]))
+        self._regroup(self.pools.sizes.survey[group] > 1)
 
     def merge(self, bars: tuple[float, ...]) -> Pairs:
         """The pairs, with `assigned` on each merge and the `weight` at which each is one person.
@@ -87,125 +101,115 @@ class Merger:
                 self._round(above, bar)
         self.weight[self.edges.pair] = self.edges.weight
         follows = self.follows
-        while (follows != follows[follows]).any():
-            follows = follows[follows]
-        lesser = np.minimum(self.weight[follows], self.pairs.facts["own_weight"])
+        while (follows != (further := follows[follows])).any():
+            follows = further
+        lesser = np.minimum(self.weight[follows], self.given.facts["own_weight"])
         weight = np.where(follows == np.arange(len(follows)), self.weight, lesser)
-        return self.pairs.having(weight=weight, assigned=self.merged)
+        return self.given.having(weight=weight, assigned=self.merged)
 
     def people(self) -> tuple[Records, Positions]:
         """The file with each group's pooled values in its first record, and each record's group."""
-        return self.pools.records, self.group
+
+        def pooled(own: Ints, changed: Ints) -> tuple[Ints, Ints]:
+            codes = own.copy()
+            codes[self.kept] = changed
+            return codes, codes
+
+        columns = {}
+        for name, column in self.whole.columns.items():
+            sides = column.every("survey"), self.pools.records.columns[name].every("survey")
+            (codes, _), *others = map(pooled, *sides)
+            columns[name] = replace(column, census=codes, survey=codes, others=tuple(others))
+        ends = (self.given[side][self.merged] for side in SIDES)
+        return replace(self.whole, columns=columns), connected(len(self.whole.census), *ends)
 
     def _round(self, above: Ints, bar: float) -> None:
         """Merge pairs of groups that suit each other best, unless a rival holds them back."""
-        edges, size = self.edges, len(self.group)
+        edges, size = self.edges, len(self.kept)
         order = above[np.argsort(-edges.weight[above], kind="stable")]
         chosen = order[
             _pair_off(edges.first[order], edges.second[order], edges.weight[order], size)
         ]
         first, second = edges.first[chosen], edges.second[chosen]
-        trial = self._joined(first, second)
-        moving = self.members[_flags(size, first)[trial[self.members]]]
-        self.pools.pool(moving, trial[moving])
-        edges.weight[chosen] = edges.alone[chosen] - self._rivalry(chosen, trial)
+        self.pools.attempt(first, second)
+        edges.weight[chosen] = edges.alone[chosen] - self._rivalry(chosen)
 
         good = edges.weight[chosen] > bar
-        self.pools.settle(first[good], first[~good])
+        self.pools.settle(first, second, good)
         chosen, first, second = chosen[good], first[good], second[good]
         weakest = np.minimum(self.weakest[first], self.weakest[second])
         self.weakest[first] = np.minimum(edges.weight[chosen], weakest)
         self.weight[edges.pair[chosen]], self.merged[edges.pair[chosen]] = self.weakest[first], True
-        self.group = self._joined(first, second)
-        self.edges = edges.take(~_flags(len(edges.pair), chosen))
+        self.renamed[second] = first
         self._regroup(_flags(size, first, second))
 
-    def _joined(self, first: Positions, second: Positions) -> Positions:
-        """Each record's group, were these groups merged."""
-        renamed, group = np.arange(len(self.group), dtype=np.int32), self.group.copy()
-        renamed[second] = first
-        group[self.members] = renamed[group[self.members]]
-        return group
-
-    def _rivalry(self, chosen: Ints, trial: Positions) -> Floats:
+    def _rivalry(self, chosen: Ints) -> Floats:
         """The log odds that each merge loses by shutting out either group's next best partner."""
-        edges, size = self.edges, len(self.group)
-        ends = np.append(edges.first[chosen], edges.second[chosen])
-        merging = _flags(size, ends)
-        near = (edges.alone > FAINTEST_RIVAL) & (merging[edges.first] | merging[edges.second])
-        near[chosen] = False
-        others = np.flatnonzero(near)
-        others = np.repeat(others[np.argsort(edges.alone[others], kind="stable")], 2)
-        best = np.full(size, -1, np.int32)
-        best[np.column_stack([edges.first[others[::2]], edges.second[others[::2]]]).ravel()] = (
-            others
-        )
-        contested = np.flatnonzero(best[ends] >= 0)
-        end, rivals = ends[contested], edges.take(best[ends[contested]])
-        rivals.first, rivals.second = trial[end], rivals.first + rivals.second - end
+        edges = self.edges
+        ends, others = np.append(edges.first[chosen], edges.second[chosen]), edges.alone.copy()
+        others[chosen] = -np.inf
+        best = heaviest(len(self.kept), edges.first, edges.second, others, FAINTEST_RIVAL)[ends]
+        contested = np.flatnonzero(best >= 0)
+        rivals = edges.take(best[contested])
+        rivals.second += rivals.first - ends[contested]
+        rivals.first = ends[contested % len(chosen)]
         loss = np.zeros(len(ends), np.float32)
-        loss[contested] = np.logaddexp(0, rivals.alone) - np.logaddexp(
-            0, self._weigh(rivals, trial)
-        )
+        loss[contested] = np.logaddexp(0, rivals.alone) - np.logaddexp(0, self._weigh(rivals))
         ruled = self.pairs.facts["ruling"][edges.pair[chosen]] == Ruling.LINK
         return loss.reshape(2, -1).max(axis=0, initial=0) * ~ruled
 
     def _regroup(self, changed: Flags) -> None:
-        """Keep one edge between two groups, and weigh again those of the changed records."""
+        """Keep one edge between two groups, and weigh again those of the changed ones."""
         edges = self.edges
-        touched = np.flatnonzero(changed[edges.first] | changed[edges.second])
-        ends = self.group[edges.first[touched]], self.group[edges.second[touched]]
+        stale = changed.take(edges.first) | changed.take(edges.second)
+        touched = np.flatnonzero(stale)
+        if not len(touched):
+            return
+        ends = self.renamed[edges.first[touched]], self.renamed[edges.second[touched]]
         keys = np.minimum(*ends).astype(np.int64) << 32 | np.maximum(*ends)
+        touched, keys = touched[ends[0] != ends[1]], keys[ends[0] != ends[1]]
         keys, best, which = np.unique(keys, return_index=True, return_inverse=True)
-        self.follows[edges.pair[touched]] = edges.pair[touched[best]][which]
-        new = edges.take(touched[best])
-        new.first, new.second = (keys >> 32).astype(np.int32), keys.astype(np.int32)
-        new.barred = np.bincount(which, edges.barred[touched], len(keys)) > 0
-        new.alone = self._weigh(new, self.group)
-        edges = edges.take(np.arange(len(edges.pair)))
-        for name, column in vars(new).items():
-            getattr(edges, name)[touched[best]] = column
+        best = touched[best]
+        self.follows[edges.pair[touched]] = edges.pair[best][which]
+        edges.first[best], edges.second[best] = keys >> 32, keys & 0xFFFFFFFF
+        edges.barred[best[which[edges.barred[touched]]]] = True
+        edges.alone[best] = self._weigh(edges.take(best))
+        stale[best] = False
+        self.edges = left = edges.take(np.flatnonzero(~stale))
         # A rival that has changed may be a rival no longer.
-        near = _flags(len(changed), new.first, new.second)
-        edges.weight = np.where(near[edges.first] | near[edges.second], edges.alone, edges.weight)
-        self.edges = edges.take(self.follows[edges.pair] == edges.pair)
+        near = _flags(len(changed), edges.first[best], edges.second[best])
+        np.copyto(left.weight, left.alone, where=near.take(left.first) | near.take(left.second))
 
-    def _weigh(self, edges: Edges, first_groups: Positions) -> Floats:
-        """The log odds of pairs of groups. `first_groups` says who is in the first of each."""
-        itself, weigher, best = self.itself, self.weigher, self.pairs.take(edges.pair)
-        ends, groups = (edges.first, edges.second), (first_groups, self.group)
-        wanted = _flags(len(self.group), *ends)
-        members = self.members[
-            wanted[first_groups[self.members]] | wanted[self.group[self.members]]
-        ]
-        at_home = share(itself.census.household, members, groups, ends)
-        one_file = weigher.one_file(best)
+    def _weigh(self, edges: Edges) -> Floats:
+        """The log odds of pairs of groups, of which the first may be on trial."""
+        lows = range(0, len(edges.pair), WEIGHED_AT_ONCE)
+        parts = (edges.take(slice(low, low + WEIGHED_AT_ONCE)) for low in lows)
+        return np.concatenate([edges.alone[:0], *in_threads(self._weigh_part, parts)])
+
+    def _weigh_part(self, edges: Edges) -> Floats:
+        itself, weigher, pools = self.itself, self.weigher, self.pools
+        ends, best = (edges.first, edges.second), self.pairs.take(edges.pair)
+        at_home, one_file = pools.share(itself.census.household, *ends), weigher.one_file(best)
         if weigher.files[-1]:
-            one_file = share(weigher.files, members, groups, ends)
-        level = np.where(at_home, SAME_HOUSEHOLD, best.facts["support"])
-        pooled = weigher.weigh(self.pools.records, Pairs.of(*ends))
-        pooled = Pairs(best.census, best.survey, best.found_by, pooled.facts)
+            one_file = pools.share(weigher.files, *ends)
+        level = np.where(at_home, np.int8(SAME_HOUSEHOLD), best.facts["support"])
+        between = Pairs.of(*ends)
+        pooled = replace(best, facts=weigher.household.weigh(pools.records, between).facts)
         weight, single = (weigher.odds(itself, each, level, one_file) for each in (pooled, best))
+        sizes = pools.sizes.census[edges.first], pools.sizes.survey[edges.second]
+        fewer, more = np.minimum(*sizes).astype(float), np.maximum(*sizes)
         # The more records two groups have, the likelier that some pair agrees by chance.
-        sizes = [
-            np.bincount(group[members], minlength=len(group))[end]
-            for group, end in zip(groups, ends, strict=True)
-        ]
-        weight = weight + BEST_PAIR / np.minimum(*sizes) * np.maximum(single - weight, 0)
+        weight = weight + BEST_PAIR / fewer * np.maximum(single - weight, 0)
         # A larger group is likelier to have one more record, but where two groups are both large,
         # their differences are less likely to be slips.
-        weight += np.log(np.maximum(*sizes) / np.minimum(*sizes) ** 2)
-        unproven, pools = weigher.unproven(one_file), self.pools
+        weight += np.log(more / fewer**2)
 
-        def counts(name: str, some: Ints) -> Flags:
-            """A conflict between housemates is no slip if two records bear out each side."""
-            borne_out = at_home[some]
-            for side, group, end in zip(SIDES, groups, ends, strict=True):
-                borne_out &= pools.holders(name, side, members, group)[end[some]] > 1
-            return unproven[some] | borne_out
+        def borne_out(name: str, some: Ints) -> Flags:
+            first = pools.borne_out(name, "census", edges.first[some])
+            return first & pools.borne_out(name, "survey", edges.second[some])
 
-        between = Pairs.of(*ends).having(weight=weight, support=level)
-        weight = held_back(pools.records, weigher, between, counts)
+        between = between.having(weight=weight, support=level)
+        weight = held_back(pools.records, weigher, between, weigher.unproven(one_file), borne_out)
         weight = held_up(pools.records, weigher, between, weight)
         ruled = best.facts["ruling"] == Ruling.LINK
         return np.select([edges.barred, ruled], [-KNOWN, KNOWN], weight).astype(np.float32)

@@ -13,8 +13,9 @@ from linkage.deciding.cutoffs import cutoffs_for_targets
 from linkage.deciding.rule import Ruling, Status, decide
 from linkage.duplicates.files import Stacked
 from linkage.duplicates.fitting import Learnt
-from linkage.duplicates.groups import Pools, connected, first_of_each
+from linkage.duplicates.groups import connected, first_of_each
 from linkage.duplicates.people import ENDS
+from linkage.duplicates.pools import Pools
 from linkage.duplicates.weigher import SAME_HOUSEHOLD
 from linkage.methods.household import explaining
 from linkage.prepare import Prepared
@@ -96,9 +97,7 @@ def sure_groups(size: int, pairs: Pairs, cutoffs: Cutoffs) -> Ints:
 
 def typicality(itself: Records, group: Ints) -> Ints:
     """For each record, its filled fields, and again those that hold its person's pooled value."""
-    members = np.flatnonzero(np.bincount(group)[group] > 1)
-    pools, score = Pools(itself), np.zeros(len(group), np.int32)
-    pools.pool(members, group[members])
+    pools, score = Pools(itself, group, {}), np.zeros(len(group), np.int32)
     for name, column in itself.columns.items():
         usual = column.census == pools.records.columns[name].census[group]
         score += (column.census >= 0) * (1 + usual)

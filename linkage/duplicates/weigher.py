@@ -9,18 +9,20 @@ from typing import ClassVar
 
 import numpy as np
 
-from linkage.core.arrays import Flags, Floats, Ints
-from linkage.core.pairs import Pairs, join, merge
+from linkage.core.arrays import Flags, Floats, Ints, Positions
+from linkage.core.gathering import taken
+from linkage.core.pairs import Pairs, merge
 from linkage.core.records import Records
-from linkage.core.sides import BySide
-from linkage.deciding.cutoffs import probability_of
+from linkage.core.sides import SIDES, BySide
+from linkage.deciding.cutoffs import probability_of, weight_at
+from linkage.duplicates.groups import heaviest
 from linkage.methods.household.support import (
     CROWD,
+    PERHAPS,
     SURE,
     Partners,
     Support,
     fellow_members,
-    partners,
     support,
 )
 from linkage.methods.household.weigher import HouseholdWeigher, sums_of
@@ -38,12 +40,13 @@ ENOUGH_COPIED = 200  # Fewer records with a copy say little about how copies dif
 class CopyWeigher:
     """`files` has each record's file, and `same_file` what sharing one adds to the log odds.
 
-    `copied` is the share of the records that the fit found to have a copy. A file that is
-    `in_link` is one of the two that a link is given.
+    `copied` is the share of the `size` records that the fit found to have a copy. A file that
+    is `in_link` is one of the two that a link is given.
     """
 
     household: HouseholdWeigher
     files: Ints
+    size: int
     same_file: float = 0.0
     copied: float = 0.0
     in_link: bool = False
@@ -55,14 +58,16 @@ class CopyWeigher:
         return self.with_file(self.household.weigh(records, pairs))
 
     def with_file(self, pairs: Pairs) -> Pairs:
+        if not self.same_file:
+            return pairs
         return pairs.having(weight=pairs.weight + np.float32(self.same_file) * self.one_file(pairs))
 
     def one_file(self, pairs: Pairs) -> Flags:
-        return self.files[pairs.census] == self.files[pairs.survey]
+        return self.files.take(pairs.census) == self.files.take(pairs.survey)
 
     def unproven(self, one_file: Flags) -> Flags:
         """For which pairs the fit has seen too few copies to overrule a conflict."""
-        few = self.copied * len(self.files) < ENOUGH_COPIED
+        few = self.copied * self.size < ENOUGH_COPIED
         return one_file & (self.copied < MOSTLY_COPIED) | few
 
     def supported(self, records: Records, linked: Partners, pairs: Pairs) -> Pairs:
@@ -81,25 +86,22 @@ class CopyWeigher:
 
     def offset(self, records: Records, pairs: Pairs, level: Ints, one_file: Flags) -> Floats:
         """What the prior of one file adds to that of a link."""
-        members = np.maximum(
-            *(household_size(records, end) for end in (pairs.census, pairs.survey))
-        )
-        at_home = level == SAME_HOUSEHOLD
-        offset = np.where(at_home, np.log(LISTED_TWICE), self.same_file * one_file)
-        return (offset - np.log(members) * (level >= Support.PERHAPS)).astype(np.float32)
+        offset = np.float32(self.same_file) * one_file
+        offset[level == SAME_HOUSEHOLD] = np.log(LISTED_TWICE)
+        near = np.flatnonzero(level >= Support.PERHAPS)
+        members = np.maximum(*(household_size(records, pairs[side][near]) for side in SIDES))
+        offset[near] -= np.log(members)
+        return offset
 
 
 def household_size(records: Records, chosen: Ints) -> Ints:
-    household, starts = records.census.household[chosen], records.census.starts
-    return starts[household + 1] - starts[household]
+    household, starts = taken(records.census.household, chosen), records.census.starts
+    return taken(starts[1:], household) - taken(starts, household)
 
 
 def housemates(records: Records, pairs: Pairs) -> Flags:
-    return records.census.household[pairs.census] == records.census.household[pairs.survey]
-
-
-def both_ways(pairs: Pairs) -> Pairs:
-    return join([pairs, Pairs(pairs.survey, pairs.census, pairs.found_by, pairs.facts)])
+    household = records.census.household
+    return taken(household, pairs.census) == taken(household, pairs.survey)
 
 
 def in_order(pairs: Pairs) -> Pairs:
@@ -108,17 +110,29 @@ def in_order(pairs: Pairs) -> Pairs:
     return merge([Pairs(*ends, pairs.found_by, pairs.facts).take(ends[0] != ends[1])])
 
 
+def best_copies(size: int, pairs: Pairs, weight: Floats, least: float) -> tuple[Positions, Floats]:
+    """Each record's other end in its heaviest pair above `least`, or MISSING, and that weight."""
+    best = heaviest(size, pairs.census, pairs.survey, weight, least)
+    copied, weights = np.flatnonzero(best >= 0), np.zeros(size, np.float32)
+    pair = best[copied]
+    best[copied] = pairs.census[pair] - copied + pairs.survey[pair]
+    weights[copied] = weight[pair]
+    return best, weights
+
+
 def copies_elsewhere(records: Records, pairs: Pairs) -> Partners:
     """Each record's likeliest copy in another household, from which households get support."""
-    likely = both_ways(pairs.take((pairs.weight > -2) & ~housemates(records, pairs)))
-    likely = likely.take(np.argsort(likely.weight, kind="stable"))
-    return partners(records, likely, probability_of(likely.weight.astype(float))).survey
+    weight = np.where(housemates(records, pairs), -np.inf, pairs.weight)
+    best, chance = best_copies(len(records.census), pairs, weight, weight_at(PERHAPS))
+    copied = np.flatnonzero(best >= 0)
+    chance[copied] = probability_of(chance[copied].astype(float))
+    return Partners(best, chance)
 
 
 def other_members(records: Records, links: Pairs, is_open: Flags) -> Pairs:
     """The pairs of open members of two households that share a link, leaving out crowds."""
-    is_open = is_open & (household_size(records, np.arange(len(is_open))) <= CROWD)
-    pairs = fellow_members(records, links, BySide(is_open, is_open))
+    small = np.maximum(*(household_size(records, links[side]) for side in SIDES)) <= CROWD
+    pairs = fellow_members(records, links.take(small), BySide(is_open, is_open))
     return pairs.take(pairs.census != pairs.survey)
 
 
