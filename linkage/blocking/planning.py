@@ -5,7 +5,7 @@ reaches the pairs that have all its bits. Random pairs say what each pass costs,
 thousand likely matches say what it gains.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -75,7 +75,7 @@ def choose_passes(records: Records) -> tuple[Pass, ...]:
     return (*map(Pass, ordinary), *(Pass(each, leftover=bool(ordinary)) for each in wider))
 
 
-def usual_passes(sample: Records, size: int, budgets: Sequence[Budget]) -> list[list[Keys]]:
+def usual_passes(sample: Records, size: int, budgets: Sequence[Budget]) -> Iterator[list[Keys]]:
     """For each budget in turn, further passes for matches that agree as usual, with no trial.
 
     The two sides of `sample` are drawn at random from a file of `size` records.
@@ -84,7 +84,7 @@ def usual_passes(sample: Records, size: int, budgets: Sequence[Budget]) -> list[
     cost = _random_patterns(sample, keys, max(len(sample.census), len(sample.survey)))
     cost *= size / len(sample.census) * size / len(sample.survey)
     guess = _likely_patterns(sample, keys, np.empty(0, int))
-    return [_cover(keys, guess, cost, budget.pairs(size), budget) for budget in budgets]
+    return (_cover(keys, guess, cost, budget.pairs(size), budget) for budget in budgets)
 
 
 def passes_to_reach(

@@ -26,10 +26,9 @@ from linkage.duplicates.weigher import (
     other_members,
 )
 from linkage.methods.household import fitting
-from linkage.methods.household.background import draw_background
+from linkage.methods.household.background import DRAWS, Draws, draw_background
 from linkage.methods.household.comparisons import Compared, Comparisons, compare
 from linkage.methods.household.fitting import Expected, Fitted, Pool
-from linkage.methods.household.levels import Closeness
 from linkage.methods.household.weigher import EVIDENCE, HouseholdWeigher, sums_of
 from linkage.methods.household.weights import HOME, evidence, setting
 from linkage.spec import Pass
@@ -44,16 +43,16 @@ class Effort(NamedTuple):
     """For each round of the fit, the most EM steps and the widest leftover pass that it takes.
 
     A pass's width is its pairs for each record. The first round has FIRST_SAMPLE records, and
-    what it finds sizes the next. One in `thinning` of the dull random pairs is kept.
+    what it finds sizes the next. `draws` are those of the background.
     """
 
     steps: tuple[int, ...]
     widest: tuple[float, ...]
-    thinning: int
+    draws: Draws
 
 
-FULL = Effort((3, 40), (0, 25), 1)
-THRIFTY = Effort((3,), (4,), 8)
+FULL = Effort((3, 40), (0, 25), DRAWS)
+THRIFTY = Effort((3,), (4,), Draws(8_000, 1_500, 2_500, 3_000))
 """For a link's file with few copies, where there is little to learn beyond their rate."""
 
 
@@ -67,24 +66,28 @@ class Learnt:
     matches: Floats
 
 
-def fit(itself: Records, files: Ints, passes: tuple[Pass, ...], thrifty: bool) -> Learnt:
-    """Fit the model. `files` has each record's file."""
-    copies = starting.plain_copies(itself)
+def fit(
+    itself: Records,
+    files: Ints,
+    passes: tuple[Pass, ...],
+    copies: float,
+    effort: Effort,
+    in_link: bool,
+) -> Learnt:
+    """Fit the model. `files` has each record's file, and `copies` is from `plain_copies`."""
     comparisons = frozen(starting.comparisons_within(itself, copies), Comparisons)
     sample = first = itself.sample(FIRST_SAMPLE)
-    background = draw_background(itself, comparisons, first)
+    background = draw_background(itself, comparisons, first, effort.draws)
     same = (background.census == background.survey) | starting.plainly_one(itself, background)
-    effort = THRIFTY if thrifty and copies < starting.FEW_COPIES else FULL
     background = background.take(~same)
     compared = compare(itself, comparisons, background)
-    background, compared = _thinned(comparisons, background, compared, effort.thinning)
     guess = fitting.first_guess(itself, comparisons, background, compared)
     shift = guess.shift.copy()
     shift[SAME_HOUSEHOLD] = np.log1p(copies / LISTED_TWICE) * (not files[-1])
     prior = np.log((USUAL_COPIES + 2 * copies) / len(files))
     household = HouseholdWeigher(comparisons, replace(guess, prior=float(prior), shift=shift))
     weigher = CopyWeigher(
-        household, files, len(files), USUAL_SAME_FILE * bool(files[-1]), in_link=thrifty
+        household, files, len(files), USUAL_SAME_FILE * bool(files[-1]), in_link=in_link
     )
 
     changes: list[float] = []
@@ -105,23 +108,6 @@ def fit(itself: Records, files: Ints, passes: tuple[Pass, ...], thrifty: bool) -
             sample = itself.sample(int(np.clip(wanted, FIRST_SAMPLE, fitting.SAMPLE)))
     assert fitted
     return Learnt(weigher, msgspec.structs.replace(fitted, changes=tuple(changes)), pairs, yields)
-
-
-def _thinned(
-    comparisons: Comparisons, background: Pairs, compared: Compared, thinning: int
-) -> tuple[Pairs, Compared]:
-    """The background with fewer of its many pairs that are alike in no name or birth date.
-
-    The others all stay, as the chances of namesakes rest on them.
-    """
-    dull = np.ones(len(background), bool)
-    for each, levels in zip(comparisons.each, compared.levels, strict=True):
-        if each.kind in ("words", "date") and not each.home:
-            dull &= ~np.isin(each.closeness, (Closeness.AGREE, Closeness.NEAR))[levels]
-    kept = np.flatnonzero(~dull | (np.cumsum(dull) % thinning == 0))
-    stands_for = background.facts["stands_for"] * np.where(dull, thinning, 1)
-    rest = Compared(*(rows.take(kept, axis=1) for rows in vars(compared).values()))
-    return background.having(stands_for=stands_for).take(kept), rest
 
 
 def _candidates(

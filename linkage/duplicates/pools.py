@@ -20,7 +20,7 @@ class Pools:
     `usual` says for some columns how common each value is in the whole file.
     """
 
-    def __init__(self, itself: Records, group: Positions, usual: Mapping[str, Ints]) -> None:
+    def __init__(self, itself: Records, group: Ints, usual: Mapping[str, Ints]) -> None:
         order = np.argsort(group, kind="stable").astype(np.int32)
         self._following, self._last = np.zeros_like(order), np.zeros_like(order)
         self._following[order[:-1]], self._last[group[order]] = order[1:], order

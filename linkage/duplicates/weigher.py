@@ -117,7 +117,7 @@ def best_copies(size: int, pairs: Pairs, weight: Floats, least: float) -> tuple[
     pair = best[copied]
     best[copied] = pairs.census[pair] - copied + pairs.survey[pair]
     weights[copied] = weight[pair]
-    return best, weights
+    return best.astype(np.int32, copy=False), weights
 
 
 def copies_elsewhere(records: Records, pairs: Pairs) -> Partners:

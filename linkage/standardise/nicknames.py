@@ -55,16 +55,24 @@ def known_first_names() -> frozenset[str]:
     return frozenset(name for pair in root_nicknames() | SPANISH_ENGLISH for name in pair)
 
 
+@cache
+def _relation() -> tuple[pa.StringArray, Ints]:
+    """The known names, and (2, pairs) places among them: each related pair, in both orders."""
+    names = sorted(known_first_names())
+    place = {name: number for number, name in enumerate(names)}
+    related = [(place[a], place[b]) for a, b in root_nicknames() | SPANISH_ENGLISH if a != b]
+    return strings(names), np.array([*{*related, *((b, a) for a, b in related)}]).T
+
+
 def nickname_pairs(values: pa.StringArray) -> tuple[Ints, Ints]:
-    """Positions (i, j) in `values` where one name is a nickname or translation of the other.
+    """Positions (i, j) in distinct `values` where one is a nickname or translation of the other.
 
     Every pair is given in both orders, sorted by i and then j.
     """
-    related = root_nicknames() | SPANISH_ENGLISH
-    roots, others = (
-        pc.index_in(strings(names), values).fill_null(MISSING).to_numpy()
-        for names in zip(*related, strict=True)
-    )
-    found = np.stack([roots, others])[:, (roots >= 0) & (others >= 0) & (roots != others)]
-    both = np.unique(np.hstack([found, found[::-1]]), axis=1)
-    return np.ascontiguousarray(both[0]), np.ascontiguousarray(both[1])
+    names, related = _relation()
+    known = pc.index_in(values, names).fill_null(MISSING).to_numpy()
+    position = np.full(len(names), MISSING, np.int32)
+    position[known[known >= 0]] = np.flatnonzero(known >= 0)
+    one, other = position[related[:, (position[related] >= 0).all(axis=0)]]
+    order = np.lexsort((other, one))
+    return one[order], other[order]
