@@ -89,7 +89,12 @@ class Blocking:
 
 def preview_blocking(census: People, survey: People, spec: Spec | None = None) -> Blocking:
     """Propose what the spec leaves open and count each pass's pairs, comparing none."""
-    prepared = prepare(as_people(census, "census"), as_people(survey, "survey"), spec or Spec())
+    tables = as_people(census, "census"), as_people(survey, "survey")
+    return preview_prepared(prepare(*tables, spec or Spec()))
+
+
+def preview_prepared(prepared: Prepared) -> Blocking:
+    """The same for files that are prepared already."""
     return _counted(prepared, stages.with_passes(prepared))
 
 

@@ -80,11 +80,20 @@ class Profile(msgspec.Struct, Sided[tuple[ColumnProfile, ...]], frozen=True, kw_
     """How many of them the keys make in each file, where that can be told."""
 
 
-def profile(census: SourceTable, survey: SourceTable, fields: Sequence[Field]) -> Profile:
-    """Describe every column of both files. A fault in the fields is reported, not raised."""
+def profile(
+    census: SourceTable,
+    survey: SourceTable,
+    fields: Sequence[Field],
+    known: Standardised | None = None,
+    households: dict[Side, int] | None = None,
+) -> Profile:
+    """Describe every column of both files. A fault in the fields is reported, not raised.
+
+    A caller that has prepared the files gives what is `known` of them, and their `households`.
+    """
     standardised, problem, question = Standardised({}, (), {}), "", None
     try:
-        standardised = standard_columns(census, survey, fields)
+        standardised = known or standard_columns(census, survey, fields)
         require_comparable(standardised, census, survey)
     except InputError as error:
         problem = str(error)
@@ -110,7 +119,9 @@ def profile(census: SourceTable, survey: SourceTable, fields: Sequence[Field]) -
         notes=standardised.notes,
         problem=problem,
         date_question=question,
-        households={} if problem else _households(standardised.columns, census, survey),
+        households={}
+        if problem
+        else households or _households(standardised.columns, census, survey),
         clusters=_clusters(columns.get("cluster")),
     )
 

@@ -16,7 +16,7 @@ from linkage.checks.set_aside import AsideRows, Screened, screen, without_stand_
 from linkage.core.arrays import Ints
 from linkage.core.columns import Column
 from linkage.core.records import ADDRESS, Arranger, Records, file_order
-from linkage.core.sides import SIDES, BySide
+from linkage.core.sides import SIDES, BySide, Side
 from linkage.core.stage import Stage, run_stages
 from linkage.core.store import MemoryStore, Store, fetch, keep
 from linkage.core.threads import in_threads
@@ -128,7 +128,6 @@ def _arranged(store: Store) -> dict[str, tuple[Column, Column | None]]:
 class _Checked:
     """What checking made of the arranged columns. None stands for one that is as it was."""
 
-    spec: Spec
     columns: dict[str, Column | None]
     key_codes: dict[str, Ints]
     age_gap: int
@@ -152,8 +151,9 @@ def _check(store: Store, _: int) -> None:
     ]
     notes += age_gap_notes(records.age_gap)
     columns = {name: None if c is arranged[name] else c for name, c in records.columns.items()}
-    checked = _Checked(spec, columns, records.key_codes, records.age_gap, tuple(notes))
+    checked = _Checked(columns, records.key_codes, records.age_gap, tuple(notes))
     keep(store, "checked", checked)
+    keep(store, "spec-checked", spec)
 
 
 def _without_passes_on(keys: set[str], spec: Spec) -> tuple[Spec, list[str]]:
@@ -182,7 +182,7 @@ STAGES = (
     ),
     Stage("check", "Checking the fields", _check),
 )
-OUTCOME = ("ids-*", "outline", "sorted-*", "arranged-*", "checked")
+OUTCOME = ("ids-*", "outline", "sorted-*", "arranged-*", "checked", "spec-checked")
 """The tables that `prepared` reads, for the `spends` of the last stage that calls it."""
 
 
@@ -193,7 +193,7 @@ def prepared(store: Store) -> Prepared:
     shown = {name: column for name, (_, column) in arranged.items() if column}
     census, survey, ids = files.census, files.survey, standardising.ids(store)
     return Prepared(
-        checked.spec,
+        fetch(store, "spec-checked", Spec),
         Records(columns, census.kept, survey.kept, checked.key_codes, checked.age_gap),
         ids=(ids.census, ids.survey),
         notes=checked.notes,
@@ -201,3 +201,20 @@ def prepared(store: Store) -> Prepared:
         aside=(census.aside, survey.aside),
         conditions=standardising.outline(store).conditions,
     )
+
+
+def household_counts(store: Store) -> dict[Side, int]:
+    """How many households the keys make in each file, once STAGES have run."""
+    files = _screened(store)
+    return {side: len(files[side].everyone.keys) for side in SIDES}
+
+
+def settle_passes(store: Store, spec: Spec) -> bool:
+    """Make the outcome of STAGES serve a spec that differs only in its passes, if it can."""
+    found = prepared(store)
+    offered = set(available(found.records))
+    alike = msgspec.structs.replace(found.spec, passes=spec.passes) == spec
+    if not (alike and all(offered.issuperset(each.keys) for each in spec.passes)):
+        return False
+    keep(store, "spec-checked", spec)
+    return True

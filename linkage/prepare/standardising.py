@@ -15,7 +15,7 @@ from linkage.roles import describe_proposal
 from linkage.roles.stated import merged_by_keys, repeated_lines
 from linkage.rules.conditions import Condition, read_conditions
 from linkage.spec import Role, Spec
-from linkage.standardise import reconciled, require_comparable
+from linkage.standardise import Standardised, reconciled, require_comparable
 from linkage.standardise.checks import check_fields
 from linkage.standardise.groups import CleanedGroup, clean_group, is_one_file
 from linkage.standardise.reading import groups_of
@@ -142,6 +142,12 @@ def columns(store: Store) -> dict[str, Column]:
     """The columns that are compared, and the household. Clusters are in their natural order."""
     found = _columns_of(_cleaned(store)) | fetch(store, "changed", dict[str, Column])
     return {name: found[name] for name in outline(store).names}
+
+
+def standardised(store: Store) -> Standardised:
+    """The files as `standardise` gives them, with the columns that are left out, for a profile."""
+    given, census, survey = _given(store)
+    return reconciled(census, survey, given.spec.fields, _cleaned(store))
 
 
 def ids(store: Store) -> BySide[pa.Array]:

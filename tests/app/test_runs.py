@@ -1,15 +1,17 @@
 import pytest
 from django.core.files.storage import default_storage
 from django.urls import reverse
+from msgspec.structs import replace
 
 from linkage.errors import InputError
 from linkage.pipeline import link
+from linkage.spec import Role
 from review.models import Pair, Step
 from review.services import jobs
 from review.services.jobs import steps
 from review.services.projects import demo
 from review.services.runs import results
-from review.services.workflow import run_job, starting, stored_pairs
+from review.services.workflow import run_job, setup, starting, stored_pairs
 
 
 @pytest.fixture
@@ -35,6 +37,28 @@ def test_a_run_stores_the_pairs_that_the_library_finds(linked_project, simulated
     stored = run.pairs.values_list("census__source_id", "survey__source_id", "weight", "assigned")
     assert set(stored) == expected
     assert run.cutoffs == result.report.cutoffs
+
+
+@pytest.mark.parametrize("field_dropped", [False, True])
+def test_a_run_takes_over_what_the_set_up_prepared_for_the_same_spec(
+    loaded, manager, finish_jobs, field_dropped
+):
+    def run_once():
+        run = starting.start_run(loaded, manager, spec)
+        finish_jobs()
+        run.refresh_from_db()
+        found = [results.run_table(run, name) for name in ("pairs", "census", "survey")]
+        return "Standardising the files" in [s.label for s in run_job.timings(run)], found, run
+
+    setup.checking(loaded, manager, setup.current_files(loaded))
+    finish_jobs()
+    spec = setup.spec_for_run(loaded)
+    if field_dropped:
+        spec = replace(spec, fields=tuple(f for f in spec.fields if f.role != Role.SEX), passes=())
+    standardised, found, run = run_once()
+    standardised_afresh, expected, afresh = run_once()
+    assert (standardised, standardised_afresh) == (field_dropped, True)
+    assert (found, run.report) == (expected, afresh.report)
 
 
 def test_a_stored_pair_is_explained_by_its_parts(linked_project):

@@ -15,11 +15,13 @@ INVENTING = "hearthlink-invented-"
 """And that of the invented people on whom a worker warms up."""
 TEMPORARY = ("tmp*.upload*", f"{EXPORTING}*", f"{INVENTING}*")
 """Django's copies of uploads, and those folders. Whatever else is there may still be wanted."""
-ARRIVING = ("projects/*/tmp/arriving/*", "restoring/*/*")
+PREPARING = "prepared-"
+"""How the folder is named in which the set-up's check leaves its work for a run."""
+WAITING = ("projects/*/tmp/arriving/*", "restoring/*/*", f"projects/*/tmp/{PREPARING}*")
 
 
 def discard_abandoned() -> None:
-    places = {settings.FILE_UPLOAD_TEMP_DIR: TEMPORARY, tables.path_of(""): ARRIVING}
+    places = {settings.FILE_UPLOAD_TEMP_DIR: TEMPORARY, tables.path_of(""): WAITING}
     for folder, patterns in places.items():
         for path in (path for pattern in patterns for path in folder.glob(pattern)):
             # What is in use, or has just gone, is left to the next sweep.

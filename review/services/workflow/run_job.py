@@ -12,17 +12,16 @@ import pyarrow as pa
 from django.db import transaction
 from django.db.models import Count, Max, Min
 
-from linkage import stages
+from linkage import prepare, stages
 from linkage.duplicates import stages as duplicates
 from linkage.duplicates.people import ENDS
-from linkage.prepare.standardising import FILES
 from linkage.results import Report
 from review.models import Job, Run
 from review.services import jobs
 from review.services.files import versions
 from review.services.runs import results
 from review.services.storage import tables
-from review.services.workflow import adopting, stored_pairs
+from review.services.workflow import adopting, preparing, setup, stored_pairs
 
 KIND, ONE_FILE_KIND = "run", "dedupe"
 UNRECORDED_STAGES = (
@@ -42,9 +41,7 @@ def _run(job: Job) -> Run:
 
 def _store(job: Job) -> tables.FolderStore:
     run = _run(job)
-    files = {FILES["census"]: run.census_file, FILES["survey"]: run.survey_file}
-    given = {name: versions.values_name(file) for name, file in files.items()}
-    return tables.FolderStore(f"{run.scratch_folder}/{stages.engine_version()}", given)
+    return preparing.store_in(run.scratch_folder, [run.census_file, run.survey_file])
 
 
 def _discard_pairs(job: Job) -> None:
@@ -52,11 +49,14 @@ def _discard_pairs(job: Job) -> None:
     stored_pairs.delete(_run(job))
 
 
-def _begin(job: Job, part: int) -> None:
-    run = _run(job)
+def _begin(job: Job, part: int) -> jobs.Outcome:
+    run, store = _run(job), _store(job)
+    spec, check = results.spec_of(run), setup.last_check(run.project)
+    prepared = check is not None and preparing.take_over(check, run, store, spec)
     labels = tables.load_table(f"{run.folder}/labels.arrow") if run.labels_used else None
     census, survey = versions.source_table(run.census_file), versions.source_table(run.survey_file)
-    stages.begin(_store(job), census, survey, results.spec_of(run), labels)
+    stages.begin(store, census, survey, spec, labels)
+    return {"prepared": prepared}
 
 
 def _begin_one_file(job: Job, part: int) -> None:
@@ -65,11 +65,11 @@ def _begin_one_file(job: Job, part: int) -> None:
 
 
 def _engine_stage(stage: stages.Stage) -> jobs.JobStage:
-    return jobs.JobStage(
-        stage.label,
-        run=lambda job, part: stage.run(_store(job), part),
-        parts=lambda job: stage.parts(_store(job)),
-    )
+    def parts(job: Job) -> int:
+        done_already = stage in prepare.STAGES and job.result.get("prepared")
+        return 0 if done_already else stage.parts(_store(job))
+
+    return jobs.JobStage(stage.label, lambda job, part: stage.run(_store(job), part), parts)
 
 
 def _keep_result(job: Job, part: int) -> jobs.Outcome:

@@ -14,8 +14,9 @@ from msgspec.structs import replace
 from linkage.core.role import KEY_ROLES
 from linkage.core.sides import SIDES, BySide, Side
 from linkage.errors import InputError
-from linkage.pipeline import Blocking, preview_blocking, preview_duplicates
-from linkage.prepare import with_fields_proposed
+from linkage.pipeline import Blocking, preview_blocking, preview_duplicates, preview_prepared
+from linkage.prepare import Prepared, household_counts, prepared, with_fields_proposed
+from linkage.prepare.standardising import standardised
 from linkage.profile import Profile, profile
 from linkage.reading import SourceTable
 from linkage.roles import propose_fields
@@ -26,7 +27,7 @@ from review.models import DataFile, Job, Project
 from review.services import jobs
 from review.services.files import versions
 from review.services.storage import activity
-from review.services.workflow import ids, keys
+from review.services.workflow import ids, keys, preparing
 
 KIND = "setup"
 CHECK_FORMAT = 2  # A check of an earlier format lacks what the pages show, and is made again.
@@ -113,6 +114,10 @@ def check_of(job: Job) -> Check:
     return msgspec.convert(job.result, Check)
 
 
+def last_check(project: Project) -> Job | None:
+    return project.jobs.filter(kind=KIND, state=Job.State.DONE).order_by("pk").last()
+
+
 def _subject(project: Project, datafiles: list[DataFile]) -> str:
     numbers = [(datafile.version, datafile.checksum) for datafile in datafiles]
     return hashlib.sha256(
@@ -133,21 +138,32 @@ def _check(job: Job) -> jobs.Outcome:
         for side, version in zip(cycle(job.project.sides), job.args["versions"], strict=False)
     ]
     census, survey = map(versions.source_table, datafiles)
-    spec = _with_fields(job.project, msgspec.convert(job.args["spec"], Spec), datafiles)
+    chosen, proposal = msgspec.convert(job.args["spec"], Spec), propose_fields(census, survey)
+    spec = _with_fields(job.project, chosen, datafiles, proposal)
     with suppress(InputError):  # The profile reports it.
         spec = with_fields_proposed(spec, census, survey)
-    proposed = tuple(field for field in propose_fields(census, survey) if field.role in KEY_ROLES)
     jobs.progress(job, 0.1)
-    check = Check(spec=spec, profile=profile(census, survey, spec.fields), proposed_keys=proposed)
-    check = replace(check, sides=job.project.sides)
+    store = None if job.project.one_file else preparing.prepare_files(job, datafiles, spec)
+    jobs.progress(job, 0.6)
+    known = (standardised(store), household_counts(store)) if store else (None, None)
+    check = Check(
+        spec=spec,
+        profile=profile(census, survey, spec.fields, *known),
+        proposed_keys=tuple(field for field in proposal if field.role in KEY_ROLES),
+        sides=job.project.sides,
+    )
     if not check.profile.problem:
-        jobs.progress(job, 0.5, "Counting each pass's pairs")
-        check = _with_blocking(check, census, survey)
+        jobs.progress(job, 0.8, "Counting each pass's pairs")
+        check = _with_blocking(check, census, survey, prepared(store) if store else None)
     return msgspec.to_builtins(check)
 
 
-def _with_blocking(check: Check, census: SourceTable, survey: SourceTable) -> Check:
+def _with_blocking(
+    check: Check, census: SourceTable, survey: SourceTable, ready: Prepared | None
+) -> Check:
     def preview(spec: Spec) -> Blocking:
+        if ready and spec is check.spec:
+            return preview_prepared(ready)
         if check.sides == SIDES:
             return preview_blocking(census, survey, spec)
         return preview_duplicates(census, spec)
@@ -172,10 +188,12 @@ def _with_blocking(check: Check, census: SourceTable, survey: SourceTable) -> Ch
         return check
 
 
-def _with_fields(project: Project, spec: Spec, datafiles: list[DataFile]) -> Spec:
+def _with_fields(
+    project: Project, spec: Spec, datafiles: list[DataFile], proposal: Sequence[Field] = ()
+) -> Spec:
     """The spec with fields: the ids that the files have, and keys that no new batch has moved."""
     files, tables = BySide(*datafiles), list(map(versions.source_table, datafiles))
-    fields = keys.with_ids(spec.fields or propose_fields(*tables), files)
+    fields = keys.with_ids(spec.fields or proposal or propose_fields(*tables), files)
     return replace(spec, fields=keys.as_last_run(project, fields, files, bool(spec.fields)))
 
 
