@@ -110,10 +110,17 @@ def coverage_table(
     E sample, whose weights must then be the clusters'.
     """
 
+    p_cells, e_cells = (
+        (each.unit % (len(jackknife) + 1)).astype(np.int64) * strata + each.stratum
+        for each in (p, e)
+    )
+
     def total(sample: Sample, values: Floats | Flags | float) -> Floats:
         """(1 + units, strata): in the whole sample, and then in each replicate."""
-        cells = (sample.unit % (len(jackknife) + 1)).astype(np.int64) * strata + sample.stratum
-        sums = np.bincount(cells, sample.weight * values, (len(jackknife) + 1) * strata)
+        cells, size = p_cells if sample is p else e_cells, (len(jackknife) + 1) * strata
+        sums = (
+            np.bincount(cells, sample.weight * values, size) if np.any(values) else np.zeros(size)
+        )
         by_unit = sums.astype(float).reshape(-1, strata)
         return jackknife.totals(by_unit[:MISSING]) + by_unit[MISSING]
 

@@ -50,12 +50,19 @@ def set_up(data):
     return User.objects.get_or_create(username="benchmark")[0]
 
 
+def finish_jobs():
+    from review.models import Step
+    from review.services.jobs import steps
+
+    while step := Step.objects.filter(state=Step.State.QUEUED).order_by("pk").first():
+        steps.run(step.pk)
+
+
 def linked_project(name, manager, files, people, one_file=False):
     """The project of this name with no decisions, linked now unless an earlier call did so."""
     from linkage.simulate import simulate
-    from review.models import Project, Step
+    from review.models import Project
     from review.services import projects
-    from review.services.jobs import steps
     from review.services.workflow import starting
     from review.services.workflow.loading import add_file
 
@@ -70,8 +77,7 @@ def linked_project(name, manager, files, people, one_file=False):
             for side in project.sides:
                 add_file(project, manager, side, files / f"{side}.csv")
         starting.start_run(project, manager)
-        while step := Step.objects.filter(state=Step.State.QUEUED).order_by("pk").first():
-            steps.run(step.pk)
+        finish_jobs()
     linked.update(second_review_share=0.1)
     project = linked.get()
     for rows in (project.leases, project.decisions, project.actions):

@@ -17,9 +17,19 @@ from itertools import count
 from statistics import median
 from uuid import uuid4
 
-from tests.benchmarks.clerks import NAME, SMALL, add_projects, decide_half, linked_project, set_up
+from django.conf import settings
 
-REPEATS = 3
+from tests.benchmarks.clerks import (
+    NAME,
+    SMALL,
+    add_projects,
+    decide_half,
+    finish_jobs,
+    linked_project,
+    set_up,
+)
+
+REPEATS, IMPORTED = 3, 1_000
 
 
 class Work:
@@ -42,6 +52,7 @@ class Work:
             project.adopted_run,
             status.statuses_of(project),
         )
+        self.manager = manager
         self.cases, self.turns = queue.queue_of(self.statuses).open, count(1)
         self.audit = audits.draw(project, manager, 200, 100, seed=1)
         clerk = User.objects.get_or_create(username=f"clerk0 of {project.pk}")[0]
@@ -65,6 +76,22 @@ class Work:
         household, survey, census = self.case(1 + turn % 2)
         change = Change(Kind.PAIR, survey, census, Label.UNSURE if turn % 4 < 2 else Label.NONMATCH)
         saving.save(self.clerk, household, [change], token=uuid4().hex, resolve=True)
+
+    def bring_in(self):
+        """Import outcomes for some unmatched records, through the preview, and take them back."""
+        from review.services.cases import follow_up
+        from review.services.decisions import import_job, importing
+
+        index, path = self.statuses.index, settings.FILE_UPLOAD_TEMP_DIR / "outcomes.csv"
+        nodes = follow_up.unmatched(self.statuses)[:IMPORTED]
+        ids = index.standardised("survey", "id", nodes).to_pylist()
+        path.write_text("survey_id,outcome\n" + "".join(f"{each},unresolved\n" for each in ids))
+        import_job.begin(self.project, self.manager, path, path.name, importing.Overruling())
+        finish_jobs()
+        import_job.confirm(import_job.in_hand(self.project, self.manager))
+        finish_jobs()
+        assert "imported" in import_job.in_hand(self.project, self.manager).result
+        importing.take_back(self.project, self.manager, importing.imports(self.project)[0].pk)
 
     def requests(self):
         """The address of each page."""
@@ -142,8 +169,13 @@ def measure(work, profiled):
         found[label] = costs[0][0], median(ms for ms, _ in costs[1:]), costs[-1][1]
         if profile:
             pstats.Stats(profile).sort_stats("cumulative").print_stats("review|linkage", 30)
-    costs = [cost(work.decide) for _ in range(21)]
-    return found | {"Save, without its page": (costs[0][0], *map(median, zip(*costs, strict=True)))}
+    actions = {"Save, without its page": (work.decide, 21)}
+    if not work.project.one_file:
+        actions[f"Importing {IMPORTED:,} outcomes, and taking them back"] = work.bring_in, 1
+    for label, (action, times) in actions.items():
+        costs = [cost(action) for _ in range(times)]
+        found[label] = costs[0][0], *map(median, zip(*costs, strict=True))
+    return found
 
 
 def main():

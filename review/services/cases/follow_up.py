@@ -18,6 +18,7 @@ from review.services.decisions.status import Purpose, Statuses, statuses_of
 from review.services.files import versions
 from review.services.files.versions import row_numbering
 from review.services.runs import people
+from review.services.runs.areas import areas_of
 from review.services.storage.numbering import Nodes
 
 
@@ -36,8 +37,7 @@ def unconfirmed(statuses: Statuses) -> Nodes:
     """The same of the census, in the clusters that the survey visited."""
     index, middle = statuses.index, statuses.index.census_size
     wanted = statuses.needs_match(Purpose.FIELD)[:middle]
-    names = [index.tables[side]["cluster"].cast(pa.string()).combine_chunks() for side in SIDES]
-    codes = pa.concat_arrays(names).dictionary_encode().indices.fill_null(MISSING).to_numpy()
+    codes = areas_of(index).of_node
     census, survey, partner = codes[:middle], codes[middle:], statuses.partner[middle:]
     if (survey != MISSING).any() and (census != MISSING).any():
         local = (partner != MISSING) & (census[partner] == survey)

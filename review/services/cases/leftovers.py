@@ -11,6 +11,7 @@ from anyascii import anyascii
 from linkage.core.arrays import MISSING, Ints
 from linkage.core.sides import Side
 from review.services.decisions.status import Purpose, Statuses
+from review.services.runs import cache
 from review.services.runs.areas import areas_of, listed
 from review.services.runs.index import RunIndex
 from review.services.storage.numbering import Nodes
@@ -22,16 +23,25 @@ _ADDRESS = r"^(?:(?P<number>\d+)(?P<letter>\S*) )?(?P<street>.*?)(?: (?P<unit>\S
 def leftovers(statuses: Statuses, side: Side, order: Order, cluster: str = "") -> Nodes:
     """One file's unlinked records in order, less duplicates and people out of scope."""
     index, left = statuses.index, statuses.needs_match(Purpose.COUNT)
-    nodes = np.flatnonzero(left[index.span(side)]) + index.span(side).start
+    nodes = _in_order(index, side, order)
+    nodes = nodes[left[nodes]]
     if cluster:
         areas = areas_of(index)
         nodes = nodes[areas.inside(listed(cluster))[areas.of_node[nodes]]]
+    return nodes
 
-    def ranks(column: str) -> Ints:
-        return _ranks(index.standardised(side, column, nodes), column)
 
+@cache.keep(4)
+def _in_order(index: RunIndex, side: Side, order: Order) -> Nodes:
+    """All of one file's nodes."""
     keys = ["cluster", "address"] * (order == "address") + ["last_name", "first_name"]
-    return nodes[np.lexsort([ranks(key) for key in reversed(keys)])]
+    place = np.zeros(len(index.tables[side]), np.int64)
+    for key in keys:
+        ranks = _ranks(index.tables[side][key], key)
+        if (int(place.max()) + 1) * (width := int(ranks.max()) + 1) >= 2**63:
+            place = np.unique(place, return_inverse=True)[1]
+        place = place * width + ranks
+    return np.argsort(place, kind="stable").astype(np.int32) + index.span(side).start
 
 
 def place_of(index: RunIndex, side: Side, by_surname: Nodes, surname: str) -> int:
@@ -44,8 +54,7 @@ def place_of(index: RunIndex, side: Side, by_surname: Nodes, surname: str) -> in
 def _ranks(column: pa.ChunkedArray, name: str) -> Ints:
     """Each row's place among the distinct values, with blanks last."""
     encoded = column.combine_chunks()
-    used, codes = np.unique(encoded.indices.fill_null(MISSING).to_numpy(), return_inverse=True)
-    values = encoded.dictionary.take(pa.array(used, mask=used == MISSING))
+    values = pa.concat_arrays([encoded.dictionary, pa.nulls(1, encoded.dictionary.type)])
     if name == "address":
         # A street is walked in the order of its numbers: 9 ELM ST, 12 ELM ST, 3 OAK ST.
         number, letter, street, unit = pc.extract_regex(values, _ADDRESS).flatten()
@@ -55,4 +64,5 @@ def _ranks(column: pa.ChunkedArray, name: str) -> Ints:
         values = pc.utf8_lpad(values, 24)
     else:
         values = pc.replace_substring(values, " ", "")
-    return pc.rank(values, tiebreaker="dense").to_numpy()[codes]
+    ranks = pc.rank(values, tiebreaker="dense").to_numpy().astype(np.int64)
+    return ranks[encoded.indices.fill_null(MISSING).to_numpy()]

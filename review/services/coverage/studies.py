@@ -39,6 +39,9 @@ def _findings(run: Run, side: Side, records: pa.Table) -> Findings:
     if "mover_status" in records.column_names:
         mover = places("mover_status", pa.array([each.code for each in Mover]))
     outcome = records[f"outcome_{side}"].cast(pa.string())
+    # Few ids are named as a primary, and only those are hashed.
+    primaries = pc.unique(records[f"duplicate_of_{side}_id"].cast(pa.string()))
+    named = np.flatnonzero(pc.is_in(ids, primaries)).astype(np.int32)
     set_aside = results.run_table(run, side)["set_aside"].to_numpy()
     return Findings(
         ids=ids,
@@ -46,7 +49,7 @@ def _findings(run: Run, side: Side, records: pa.Table) -> Findings:
         partner=np.where(linked, records[f"{opposite(side)}_row"].fill_null(MISSING), MISSING),
         matched=records["matched"].to_numpy(),
         outcome=outcome,
-        copy_of=places(f"duplicate_of_{side}_id", ids),
+        copy_of=np.append(named, MISSING)[places(f"duplicate_of_{side}_id", ids.take(named))],
         too_little=set_aside == SetAside.TOO_LITTLE.value,
         mover=mover,
     )

@@ -119,7 +119,7 @@ def _link_rejected(statuses: Statuses, change: Change) -> set[frozenset[int]]:
     """The link that an answer other than "match" about its own pair ends, if there is one."""
     if change.kind != Kind.PAIR or change.label == Label.MATCH or change.other is None:
         return set()
-    partner = statuses.partner[statuses.index.node(change.record)]
+    partner = statuses.of_node.partner[statuses.index.node(change.record)]
     linked = partner != MISSING and statuses.index.records[partner] == change.other
     return {frozenset((change.record, change.other))} if linked else set()
 

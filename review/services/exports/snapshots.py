@@ -173,6 +173,10 @@ class Snapshot(ABC):
     def records(self, side: Side) -> pa.Table:
         """A per-record table, without the name grades."""
 
+    @cached_property
+    def both_records(self) -> BySide[pa.Table]:
+        return BySide.of(self.records)
+
     def all_rows(self) -> tuple[pa.RecordBatchReader, int]:
         """The decisions with each duplicate given its primary's link, unless a rule bars it."""
 
@@ -198,7 +202,7 @@ class Snapshot(ABC):
     def _measure(self, choices: CoverageChoices) -> Coverage:
         if self.project.one_file:
             raise InputError("Coverage is estimated from two files: a census and a survey.")
-        return measure.measure(studies.study_of(self.run, BySide.of(self.records)), choices)
+        return measure.measure(studies.study_of(self.run, self.both_records), choices)
 
     def _coverage_rows(self, kind: str) -> tuple[pa.RecordBatchReader, int]:
         table = self.stamped(getattr(self.coverage(), kind))

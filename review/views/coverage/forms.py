@@ -10,6 +10,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils.text import capfirst
 
+from linkage.core.sides import SIDES
 from linkage.coverage.categories import called
 from linkage.coverage.choices import AGE_BANDS, CoverageChoices
 from linkage.coverage.strata import FEWEST
@@ -120,6 +121,8 @@ class ChoicesForm(forms.Form):
 def _own_outcomes(source: Snapshot) -> list[str]:
     """The project's own outcomes, and any that its records had under an earlier name."""
     codes = [*source.choices.removed, *([] if source.release else source.project.outcome_codes)]
-    for side in ("census", "survey"):
-        codes += pc.unique(source.records(side)[f"outcome_{side}"].cast(pa.string())).to_pylist()
+    for side in SIDES:
+        codes += pc.unique(
+            source.both_records[side][f"outcome_{side}"].cast(pa.string())
+        ).to_pylist()
     return sorted(set(codes) - {"", "reopened", *OUTCOMES})

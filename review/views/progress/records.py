@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -11,6 +12,7 @@ from review.models import DecisionEvent, Member, Project, Record
 from review.models.decisions import Kind
 from review.screens.stored_words import translated
 from review.services.decisions import history, visibility
+from review.services.decisions.rule import POSSIBLE
 from review.services.files.records import values_of
 from review.services.runs import people
 from review.views.access import Request, member_required
@@ -46,11 +48,12 @@ def _meaning(event: DecisionEvent) -> str:
 
 def _now(member: Member, record: Record) -> dict[str, Any]:
     statuses = visibility.statuses_to_show(member)
-    index, possible = statuses.index, statuses.possible
+    index = statuses.index
     node = index.node(record.pk)
     if node == MISSING:
         return {}
-    partner = int(statuses.partner[node])
+    partner, pairs = int(statuses.of_node.partner[node]), statuses.pairs_of(np.array([node]))
+    possible = pairs.only(pairs.status == POSSIBLE)
     candidates = [
         *possible.census[possible.survey == node].tolist(),
         *possible.survey[possible.census == node].tolist(),
@@ -59,7 +62,7 @@ def _now(member: Member, record: Record) -> dict[str, Any]:
     return {
         "person": persons[node],
         "partner": persons.get(partner),
-        "by_clerk": statuses.settled[node],
+        "by_clerk": statuses.of_node.settled[node],
         "candidates": [persons[candidate] for candidate in candidates],
         "in_force": set(statuses.in_force.about([record.pk])["id"].tolist()),
     }
