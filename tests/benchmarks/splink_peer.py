@@ -68,6 +68,16 @@ def settings(columns):
     )
 
 
+def train(linker):
+    rounds = [block_on(*keys) for keys in TRAINING]
+    linker.training.estimate_probability_two_random_records_match(rounds[:1], recall=0.65)
+    linker.training.estimate_u_using_random_sampling(max_pairs=5e6, seed=1)
+    for rule in rounds:
+        linker.training.estimate_parameters_using_expectation_maximisation(
+            rule, estimate_without_term_frequencies=True
+        )
+
+
 def best_first(pairs):
     census, survey = (pairs[f"{side}_id"].factorize()[0] for side in ("census", "survey"))
     left, chosen = pd.DataFrame({"census": census, "survey": survey}), []
@@ -83,13 +93,7 @@ def main(folder, out):
     tables = {side: cleaned(database, f"{folder}/{side}.csv") for side in ("census", "survey")}
     files = [database.register(tables[side], dataset_display_name=side) for side in tables]
     linker = Linker(files, settings(tables["census"].column_names), log_level=logging.ERROR)
-    rounds = [block_on(*keys) for keys in TRAINING]
-    linker.training.estimate_probability_two_random_records_match(rounds[:1], recall=0.65)
-    linker.training.estimate_u_using_random_sampling(max_pairs=5e6, seed=1)
-    for rule in rounds:
-        linker.training.estimate_parameters_using_expectation_maximisation(
-            rule, estimate_without_term_frequencies=True
-        )
+    train(linker)
     scored = linker.inference.predict(threshold_match_weight=-10).as_duckdbpyrelation()
     chosen = best_first(scored.select(DECISIONS).order("weight desc").df())
     database.duckdb_con.from_df(chosen).write_csv(out)
