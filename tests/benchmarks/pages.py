@@ -17,6 +17,7 @@ from itertools import count
 from statistics import median
 from uuid import uuid4
 
+import numpy as np
 from django.conf import settings
 
 from tests.benchmarks.clerks import (
@@ -40,7 +41,6 @@ class Work:
         from django.test import Client
 
         from review.services.accuracy import audits
-        from review.services.cases import queue
         from review.services.decisions import status
         from review.services.projects import tokens
 
@@ -53,7 +53,8 @@ class Work:
             status.statuses_of(project),
         )
         self.manager = manager
-        self.cases, self.turns = queue.queue_of(self.statuses).open, count(1)
+        self.turns = count(1)
+        self.pairs = np.argsort(np.abs(self.statuses.index.weight - self.run.upper))[:3]
         self.audit = audits.draw(project, manager, 200, 100, seed=1)
         clerk = User.objects.get_or_create(username=f"clerk0 of {project.pk}")[0]
         self.clerk = project.members.get_or_create(user=clerk, role="clerk")[0]
@@ -62,10 +63,10 @@ class Work:
         self.client.force_login(manager, backend="django.contrib.auth.backends.ModelBackend")
 
     def case(self, place):
-        """A case's key, and the Record ids of a pair in it."""
-        index, cases = self.statuses.index, self.cases
-        nodes = [cases.record[place], cases.other[place]]
-        return int(index.keys[cases.home[place]]), *index.records[nodes].tolist()
+        """For one of the most doubtful pairs, its case's key and its two Record ids."""
+        index, pair = self.statuses.index, self.pairs[place]
+        nodes = [index.survey[pair], index.census[pair]]
+        return int(index.keys[index.home[nodes[0]]]), *index.records[nodes].tolist()
 
     def decide(self):
         from review.models.decisions import Kind, Label

@@ -161,10 +161,10 @@ def _size(value: object, seen: dict[int, object]) -> int:
         return 0
     seen[id(value)] = value
     if isinstance(value, np.ndarray):
-        return value.nbytes
+        return WORD_BYTES * value.size if value.dtype == object else value.nbytes
     if not isinstance(value, dict | list | tuple):
         return _size(vars(value), seen) if hasattr(value, "__dict__") else 0
-    if len(value) > 1_000:  # Only a search's vocabulary is this long.
+    if len(value) > 1_000:  # Only lists of words and of hidden cases are this long.
         return WORD_BYTES * len(value)
     # Keys count too: a result keeps alive the statuses that it was worked out from.
     parts = [*value.keys(), *value.values()] if isinstance(value, dict) else list(value)

@@ -57,9 +57,9 @@ class WordIndex:
             offset += len(texts)
         encoded = pa.concat_arrays(words).dictionary_encode()
         order = pc.sort_indices(encoded.dictionary).to_numpy()
-        self.words: list[str] = encoded.dictionary.take(order).to_pylist()
+        self.words = encoded.dictionary.take(order).to_numpy(zero_copy_only=False)
         self.lengths = pc.binary_length(encoded.dictionary).to_numpy().astype(np.int16)[order]
-        self.letters = _letter_sets(self.words)
+        self.letters = _letter_sets(self.words.tolist())
         places = np.argsort(order)[encoded.indices]
         value_words = marks(np.concatenate(values), places, offset, len(self.words))
         held, holders = map(np.concatenate, zip(*rows, strict=True))
@@ -88,9 +88,6 @@ class WordIndex:
         together bring a row into the list.
         """
         terms = sorted((t for t in terms if len(t.alike)), key=lambda term: -term.scores.max())
-        earned = np.zeros((len(terms), len(self.words)), np.float32)
-        for own, term in zip(earned, terms, strict=True):
-            own[term.alike] = term.scores
         least = 0 if however_little else OF_THE_QUERY * sum(term.full for term in terms)
         tried: Ints = np.empty(0, np.int32)
         rows: Ints = tried
@@ -105,20 +102,25 @@ class WordIndex:
             new = new[admits(new)] if admits else new
             rows, scores = (
                 np.append(rows, new),
-                np.append(scores, self._scores(new, earned[place:])),
+                np.append(scores, self._scores(new, terms[place:])),
             )
             least = max(least, OF_THE_BEST * scores.max(initial=0))
             rows, scores = _first(rows[scores > least], scores[scores > least], limit)
         return rows
 
-    def _scores(self, rows: Ints, earned: Floats) -> Floats:
+    def _scores(self, rows: Ints, terms: Sequence[Term]) -> Floats:
         """What some rows earn in all. Of a row's words, the likeliest counts for each term."""
-        words, owners = self.words_of[rows], np.arange(len(rows)).repeat(self.words_of.sizes(rows))
-        counting = earned.max(axis=0)[words] > 0
-        words, owners = words[counting], owners[counting]
-        scores = np.zeros((len(earned), len(rows)), np.float32)
-        for own, of_word in zip(scores, earned, strict=True):
-            np.maximum.at(own, owners, of_word[words])
+        wanted = np.zeros(len(self.words), bool)
+        wanted[np.concatenate([term.alike for term in terms])] = True
+        words = self.words_of[rows]
+        counting = np.flatnonzero(wanted[words])
+        words, owners = words[counting], np.arange(len(rows)).repeat(self.words_of.sizes(rows))
+        scores = np.zeros((len(terms), len(rows)), np.float32)
+        for own, term in zip(scores, terms, strict=True):
+            places = term.alike.searchsorted(words).clip(max=len(term.alike) - 1)
+            np.maximum.at(
+                own, owners[counting], term.scores[places] * (term.alike[places] == words)
+            )
         return scores.sum(axis=0)
 
     def _likeness(self, word: str) -> Floats:
@@ -130,7 +132,7 @@ class WordIndex:
             differing = np.bitwise_count(self.letters ^ _letter_sets([word])[0])
             gaps = np.abs(self.lengths - len(word))
             places = np.flatnonzero((differing <= 2 * slips) & (gaps <= slips))
-            others = [self.words[place] for place in places.tolist()]
+            others = self.words[places].tolist()
             edits = cdist([word], others, scorer=OSA.distance, score_cutoff=slips)[0]
             close = edits <= slips
             likeness[places[close]] = 1 - edits[close] * (0.12 + 0.6 / len(word))
@@ -142,7 +144,7 @@ class WordIndex:
             near = {f"{AGE}{int(digits) + gap}": 1 - 0.15 * abs(gap) for gap in range(-3, 4)}
         for other, value in near.items():
             place = bisect_left(self.words, other)
-            if self.words[place : place + 1] == [other]:
+            if other in self.words[place : place + 1]:
                 likeness[place] = max(likeness[place], value)
         return likeness
 
