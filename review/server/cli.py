@@ -33,9 +33,9 @@ def main() -> int:
         return 0
     if arguments[0] in (*engine.COMMANDS, "worker"):
         share_one_heap()
+    # The engine and the server have threads of their own. Those of NumPy's BLAS only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if arguments[0] in engine.COMMANDS:
-        # The engine has threads of its own. Those of NumPy's and SciPy's BLAS only spin.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         _spare_pandas()
         return engine.main(arguments)
 

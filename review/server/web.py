@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from multiprocessing.connection import Connection, wait
 
 from review.server.datafolder import keep_temporary_files
@@ -32,6 +33,9 @@ def serve(listener: socket.socket, when_ready: Callable[[], None]) -> None:
     )
     # Import every page now, and spare each later collection a 100 ms walk over those modules.
     reverse("projects")
+    # Otherwise the first case would wait for one, and the first cutoff counts for the other.
+    for module in ("pandas", "scipy.optimize"):
+        import_module(module)
     gc.freeze()
     # A save holds its project's lock over a dozen queries, and by default would wait 5 ms after
     # each for any busy thread to yield, with every other clerk's save queued behind it.
