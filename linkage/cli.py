@@ -5,7 +5,9 @@ import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn, get_args
+from typing import TYPE_CHECKING, NoReturn, get_args
+
+import msgspec
 
 from linkage import coverage_command
 from linkage.errors import IdError, InputError
@@ -18,6 +20,9 @@ from linkage.file_options import (
     with_choices,
 )
 from linkage.spec import MethodName, Spec
+
+if TYPE_CHECKING:
+    from linkage.reading import SourceTable
 
 COMMANDS = {
     "link": "Link a survey file to a census file and write the decisions.",
@@ -130,7 +135,21 @@ def _spec(arguments: argparse.Namespace) -> Spec:
 
 
 def _link(arguments: argparse.Namespace) -> None:
-    import msgspec
+    from linkage.writing import formats
+
+    spec, files = _spec(arguments), input_files(arguments)
+    if arguments.method:
+        spec = msgspec.structs.replace(spec, method=arguments.method)
+    formats.check_destination(arguments.out)
+    formats.refuse_to_overwrite(arguments.out, *files, arguments.labels, arguments.spec)
+    if arguments.save_spec:
+        formats.check_place(arguments.save_spec)
+        formats.refuse_to_overwrite(arguments.save_spec, *files, arguments.labels, arguments.out)
+    _show_progress("Reading", 0, 1)
+    _link_tables(arguments, spec, read_sides(arguments))
+
+
+def _link_tables(arguments: argparse.Namespace, spec: Spec, tables: "list[SourceTable]") -> None:
     import numpy as np
 
     from linkage.deciding.rule import ROW_COLUMNS, Status, decisions_table
@@ -138,25 +157,8 @@ def _link(arguments: argparse.Namespace) -> None:
     from linkage.prepare import ids_of, with_fields_proposed
     from linkage.reading import read_table
     from linkage.roles import propose_fields
-    from linkage.writing.formats import (
-        check_destination,
-        check_place,
-        refuse_to_overwrite,
-        with_fields,
-        write_bytes,
-        write_table,
-    )
+    from linkage.writing.formats import with_fields, write_bytes, write_table
 
-    spec, files = _spec(arguments), input_files(arguments)
-    if arguments.method:
-        spec = msgspec.structs.replace(spec, method=arguments.method)
-    check_destination(arguments.out)
-    refuse_to_overwrite(arguments.out, *files, arguments.labels, arguments.spec)
-    if arguments.save_spec:
-        check_place(arguments.save_spec)
-        refuse_to_overwrite(arguments.save_spec, *files, arguments.labels, arguments.out)
-    _show_progress("Reading", 0, 1)
-    tables = read_sides(arguments)
     spec = with_choices(spec, arguments, *tables)
     if tables[0].data.equals(tables[1].data):
         _say("Warning: The census and the survey are the same file. Was one chosen twice?")
@@ -198,10 +200,6 @@ def _link(arguments: argparse.Namespace) -> None:
 
 
 def _dedupe(arguments: argparse.Namespace) -> None:
-    import numpy as np
-
-    from linkage.duplicates.command import dedupe
-    from linkage.duplicates.people import doubtful_table, people, people_table
     from linkage.writing import formats
 
     spec, others = _spec(arguments), [*arguments.files]
@@ -213,7 +211,16 @@ def _dedupe(arguments: argparse.Namespace) -> None:
         formats.check_place(arguments.save_spec)
         formats.refuse_to_overwrite(arguments.save_spec, *others)
     _show_progress("Reading", 0, 1)
-    tables = read_files(arguments)
+    _dedupe_tables(arguments, spec, read_files(arguments))
+
+
+def _dedupe_tables(arguments: argparse.Namespace, spec: Spec, tables: "list[SourceTable]") -> None:
+    import numpy as np
+
+    from linkage.duplicates.command import dedupe
+    from linkage.duplicates.people import doubtful_table, people, people_table
+    from linkage.writing import formats
+
     spec = with_choices(spec, arguments, tables[0], tables[-1])
     result = dedupe(*tables, spec=spec, details=False, progress=_show_progress)
     _show_progress("Writing", 0, 1)

@@ -1,7 +1,6 @@
 """The command line's options for reading a census and a survey, and for their ids and roles."""
 
 from argparse import ArgumentParser, Namespace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,7 @@ from linkage.errors import InputError
 from linkage.spec import Role, Spec
 
 if TYPE_CHECKING:
-    from linkage.reading import SourceTable
+    from linkage.reading import ReadOptions, SourceTable
 
 READ_OPTIONS = {
     "encoding": (str, "such as cp1250"),
@@ -69,12 +68,27 @@ def add_shared_file_options(command: ArgumentParser) -> None:
 
 
 def read_files(arguments: Namespace) -> "list[SourceTable]":
-    from linkage.core.threads import in_threads
-    from linkage.joining import read_people
     from linkage.reading import ReadOptions
 
     options = ReadOptions(**{option: getattr(arguments, option) for option in READ_OPTIONS})
-    return in_threads(partial(read_people, options=options), arguments.files)
+    return _read_together([(path, options) for path in arguments.files])
+
+
+def _read_together(files: "list[tuple[Path, ReadOptions]]") -> "list[SourceTable]":
+    """The people in each file. The files are read while the rest of the engine is imported."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from linkage.core.threads import thread_count
+    from linkage.reading import read_table
+
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        begun = [pool.submit(read_table, *file) for file in files]
+        from linkage.joining import people_from
+
+        return [people_from(each.result, *file) for each, file in zip(begun, files, strict=True)]
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def input_files(arguments: Namespace) -> list[Path]:
@@ -84,26 +98,43 @@ def input_files(arguments: Namespace) -> list[Path]:
 
 
 def read_sides(arguments: Namespace) -> "list[SourceTable]":
-    """The census and the survey."""
-    from linkage.core.threads import in_threads
+    """The census and the survey, each joined to its household table if it has one."""
+    files = [(getattr(arguments, side), _options(arguments, side)) for side in SIDES]
+    tables = _read_together(files)
+    return [_joined(arguments, side, table) for side, table in zip(SIDES, tables, strict=True)]
 
-    return in_threads(partial(_read_side, arguments), SIDES)
 
-
-def _read_side(arguments: Namespace, side: Side) -> "SourceTable":
-    from linkage.joining import join_households, read_people
-    from linkage.reading import ReadOptions, read_table
+def _options(arguments: Namespace, side: Side) -> "ReadOptions":
+    from linkage.reading import ReadOptions
 
     options = {option: getattr(arguments, f"{side}_{option}") for option in READ_OPTIONS}
     options["value_labels"] = not getattr(arguments, f"{side}_codes")
-    path, homes = getattr(arguments, side), getattr(arguments, f"{side}_households")
-    join = tuple(filter(None, (getattr(arguments, f"{side}_join") or "").split(",")))
-    if homes and Path(homes).is_file():
-        alike = ReadOptions(encoding=options["encoding"], value_labels=options["value_labels"])
-        people = read_people(path, ReadOptions(**options, households=""))
-        return join_households(people, read_table(homes, alike), join)
+    if _household_file(arguments, side):
+        return ReadOptions(**options, households="")
+    homes = getattr(arguments, f"{side}_households")
     homes = "" if homes == NO_TABLE else homes
-    return read_people(path, ReadOptions(**options, households=homes, join=join))
+    return ReadOptions(**options, households=homes, join=_join(arguments, side))
+
+
+def _household_file(arguments: Namespace, side: Side) -> Path | None:
+    homes = getattr(arguments, f"{side}_households")
+    return Path(homes) if homes and Path(homes).is_file() else None
+
+
+def _join(arguments: Namespace, side: Side) -> tuple[str, ...]:
+    return tuple(filter(None, (getattr(arguments, f"{side}_join") or "").split(",")))
+
+
+def _joined(arguments: Namespace, side: Side, people: "SourceTable") -> "SourceTable":
+    """The people with their household table, if that is a file of its own."""
+    from linkage.joining import join_households
+    from linkage.reading import ReadOptions, read_table
+
+    if not (homes := _household_file(arguments, side)):
+        return people
+    own = _options(arguments, side)
+    alike = ReadOptions(encoding=own.encoding, value_labels=own.value_labels)
+    return join_households(people, read_table(homes, alike), _join(arguments, side))
 
 
 def with_choices(

@@ -1,8 +1,10 @@
 """Making one table, with a row for each person, of what a data collection tool exports."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
@@ -21,7 +23,7 @@ _PARADATA = ("interview__", "assignment__", "paradata")
 
 People: TypeAlias = "Readable | tuple[Readable, Readable]"
 
-__all__ = ["People", "as_people", "join_households", "read_people"]
+__all__ = ["People", "as_people", "join_households", "people_from", "read_people"]
 
 
 def read_people(
@@ -34,10 +36,22 @@ def read_people(
 
     Where the people's sheet or file is chosen, a household table is joined only if it is named.
     """
+    first = partial(read_table, path, options, name, scratch)
+    return people_from(first, path, options, name, scratch)
+
+
+def people_from(
+    first: Callable[[], SourceTable],
+    path: str | os.PathLike[str],
+    options: ReadOptions,
+    name: str | None = None,
+    scratch: Path | None = None,
+) -> SourceTable:
+    """As `read_people`, where `first` gives or raises what `read_table` does with the rest."""
     name = name or Path(path).name
     unchosen = None
     try:
-        table = read_table(path, options, name, scratch)
+        table = first()
         kind, parts = (
             ("sheet", table.sheets) if len(table.sheets) > 1 else ("member", table.members)
         )
