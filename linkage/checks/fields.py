@@ -70,11 +70,14 @@ def _most_useless(records: Records, alike: Likenesses) -> list[str]:
 
 def _best(records: Records, alike: Likenesses, fact: str) -> np.ndarray:
     """The indices of the pairs that stand out from chance and from their rivals without a fact."""
-    best = alike.best(2, without=fact)
-    score, survey = alike.score(without=fact)[best], alike.pairs.survey[best]
-    first = np.diff(survey, prepend=-1) != 0
-    lead = score - np.append(score[1:] * ~first[1:], 0)
-    return best[first & (np.minimum(lead, score - np.log(len(records.census))) > SURE_MARGIN)]
+    score = alike.score(without=fact)
+    opens = np.diff(alike.pairs.survey, prepend=-1) != 0
+    starts, owner = np.flatnonzero(opens), np.cumsum(opens) - 1
+    leads = score == np.maximum.reduceat(score, starts)[owner]
+    alone = np.add.reduceat(leads, starts, dtype=np.int32)[owner] == 1
+    rival = np.maximum.reduceat(np.where(leads, 0, score), starts)[owner]
+    margin = score - np.maximum(rival, np.log(len(records.census)))
+    return np.flatnonzero(leads & alone & (margin > SURE_MARGIN))
 
 
 def _best_without(records: Records, alike: Likenesses, fact: str) -> Pairs:
@@ -98,7 +101,7 @@ def _sure_without(records: Records, alike: Likenesses, fact: str) -> np.ndarray:
 def _never_agrees(records: Records, name: str, sure: Pairs) -> bool:
     column = records.columns[name]
     sure = sure.take((column.census[sure.census] >= 0) & (column.survey[sure.survey] >= 0))
-    if len(sure) < FEWEST_SURE:
+    if len(sure) < FEWEST_SURE or 1 - agreement(records, name, sure).mean() <= LEAST_DIFFERING:
         return False
     strangers = Pairs.of(np.roll(sure.census, len(sure) // 2), sure.survey)
     sources = (name, BOTH_NAMES) if name in NAMES else (name,)
@@ -106,9 +109,7 @@ def _never_agrees(records: Records, name: str, sure: Pairs) -> bool:
     both = (sure, strangers)
     shares = [[agreement(records, key, pairs).mean() for pairs in both] for key in keys]
     shares.append([_nearly_agreeing(records, name, pairs) for pairs in both])
-    return bool(1 - agreement(records, name, sure).mean() > LEAST_DIFFERING) and all(
-        seen - chance <= LEAST_AGREEMENT * (1 - chance) for seen, chance in shares
-    )
+    return all(seen - chance <= LEAST_AGREEMENT * (1 - chance) for seen, chance in shares)
 
 
 def _nearly_agreeing(records: Records, name: str, pairs: Pairs) -> float:

@@ -172,6 +172,41 @@ def _digest_codes(state: Ints, value_hashes: Ints, codes: Ints) -> None:
         state[row] = state[row] * ODD + value_hashes[codes[row]]
 
 
+@njit(cache=True, nogil=True)
+def _line_up(homes: Ints, within: Ints, count: int) -> tuple[Rows, Ints, Positions]:
+    """The rows by household and then by `within`, their households, and where each of those starts.
+
+    A counting sort by household, and a Shell sort of each, take far less memory than one big sort.
+    """
+    starts = np.zeros(count + 2, np.int32)
+    for home in homes:
+        starts[home + 2] += 1
+    for home in range(count):
+        starts[home + 2] += starts[home + 1]
+    rows, household = np.empty(len(homes), np.int32), np.empty(len(homes), np.int32)
+    for row in range(len(homes)):
+        rows[starts[homes[row] + 1]] = row
+        starts[homes[row] + 1] += 1
+    keys = np.empty(len(rows), np.uint64)
+    for position in range(len(rows)):
+        keys[position] = within[rows[position]]
+    for home in range(count):
+        low, high, gap = np.int64(starts[home]), np.int64(starts[home + 1]), 1
+        for position in range(low, high):
+            household[position] = home
+        while gap < (high - low) // 9:
+            gap = 3 * gap + 1
+        while gap:
+            for position in range(low + gap, high):
+                row, key, place = rows[position], keys[position], position
+                while place - gap >= low and keys[place - gap] > key:
+                    rows[place], keys[place] = rows[place - gap], keys[place - gap]
+                    place -= gap
+                rows[place], keys[place] = row, key
+            gap //= 3
+    return rows, household, starts[:-1]
+
+
 def file_order(columns: dict[str, Column], side: Side, ids: pa.StringArray) -> FileOrder:
     """The order of one file, from columns by input row whose clusters are in natural order."""
 
@@ -206,10 +241,8 @@ def file_order(columns: dict[str, Column], side: Side, ids: pa.StringArray) -> F
     # Ids only order households and records whose values are all the same.
     by_content = np.argsort(contents >> np.uint64(16) << np.uint64(16) | keys >> np.uint64(48))
     order = by_content[np.argsort(cluster[by_content], kind="stable")]
-    rank = np.empty(len(keys), np.uint64)
-    rank[order] = np.arange(len(keys))
-    within = content >> np.uint64(42) << np.uint64(14) | own >> np.uint64(50)
-    rows = np.argsort(rank[household] << np.uint64(36) | within).astype(np.int32)
-    household = rank[household[rows]].astype(np.int32)
-    starts = np.append(0, np.cumsum(np.bincount(household))).astype(np.int32)
+    rank = np.empty(len(keys), np.int32)
+    rank[order] = np.arange(len(keys), dtype=np.int32)
+    within = content >> np.uint64(42) << np.uint64(42) | own >> np.uint64(22)
+    rows, household, starts = _line_up(taken(rank, household), within, len(keys))
     return FileOrder(rows, household, starts, keys[order].view(np.int64), scramble(contents[order]))

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from linkage.core.arrays import MISSING, Flags, Ints, Rows
+from linkage.core.arrays import MISSING, Flags, Floats, Ints, Rows
 from linkage.core.sides import SIDES, BySide, Side, opposite
+from linkage.core.threads import in_threads
 from linkage.results import Cutoffs, Result, SetAside
 
 if TYPE_CHECKING:
@@ -83,7 +84,8 @@ def decisions_file(pairs: pa.Table, records: BySide[pa.Table]) -> pa.Table:
         unpaired = records[side].select(["decision", "decided_by"]).take(alone)
         parts.append(unpaired.append_column(f"{side}_row", alone))
     table = pa.concat_tables(parts, promote_options="permissive")
-    columns = {f"{side}_id": records[side]["id"].take(table[f"{side}_row"]) for side in SIDES}
+    ids = in_threads(lambda side: records[side]["id"].take(table[f"{side}_row"]), SIDES)
+    columns = {f"{side}_id": own for side, own in zip(SIDES, ids, strict=True)}
     columns |= {name: table[name] for name in shared}
     for name, side in product(records.census.column_names, SIDES):
         if "{side}" in name:
@@ -99,7 +101,7 @@ def decisions_table(
     statuses = decide(result.pairs, cutoffs)
     ruled = decided_by_rule(result.pairs, statuses, cutoffs)
     kept = np.flatnonzero(statuses)
-    kept = kept[np.argsort(-result.pairs["weight"].to_numpy()[kept], kind="stable")]
+    kept = kept[_falling(result.pairs["weight"].to_numpy()[kept])]
     pairs = {name: result.pairs[name].take(kept) for name in ROW_COLUMNS}
     for name in ("weight", "probability"):
         pairs[name] = result.pairs[name].to_numpy()[kept].round(PROBABILITY_DECIMALS)
@@ -114,6 +116,14 @@ def decisions_table(
     decided = _by_computer(statuses[kept], ruled[kept])
     table = decisions_file(pa.table(pairs | decided), BySide.of(records))
     return with_all_rows(table, BySide.of(lambda s: sure_copies(result[s]))) if all_rows else table
+
+
+def _falling(weights: Floats) -> Ints:
+    """The stable order. Weights are rounded, so their ranks are small and sort in linear time."""
+    encoded = pc.dictionary_encode(pa.array(weights))
+    ranks = np.unique(-encoded.dictionary.to_numpy(), return_inverse=True)[1]
+    ranks = ranks.astype(np.min_scalar_type(len(ranks)))
+    return np.argsort(ranks[encoded.indices.to_numpy()], kind="stable")
 
 
 def with_all_rows(table: pa.Table, standing: BySide[Rows]) -> pa.Table:

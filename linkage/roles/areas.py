@@ -89,16 +89,20 @@ def find_further_areas(mapping: Mapping) -> None:
         return
     inner = cluster or household
     known = [*places(inner, mapping), inner]
+    possible = [column for column in _possible_areas(inner, mapping) if column not in known]
+    lines = mapping.meaning("line")[:1] if cluster else []
+    if not (possible or lines):
+        return
     key = key_groups([*known, *mapping.meaning("structure"), household])
-    for column in _possible_areas(inner, mapping):
-        if column in known or not households_restart(key, column.groups):
+    for column in possible:
+        if not households_restart(key, column.groups):
             continue
         parted = key.within(column.groups)
         large = key_groups([*known[:-1], column, *filter(None, [cluster])]).mean_size
         if large > 2 * FEWEST_IN_CLUSTER and _keeps_homes_whole(key, column, mapping):
             mapping.areas.append(column)
             known, key = [column, *known], parted
-    for line in mapping.meaning("line")[:1] if cluster else ():
+    for line in lines:
         found = _areas_by_lines(line, key, inner, mapping)
         if found and key_groups([*found, *known]).mean_size > 2 * FEWEST_IN_CLUSTER:
             mapping.areas += found

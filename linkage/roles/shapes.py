@@ -69,7 +69,7 @@ def bears_out(column: Sampled, role: Role) -> bool:
 def holds_web_addresses(column: Sampled) -> bool:
     """Whether the values point to something, such as a scanned form, and say nothing themselves."""
     pointing = pc.match_substring_regex(column.typed, r"^\s*https?://", ignore_case=True)
-    return bool(pointing.true_count > column.filled / 2)
+    return bool(pointing.true_count and pointing.true_count > column.filled / 2)
 
 
 def holds_years(column: Sampled) -> bool:
