@@ -31,6 +31,9 @@ BEST_PAIR = 0.8
 """How far a record's best pair with a group counts beside the pooled values, where it is better.
 People move and change their names, so the commonest value is not the only true one."""
 FAINTEST_RIVAL = -3.0
+MOST_TRIES = 2
+"""A merge that rivals have held back so often waits for the next bar. A group tries one merge a
+round, and one with hundreds of look-alikes would try them all again after each change."""
 WEIGHED_AT_ONCE = 30_000  # Few enough for threads to share a round, and to fit in their caches.
 
 
@@ -75,6 +78,7 @@ class Merger:
 
         self.merged, self.weight = pairs.facts["assigned"].copy(), pairs.weight.astype(np.float32)
         self.follows, done = np.arange(len(pairs)), pairs.take(self.merged)
+        self.tries = np.zeros(len(pairs), np.int32)
         # A group is named by its first record. This has the name that each earlier one led to.
         self.renamed = group = connected(size, done.census, done.survey)
         self.weakest = np.full(size, np.inf, np.float32)
@@ -97,7 +101,8 @@ class Merger:
         No merge weighs more than those that it builds on, so any cutoff cuts the trees cleanly.
         """
         for bar in bars:
-            while len(above := np.flatnonzero(self.edges.weight > bar)):
+            self.tries[:] = 0
+            while len(above := self._still_to_try(bar)):
                 self._round(above, bar)
         self.weight[self.edges.pair] = self.edges.weight
         follows = self.follows
@@ -123,6 +128,13 @@ class Merger:
         ends = (self.given[side][self.merged] for side in SIDES)
         return replace(self.whole, columns=columns), connected(len(self.whole.census), *ends)
 
+    def _still_to_try(self, bar: float) -> Ints:
+        """Edges above the bar. None waits at the last, so that each ends with its true weight."""
+        above = np.flatnonzero(self.edges.weight > bar)
+        if bar == ALL_BARS[-1]:
+            return above
+        return above[self.tries[self.edges.pair[above]] < MOST_TRIES]
+
     def _round(self, above: Ints, bar: float) -> None:
         """Merge pairs of groups that suit each other best, unless a rival holds them back."""
         edges, size = self.edges, len(self.kept)
@@ -136,6 +148,9 @@ class Merger:
 
         good = edges.weight[chosen] > bar
         self.pools.settle(first, second, good)
+        self.tries[edges.pair[chosen]] += 1
+        if not good.any():
+            return
         chosen, first, second = chosen[good], first[good], second[good]
         weakest = np.minimum(self.weakest[first], self.weakest[second])
         self.weakest[first] = np.minimum(edges.weight[chosen], weakest)
