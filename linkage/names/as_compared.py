@@ -137,8 +137,9 @@ def grade_typed(ours: Names, theirs: Names, part: NamePart) -> PairGrades:
     reasons = np.where(crossing, Reason.TWO_SCRIPTS, Reason.NONE).astype(np.int8)
     # Words that share a Latin spelling are told apart by a number, which is no slip of the pen.
     rows = np.flatnonzero(~crossing & (grades > Grade.IDENTICAL))
-    bare = [rewrite(side.take(rows), (r"([A-Z])\d+\b", r"\1")) for side in (a, b)]
-    rows = rows[flags(pc.equal(*bare))]
+    if len(rows):
+        bare = [rewrite(side.take(rows), (r"([A-Z])\d+\b", r"\1")) for side in (a, b)]
+        rows = rows[flags(pc.equal(*bare))]
     grades[rows], measures[rows], reasons[rows] = Grade.POSSIBLE_MATCH, 0, Reason.SAME_SOUND
     return PairGrades(grades, measures, reasons)
 
@@ -148,6 +149,8 @@ def _spelt_pairs(ours: Names, theirs: Names) -> tuple[pa.StringArray, pa.StringA
     a, b = bounded(as_strings(ours)), bounded(as_strings(theirs))
     foreign = (flags(is_foreign(a)) | flags(is_foreign(b))) & is_filled(a) & is_filled(b)
     rows, crossing = np.flatnonzero(foreign), np.zeros(len(a), bool)
+    if not len(rows):
+        return a, b, crossing
     found = [Coded.of(side.take(rows)).map_each(script_of).rows() for side in (a, b)]
     kinds = Coded.of(pc.binary_join_element_wise(*found, " "))
     for number, kind in enumerate(kinds.values.to_pylist()):

@@ -10,12 +10,16 @@ import pyarrow.compute as pc
 from linkage.core.arrays import Ints
 from linkage.reading.layout import Cells, first_records
 from linkage.strings.text import side_by_side
-from review.models import Record
+from review.models import DataFile, Record
 
 
-def records_by_pk(pks: Iterable[int]) -> dict[int, Record]:
-    """Records ready for `values_of`, in one query."""
-    return Record.objects.select_related("file").in_bulk([int(pk) for pk in pks])
+def records_by_pk(pks: Iterable[int], at_hand: Iterable[DataFile] = ()) -> dict[int, Record]:
+    """Records ready for `values_of`. Their files take a second query, unless `at_hand`."""
+    records, files = Record.objects.in_bulk([int(pk) for pk in pks]), {f.pk: f for f in at_hand}
+    files |= DataFile.objects.in_bulk({each.file_id for each in records.values()} - files.keys())
+    for record in records.values():
+        record.file = files[record.file_id]
+    return records
 
 
 def values_of(record: Record) -> dict[str, str]:

@@ -120,9 +120,10 @@ def facets_of(index: RunIndex) -> dict[str, Facet]:
 
 
 def load(index: RunIndex, nodes: Iterable[int]) -> dict[int, Person]:
-    """People by node, with their latest values, in one query."""
+    """People by node, with their latest values."""
     pks = {int(node): int(index.records[node]) for node in nodes}
-    records, facets = records_by_pk(pks.values()), facets_of(index).values()
+    records = records_by_pk(pks.values(), [index.files[side] for side in SIDES])
+    facets = facets_of(index).values()
     people = {}
     for node, pk in pks.items():
         record, side = records[pk], index.side(node)
