@@ -1,10 +1,17 @@
 """A new user's way through the pages, for the browser's test and for its benchmark."""
 
+from tests.services import wait_until
+
 SIDES = ("census", "survey")
 
 
 def click(page, name, role="button"):
     page.get_by_role(role, name=name, exact=True).click()
+
+
+def see(locator):
+    """Wait for an element. Playwright's own wait looks only twice a second, and would be timed."""
+    wait_until(locator.is_visible, seconds=600, pause=0.1)
 
 
 def create_first_account(page, link):
@@ -25,17 +32,17 @@ def upload_to_first_case(page, folder):
     """Accept every proposal, from the Files page on. Yields the name of each leg as it ends."""
     for side in SIDES:
         page.locator(f"#{side} [type=file]").set_input_files(folder / f"{side}.csv")
-    page.locator("button:enabled", has_text="Use both files").wait_for()
+    see(page.locator("button:enabled", has_text="Use both files"))
     yield "Upload and preview"
     click(page, "Use both files")
-    page.get_by_role("link", name="Continue to set-up").wait_for()
+    see(page.get_by_role("link", name="Continue to set-up"))
     yield "Load the records"
     click(page, "Continue to set-up", "link")
-    page.get_by_role("button", name="Run", exact=True).wait_for()
+    see(page.get_by_role("button", name="Run", exact=True))
     yield "Propose the set-up"
     click(page, "Run")
-    page.get_by_role("link", name="Start reviewing").wait_for()
+    see(page.get_by_role("link", name="Start reviewing"))
     yield "Run"
     click(page, "Start reviewing", "link")
-    page.locator("tr.focus").wait_for()
+    see(page.locator("tr.focus"))
     yield "Open the first case"

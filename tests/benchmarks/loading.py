@@ -1,31 +1,67 @@
-"""Seconds to preview, load, correct, back up and restore a project's files.
+"""Time and memory to upload, correct, export, release, back up, restore and delete a project.
 
-    python -m tests.benchmarks.loading FOLDER
-    python -m tests.services python -m tests.benchmarks.loading FOLDER
+    python -m tests.benchmarks.loading FOLDER [--services] [--uploads-only]
 
-FOLDER holds census.csv and survey.csv. The first form uses SQLite, the second a PostgreSQL of its
-own. The jobs run one after another in this process; `browser_path` times them on workers.
+FOLDER holds census.csv and survey.csv. The database is SQLite, or with --services a PostgreSQL of
+its own. Uploads and the export go through the API. The jobs run one after another in this process;
+`browser_path` times them on workers. Memory is the process's own, without mapped files (Linux).
 """
 
+import argparse
 import os
-import shutil
-import sys
+import re
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import django
+import requests
+from waitress import create_server
+
+from tests import services
+
+
+def own_megabytes():
+    return int(re.search(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 @contextmanager
 def timed(work):
-    clock = time.perf_counter()
+    def watch():
+        while not over.wait(0.02):
+            sizes.append(own_megabytes())
+
+    over, sizes = threading.Event(), [own_megabytes()]
+    threading.Thread(target=watch, daemon=True).start()
+    clock, processor = time.perf_counter(), time.process_time()
     yield
-    print(f"| {work} | {time.perf_counter() - clock:.1f} |", flush=True)
+    over.set()
+    seconds, processor = time.perf_counter() - clock, time.process_time() - processor
+    print(f"| {work} | {seconds:.1f} | {processor:.1f} | {max(sizes):,.0f} |", flush=True)
 
 
-def main(folder, scratch):
+def serve():
+    """Answer requests in a thread of this process, and return the address."""
+    from django.core.wsgi import get_wsgi_application
+
+    server = create_server(get_wsgi_application(), host="127.0.0.1", port=0)
+    threading.Thread(target=server.run, daemon=True).start()
+    return f"http://127.0.0.1:{server.effective_port}"
+
+
+def as_form(path, mode):
+    """A form with a file, in pieces, so that sending it adds nothing to this process's memory."""
+    field = '--EDGE\r\nContent-Disposition: form-data; name="{}"{}\r\n\r\n'
+    yield f"{field.format('mode', '')}{mode}\r\n".encode()
+    yield field.format("file", f'; filename="{path.name}"').encode()
+    with path.open("rb") as file:
+        yield from iter(lambda: file.read(1 << 20), b"")
+    yield b"\r\n--EDGE--\r\n"
+
+
+def main(folder, scratch, uploads_only):
     from django.contrib.auth.models import User
     from django.core.management import call_command
     from django.db import connection
@@ -33,50 +69,75 @@ def main(folder, scratch):
     from review.models import Job, Step
     from review.services import projects
     from review.services.jobs import steps
+    from review.services.projects import tokens
     from review.services.projects.archive import restoring, writing
-    from review.services.workflow import starting, uploads
 
     def finish_jobs():
         while step := Step.objects.filter(state=Step.State.QUEUED).order_by("pk").first():
             steps.run(step.pk)
-        assert not Job.objects.exclude(state=Job.State.DONE).exists()
+        assert not Job.objects.exclude(state=Job.State.DONE).values_list("error")
+
+    def post(path, **options):
+        response = session.post(f"{api}/{path}", **options)
+        assert response.ok, response.text
+        finish_jobs()
+        return response.json()
 
     def upload(side, path, what, mode="replace"):
-        with timed(f"Preview {what}"):
-            waiting = uploads.begin(project, user, side, path, path.name, mode)
-            finish_jobs()
+        form = {"Content-Type": "multipart/form-data; boundary=EDGE"}
+        with timed(f"Upload and preview {what}"):
+            job = post(f"uploads/{side}", data=as_form(path, mode), headers=form)["job"]["id"]
         with timed(f"Load {what}"):
-            waiting.refresh_from_db()
-            uploads.accept(waiting, user)
-            finish_jobs()
+            post(f"uploads/{side}/accept", json={"job": job})
 
     call_command("migrate", verbosity=0)
+    steps.load_handlers()
     user = User.objects.create_user("benchmark")
     project = projects.create("Benchmark", user)
-    print(f"| On {connection.display_name} | Seconds |\n|---|--:|")
+    api, session = f"{serve()}/api/projects/{project.pk}", requests.Session()
+    session.headers["Authorization"] = f"Bearer {tokens.issue(user, 'benchmark', 1)}"
+    print(f"| On {connection.display_name} | Seconds | Processor seconds | Peak MB |")
+    print("|---|--:|--:|--:|")
     for side in ("census", "survey"):
-        upload(side, shutil.copy(folder / f"{side}.csv", scratch / "sent.csv"), f"the {side}")
-    starting.start_run(project, user)
-    finish_jobs()
+        upload(side, folder / f"{side}.csv", f"the {side}")
+    if uploads_only:
+        return
+    post("runs")
     project.refresh_from_db()
 
+    with timed("Export and download the decisions with their fields, as CSV"):
+        job = post("exports", json={"with_fields": True})["id"]
+        assert sum(map(len, session.get(f"{api}/exports/{job}", stream=True).iter_content(1 << 20)))
+    with timed("Sign off a release"):
+        post("releases", json={"name": "First", "provisional": True})
     with timed("Back up the linked project"):
         writing.write_archive(project, scratch / "archive.zip")
-    print(f"| (The archive, in MB) | {(scratch / 'archive.zip').stat().st_size / 1e6:.0f} |")
-    with timed("Restore it"):
-        restoring.restore(projects.create("Copy", user), user, scratch / "archive.zip", "archive")
+    copy = projects.create("Copy", user)
+    with timed(f"Restore it, from {(scratch / 'archive.zip').stat().st_size / 1e6:.0f} MB"):
+        restoring.restore(copy, user, scratch / "archive.zip", "archive")
+    with timed("Delete the copy"):
+        projects.delete(copy, user)
 
     header, *lines = (folder / "survey.csv").read_text().splitlines()
     lines[::100] = [f"{line}x" for line in lines[::100]]
-    (scratch / "sent.csv").write_text("\n".join([header, *lines]))
-    upload("survey", scratch / "sent.csv", "a survey with 1% corrected")
-    (scratch / "sent.csv").write_text("\n".join([header, *(f"L{line}" for line in lines[::100])]))
-    upload("survey", scratch / "sent.csv", "1% more, appended", "append")
+    (scratch / "corrected.csv").write_text("\n".join([header, *lines]))
+    (scratch / "late.csv").write_text("\n".join([header, *(f"L{line}" for line in lines[::100])]))
+    del lines
+    upload("survey", scratch / "corrected.csv", "a survey with 1% corrected")
+    upload("survey", scratch / "late.csv", "1% more, appended", "append")
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as data:
-        os.environ["HEARTHLINK_DATA"] = f"{data}/data"
+    parser = argparse.ArgumentParser()
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--services", action="store_true")
+    parser.add_argument("--uploads-only", action="store_true")
+    options = parser.parse_args()
+    with (
+        services.running() if options.services else nullcontext({}) as variables,
+        TemporaryDirectory() as data,
+    ):
+        os.environ.update(variables, HEARTHLINK_DATA=f"{data}/data")
         os.environ["DJANGO_SETTINGS_MODULE"] = "review.settings"
         django.setup()
-        main(Path(sys.argv[1]), Path(data))
+        main(options.folder, Path(data), options.uploads_only)
