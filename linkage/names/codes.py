@@ -93,6 +93,9 @@ def suggest_codes(
 
 @lru_cache(maxsize=2**17)
 def _code(a: str, b: str, part: NamePart) -> int:
+    if a != b and a.isalnum() and b.isalnum():  # Most names are one word, with no suffix to find.
+        a, b = (a, b) if (len(a), a) < (len(b), b) else (b, a)
+        return _surname_code(a, b, {a}, {b}) if part == "last" else _given_name_code(a, b)
     words_a, words_b = _words(a), _words(b)
     if not words_a or not words_b:
         return BLANK

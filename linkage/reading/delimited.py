@@ -19,6 +19,8 @@ from linkage.reading.parsing import HEAD, SEPARATORS, Scanned, parse, scan
 from linkage.reading.table import ReadOptions, SourceTable
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+MOST_TELLING = 1 << 25
+"""Bytes. Finding an encoding takes several times the memory of the text that it is found in."""
 EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
 SPACED_HEADER = re.compile(r'"[^"\r\n]*"( "[^"\r\n]*")+[\r\n]')
 """As R's write.table begins a file."""
@@ -43,11 +45,9 @@ def read_delimited(path: Path, options: ReadOptions, name: str) -> SourceTable:
 def _encoding(file: Scanned, name: str, chosen: str | None) -> str:
     """Python's name for the chosen encoding, or for the one that the file is in."""
     if chosen is None:
-        with file.path.open("rb") as opened:
-            telling = opened.read(None if file.accents else HEAD)
         # A table of names and codes is not prose, so it is not held to the look of a language.
         best = charset_normalizer.from_bytes(
-            telling, cp_isolation=ENCODINGS, threshold=1, language_threshold=1
+            _telling(file), cp_isolation=ENCODINGS, threshold=1, language_threshold=1
         ).best()
         if best is None:
             raise InputError(
@@ -60,6 +60,21 @@ def _encoding(file: Scanned, name: str, chosen: str | None) -> str:
         return codecs.lookup(chosen).name.removesuffix("-sig")
     except (LookupError, ValueError) as error:
         raise InputError(f'"{chosen}" is not the name of a text encoding.') from error
+
+
+def _telling(file: Scanned) -> bytes:
+    """The bytes that show a file's encoding: of a large file, a stretch from its first accents."""
+    with file.path.open("rb") as opened:
+        if file.accents is None:
+            return opened.read(HEAD)
+        if file.path.stat().st_size <= MOST_TELLING:
+            return opened.read()
+        opened.seek(file.accents)
+        stretch = bytearray(opened.read(MOST_TELLING))
+        # It must not end within a character, whether those have two bytes each or vary.
+        while opened.peek(1) and stretch and stretch[-1] > 0x7F:
+            del stretch[-2:]
+        return bytes(stretch)
 
 
 def _read(file: Scanned, options: ReadOptions, name: str) -> SourceTable:

@@ -23,20 +23,22 @@ BLOCK = 1 << 21
 
 
 class Scanned(NamedTuple):
-    """A file, and whether it has any quote, and any byte beyond ASCII."""
+    """A file, whether it has any quote, and where its first block with a byte beyond ASCII is."""
 
     path: Path
     quotes: bool
-    accents: bool
+    accents: int | None
 
 
 def scan(path: Path, name: str) -> Scanned:
     """Look through a file once, and refuse it if it has too many rows."""
     # Every row takes a byte, so only a file this large needs its rows counted before it is read.
-    large, lines, quotes, accents = path.stat().st_size > limits.ROWS, 0, False, False
+    large, lines, quotes, accents = path.stat().st_size > limits.ROWS, 0, False, None
     with path.open("rb") as file:
         while block := file.read(BLOCK):
-            quotes, accents = quotes or b'"' in block, accents or not block.isascii()
+            quotes = quotes or b'"' in block
+            if accents is None and not block.isascii():
+                accents = file.tell() - len(block)
             if large:
                 lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
                 limits.check_shape(name, rows=lines - 1)

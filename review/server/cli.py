@@ -35,8 +35,9 @@ def main() -> int:
         share_one_heap()
     # The engine and the server have threads of their own. Those of NumPy's BLAS only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if arguments[0] in engine.COMMANDS:
+    if arguments[0] in (*engine.COMMANDS, "export"):
         _spare_pandas()
+    if arguments[0] in engine.COMMANDS:
         return engine.main(arguments)
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "review.settings"
@@ -56,7 +57,7 @@ def main() -> int:
 def _spare_pandas() -> None:
     """Arrow imports pandas, which takes half a second, just to ask whether a value is a Series.
 
-    It looks only once. The engine's commands pass it no Series, so it is told that pandas is
+    It looks only once. These commands pass it no Series, so it is told that pandas is
     absent. That lasts for the process, which is why only the entry point may do it.
     """
     import pyarrow as pa

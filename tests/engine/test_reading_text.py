@@ -188,3 +188,16 @@ def test_any_content_is_read_or_refused(read, content):
         assert read(content).data.num_rows
     except InputError as error:
         assert "people.csv" in str(error)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("stretch", [4000, 4002, 4004])
+def test_a_large_file_s_encoding_is_told_from_its_first_accents(
+    tmp_path, monkeypatch, encoding, stretch
+):
+    monkeypatch.setattr("linkage.reading.parsing.BLOCK", 1024)
+    monkeypatch.setattr("linkage.reading.delimited.MOST_TELLING", stretch)
+    names = ["Ann"] * 1000 + ["Zoë Müñéz"] * 1000
+    lines = ["id,name", *(f"{number},{name}" for number, name in enumerate(names))]
+    (tmp_path / "people.csv").write_text("\n".join(lines), encoding)
+    assert read_table(tmp_path / "people.csv").data["name"].to_pylist() == names

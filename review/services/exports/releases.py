@@ -62,6 +62,7 @@ def sign_off(
         treatment, kinds = snapshot.coverage().treatment, list(kinds_of(project))
     except InputError:  # The links are worth releasing by themselves. The report gives the reason.
         treatment, kinds = None, [kind for kind in kinds_of(project) if kind not in TABLES]
+    kinds = [kind for kind in kinds if kind != "all_rows"]  # It is made from the decisions.
     summary = msgspec.to_builtins(
         msgspec.structs.replace(snapshot.summary, choices=snapshot.choices, treatment=treatment)
     )

@@ -333,7 +333,7 @@ class Frozen(Snapshot):
         return file.read([name for name in file.schema_arrow.names if "_name_" not in name])
 
     def rows(self, kind: str) -> tuple[pa.RecordBatchReader, int]:
-        if kind == "all_rows":  # Earlier releases did not store it.
+        if kind == "all_rows":
             return self.all_rows()
         if kind in measure.TABLES:
             return self._coverage_rows(kind)

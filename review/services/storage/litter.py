@@ -17,7 +17,12 @@ TEMPORARY = ("tmp*.upload*", f"{EXPORTING}*", f"{INVENTING}*")
 """Django's copies of uploads, and those folders. Whatever else is there may still be wanted."""
 PREPARING = "prepared-"
 """How the folder is named in which the set-up's check leaves its work for a run."""
-WAITING = ("projects/*/tmp/arriving/*", "restoring/*/*", f"projects/*/tmp/{PREPARING}*")
+ARCHIVING = "archiving-"
+"""And the one that holds the database's rows on their way into an archive."""
+WAITING = (
+    *("projects/*/tmp/arriving/*", "restoring/*/*"),
+    *(f"projects/*/tmp/{prefix}*" for prefix in (PREPARING, ARCHIVING)),
+)
 
 
 def discard_abandoned() -> None:

@@ -60,7 +60,7 @@ def test_a_release_is_on_the_disk_once_it_is_signed_off(study, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda file: flushed.add(os.fstat(file).st_ino))
     sign_off(study, "Final", provisional="on")
     folder = Path(default_storage.path(study.project.releases.get().folder))
-    files = [folder / f"{kind}.parquet" for kind in KINDS]
+    files = [folder / f"{kind}.parquet" for kind in KINDS.keys() - {"all_rows"}]
     assert {path.stat().st_ino for path in (*files, folder, *folder.parents[:2])} <= flushed
 
 

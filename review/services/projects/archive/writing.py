@@ -2,9 +2,11 @@
 
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
@@ -20,9 +22,11 @@ from linkage.writing.durable import DRAFT_SUFFIX, replacing
 from review.models import Job, Project
 from review.services import jobs
 from review.services.projects.archive import contents
-from review.services.storage import activity, bulk
+from review.services.storage import activity
+from review.services.storage.litter import ARCHIVING
 
 KIND = "archive"
+ROWS_AT_ONCE = 10_000
 
 
 def write_archive(
@@ -34,34 +38,48 @@ def write_archive(
 
 
 def _fill(archive: zipfile.ZipFile, project: Project, progress: Callable[[float], None]) -> None:
-    with _snapshot():
-        roles: dict[int, Any] = dict(project.members.values_list("user", "role"))
-        mentioned = set(roles)
-        tables = {
-            model._meta.label_lower: _write_table(archive, model, project, mentioned)
-            for model in contents.archived_models()
-        }
-        accounts = tuple(
-            contents.Account(user.pk, user.username, user.date_joined, roles.get(user.pk))
-            for user in User.objects.filter(pk__in=mentioned).order_by("pk")
-        )
-    # Files are written before the rows that name them, so all that those rows need is here.
+    """Another thread packs the stored files, while this one reads the rows into scratch files."""
     folder = Path(default_storage.path(project.folder))
-    found = [
-        path
-        for part in sorted(folder.glob("*"))
-        if part.name != "tmp"
-        for path in (part, *sorted(part.rglob("*")))
-        if path.is_file() and path.suffix != DRAFT_SUFFIX
-    ]
-    names = tuple(path.relative_to(folder).as_posix() for path in found)
-    for done, (path, name) in enumerate(zip(found, names, strict=True)):
-        progress(0.5 + 0.5 * done / len(found))
-        archive.write(path, contents.FILES + name, zipfile.ZIP_DEFLATED, compresslevel=1)
+    (folder / "tmp").mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def pack(name: str) -> None:
+        archive.write(folder / name, contents.FILES + name, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(TemporaryDirectory("", ARCHIVING, folder / "tmp")))
+        packer = ThreadPoolExecutor(1)
+        stack.callback(packer.shutdown, cancel_futures=True)
+        with _snapshot():
+            roles: dict[int, Any] = dict(project.members.values_list("user", "role"))
+            # That query fixed the snapshot, and files are written before the rows that name them.
+            names = _stored_files(folder)
+            packed, mentioned = packer.map(pack, names), set(roles)
+            tables = {
+                model._meta.label_lower: _write_table(scratch, model, project, mentioned)
+                for model in contents.archived_models()
+            }
+            accounts = tuple(
+                contents.Account(user.pk, user.username, user.date_joined, roles.get(user.pk))
+                for user in User.objects.filter(pk__in=mentioned).order_by("pk")
+            )
+        for done, _ in enumerate(packed):
+            progress(0.5 + 0.5 * done / len(names))
+        for label in tables:
+            archive.write(scratch / label, contents.table_name(label))
     manifest = contents.Manifest(
         contents.FORMAT, project.name, timezone.now(), accounts, tables, names
     )
     archive.writestr(contents.MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
+
+
+def _stored_files(folder: Path) -> tuple[str, ...]:
+    return tuple(
+        path.relative_to(folder).as_posix()
+        for part in sorted(folder.glob("*"))
+        if part.name != "tmp"
+        for path in (part, *sorted(part.rglob("*")))
+        if path.is_file() and path.suffix != DRAFT_SUFFIX
+    )
 
 
 @contextmanager
@@ -79,20 +97,15 @@ def _snapshot() -> Iterator[None]:
             cursor.execute("ROLLBACK")
 
 
-def _write_table(
-    archive: zipfile.ZipFile, model: type[Model], project: Project, accounts: set[int]
-) -> int:
+def _write_table(folder: Path, model: type[Model], project: Project, accounts: set[int]) -> int:
     """Returns the number of rows, and adds to `accounts` those that the rows mention."""
     fields = contents.fields_of(model)
     schema = pa.schema({field.name: contents.arrow_type(field) for field in fields})
     query = contents.rows_of(model, project).values_list(*(field.attname for field in fields))
-    rows, count = query.iterator(bulk.BATCH), 0
-    name = contents.table_name(model._meta.label_lower)
-    with (
-        archive.open(name, "w", force_zip64=True) as file,
-        pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer,
-    ):
-        while batch := list(islice(rows, bulk.BATCH)):
+    rows, count = query.iterator(ROWS_AT_ONCE), 0
+    path = folder / model._meta.label_lower
+    with pyarrow.parquet.ParquetWriter(path, schema, compression="zstd") as writer:
+        while batch := list(islice(rows, ROWS_AT_ONCE)):
             columns = list(map(contents.as_column, fields, zip(*batch, strict=True)))
             writer.write_batch(pa.record_batch(columns, schema))
             count += len(batch)
