@@ -35,7 +35,7 @@ def test_the_files_and_their_unsorted_columns_are_let_go(files):
 def test_a_file_against_itself_is_held_once(files):
     found = prepare.prepare(files[0], files[0], Spec())
     assert np.shares_memory(found.records.census.rows, found.records.survey.rows)
-    for column in map(found.records.columns.get, ("last_name", "street", "age")):
+    for column in map(found.records.columns.get, ("street", "age", "sex")):
         assert np.shares_memory(column.census, column.survey)
 
 
