@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from linkage.core.arrays import Flags
 from linkage.core.sides import SIDES, BySide, Side
 from linkage.core.stage import Stage
 from linkage.core.store import MemoryStore, Store, fetch, keep
@@ -67,15 +68,14 @@ class Grouping:
         else:
             for step in steps.STEPS[1:]:
                 step.run_all(work)
-            self._keep_copies(store, side, work)
+            self._keep_copies(store, prepared, side, work)
         keep(store, f"{PREFIX}{side}-long", bool(long))
 
-    def _resumed(self, store: Store, side: Side) -> Search:
-        sought = fetch(store, f"{PREFIX}{side}-sought", np.ndarray)
-        return _search(store, self.prepared(store), side, sought)
-
     def _parts(self, step: Step, store: Store) -> list[tuple[Search, int]]:
-        searches = (self._resumed(store, side) for side in _long(store))
+        if not (sides := _long(store)):
+            return []
+        prepared = self.prepared(store)
+        searches = (_resumed(store, prepared, side) for side in sides)
         return [(work, part) for work in searches for part in range(step.parts(work))]
 
     def _count_parts(self, step: Step, store: Store) -> int:
@@ -85,12 +85,12 @@ class Grouping:
         step.run(*self._parts(step, store)[number])
 
     def _end(self, store: Store, number: int) -> None:
-        side = _long(store)[number]
-        self._keep_copies(store, side, self._resumed(store, side))
+        side, prepared = _long(store)[number], self.prepared(store)
+        self._keep_copies(store, prepared, side, _resumed(store, prepared, side))
 
-    def _keep_copies(self, store: Store, side: Side, work: Search) -> None:
-        prepared, passes, pairs = self.prepared(store), self.passes(store), steps.resolved(work)
-        keep(store, PREFIX + side, in_link.find_copies(prepared, passes, side, pairs))
+    def _keep_copies(self, store: Store, prepared: Prepared, side: Side, work: Search) -> None:
+        found = in_link.find_copies(prepared, self.passes(store), side, steps.resolved(work))
+        keep(store, PREFIX + side, found)
 
 
 def copies(store: Store) -> BySide[Copies]:
@@ -102,7 +102,11 @@ def _long(store: Store) -> list[Side]:
     return [side for side in SIDES if fetch(store, f"{PREFIX}{side}-long", bool)]
 
 
-def _search(store: Store, prepared: Prepared, side: Side, sought: np.ndarray) -> Search:
+def _resumed(store: Store, prepared: Prepared, side: Side) -> Search:
+    return _search(store, prepared, side, fetch(store, f"{PREFIX}{side}-sought", Flags))
+
+
+def _search(store: Store, prepared: Prepared, side: Side, sought: Flags) -> Search:
     # Rules speak of a census record and a survey record, and so do the spec's passes.
     itself, one_file = prepared.records.against_itself(side), np.zeros(len(sought), np.int8)
     return Search(store, itself, one_file, sought, thrifty=True, prefix=f"{PREFIX}{side}-")

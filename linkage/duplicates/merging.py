@@ -31,7 +31,7 @@ BEST_PAIR = 0.8
 """How far a record's best pair with a group counts beside the pooled values, where it is better.
 People move and change their names, so the commonest value is not the only true one."""
 FAINTEST_RIVAL = -3.0
-MOST_TRIES = 2
+MOST_TRIES = 3
 """A merge that rivals have held back so often waits for the next bar. A group tries one merge a
 round, and one with hundreds of look-alikes would try them all again after each change."""
 WEIGHED_AT_ONCE = 30_000  # Few enough for threads to share a round, and to fit in their caches.
