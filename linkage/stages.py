@@ -85,9 +85,13 @@ def _labels(store: Store, records: Records) -> Pairs:
     return known.take((known.census >= 0) & (known.survey >= 0))
 
 
-def _prepared(store: Store) -> Prepared:
+def _records(store: Store) -> Records:
     """The files with one record for each person. `prepare.prepared` still has their copies."""
-    return fetch(store, "prepared", Prepared)
+    return fetch(store, "records", Records)
+
+
+def _prepared(store: Store) -> Prepared:
+    return replace(fetch(store, "prepared", Prepared), records=_records(store))
 
 
 def _spec(store: Store) -> Spec:
@@ -125,12 +129,17 @@ _GROUPING = link_stages.Grouping(
 )
 
 
-def _set_copies_aside(store: Store, _: int) -> None:
+def _set_copies_aside(store: Store, part: int) -> None:
+    """One part keeps the records that are linked, and the other all else about the files."""
     copies, with_copies = link_stages.copies(store), prepare.prepared(store)
-    prepared, likely = in_link.with_copies_aside(with_copies, copies)
-    keep(store, "prepared", prepared)
-    keep(store, "likely", (likely.census, likely.survey))
-    keep(store, "labels", in_link.of_people(_labels(store, with_copies.records), copies))
+    if part:
+        prepared = in_link.with_copies_aside(with_copies, copies)
+        # `listed` holds the place of the records, and its arrays are kept only once.
+        keep(store, "prepared", replace(prepared, records=prepared.listed))
+        keep(store, "likely", tuple(copies[s].likely[copies[s].stands] for s in SIDES))
+        keep(store, "labels", in_link.of_people(_labels(store, with_copies.records), copies))
+    else:
+        keep(store, "records", in_link.without_copies(with_copies.records, copies))
 
 
 def _ordinary_passes(store: Store) -> int:
@@ -138,31 +147,31 @@ def _ordinary_passes(store: Store) -> int:
 
 
 def _block(store: Store, number: int) -> None:
-    records, passes = _prepared(store).records, _planned(store)[0].passes
+    records, passes = _records(store), _planned(store)[0].passes
     if not passes[number].leftover:
         keep(store, f"blocks-{number}", bounded_block(records, passes[number]))
 
 
 def _fit(store: Store, _: int) -> None:
-    records, labels = _prepared(store).records, fetch(store, "labels", Pairs)
+    records, labels = _records(store), fetch(store, "labels", Pairs)
     spec, model, probed = probe.fit_and_probe(records, *_planned(store), labels)
     for name, value in (("spec", spec), ("model", model), ("probe", probed)):
         keep(store, name, value)
 
 
 def _shard_count(store: Store) -> int:
-    return shard_count(len(_prepared(store).records.survey))
+    return shard_count(len(_records(store).survey))
 
 
 def _weigh_shard(store: Store, blocked: SurveyBlocks, shard: int) -> Found:
-    records = _prepared(store).records
+    records = _records(store)
     part = blocked.within(share_of(len(records.survey), shard, _shard_count(store)))
     return weigh_candidates(records, _model(store), part)
 
 
 def _score(store: Store, shard: int) -> None:
     passes = [fetch(store, f"blocks-{number}", Blocks) for number in range(_ordinary_passes(store))]
-    everyone = np.arange(len(_prepared(store).records.survey), dtype=np.int32)
+    everyone = np.arange(len(_records(store).survey), dtype=np.int32)
     found = _weigh_shard(store, SurveyBlocks(everyone, passes), shard)
     keep(store, f"scored-{shard}", replace(found, pairs=merge([found.pairs])))
 
@@ -175,7 +184,7 @@ def _shards(store: Store, name: str) -> list[Found]:
 def _find_leftovers(store: Store, _: int) -> None:
     pairs = join([found.pairs for found in _shards(store, "scored")])
     settled = replace(pairs, facts={}).take(_model(store).settled(pairs))
-    left = left_over(_prepared(store).records, settled)
+    left = left_over(_records(store), settled)
     keep(store, "leftovers", (left.census, left.survey))
 
 
@@ -188,7 +197,7 @@ def _all_passes(store: Store) -> int:
 
 
 def _block_leftovers(store: Store, number: int) -> None:
-    records, left = _prepared(store).records, _leftovers(store)
+    records, left = _records(store), _leftovers(store)
     blocks = bounded_block(records, _spec(store).passes[number], left.census, left.survey)
     keep(store, f"leftovers-{number}", blocks)
 
@@ -226,7 +235,7 @@ def _details(store: Store) -> bool:
 _EXPLANATIONS = Explanations(
     wanted=_details,
     pairs=lambda store: _resolved(store).pairs,
-    model=lambda store: (_prepared(store).records, _model(store).explain),
+    model=lambda store: (_records(store), _model(store).explain),
 )
 STAGES = (
     *prepare.STAGES,
@@ -236,6 +245,7 @@ STAGES = (
         "settle",
         "Setting the sure copies aside",
         _set_copies_aside,
+        lambda store: 2,
         spends=(*prepare.OUTCOME, "copies-*"),
     ),
     Stage("block", "Blocking", _block, lambda store: max(1, _ordinary_passes(store))),

@@ -41,6 +41,10 @@ class Copies:
     standing: Positions
     likely: Ints
 
+    @property
+    def stands(self) -> Flags:
+        return self.standing == np.arange(len(self.standing), dtype=np.int32)
+
 
 def find_copies(prepared: Prepared, passes: Sequence[Pass], side: Side, pairs: Pairs) -> Copies:
     """Group one file by its merged pairs. `passes` are ordinary ones that link it to the other."""
@@ -104,33 +108,36 @@ def sought(records: Records, passes: Sequence[Pass], side: Side) -> Flags:
     return wanted
 
 
-def with_copies_aside(prepared: Prepared, copies: BySide[Copies]) -> tuple[Prepared, BySide[Ints]]:
-    """The files with one record for each person, and those records' labels of likely copies."""
-    kept: BySide[Positions] = BySide.of(lambda s: np.flatnonzero(np.bincount(copies[s].standing)))
+def without_copies(records: Records, copies: BySide[Copies]) -> Records:
+    """The files with one record for each person."""
+    for side in SIDES:
+        if not (stands := copies[side].stands).all():
+            records = records.only(side, np.flatnonzero(stands))
+    return records
+
+
+def with_copies_aside(prepared: Prepared, copies: BySide[Copies]) -> Prepared:
+    """The files with their sure copies among the rows set aside, and notes. The records stay."""
     aside, notes = [], []
     for side, before in zip(SIDES, prepared.aside, strict=True):
-        rows = prepared.records[side].rows
-        stands = np.append(np.arange(len(prepared.listed[side])), MISSING).astype(np.int32)
-        stands[rows] = rows[copies[side].standing]
-        new = rows[stands[rows] != rows]
+        rows, repeats = prepared.records[side].rows, np.flatnonzero(~copies[side].stands)
+        stands = np.append(np.arange(len(prepared.listed[side]), dtype=np.int32), np.int32(MISSING))
+        new = rows[repeats]
+        stands[new] = rows[copies[side].standing[repeats]]
         reason = np.append(before.reason, np.full(len(new), SetAside.COPY, np.int8))
         copy_of = stands[np.append(before.copy_of, new)]
         aside.append(AsideRows(np.append(before.rows, new), reason, copy_of))
         notes += _notes(side, copy_of[reason == SetAside.COPY], len(rows)) if len(new) else []
-    prepared = replace(
-        prepared,
-        records=prepared.records.among(kept) if notes else prepared.records,
-        aside=(aside[0], aside[1]),
-        notes=(*prepared.notes, *notes),
-    )
-    return prepared, BySide.of(lambda side: copies[side].likely[kept[side]])
+    return replace(prepared, aside=(aside[0], aside[1]), notes=(*prepared.notes, *notes))
 
 
 def of_people(labels: Pairs, copies: BySide[Copies]) -> Pairs:
     """Labels of records, moved to the records that stand. A match outranks a non-match."""
+    if not len(labels):
+        return labels
     labels = labels.take(np.argsort(~labels.facts["match"], kind="stable"))
-    ends = (np.unique(copies[s].standing, return_inverse=True)[1][labels[s]] for s in SIDES)
-    return merge([Pairs.of(*ends).having(**labels.facts)]) if len(labels) else labels
+    ends = (np.cumsum(copies[s].stands)[copies[s].standing[labels[s]]] - 1 for s in SIDES)
+    return merge([Pairs.of(*ends).having(**labels.facts)])
 
 
 def _notes(side: Side, originals: Ints, size: int) -> list[str]:
