@@ -122,7 +122,7 @@ def facets_of(index: RunIndex) -> dict[str, Facet]:
 def load(index: RunIndex, nodes: Iterable[int]) -> dict[int, Person]:
     """People by node, with their latest values."""
     pks = {int(node): int(index.records[node]) for node in nodes}
-    records = records_by_pk(pks.values(), [index.files[side] for side in SIDES])
+    records = records_by_pk(pks.values(), _versions(index))
     facets = facets_of(index).values()
     people = {}
     for node, pk in pks.items():
@@ -133,6 +133,13 @@ def load(index: RunIndex, nodes: Iterable[int]) -> dict[int, Person]:
         corrected = not record.present or _corrected(record, datafile)
         people[node] = Person(node, pk, side, record.source_id, texts, corrected)
     return people
+
+
+@cache.keep()
+def _versions(index: RunIndex) -> list[DataFile]:
+    """The run's files and their earlier versions, which hold the records not corrected since."""
+    latest = max(index.files[side].pk for side in SIDES)
+    return list(DataFile.objects.filter(project=index.project_id, pk__lte=latest))
 
 
 def names(index: RunIndex, side: Side, part: str, nodes: Nodes) -> pa.ChunkedArray:
