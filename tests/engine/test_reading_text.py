@@ -197,7 +197,7 @@ def test_a_large_file_s_encoding_is_told_from_its_first_accents(
 ):
     monkeypatch.setattr("linkage.reading.parsing.BLOCK", 1024)
     monkeypatch.setattr("linkage.reading.delimited.MOST_TELLING", stretch)
-    names = ["Ann"] * 1000 + ["Zoë Müñéz"] * 1000
+    names = ["Ann"] * 1000 + ["Zoë Muñoz"] * 1000
     lines = ["id,name", *(f"{number},{name}" for number, name in enumerate(names))]
     (tmp_path / "people.csv").write_text("\n".join(lines), encoding)
     assert read_table(tmp_path / "people.csv").data["name"].to_pylist() == names
