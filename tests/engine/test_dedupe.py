@@ -116,7 +116,8 @@ def test_a_link_finds_the_same_copies_when_their_search_is_spread(town, repeated
     at_once = linkage.link(census, survey, details=False)
     for name in ("SHORT", "SHORT_IF_WIDENED"):
         monkeypatch.setattr(f"linkage.duplicates.link_stages.{name}", 0)
-    monkeypatch.setattr("linkage.core.stage.SMALLEST_SHARD", 100)
+    monkeypatch.setattr("linkage.core.stage.UNSHARDED", 0)
+    monkeypatch.setattr("linkage.core.stage.USUAL_SHARD", 100)
     steps = set()
     spread = linkage.link(census, survey, details=False, progress=lambda step, *_: steps.add(step))
     assert "Scoring possible duplicates" in steps

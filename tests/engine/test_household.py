@@ -100,7 +100,8 @@ def test_the_saved_spec_repeats_the_run(town, result):
 
 
 def test_parts_may_run_twice_in_any_order_and_any_number(town, result, monkeypatch):
-    monkeypatch.setattr("linkage.core.stage.SMALLEST_SHARD", 700)
+    monkeypatch.setattr("linkage.core.stage.UNSHARDED", 0)
+    monkeypatch.setattr("linkage.core.stage.USUAL_SHARD", 700)
     store = MemoryStore()
     stages.begin(store, as_table(town[0], "census"), as_table(town[1], "survey"), linkage.Spec())
     for stage in stages.STAGES:

@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 from itertools import zip_longest
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 
 from linkage.core.sides import SIDES, Side
-from linkage.results import Level, Report, Term
+from linkage.results import Level, Report, TableName, Term
 from linkage.spec import Spec
 from review.models import Run
 from review.services.files import versions
 from review.services.storage import tables
 
-TableName = Literal["pairs", "census", "survey"]
 _FURTHER = {"first_name": "by another name", "last_name": "by another name"}
 """How a term came by its level, where not by its own columns."""
 

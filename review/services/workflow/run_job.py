@@ -13,9 +13,10 @@ from django.db import transaction
 from django.db.models import Count, Max, Min
 
 from linkage import prepare, stages
+from linkage.core.stage import give_back_memory
 from linkage.duplicates import stages as duplicates
 from linkage.duplicates.people import ENDS
-from linkage.results import Report
+from linkage.results import TABLES, Report, TableName
 from review.models import Job, Run
 from review.services import jobs
 from review.services.files import versions
@@ -69,30 +70,37 @@ def _engine_stage(stage: stages.Stage) -> jobs.JobStage:
         done_already = stage in prepare.STAGES and job.result.get("prepared")
         return 0 if done_already else stage.parts(_store(job))
 
-    return jobs.JobStage(stage.label, lambda job, part: stage.run(_store(job), part), parts)
+    def run(job: Job, part: int) -> None:
+        stage.run(_store(job), part)
+        give_back_memory()
+
+    return jobs.JobStage(stage.label, run, parts)
 
 
-def _keep_result(job: Job, part: int) -> jobs.Outcome:
-    result = stages.result(_store(job))
-    found = {"pairs": result.pairs, "census": result.census, "survey": result.survey}
-    return _keep(_run(job), result.report, found)
+def _keep_result(job: Job, part: int) -> None:
+    run, store = _run(job), _store(job)
+    _keep_table(run, TABLES[part], stages.table(store, TABLES[part]))
+    _keep_report(run, stages.report(store))
 
 
-def _keep_one_file(job: Job, part: int) -> jobs.Outcome:
-    result = duplicates.result(_store(job))
-    pairs = result.pairs.rename_columns(dict(zip(ENDS, ("census_row", "survey_row"), strict=True)))
-    return _keep(_run(job), result.report, {"pairs": pairs, "census": result.records})
+def _keep_one_file(job: Job, part: int) -> None:
+    run, result = _run(job), duplicates.result(_store(job))
+    ends = dict(zip(ENDS, ("census_row", "survey_row"), strict=True))
+    _keep_table(run, "pairs", result.pairs.rename_columns(ends))
+    _keep_table(run, "census", result.records)
+    _keep_report(run, result.report)
 
 
-def _keep(run: Run, report: Report, found: dict[str, pa.Table]) -> jobs.Outcome:
-    for name, table in found.items():
-        tables.save_table(f"{run.folder}/{name}.arrow", table.combine_chunks())
+def _keep_table(run: Run, name: TableName, table: pa.Table) -> None:
+    tables.save_table(f"{run.folder}/{name}.arrow", table.combine_chunks())
+
+
+def _keep_report(run: Run, report: Report) -> None:
     Run.objects.filter(pk=run.pk, state=Run.State.PENDING).update(
         report=msgspec.to_builtins(report),
         upper=report.cutoffs.upper,
         lower=report.cutoffs.lower,
     )
-    return {"pairs": len(found["pairs"])}
 
 
 @transaction.atomic
@@ -159,7 +167,7 @@ def discard_abandoned() -> None:
 jobs.STAGES[KIND] = [
     jobs.JobStage("Opening the files", _begin),
     *map(_engine_stage, stages.STAGES),
-    jobs.JobStage("Gathering the results", _keep_result),
+    jobs.JobStage("Gathering the results", _keep_result, lambda job: len(TABLES)),
     jobs.JobStage("Finishing", _publish),
 ]
 jobs.STAGES[ONE_FILE_KIND] = [
