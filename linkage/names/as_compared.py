@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from linkage.core.arrays import Flags, Ints
 from linkage.names.grades import MEASURES, Grade, NameGrades, grade_names
-from linkage.names.texts import NAME_PARTS, NamePart
+from linkage.names.texts import NamePart
 from linkage.standardise.coded import Coded, flags, is_filled, strings
 from linkage.standardise.reading import LONGEST_COMPARED, bounded
 from linkage.standardise.spelling import Spelling, is_foreign
@@ -80,12 +80,14 @@ def grade_pairs(a: Named, b: Named, part: NamePart) -> PairGrades:
         graded.measures[rows[chosen]] = 0
 
     # The weakest reason comes first, so that a stronger one takes its place.
-    first, last = (alike(a.typed[x], b.typed[y], x) for x, y in (NAME_PARTS, NAME_PARTS[::-1]))
-    regrade(first & last, Grade.POSSIBLE_MATCH, Reason.OTHER_ORDER)
+    swapped = alike(a.typed["first"], b.typed["last"], "first")
+    if swapped.any():
+        swapped &= alike(a.typed["last"], b.typed["first"], "last")
+    regrade(swapped, Grade.POSSIBLE_MATCH, Reason.OTHER_ORDER)
     if part in a.standard and part in b.standard:
         standard = alike(a.standard[part], b.standard[part])
         regrade(standard, Grade.PROBABLE_MATCH, Reason.STANDARD_FORM)
-        regrade(standard & first & last, Grade.PROBABLE_MATCH, Reason.OTHER_ORDER)
+        regrade(standard & swapped, Grade.PROBABLE_MATCH, Reason.OTHER_ORDER)
     ours, theirs = ([side.typed[part], *side.others.get(part, ())] for side in (a, b))
     for one, other in [(one, other) for one in ours for other in theirs][1:]:
         regrade(alike(one, other), Grade.PROBABLE_MATCH, Reason.OTHER_NAME)

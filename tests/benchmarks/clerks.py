@@ -10,8 +10,9 @@ decided, since pages must stay quick late in the work too.
 Each clerk opens a case, answers its questions and finishes it, every `--pace` seconds on
 average. One case in four has a search, and one in five a look at the queue. A tenth of cases
 get a second review, and a manager tries new cutoffs every three seconds. Five other projects of
-12,000 records each have two clerks at the same pace. With several `--servers`, each save is read
-back at once from another, to count stale answers.
+12,000 records each have two clerks at the same pace. The server has two web processes, one
+for each core. With several `--servers`, each save is read back at once from another, to count
+stale answers.
 """
 
 import argparse
@@ -246,7 +247,7 @@ def main():
     parser.add_argument("--pace", type=float, default=10)
     parser.add_argument("--seconds", type=float, default=215, help="enough for 1,000 cases")
     parser.add_argument("--others", type=int, default=5, help="other active projects")
-    parser.add_argument("--web-processes", type=int, default=1, help="of each server")
+    parser.add_argument("--web-processes", type=int, default=2, help="of each server")
     parser.add_argument("--servers", type=int, default=1)
     options = parser.parse_args()
     manager = set_up(options.data)

@@ -25,6 +25,8 @@ from review.services.storage import activity
 
 ASSUMED_SECONDS = 30.0
 """A clerk's time for one case, until the team's own pace has been measured."""
+BAND = 0.005
+"""Rivals this close in log odds are calibrated as one, which is right to a part in a million."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Ranking:
     """The pairs that a run puts forward, assigned or tied, by descending weight.
 
     `rivals` has, for each survey row, the chance that a pair which lost its assignment is right.
-    `rival_chances` has each such chance once, and `rival_counts` how many rows have it.
+    `rival_chances` has their mean in each narrow band, and `rival_counts` the rows in the band.
     `fixed` has the pairs that no cutoff moves: ties, and those that a rule links or reviews.
     `distinct` has each weight once, ascending; `counts` and `chances` total its other pairs.
     """
@@ -82,7 +84,7 @@ def ranking(index: RunIndex) -> Ranking:
     counts, chances = _totals(index, distinct, pairs[~fixed[pairs]])
     # The published methods weigh each pair alone, so a record's chances can exceed one.
     rivals = np.minimum(rivals, (1 - taken).clip(0))
-    rival_chances, rival_counts = np.unique(rivals[rivals > 0], return_counts=True)
+    rival_chances, rival_counts = _in_bands(rivals[rivals > 0])
     return Ranking(
         pairs,
         weight=np.ascontiguousarray(index.weight[pairs][::-1])[::-1],
@@ -94,6 +96,13 @@ def ranking(index: RunIndex) -> Ranking:
         counts=counts,
         chances=chances,
     )
+
+
+def _in_bands(chances: Floats) -> tuple[Floats, Ints]:
+    bands = (Calibration().log_odds(chances) / BAND).round().astype(int)
+    bands -= bands.min(initial=0)
+    counts, sums = np.bincount(bands), np.bincount(bands, chances)
+    return sums[counts > 0] / counts[counts > 0], counts[counts > 0]
 
 
 def _totals(index: RunIndex, distinct: Floats, pairs: Ints) -> tuple[Ints, Floats]:

@@ -1,9 +1,13 @@
 """Statuses and queues made from earlier ones equal those derived from scratch."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
+from itertools import repeat
 
 import numpy as np
 import pytest
+from django.db import transaction
 
 from linkage.results import Cutoffs
 from linkage.standardise.movers import Mover
@@ -127,6 +131,9 @@ def test_any_history_by_parts_ends_as_from_scratch(
             if random.random() < 0.7:  # Otherwise the queues fall several steps behind.
                 assert_as_from_scratch(statuses)
         assert len(statuses.of_node.partner.places), "Nothing was derived by parts."
+        with ThreadPoolExecutor(4) as pool:  # Each starts from whatever another has just left.
+            made = pool.map(partial(status.derive, index), states[::-6], repeat(cutoffs))
+            list(pool.map(assert_as_from_scratch, made))
 
 
 def test_a_save_derives_only_the_records_tied_to_it(office, clerk):
@@ -135,3 +142,21 @@ def test_a_save_derives_only_the_records_tied_to_it(office, clerk):
     office.label(clerk, "s1", "c1", Label.NONMATCH)
     assert office.ids(office.statuses().changed_since(before)) == ["c1", "c2", "s1", "s2"]
     assert before.counts.possible == 2
+
+
+def test_outcomes_for_unpaired_relatives_close_the_linked_household(office, clerk):
+    office.run("s1 c1 9")
+    assert office.cases() == [("s2", "household")]
+    for relative in ("c2", "c3"):
+        office.outcome(clerk, relative, Label.NO_MATCH)
+    assert office.cases() == []
+
+
+def test_a_save_that_is_rolled_back_leaves_no_trace(office, clerk):
+    office.run("s1 c1 3", "s4 c4 3")
+    with transaction.atomic():
+        office.label(clerk, "s1", "c1")
+        assert office.pairs() == {"s1 c1": "link", "s4 c4": "possible"}
+        transaction.set_rollback(True)
+    office.label(clerk, "s4", "c4")
+    assert office.pairs() == {"s1 c1": "possible", "s4 c4": "link"}
