@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+from linkage import stages
 from linkage.simulate import simulate
 from review.models import Job, Step
 from review.services import jobs
@@ -37,7 +38,10 @@ def test_a_run_outlives_a_killed_worker_at_every_stage(
     assert_as_library(run, simulated_files)
     # The last stage ends the job in its own transaction, so it needs no second attempt.
     repeated = set(run.job.steps.filter(attempts__gt=1).values_list("stage", flat=True))
-    assert repeated >= set(range(len(jobs.STAGES[run_job.KIND]) - 1))
+    # Only a long search for duplicates has tasks in the stages that spread it.
+    idle = {stage.label for stage in stages.STAGES if stage.name.startswith("group-")}
+    labels = [stage.label for stage in jobs.STAGES[run_job.KIND][:-1]]
+    assert repeated >= {number for number, label in enumerate(labels) if label not in idle}
 
 
 def test_a_task_that_always_dies_ends_as_a_clear_failure(
