@@ -9,7 +9,6 @@ its own. Uploads and the export go through the API. The jobs run one after anoth
 
 import argparse
 import os
-import re
 import threading
 import time
 from contextlib import contextmanager, nullcontext
@@ -21,23 +20,14 @@ import requests
 from waitress import create_server
 
 from tests import services
-
-
-def own_megabytes():
-    return int(re.search(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+from tests.benchmarks.own_memory import watched
 
 
 @contextmanager
 def timed(work):
-    def watch():
-        while not over.wait(0.02):
-            sizes.append(own_megabytes())
-
-    over, sizes = threading.Event(), [own_megabytes()]
-    threading.Thread(target=watch, daemon=True).start()
     clock, processor = time.perf_counter(), time.process_time()
-    yield
-    over.set()
+    with watched(os.getpid()) as sizes:
+        yield
     seconds, processor = time.perf_counter() - clock, time.process_time() - processor
     print(f"| {work} | {seconds:.1f} | {processor:.1f} | {max(sizes):,.0f} |", flush=True)
 
