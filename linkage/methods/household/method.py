@@ -14,7 +14,6 @@ from linkage.core.records import Records
 from linkage.core.sides import SIDES, BySide
 from linkage.deciding.assign import best_first
 from linkage.deciding.cutoffs import cutoffs_for_targets, shortfall
-from linkage.methods.household.correction import corrections
 from linkage.methods.household.explaining import describe, explain
 from linkage.methods.household.fitting import Fitted, fit
 from linkage.methods.household.support import PERHAPS, fellow_members
@@ -66,6 +65,9 @@ class HouseholdModel:
         answers, own = known.answers(pairs), pairs.facts["own_weight"]
         rivals = rivalry(records, pairs, given(answers, own))
         if len(self.labels):
+            # SciPy takes a tenth of a second to load, and most runs have no labels.
+            from linkage.methods.household.correction import corrections
+
             unruled = pairs.having(weight=rivals.odds)
             gain = corrections(records, weigher.comparisons, unruled, self.labels)
             own = own + gain
