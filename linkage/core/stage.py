@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
 from linkage.core.store import Store
 from linkage.core.threads import in_threads
@@ -35,12 +34,6 @@ def shard_count(records: int) -> int:
     return 1 if records <= UNSHARDED else 2 * max(1, round(records / size / 2))
 
 
-def give_back_memory() -> None:
-    """Return freed memory to the system. NumPy and Arrow each keep theirs, and do not share it."""
-    pa.default_memory_pool().release_unused()
-    pa.system_memory_pool().release_unused()
-
-
 def run_stages(
     stages: Sequence[Stage], store: Store, progress: Progress = lambda step, done, parts: None
 ) -> None:
@@ -55,4 +48,3 @@ def run_stages(
         in_threads(partial(run, stage, parts), range(parts))
         for pattern in stage.spends:
             store.release(pattern)
-        give_back_memory()

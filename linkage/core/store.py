@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 Kept = TypeVar("Kept")
-WORTH_RETURNING = 100 * 2**20
+WORTH_RETURNING = 50 * 2**20
 """Bytes. Less is left with the allocator, since the system is slow to give memory out again."""
 
 
@@ -39,7 +39,13 @@ class MemoryStore:
     def release(self, pattern: str) -> None:
         freed = sum(self.tables.pop(name).nbytes for name in fnmatch.filter(self.tables, pattern))
         if freed > WORTH_RETURNING:
-            pa.default_memory_pool().release_unused()
+            give_back_memory()
+
+
+def give_back_memory() -> None:
+    """Return freed memory to the system. NumPy and Arrow each keep theirs otherwise."""
+    pa.default_memory_pool().release_unused()
+    pa.system_memory_pool().release_unused()
 
 
 def keep(store: Store, name: str, value: object) -> None:

@@ -4,8 +4,10 @@ import ctypes
 import os
 import platform
 
-M_ARENA_MAX = -8
-"""The option of glibc's `mallopt` that limits how many heaps it keeps."""
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+"""Options of glibc's `mallopt`."""
+KEPT_FREE, MAPPED_APART = 128 * 2**20, 32 * 2**20
+"""Bytes. The heap keeps so much for its next arrays, since fresh pages are slow to come by."""
 CORES_PER_HEAP = 8
 """The engine allocates little and large, so this many cores seldom wait for each other."""
 
@@ -17,5 +19,8 @@ def share_one_heap() -> None:
     """
     if platform.libc_ver()[0] == "glibc":
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_TRIM_THRESHOLD, KEPT_FREE)
+        mallopt(M_MMAP_THRESHOLD, MAPPED_APART)
         if "MALLOC_ARENA_MAX" not in os.environ:
-            ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1 + (os.cpu_count() or 1) // CORES_PER_HEAP)
+            mallopt(M_ARENA_MAX, 1 + (os.cpu_count() or 1) // CORES_PER_HEAP)

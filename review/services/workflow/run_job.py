@@ -13,7 +13,7 @@ from django.db import transaction
 from django.db.models import Count, Max, Min
 
 from linkage import prepare, stages
-from linkage.core.stage import give_back_memory
+from linkage.core.store import give_back_memory
 from linkage.duplicates import stages as duplicates
 from linkage.duplicates.people import ENDS
 from linkage.results import TABLES, Report, TableName
