@@ -15,7 +15,7 @@ from linkage.core.store import frozen
 from linkage.core.threads import in_threads
 from linkage.deciding.cutoffs import probability_of
 from linkage.methods.household import estimate
-from linkage.methods.household.background import draw_background
+from linkage.methods.household.background import DRAWS, Draws, draw_background
 from linkage.methods.household.comparisons import Compared, Comparisons, choose_comparisons, compare
 from linkage.methods.household.estimate import Judged
 from linkage.methods.household.overlap import estimate_leanings, pair_leaning
@@ -39,6 +39,8 @@ TOGETHER, TOGETHER_IN_HOUSEHOLDS = (0.0, 0.0, 1.0, 2.5), (0.0, 0.0, 0.0, 0.75)
 when a neighbour answered. In households, several disagreements also mark a relative."""
 HOUSEHOLD_SIZE = 1.5
 """Files have households if theirs are this large on average. Smaller ones are mostly chance."""
+RECORDS_PER_BACKGROUND = 6_000
+"""Files without households get the usual background again for each so many sampled records."""
 MOST_UNSEEN = 0.001
 """The largest share of the matches that one pair of the background may stand for."""
 
@@ -87,7 +89,7 @@ def fit(records: Records, spec: Spec, labels: Pairs) -> Fitted:
     comparisons = frozen(choose_comparisons(records), Comparisons)
     counts = _sample(records, labels)
     survey = np.flatnonzero(counts).astype(np.int32)
-    background = draw_background(records, comparisons, survey)
+    background = draw_background(records, comparisons, survey, _draws(records, len(survey)))
     compared = compare(records, comparisons, background)
     together = () if _has_households(records) else TOGETHER
     guess = first_guess(records, comparisons, background, compared)
@@ -124,6 +126,12 @@ def fit(records: Records, spec: Spec, labels: Pairs) -> Fitted:
 def _has_households(records: Records) -> bool:
     """Whether either file has housemates, who can vouch for a pair or be mistaken for one."""
     return any(len(records[s]) >= HOUSEHOLD_SIZE * len(records[s].keys) for s in SIDES)
+
+
+def _draws(records: Records, sampled: int) -> Draws:
+    """With no household to vouch for a pair, chance errors in u would sway many links."""
+    times = 1 if _has_households(records) else max(1, sampled // RECORDS_PER_BACKGROUND)
+    return Draws(DRAWS.broad * times, DRAWS.field * times, DRAWS.home, DRAWS.near * times)
 
 
 def _sample(records: Records, labels: Pairs) -> Floats:
@@ -176,8 +184,8 @@ def _pool(
     settled = live.take(weigher.settled(live))
     members = BySide.of(lambda side: np.ones(len(records[side]), bool))
     for side in SIDES:
-        file, taken = records[side], settled[side]
-        members[side][taken] = np.diff(file.starts)[file.household[taken]] <= CROWD
+        starts, household = records[side].starts, records[side].household[settled[side]]
+        members[side][settled[side]] = starts[household + 1] - starts[household] <= CROWD
     fellows = fellow_members(records, live.take(live.weight > 2), members)
     live = live.take(live.weight > weigher.floor)
     live = merge([Pairs.of(each.census, each.survey) for each in (live, fellows, labels)])
