@@ -4,13 +4,15 @@ The application reads pairs from the run's own table, so only SQL has to wait fo
 `Run.storing_pairs` is set until the last is there, and keeps the run out of `candidate_pairs`.
 """
 
+import threading
+import time
 from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
@@ -24,6 +26,9 @@ PAIRS_PER_PART = 100_000
 """Few enough to share evenly, and for clerks to wait only a moment for SQLite's writer."""
 LEASES_BEFORE_RESUMING = 10
 """Five minutes by default: time to free a full disk, or to finish deleting the project."""
+PAUSE_PER_PAIR = 1e-6
+"""Seconds. After a part, that is the tenth of a second in which a waiting writer asks again."""
+_sqlite_turn = threading.Lock()
 
 
 def begin(run: Run, user: User | None) -> None:
@@ -94,6 +99,17 @@ def _store_part(run: Run, part: int) -> None:
         copy_rows(Pair, rows)
 
 
+def _store_in_turn(job: Job, part: int) -> None:
+    """SQLite has one writer and no queue, so parts without a gap would keep every clerk waiting."""
+    run = _run(job)
+    if connection.vendor != "sqlite" or len(_parts(run)) == 1:
+        _store_part(run, part)
+        return
+    with _sqlite_turn:
+        _store_part(run, part)
+        time.sleep(PAIRS_PER_PART * PAUSE_PER_PAIR)
+
+
 def _mark_stored(run: Run) -> None:
     Run.objects.filter(pk=run.pk).update(storing_pairs=False)
 
@@ -105,7 +121,7 @@ def _run(job: Job) -> Run:
 jobs.STAGES[KIND] = [
     jobs.JobStage(
         "Storing the pairs",
-        run=lambda job, part: _store_part(_run(job), part),
+        run=_store_in_turn,
         parts=lambda job: len(_parts(_run(job))),
     ),
     jobs.JobStage("Opening the pairs to SQL", lambda job, part: _mark_stored(_run(job))),
