@@ -1,6 +1,7 @@
 """The command line's options for reading a census and a survey, and for their ids and roles."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -75,18 +76,25 @@ def read_files(arguments: Namespace) -> "list[SourceTable]":
 
 
 def _read_together(files: "list[tuple[Path, ReadOptions]]") -> "list[SourceTable]":
-    """The people in each file. The files are read while the rest of the engine is imported."""
+    """The people in each file. Plain text is read while the rest of the engine is imported.
+
+    Ctrl-C and an error in another file must wait for a thread, so no slow file is given to one.
+    """
     from concurrent.futures import ThreadPoolExecutor
 
     from linkage.core.threads import thread_count
-    from linkage.reading import read_table
+    from linkage.reading.formats import is_soon_read, read_table
 
     pool = ThreadPoolExecutor(thread_count())
     try:
-        begun = [pool.submit(read_table, *file) for file in files]
+        reads = [partial(read_table, *file) for file in files]
+        begun = [
+            pool.submit(read).result if is_soon_read(path) else read
+            for read, (path, _) in zip(reads, files, strict=True)
+        ]
         from linkage.joining import people_from
 
-        return [people_from(each.result, *file) for each, file in zip(begun, files, strict=True)]
+        return [people_from(first, *file) for first, file in zip(begun, files, strict=True)]
     finally:
         pool.shutdown(cancel_futures=True)
 

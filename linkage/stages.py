@@ -26,6 +26,7 @@ from linkage.core.store import Store, fetch, keep
 from linkage.core.threads import in_threads, share_of
 from linkage.duplicates import in_link, link_stages
 from linkage.explanations import Explanations
+from linkage.methods.labels import labelled_pairs
 from linkage.methods.model import Model, model_class
 from linkage.prepare import Prepared
 from linkage.reading import SourceTable
@@ -67,11 +68,8 @@ def begin(
     details: bool = True,
 ) -> None:
     """Hand the files to STAGES. `labels` has the columns census_row, survey_row and match."""
+    known = labelled_pairs(labels, BySide(len(census.data), len(survey.data)))
     prepare.begin(store, census, survey, spec)
-    known = Pairs.of(np.empty(0, int), np.empty(0, int)).having(match=np.empty(0, bool))
-    if labels is not None and len(labels):
-        rows = (labels[f"{side}_row"].to_numpy() for side in SIDES)
-        known = Pairs.of(*rows).having(match=labels["match"].to_numpy())
     keep(store, "request", RunOptions(known, details))
 
 
@@ -246,7 +244,7 @@ STAGES = (
         "Setting the sure copies aside",
         _set_copies_aside,
         lambda store: 2,
-        spends=(*prepare.OUTCOME, "copies-*"),
+        spends=(*prepare.OUTCOME, f"{link_stages.PREFIX}*"),
     ),
     Stage("block", "Blocking", _block, lambda store: max(1, _ordinary_passes(store))),
     Stage("fit", "Estimating the model", _fit),

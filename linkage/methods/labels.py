@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from linkage.accuracy.truth import read_truth
 from linkage.core.arrays import MISSING, Ints
 from linkage.core.pairs import Pairs
+from linkage.core.sides import SIDES, BySide
 from linkage.errors import InputError
 from linkage.reading import SourceTable
 from linkage.reading.table import name_rows
@@ -43,6 +44,25 @@ def read_labels(table: SourceTable, census_ids: pa.Array, survey_ids: pa.Array) 
     if not found:
         raise InputError(f"{table.name} labels no pair as a match or a non-match.")
     return pa.concat_tables(found)
+
+
+def labelled_pairs(labels: pa.Table | None, sizes: BySide[int]) -> Pairs:
+    """The labels as pairs of input rows, with the fact `match`. `sizes` are the files' rows."""
+    if labels is None or not len(labels):
+        return Pairs.of(np.empty(0, int), np.empty(0, int)).having(match=np.empty(0, bool))
+    names = [f"{side}_row" for side in SIDES]
+    if any(
+        name not in labels.column_names or labels[name].null_count for name in (*names, "match")
+    ):
+        raise InputError("Each label needs a census_row, a survey_row and a match.")
+    ends = [labels[name].to_numpy() for name in names]
+    for side, rows in zip(SIDES, ends, strict=True):
+        if len(outside := rows[(rows < 0) | (rows >= sizes[side])]):
+            raise InputError(
+                f"A label has the {side}_row {outside[0]}, but the {side} file's rows run from 0 "
+                f"to {sizes[side] - 1}."
+            )
+    return Pairs.of(*ends).having(match=labels["match"].cast(pa.bool_()).to_numpy())
 
 
 def known_answers(pairs: Pairs, labels: Pairs) -> Ints:

@@ -36,6 +36,8 @@ SIGNATURES = {
     "other": rb"%PDF-|\x89PNG|\xff\xd8\xff|7z\xbc\xaf|Rar!\x1a|BZh\d1AY|\xfd7zXZ|SQLite format 3",
 }
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+SOON_READ = 2**30
+"""Bytes. So much plain text is read within a few seconds."""
 
 
 def read_table(
@@ -99,6 +101,14 @@ def as_table(source: Readable, name: str) -> SourceTable:
     if isinstance(source, pa.Table):
         return typed.from_arrow(source, name)
     return typed.from_frame(source, name)
+
+
+def is_soon_read(path: Path) -> bool:
+    """Whether a file is plain text of no great size. Other kinds can take minutes."""
+    try:
+        return path.is_file() and path.stat().st_size <= SOON_READ and _kind(path) == "text"
+    except (OSError, zipfile.BadZipFile, NotImplementedError):
+        return False  # Reading it will say what is wrong.
 
 
 def _kind(path: Path) -> str:

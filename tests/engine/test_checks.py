@@ -4,6 +4,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pytest
 
 import linkage
 from linkage.blocking import planning
@@ -81,6 +82,15 @@ def test_labels_on_records_that_are_set_aside_are_passed_over():
     result = linkage.link(census, survey, labels=pa.table(last))
     assert result.survey["set_aside"].to_pylist()[-2:] == [SetAside.TOO_LITTLE] * 2
     assert len(survey) - 1 not in result.pairs["survey_row"].to_pylist()
+
+
+@pytest.mark.parametrize(
+    ("row", "message"), [(-1, "rows run from 0"), (10**10, "rows run from 0"), (None, "needs")]
+)
+def test_a_label_on_a_row_that_the_file_lacks_is_refused(row, message):
+    labels = pa.table({"census_row": [0, row], "survey_row": [0, 1], "match": [True, True]})
+    with pytest.raises(linkage.InputError, match=message):
+        linkage.link(*town(0)[:2], labels=labels)
 
 
 def test_a_few_copies_give_each_record_a_bounded_number_of_possible_links():

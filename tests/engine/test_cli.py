@@ -3,13 +3,17 @@
 import shutil
 import subprocess
 import sys
+import threading
 from typing import get_args
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from linkage.cli import main
+from linkage.reading import workbook
 from linkage.spec import MethodName
+from linkage.writing.formats import write_table
 
 COLUMNS = ["census_id", "survey_id", "weight", "probability", "decision", "decided_by"]
 FILES = ("census.csv", "survey.csv")
@@ -111,3 +115,19 @@ assert "linkage.methods.household.method" in sys.modules
 assert not {"django", "celery", "review"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_slow_kind_of_file_is_read_where_ctrl_c_can_stop_it(monkeypatch, capsys):
+    readers = []
+
+    def interrupted(*_):
+        readers.append(threading.current_thread())
+        raise KeyboardInterrupt
+
+    write_table(pa.table(read(FILES[1])[:5]), "survey.xlsx")
+    monkeypatch.setattr(workbook, "read_workbook", interrupted)
+    assert main(["link", "absent.csv", "survey.xlsx", "--out", "out.csv"]) == 1
+    assert "absent.csv cannot be read" in capsys.readouterr().err
+    assert not readers
+    assert main(["link", FILES[0], "survey.xlsx", "--out", "out.csv"]) == 130
+    assert readers == [threading.main_thread()]
