@@ -20,6 +20,7 @@ from linkage.core.sides import SIDES, BySide, Side, opposite
 from linkage.duplicates import reporting
 from linkage.duplicates.groups import connected, first_of_each
 from linkage.duplicates.standing import standing_records
+from linkage.duplicates.starting import plain_copies
 from linkage.duplicates.weigher import SAME_HOUSEHOLD
 from linkage.prepare import Prepared
 from linkage.results import SetAside
@@ -27,6 +28,7 @@ from linkage.spec import Pass, Role
 
 SMALL_BLOCK = 3  # A survey record's block of so few census records holds real candidates.
 WHOLE_CENSUS = 1.5  # A census up to this many times the survey's size is searched whole.
+FILLS_BLOCKS = 0.5  # With more copies for each record, one person's rows outgrow a small block.
 LIKELY = 0.5  # A less probable copy is not worth a clerk's look.
 TOLD_APART = 0.999
 MOSTLY_COPIES = 0.25  # From this share, the model has learned enough to overrule the names.
@@ -97,6 +99,8 @@ def sought(records: Records, passes: Sequence[Pass], side: Side) -> Flags:
     """The records whose copies matter: the survey's, and those of its clusters and candidates."""
     if side == "survey" or len(records.census) <= WHOLE_CENSUS * len(records.survey):
         return np.ones(len(records[side]), bool)
+    if plain_copies(records.against_itself(side)) > FILLS_BLOCKS:
+        return np.ones(len(records.census), bool)
     wanted = np.zeros(len(records.census), bool)
     if cluster := records.columns.get("cluster"):
         wanted |= np.append(cluster.counts("survey") > 0, False)[cluster.census]

@@ -101,3 +101,17 @@ def test_a_few_copies_give_each_record_a_bounded_number_of_possible_links():
         for file, one in zip((census, survey), pair, strict=True)
     )
     assert run(*files, truth).possible <= plain(0).possible + 50
+
+
+def test_a_small_survey_links_to_a_register_with_many_rows_for_each_person():
+    census, survey, truth = town(0)
+    columns = ["id", "first_name", "last_name", "sex", "birth_date"]
+    register = census.loc[census.index.repeat(5), columns]
+    register["id"] += [f"/{row}" for row in range(len(register))]
+
+    def links(file):
+        decisions = linkage.decisions(linkage.link(file, survey[columns]))
+        found = decisions[decisions.decision == "link"]
+        return set(zip(found.census_id.str.split("/").str[0], found.survey_id, strict=True))
+
+    assert len(links(register) & truth) > 0.95 * len(links(census[columns]) & truth)
