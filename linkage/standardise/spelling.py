@@ -5,7 +5,7 @@ Latin letters, both are cut down to what the two spellings hold.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -27,6 +27,7 @@ _LONG_SURNAMES = """
     欧阳 歐陽 司马 司馬 上官 诸葛 諸葛 东方 東方 皇甫 尉迟 公孙 慕容 司徒 夏侯 令狐 宇文 长孙 端木
     남궁 황보 제갈 선우 독고 사공
 """
+_HAN_OR_HANGUL = re.compile(f"[{scripts.LETTERS['han']}{scripts.LETTERS['hangul']}]")
 
 Parts = dict[str, Coded]
 
@@ -50,26 +51,27 @@ class Spelling:
 
     @classmethod
     def of(cls, files: Sequence[Parts]) -> "Spelling":
-        typed = {name for file in files for part in file.values() for name in _foreign(part.values)}
-        spelt = {name: scripts.tidied(name) for name in typed}
+        by_key: defaultdict[str, set[str]] = defaultdict(set)
+        for key, part in (item for file in files for item in file.items()):
+            by_key[key].update(_foreign(part.values))
+        spelt = {name: scripts.tidied(name) for name in set().union(*by_key.values())}
         if not spelt:
             return cls(None, None, {}, {}, frozenset())
         ours, theirs = map(_foreign_share, files)
         crossing = ours * (1 - theirs) + theirs * (1 - ours)
-        counts = Counter(map(scripts.script_of, typed))
+        counts = Counter(map(scripts.script_of, spelt))
         script = max(sorted(counts), key=counts.__getitem__)
         across = script if crossing >= LEAST_CROSSING else None
         mixed = script if LEAST_MIXED <= crossing < LEAST_CROSSING else None
         surnames = set(_LONG_SURNAMES.split())
-        for key, part in (item for file in files for item in file.items()):
-            for words in (spelt[name].split() for name in _foreign(part.values)):
+        for key, names in by_key.items():
+            for words in (spelt[name].split() for name in names):
                 if key == "last_name" or (key == "full_name" and len(words) == 2):
                     surnames.update(words[:1])
         parted = (
             _surname_parted(spelt[name], surnames) if "full_name" in key else spelt[name]
-            for file in files
-            for key, part in file.items()
-            for name in _foreign(part.values)
+            for key, names in by_key.items()
+            for name in names
         )
         found = {word for name in parted for word in scripts.WORD.findall(name)}
         return cls(across, mixed, spelt, latin_words(found, apart=not across), frozenset(surnames))
@@ -159,7 +161,7 @@ def _foreign_share(file: Parts) -> float:
 
 def _surname_parted(name: str, surnames: set[str] | frozenset[str]) -> str:
     """A Chinese, Japanese or Korean full name, with a comma after its surname."""
-    if scripts.script_of(name) not in ("han", "hangul") or "," in name:
+    if "," in name or not _HAN_OR_HANGUL.search(name):
         return name
     words = name.split()
     if len(words) == 2:

@@ -100,15 +100,18 @@ _SOUNDS: dict[Script, Rules] = {
 
 def script_of(text: str) -> Script:
     """The first script other than Latin that the text has letters of, if any."""
-    found = (script for script, letters in _SCRIPTS.items() if letters.search(text))
-    return "latin" if text.isascii() else next(found, "latin")
+    if not text.isascii():
+        for script, letters in _SCRIPTS.items():
+            if letters.search(text):
+                return script
+    return "latin"
 
 
 def tidied(name: str) -> str:
     """A name in its own script, without titles and whatever else its writers vary freely."""
     bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", name).casefold())
     name = _TITLES.sub("", unicodedata.normalize("NFC", bare).translate(_SAME_LETTERS))
-    return _respelt(name, _ARABIC_WORDS) if script_of(name) == "arabic" else name
+    return _respelt(name, _ARABIC_WORDS) if _SCRIPTS["arabic"].search(name) else name
 
 
 def tidied_latin(name: str, script: Script) -> str:
