@@ -27,3 +27,15 @@ def _taken(values: Ints, places: Ints) -> NDArray[np.int32]:
     for number in range(len(places)):
         found[number] = values[places[number]]
     return found
+
+
+@njit(cache=True, nogil=True)
+def size_for(places: Ints) -> int:
+    """The length of an array that has all these places.
+
+    A kernel that calls an array's `max` makes numba import SciPy, which slows every small run.
+    """
+    size = 0
+    for place in places:
+        size = max(size, place + 1)
+    return size

@@ -3,7 +3,7 @@
 import numpy as np
 
 from linkage.core.arrays import Flags, Floats, Ints, Positions
-from linkage.core.gathering import taken
+from linkage.core.gathering import size_for, taken
 from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs
 
@@ -16,10 +16,7 @@ def components(census: Positions, survey: Positions) -> Ints:
     """For (pairs,) records, the first pair of the connected group that each pair is in."""
     group = np.arange(len(census)).astype(np.int32)
     for positions in (census, survey):
-        size = 0
-        for position in positions:
-            size = max(size, position + 1)
-        first = np.full(size, -1, np.int32)
+        first = np.full(size_for(positions), -1, np.int32)
         for pair in range(len(positions)):
             a, b = np.int32(pair), first[positions[pair]]
             if b < 0:
@@ -77,10 +74,8 @@ def best_first(pairs: Pairs) -> Flags:
 
 @njit(cache=True, nogil=True)
 def _take_in_order(census: Positions, survey: Positions) -> Flags:
-    chosen, size = np.empty(len(census), np.bool_), 0
-    for pair in range(len(census)):
-        size = max(size, census[pair] + 1, survey[pair] + 1)
-    held = np.zeros((2, size), np.bool_)
+    chosen = np.empty(len(census), np.bool_)
+    held = np.zeros((2, max(size_for(census), size_for(survey))), np.bool_)
     for pair in range(len(census)):
         chosen[pair] = not (held[0, census[pair]] | held[1, survey[pair]])
         held[0, census[pair]] |= chosen[pair]

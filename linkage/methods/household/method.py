@@ -7,11 +7,12 @@ import numpy as np
 
 from linkage.blocking.planning import choose_passes
 from linkage.core.arrays import Flags, Floats, Ints, Positions
-from linkage.core.gathering import taken
+from linkage.core.gathering import size_for, taken
 from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs, join
 from linkage.core.records import Records
 from linkage.core.sides import SIDES, BySide
+from linkage.core.threads import in_threads
 from linkage.deciding.assign import best_first
 from linkage.deciding.cutoffs import cutoffs_for_targets, shortfall
 from linkage.methods.household.explaining import describe, explain
@@ -74,10 +75,11 @@ class HouseholdModel:
             pairs = pairs.having(own_weight=own, correction=gain)
             rivals = rivalry(records, pairs, given(answers, own))
         pairs = pairs.having(weight=rivals.odds, probability=rivals.probability)
+        assigned, tied = in_threads(lambda judge: judge(pairs), (best_first, _near_ties))
         return pairs.having(
             weight=np.where(answers == 0, rivals.odds, own) if answers.any() else rivals.odds,
-            assigned=best_first(pairs) & (answers >= 0),
-            needs_review=_near_ties(pairs),
+            assigned=assigned & (answers >= 0),
+            needs_review=tied,
         )
 
     def cutoffs(self, pairs: Pairs, spec: Spec) -> tuple[Cutoffs, tuple[str, ...]]:
@@ -102,9 +104,7 @@ def _near_ties(pairs: Pairs) -> Flags:
 
 @njit(cache=True, nogil=True)
 def _close_rivals(positions: Positions, probability: Floats) -> Flags:
-    size = 0
-    for position in positions:
-        size = max(size, position + 1)
+    size = size_for(positions)
     best, together = np.zeros(size), np.zeros(size)
     for pair, record in enumerate(positions):
         best[record] = max(best[record], probability[pair])

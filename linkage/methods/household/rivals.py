@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkage.core.arrays import Flags, Floats, Ints, Positions
-from linkage.core.gathering import read_only, taken
+from linkage.core.gathering import read_only, size_for, taken
 from linkage.core.kernels import njit
 from linkage.core.pairs import CHUNK, Pairs
 from linkage.core.threads import in_threads, share_of, thread_count
@@ -60,7 +60,7 @@ def live_odds(pairs: Pairs, log_odds: Floats, census_size: int, survey_size: int
         odds = np.exp(np.minimum(final[chosen], HIGHEST))
         # `room` is the factor by which a record's other candidates shrink a pair's odds.
         room = np.ones((2, len(chosen)))
-        _propagate(records, odds, room, int(records.max(initial=0)) + 1)
+        _propagate(records, odds, room, size_for(records.ravel()))
         shrink = _solve_ties(records[0], records[1], odds, room)
         final[chosen] += np.log(np.maximum(shrink, 1e-300))
 
@@ -87,10 +87,8 @@ def _contested(
 @njit(cache=True, nogil=True)
 def _renumbered(positions: Positions) -> Ints:
     """The positions, numbered from 0 in the order in which they first appear."""
-    size = count = 0
-    for position in positions:
-        size = max(size, position + 1)
-    numbers, renumbered = np.zeros(size, np.int32), np.empty(len(positions), np.int32)
+    numbers = np.zeros(size_for(positions), np.int32)
+    renumbered, count = np.empty(len(positions), np.int32), 0
     for place, position in enumerate(positions):
         count += numbers[position] == 0
         numbers[position] = numbers[position] or count
@@ -149,44 +147,48 @@ def _propagate(ends: Ints, odds: Floats, room: Floats, size: int) -> None:
 def _solve_ties(census: Positions, survey: Positions, odds: Floats, room: Floats) -> Floats:
     """How far rivals shrink each pair's odds: exactly, where strong pairs form a small loop."""
     shrink = room[0] * room[1]
-    strong = np.flatnonzero(odds > 1)
-    group = components(census[strong], survey[strong])
-    crowded = np.bincount(group)[group] >= 4
-    strong, group = strong[crowded], group[crowded]
-    order = np.argsort(group, kind="stable")
+    strong = np.flatnonzero(odds > 1).astype(np.int32)
+    group = components(taken(census, strong), taken(survey, strong))
+    crowded = np.flatnonzero(np.bincount(group).take(group) >= 4)
+    order = crowded[np.argsort(group[crowded], kind="stable")]
     strong, group = strong[order], group[order]
     starts = np.flatnonzero(np.diff(group, prepend=-1, append=-1))
+    ends = taken(census, strong), taken(survey, strong)
     # Weaker pairs stand in as a higher price for taking a record.
-    weak, places, price = odds <= 1, [], np.ones(len(strong))
-    for side, positions in enumerate((census, survey)):
-        outside = np.bincount(positions, odds * room[1 - side] * weak)
-        price *= 1 + outside[positions[strong]]
-        place = np.unique(group.astype(np.int64) << 32 | positions[strong], return_inverse=True)[1]
-        places.append(place)
-    exact = _exact_odds(starts, places[0], places[1], odds[strong] / price)
+    price = 1 + _weak_claims(census, odds, room[1]).take(ends[0])
+    price *= 1 + _weak_claims(survey, odds, room[0]).take(ends[1])
+    exact = _exact_odds(starts, _renumbered(ends[0]), _renumbered(ends[1]), odds[strong] / price)
     shrink[strong] = np.where(exact > 0, exact / odds[strong], shrink[strong])
     return shrink
+
+
+@njit(cache=True, nogil=True)
+def _weak_claims(positions: Positions, odds: Floats, room: Floats) -> Floats:
+    """For each record, the claims on it of the pairs that are less likely than not."""
+    claims = np.zeros(size_for(positions))
+    for pair, record in enumerate(positions):
+        claims[record] += odds[pair] * room[pair] * (odds[pair] <= 1)
+    return claims
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _exact_odds(starts: Ints, census: Ints, survey: Ints, odds: Floats) -> Floats:
     """Sum over every matching of each group, by subsets of its shorter side; 0 if too large.
 
-    The records of a group are numbered consecutively.
+    The records of a group are numbered consecutively, from those of its first pair.
     """
     exact = np.zeros(len(odds))
     for group in range(len(starts) - 1):
         low, high = starts[group], starts[group + 1]
         row_of, column_of = census[low:high], survey[low:high]
-        row_of, column_of = row_of - row_of.min(), column_of - column_of.min()
-        if row_of.max() < column_of.max():
-            row_of, column_of = column_of, row_of
-        rows, columns = row_of.max() + 1, column_of.max() + 1
+        rows, columns = size_for(row_of) - row_of[0], size_for(column_of) - column_of[0]
+        if rows < columns:
+            row_of, column_of, rows, columns = column_of, row_of, columns, rows
         if columns > EXACT_SHORT_SIDE or rows > EXACT_LONG_SIDE or high - low < rows + columns:
             continue
         matrix = np.zeros((rows, columns))
         for pair in range(high - low):
-            matrix[row_of[pair], column_of[pair]] = odds[low + pair]
+            matrix[row_of[pair] - row_of[0], column_of[pair] - column_of[0]] = odds[low + pair]
         # before[r, s]: rows below r take exactly s. after[r, s]: rows from r on avoid s.
         before, after = np.zeros((rows + 1, 1 << columns)), np.ones((rows + 1, 1 << columns))
         before[0, 0] = 1
@@ -201,14 +203,14 @@ def _exact_odds(starts: Ints, census: Ints, survey: Ints, odds: Floats) -> Float
                         before[row + 1, more] += before[row, used] * matrix[row, column]
                         after[back, used] += after[back + 1, more] * matrix[back, column]
         for pair in range(high - low):
-            row, having, lacking = row_of[pair], 0.0, 0.0
+            row, having, lacking = row_of[pair] - row_of[0], 0.0, 0.0
             for used in range(1 << columns):
                 lacking += before[row, used] * after[row + 1, used]
                 for column in range(columns):
                     if not used >> column & 1:
                         total = before[row, used] * matrix[row, column]
                         total *= after[row + 1, used | 1 << column]
-                        if column == column_of[pair]:
+                        if column == column_of[pair] - column_of[0]:
                             having += total
                         else:
                             lacking += total

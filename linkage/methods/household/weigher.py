@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from linkage.core.arrays import Flags, Floats, Ints, Positions
-from linkage.core.gathering import read_only, taken
+from linkage.core.gathering import read_only, size_for, taken
 from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs, in_chunks
 from linkage.core.records import Records
@@ -78,7 +78,7 @@ class HouseholdWeigher:
 
 @njit(cache=True, nogil=True)
 def _best_of_record(positions: Positions, weight: Floats) -> Flags:
-    best = np.full(positions.max() + 1 if len(positions) else 0, -np.inf, np.float32)
+    best = np.full(size_for(positions), -np.inf, np.float32)
     for pair, record in enumerate(positions):
         best[record] = max(best[record], weight[pair])
     is_best = np.empty(len(positions), np.bool_)
