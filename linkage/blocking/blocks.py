@@ -9,9 +9,10 @@ import numpy as np
 from linkage.blocking.keys import EITHER_ORDER, describe, key_values
 from linkage.core.arrays import Flags, Ints, Positions
 from linkage.core.gathering import read_only, taken
+from linkage.core.hashes import ODD
 from linkage.core.kernels import njit
 from linkage.core.pairs import CHUNK, Pairs
-from linkage.core.records import ODD, Records
+from linkage.core.records import Records
 from linkage.core.sides import SIDES
 from linkage.errors import InputError
 from linkage.spec import Pass

@@ -13,6 +13,7 @@ from linkage.core.kernels import njit
 WORD = 64
 ONE = np.uint64(1)
 ALL = np.uint64(2**WORD - 1)
+PAIRED = -1
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -23,21 +24,33 @@ def _similarity(common: int, out_of_order: int, length_a: int, length_b: int) ->
 
 
 @njit(cache=True, nogil=True)
-def _jaro_long(chars: Ints, a: Offset, length_a: int, b: Offset, length_b: int) -> float:
+def _jaro_long(
+    chars: Ints, a: Offset, length_a: int, b: Offset, length_b: int, masks: Ints
+) -> float:
+    """The same in linear time, for strings with more characters than a word has bits.
+
+    Each character's places in `b`, counted from 1, are a chain from `masks` by way of `following`.
+    """
     reach = max(0, max(length_a, length_b) // 2 - 1)
-    used = np.zeros(length_b, np.uint8)
-    paired = np.zeros(length_a, np.int64)
+    following, paired = np.zeros(length_b + 1, np.int64), np.empty(length_a, np.int64)
+    for j in range(length_b, 0, -1):
+        following[j], masks[chars[b + j - 1]] = masks[chars[b + j - 1]], j
     common = 0
     for i in range(length_a):
-        for j in range(max(0, i - reach), min(length_b, i + reach + 1)):
-            if not used[j] and chars[a + i] == chars[b + j]:
-                used[j] = 1
-                paired[common] = chars[a + i]
-                common += 1
-                break
+        char = chars[a + i]
+        place = np.int64(masks[char])
+        while 0 < place <= i - reach:
+            place = following[place]
+        if 0 < place <= i + reach + 1:
+            masks[char], following[place] = following[place], PAIRED
+            paired[common] = char
+            common += 1
+        else:
+            masks[char] = place
     seen = out_of_order = 0
     for j in range(length_b):
-        if used[j]:
+        masks[chars[b + j]] = 0
+        if following[j + 1] == PAIRED:
             out_of_order += paired[seen] != chars[b + j]
             seen += 1
     return _similarity(common, out_of_order, length_a, length_b)
@@ -49,7 +62,7 @@ def jaro(chars: Ints, a: Offset, length_a: int, b: Offset, length_b: int, masks:
     if length_a == 0 or length_b == 0:
         return 1.0 if length_a == length_b else 0.0
     if length_a > WORD or length_b > WORD:
-        return _jaro_long(chars, a, length_a, b, length_b)
+        return _jaro_long(chars, a, length_a, b, length_b, masks)
     for j in range(length_b):
         masks[chars[b + j]] |= ONE << np.uint64(j)
     reach = max(0, max(length_a, length_b) // 2 - 1)

@@ -58,6 +58,15 @@ def test_jaro_follows_its_definition(a, b):
     assert math.isnan(similarity[1])
 
 
+def test_jaro_follows_its_definition_for_long_addresses():
+    random = np.random.default_rng(0)
+    letters = list("AAAABBC DEFGHIJKLMNOPQRSTUVWXYZ")
+    texts = ["".join(random.choice(letters, size)) for size in random.integers(1, 140, 60)]
+    first, second = random.integers(len(texts), size=(2, 200), dtype=np.int32)
+    expected = [slow_jaro(texts[a], texts[b]) for a, b in zip(first, second, strict=True)]
+    assert similarities(pa.array(texts), first, second)[0] == pytest.approx(expected)
+
+
 @quick
 @given(words, words)
 def test_one_edit_is_an_alignment_distance_of_at_most_one(a, b):
