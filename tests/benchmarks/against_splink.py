@@ -16,6 +16,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from tests.scoring import score
 from tests.server import HEARTHLINK
@@ -23,14 +24,21 @@ from tests.server import HEARTHLINK
 PEER = [sys.executable, str(Path(__file__).with_name("splink_peer.py"))]
 
 
+class Cost(NamedTuple):
+    seconds: float
+    peak_megabytes: float
+    processor_seconds: float
+
+
 def measure(command, **variables):
-    """The seconds and the peak megabytes of one process."""
+    """What one whole process costs."""
     started = time.perf_counter()
     process = subprocess.Popen(command, env=os.environ | variables, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"This failed: {shlex.join(map(str, command))}")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    seconds = time.perf_counter() - started
+    return Cost(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def link(folder, out):
