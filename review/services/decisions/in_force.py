@@ -40,7 +40,7 @@ _EVENT = np.dtype([(name, np.int64) for name in (*COLUMNS, "mover")])
 """`mover` is the `Mover` that a corrected mover status names in its text."""
 _EVENTS = """
     SELECT e.id, e.action_id, e.kind, e.record_id, e.other_id, e.label, e.clerk_id, e.household,
-        e.run_id, e.replaces_id, e.ruling, e.text, a.blind, a.token
+        e.run_id, e.replaces_id, e.ruling, e.text, a.blind, a.id || ' ' || a.token
     FROM review_decisionevent e JOIN review_action a ON a.id = e.action_id
     WHERE e.project_id = %s AND e.id BETWEEN %s AND %s ORDER BY e.id
 """
@@ -80,16 +80,17 @@ class _Indexed:
 
 @dataclass(frozen=True, eq=False)
 class InForce:
-    """The decisions at `place`. Its action's `token` shows if that event was rolled back.
+    """The decisions at `place`: the `indexed` ones less the rows `gone`, and the `recent` ones.
 
-    They are the `indexed` ones less those at the rows `gone`, and then the `recent` ones.
+    `action` has the id and token of that event's action, and shows if it was rolled back. Neither
+    would do alone: SQLite gives the id out again, and a page sends the token again.
     """
 
     indexed: _Indexed
     gone: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     recent: Entries = field(default_factory=lambda: np.empty(0, _EVENT))
     place: int = 0
-    token: str = ""
+    action: str = ""
 
     @cached_property
     def entries(self) -> Entries:
@@ -141,7 +142,7 @@ class InForce:
     def _tidied(self) -> "InForce":
         if len(self.recent) + len(self.gone) <= MOST_RECENT:
             return self
-        return InForce(_Indexed(self.entries), place=self.place, token=self.token)
+        return InForce(_Indexed(self.entries), place=self.place, action=self.action)
 
 
 EMPTY = InForce(_Indexed(np.empty(0, _EVENT)))
@@ -193,12 +194,12 @@ def _caught_up(known: InForce, project: Project, place: int | None) -> InForce |
     """The decisions after the events since `known`, or None if its last is not in the history."""
     rows = rows_of(_EVENTS, project.pk, known.place, _LAST_ID if place is None else place)
     if known.place:
-        if not rows or (rows[0][0], rows[0][-1]) != (known.place, known.token):
+        if not rows or (rows[0][0], rows[0][-1]) != (known.place, known.action):
             return None
         del rows[0]
     if not rows:
         return known
-    later = replace(known, place=rows[-1][0], token=rows[-1][-1])
+    later = replace(known, place=rows[-1][0], action=rows[-1][-1])
     return later._after(row for *row, blind, _ in rows if not blind)._tidied()
 
 

@@ -16,7 +16,7 @@ from review.services.cases import wider
 from review.services.cases.queue import Queue
 from review.services.cases.worked import cases_of, worked
 from review.services.decisions import in_force, status
-from review.services.decisions.write import subject
+from review.services.decisions.write import Change, subject
 from review.services.runs import patched
 from review.services.runs.index import Flagged, RunIndex
 from review.services.workflow import starting
@@ -160,3 +160,22 @@ def test_a_save_that_is_rolled_back_leaves_no_trace(office, clerk):
         transaction.set_rollback(True)
     office.label(clerk, "s4", "c4")
     assert office.pairs() == {"s1 c1": "possible", "s4 c4": "link"}
+
+
+def test_a_rolled_back_save_that_is_sent_again_hides_no_other_from_a_process(office, clerk):
+    def send():
+        pairs = [(office.pk("s1"), office.pk("c1")), (office.pk("s2"), office.pk("c2"))]
+        changes = [Change(Kind.PAIR, *pair, Label.MATCH) for pair in pairs]
+        office.save(clerk, "s1", changes, token="sent twice")
+
+    office.run("s1 c1 3", "s2 c2 3", "s4 c4 3")
+    readings = in_force._readings(office.project)
+    with transaction.atomic():
+        send()
+        office.pairs()
+        in_this_process = readings[:]
+        transaction.set_rollback(True)
+    office.label(clerk, "s4", "c4")
+    send()
+    readings[:] = in_this_process  # Another process took those two requests.
+    assert office.pairs() == dict.fromkeys(["s1 c1", "s2 c2", "s4 c4"], "link")
