@@ -22,6 +22,7 @@ from review.services import jobs, projects
 from review.services.files import records, versions
 from review.services.runs.people import values_as_in
 from review.services.workflow import loading
+from review.services.workflow import uploads as uploading
 from tests.stored.work import decide, pairs_of
 
 PEOPLE = "id,name,age\n01,Ann,30\n02,Bob,41\n03,Cy,7\n"
@@ -361,6 +362,31 @@ def test_only_the_preview_on_screen_is_accepted(page, project):
     page.upload("id,name\n9,Zoe\n")
     page.post("accept-uploads", {"preview": seen})
     assert not project.files.exists()
+
+
+def test_a_file_loads_where_there_are_no_hard_links(page, project, monkeypatch):
+    def refuse(*paths):
+        raise OSError(errno.EOPNOTSUPP, "Operation not supported")
+
+    monkeypatch.setattr("os.link", refuse)
+    page.upload(PEOPLE)
+    assert "In use" in page.accept()
+    names = versions.source_table(versions.current_file(project, "survey")).data["name"]
+    assert names.to_pylist() == ["Ann", "Bob", "Cy"]
+
+
+def test_an_upload_discarded_while_it_is_read_leaves_nothing(
+    page, project, monkeypatch, django_capture_on_commit_callbacks
+):
+    def read_slowly(upload, current, read=uploading._table):
+        table = read(upload, current)
+        with django_capture_on_commit_callbacks(execute=True):
+            uploading.discard(upload)
+        return table
+
+    monkeypatch.setattr(uploading, "_table", read_slowly)
+    page.upload(PEOPLE)
+    assert not stored_files(project)
 
 
 def test_discarding_removes_the_upload(page, project, django_capture_on_commit_callbacks):

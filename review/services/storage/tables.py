@@ -38,11 +38,15 @@ def save_table(name: str, table: pa.Table, durable: bool = True) -> None:
 
 
 def link_table(name: str, saved: str) -> None:
-    """Give a table that was saved durably a second name, without copying it."""
+    """Give a saved table a second name: a hard link where that works, and else a copy."""
     path = path_of(name)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with replacing(path) as draft:
-        os.link(path_of(saved), draft)
+        if os.name != "nt":  # Windows would hold both names while either is mapped.
+            with suppress(OSError):  # Many network drives have no hard links.
+                os.link(path_of(saved), draft)
+        if not draft.exists():
+            shutil.copyfile(path_of(saved), draft)
 
 
 def load_table(name: str) -> pa.Table:

@@ -90,10 +90,20 @@ def _read(job: Job) -> None:
     upload = Upload.objects.filter(job=job).first()
     if upload is None:
         return
+    try:
+        Upload.objects.filter(pk=upload.pk, job=job).update(preview=_preview(upload, job))
+    finally:
+        # If it was discarded meanwhile, saving its table has made its folder again.
+        if not Upload.objects.filter(pk=upload.pk).exists():
+            tables.delete_folder(upload.folder)
+
+
+def _preview(upload: Upload, job: Job) -> dict[str, Any]:
+    """What the upload holds and would change, or else its `error`."""
     preview: dict[str, Any] = {}
     try:
         current = versions.current_file(job.project, upload.side)
-        saved = f"{upload.folder}/{job.pk}.arrow"
+        saved, checksum = f"{upload.folder}/{job.pk}.arrow", versions.checksum(_original(upload))
         table = _saved_table(upload, current, saved)
         id_column = upload.id_column
         if id_column is None or not set(unpack_columns(id_column)) <= set(table.data.column_names):
@@ -120,8 +130,7 @@ def _read(job: Job) -> None:
         preview["changes"] = loading.counts(plan)
         if current:
             preview["effects"] = _effects(current, plan)
-        preview["table"] = saved
-        preview["checksum"] = versions.checksum(_original(upload))
+        preview |= {"table": saved, "checksum": checksum}
     except SeveralTables as error:
         preview = {"error": str(error), "members": error.members}
     except InputError as error:
@@ -130,7 +139,7 @@ def _read(job: Job) -> None:
         if isinstance(error, UnreadSheet):
             choices["sheets"] = error.sheets
         preview = choices | preview | {"error": str(error)}
-    Upload.objects.filter(pk=upload.pk, job=job).update(preview=preview)
+    return preview
 
 
 def _saved_table(upload: Upload, current: DataFile | None, name: str) -> SourceTable:
