@@ -11,6 +11,7 @@ from review.services import jobs
 from review.services.jobs import steps
 from review.services.projects import demo
 from review.services.runs import results
+from review.services.storage import tables
 from review.services.workflow import run_job, setup, starting, stored_pairs
 
 
@@ -59,6 +60,17 @@ def test_a_run_takes_over_what_the_set_up_prepared_for_the_same_spec(
     standardised_afresh, expected, afresh = run_once()
     assert (standardised, standardised_afresh) == (field_dropped, True)
     assert (found, run.report) == (expected, afresh.report)
+
+
+def test_prepared_work_that_a_power_cut_emptied_is_done_again(loaded, manager, finish_jobs):
+    setup.checking(loaded, manager, setup.current_files(loaded))
+    finish_jobs()
+    (table,) = tables.path_of(loaded.folder).glob("tmp/prepared-*/*/arranged-1.arrow")
+    table.write_bytes(b"")
+    run = starting.start_run(loaded, manager)
+    finish_jobs()
+    run.refresh_from_db()
+    assert run.finished, run.job.error
 
 
 def test_a_stored_pair_is_explained_by_its_parts(linked_project):

@@ -5,6 +5,8 @@ They are only a short cut: a run that finds none, or none that fit, prepares the
 
 from collections.abc import Sequence
 
+import pyarrow as pa
+
 from linkage import prepare, stages
 from linkage.core.sides import SIDES
 from linkage.core.stage import run_stages
@@ -51,7 +53,7 @@ def take_over(check: Job, run: Run, store: tables.FolderStore, spec: Spec) -> bo
     try:
         tables.path_of(store_in(_folder(check), datafiles).folder).rename(target)
         return prepare.settle_passes(store, spec)
-    except OSError:  # Another run has taken it, or it has been cleared away.
+    except (OSError, pa.ArrowInvalid):  # It was taken, cleared away, or cut short by a power cut.
         return False
 
 
