@@ -52,7 +52,7 @@ def detail(request: Request, project: Project, number: int) -> HttpResponse:
             "report": results.report_of(run),
             "counts": status.statuses_of(project, run=run).counts,
             "pairs": len(results.run_table(run, "pairs")),
-            "storing": run.storing_pairs and stored_pairs.jobs_of(run).last(),
+            "storing": stored_pairs.unfinished_job(run),
             "contradicted": len(contradictions(project, run)),
             "adopted": run == project.adopted_run,
             "in_use": cutoffs.in_use(project),
@@ -66,7 +66,9 @@ def detail(request: Request, project: Project, number: int) -> HttpResponse:
 def storing(request: Request, project: Project, number: int) -> HttpResponse:
     """How far the pairs are with going into the database. A reload could lose a click."""
     run = get_object_or_404(project.runs, number=number)
-    context = {"run": run, "storing": run.storing_pairs and stored_pairs.jobs_of(run).last()}
+    if not run.finished:  # It has been deleted since its page was drawn.
+        return HttpResponse(headers={"HX-Refresh": "true"})
+    context = {"run": run, "storing": stored_pairs.unfinished_job(run)}
     return render(request, "runs/storing.html", context)
 
 

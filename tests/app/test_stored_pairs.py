@@ -84,7 +84,7 @@ def test_an_archive_made_meanwhile_restores_every_pair(run, manager, tmp_path):
     assert in_the_view() == kept(copy.adopted_run)
 
 
-def test_a_run_is_deleted_only_once_nothing_stores_its_pairs(run, manager):
+def test_a_run_is_deleted_only_once_nothing_stores_its_pairs(run, manager, manager_client):
     run.project.adopted_run = None
     run.project.save()
     with pytest.raises(InputError, match="under way"):
@@ -92,3 +92,6 @@ def test_a_run_is_deleted_only_once_nothing_stores_its_pairs(run, manager):
     jobs.cancel(stored_pairs.jobs_of(run).get())
     disk_use.delete_run(run, manager)
     assert not Pair.objects.exists()
+    left_open = manager_client.get(reverse("run-storing", args=[run.project_id, run.number]))
+    assert left_open.headers["HX-Refresh"] == "true"
+    assert not run.project.runs.filter(storing_pairs=True).exists()

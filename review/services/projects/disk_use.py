@@ -63,7 +63,7 @@ def delete_run(run: Run, user: User) -> None:
         storing = jobs.steps_in_hand().filter(job__in=stored_pairs.jobs_of(run))
         if project.jobs.filter(state__in=Job.ACTIVE).exists() or storing.exists():
             raise InputError("Work that is under way may be reading it. Try again when that ends.")
-        project.runs.filter(pk=run.pk).update(state=Run.State.DELETED)
+        project.runs.filter(pk=run.pk).update(state=Run.State.DELETED, storing_pairs=False)
         run.cutoff_changes.all().delete()
         activity.record(project, user, "run_deleted", run=run.number)
     cache.forget(run.folder)

@@ -42,6 +42,11 @@ def jobs_of(run: Run) -> QuerySet[Job]:
     return Job.objects.filter(project=run.project_id, kind=KIND, args__run=run.pk).order_by("pk")
 
 
+def unfinished_job(run: Run) -> Job | None:
+    """The latest attempt, unless every pair is there."""
+    return jobs_of(run).last() if run.storing_pairs else None
+
+
 def resume_stopped() -> None:
     """Try again wherever storing failed or was cancelled, until every pair is there."""
     unfinished = Run.objects.filter(state=Run.State.FINISHED, storing_pairs=True)
