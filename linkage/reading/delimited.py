@@ -67,9 +67,10 @@ def _telling(file: Scanned) -> bytes:
     with file.path.open("rb") as opened:
         if file.accents is None:
             return opened.read(HEAD)
-        if file.path.stat().st_size <= MOST_TELLING:
+        if (beyond := file.path.stat().st_size - MOST_TELLING) <= 0:
             return opened.read()
-        opened.seek(file.accents)
+        # A few last bytes alone could pass for anything. UTF-16 begins at an even place.
+        opened.seek(min(file.accents, beyond + beyond % 2))
         stretch = bytearray(opened.read(MOST_TELLING))
         # It must not end within a character, whether those have two bytes each or vary.
         while opened.peek(1) and stretch and stretch[-1] > 0x7F:

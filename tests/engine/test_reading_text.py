@@ -201,3 +201,13 @@ def test_a_large_file_s_encoding_is_told_from_its_first_accents(
     lines = ["id,name", *(f"{number},{name}" for number, name in enumerate(names))]
     (tmp_path / "people.csv").write_text("\n".join(lines), encoding)
     assert read_table(tmp_path / "people.csv").data["name"].to_pylist() == names
+
+
+@pytest.mark.parametrize("last", ["Mariaé", "Anna Zoë", "Ana Muñoz", "Anna José", "Ana Maria José"])
+def test_a_large_file_s_only_accent_may_be_in_its_last_bytes(tmp_path, monkeypatch, last):
+    monkeypatch.setattr("linkage.reading.parsing.BLOCK", 1024)
+    monkeypatch.setattr("linkage.reading.delimited.MOST_TELLING", 4096)
+    names = ["Ann"] * 1022 + [last]
+    lines = ["id,name", *(f"{number:05},{name}" for number, name in enumerate(names)), ""]
+    (tmp_path / "people.csv").write_bytes("\n".join(lines).encode("cp1252"))
+    assert read_table(tmp_path / "people.csv").data["name"].to_pylist() == names
