@@ -91,6 +91,17 @@ def test_answers_overrule_the_model(result):
         assert before.doubtful[0] not in after.doubtful
 
 
+def test_an_answer_joins_nobody_else_however_low_upper_is(result):
+    cutoffs = linkage.Cutoffs(-20, -20)
+    before = linkage.people(result, cutoffs).standing
+    first, second = (result.pairs[end].to_numpy() for end in ("first_row", "second_row"))
+    unmerged = (before[first] != before[second]) & (result.pairs["weight"].to_numpy() > -20)
+    assert unmerged.any()
+    copy = int(np.flatnonzero(before != np.arange(len(before)))[0])
+    agreeing = answers((copy, int(before[copy]), True))
+    assert linkage.people(result, cutoffs, agreeing).standing.tolist() == before.tolist()
+
+
 def test_twins_and_juniors_are_not_merged(town):
     found = persons(linkage.dedupe(town[1], details=False))
     assert found.is_unique
