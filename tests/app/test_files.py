@@ -66,7 +66,6 @@ def test_a_replacement_keeps_records_by_id(project, add):
     assert (now["01"] == digests["01"], now["02"] == digests["02"]) == (True, False)
     assert versions.source_table(first).data["name"].to_pylist() == ["Ann", "Bob", "Cy"]
     assert pks(add(PEOPLE)) == pks(first)
-    assert versions.records_with_ids(first, ["02", "2"]).tolist() == [pks(first)["02"]]
 
 
 @pytest.mark.parametrize(

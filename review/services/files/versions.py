@@ -1,14 +1,13 @@
 """A project's files, as stored."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from django.core.files.storage import default_storage
 
 from linkage.core.arrays import Flags, Ints
@@ -47,13 +46,6 @@ def record_pks(datafile: DataFile) -> RecordIds:
 def source_ids(datafile: DataFile) -> pa.ChunkedArray:
     """The id of each row, as exports give it."""
     return _records(datafile)["id"]
-
-
-def records_with_ids(datafile: DataFile, ids: Iterable[str]) -> RecordIds:
-    """The records with these ids, by a scan: an index would double the time of loading."""
-    records = _records(datafile)
-    wanted = pc.is_in(records["id"], pa.array(list(ids), pa.string()))
-    return records["record"].filter(wanted).to_numpy()
 
 
 def changed_between(earlier: DataFile, later: DataFile) -> RecordIds:
