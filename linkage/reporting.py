@@ -49,11 +49,12 @@ def _best_few(pairs: Pairs, review: Flags) -> Flags:
     """`review`, less the pairs that are not among the MOST_POSSIBLE best of both their records."""
     tied, kept = np.flatnonzero(review), review.copy()
     assigned = pairs.facts["assigned"]
+    untied = np.flatnonzero(assigned & ~review)
     tied = tied[np.lexsort((-pairs.weight[tied], ~assigned[tied]))]
     for side in SIDES:
         # A record's assigned pair has a place, whether it is tied or not.
         held = np.zeros(pairs[side].max(initial=0) + 1, bool)
-        held[pairs[side][assigned & ~review]] = True
+        held[pairs[side].take(untied)] = True
         holding = held[pairs[side][tied]]
         order = np.argsort(pairs[side][tied], kind="stable")
         own, rank = pairs[side][tied[order]], np.empty(len(tied), int)

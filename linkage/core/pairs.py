@@ -12,6 +12,9 @@ from linkage.core.threads import in_threads, share_of
 CHUNK = 100_000
 """Pairs are compared about this many at a time, however large a block is."""
 
+JOINED_IN_THREADS = 1_000_000
+"""From so many pairs, copying them takes far longer than starting threads."""
+
 NO_PASS = -1
 """Found by something other than a blocking pass."""
 
@@ -72,12 +75,14 @@ class Pairs(Sided[Positions]):
 
 def join(parts: Sequence[Pairs]) -> Pairs:
     """The pairs of all parts, one part after another."""
-    return Pairs(
-        np.concatenate([part.census for part in parts]),
-        np.concatenate([part.survey for part in parts]),
-        np.concatenate([part.found_by for part in parts]),
-        {name: np.concatenate([part.facts[name] for part in parts]) for name in parts[0].facts},
+    names = list(parts[0].facts)
+    arrays = [(p.census, p.survey, p.found_by, *(p.facts[name] for name in names)) for p in parts]
+    each = zip(*arrays, strict=True)
+    many = sum(map(len, parts)) > JOINED_IN_THREADS
+    census, survey, found_by, *facts = (
+        in_threads(np.concatenate, each) if many else map(np.concatenate, each)
     )
+    return Pairs(census, survey, found_by, dict(zip(names, facts, strict=True)))
 
 
 def in_chunks(work: Callable[[Pairs], Pairs], pairs: Pairs) -> Pairs:

@@ -85,7 +85,12 @@ class Records(Sided[FileOrder]):
 
     def only(self, side: Side, kept: Positions) -> "Records":
         """The records with only those of one file that are at these ascending positions."""
-        columns = {n: c.changed(side, lambda codes: codes[kept]) for n, c in self.columns.items()}
+        kept = np.asarray(kept, np.int32)
+        changed = in_threads(
+            lambda column: column.changed(side, lambda codes: taken(codes, kept)),
+            self.columns.values(),
+        )
+        columns = dict(zip(self.columns, changed, strict=True))
         files = BySide.of(lambda each: self[each].only(kept) if each == side else self[each])
         return replace(self, columns=columns, census=files.census, survey=files.survey)
 

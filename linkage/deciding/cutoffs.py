@@ -47,10 +47,11 @@ def highest_lower(weight: Floats, matches: Floats, allowed: float, most: float) 
 def cutoffs_for_targets(pairs: Pairs, spec: Spec) -> Cutoffs:
     """The cutoffs that a run proposes. The pairs' weights must be log odds."""
     facts = pairs.facts
-    weight = np.sort(pairs.weight[facts["assigned"] & ~facts["needs_review"]])
-    matches = probability_of(weight)
+    assigned = pairs.weight[facts["assigned"] & ~facts["needs_review"]]
+    weight, counts = np.unique(assigned, return_counts=True)
+    matches = counts * probability_of(weight)
     least = weight_at(LEAST_LINK_PROBABILITY) + STEP / 2
-    upper = lowest_upper(weight, np.ones(len(weight), int), matches, spec.false_link_rate, least)
+    upper = lowest_upper(weight, counts, matches, spec.false_link_rate, least)
     unseen = facts["probability"][~facts["assigned"] & ~facts["needs_review"]].sum()
     allowed = spec.missed_match_rate * facts["probability"].sum() - unseen
     lower = highest_lower(weight, matches, allowed, weight_at(ALWAYS_REVIEWED))

@@ -32,9 +32,11 @@ def main(arguments: list[str]) -> int:
     with suppress(KeyboardInterrupt), _listen(options.host, options.port) as listener:
         keep_temporary_files()
         _migrate()
+        # One for all: Ctrl-C ends the worker too, and it must not be replaced while others stop.
+        stopping = threading.Event()
         with (
-            nullcontext() if options.no_worker else _worker(),
-            _more_web_processes(listener, processes - 1) as others_ready,
+            nullcontext() if options.no_worker else _worker(stopping),
+            _more_web_processes(listener, processes - 1, stopping) as others_ready,
         ):
             web.serve(listener, partial(_announce, listener, others_ready))
     return 0
@@ -86,7 +88,7 @@ def _migrate() -> None:
 
 
 @contextmanager
-def _worker() -> Iterator[None]:
+def _worker(stopping: threading.Event) -> Iterator[None]:
     """Run a worker in a process of its own, where it cannot slow the pages.
 
     It leaves when its input closes, so it goes with this process even if that is killed.
@@ -94,26 +96,30 @@ def _worker() -> Iterator[None]:
     command = [sys.executable, "-m", "review", "worker", "--until-input-closes"]
     theirs, ours = os.pipe()
     run = partial(subprocess.run, command, stdin=theirs, cwd=Path(__file__).parents[2])
-    with _kept_running("The worker", [run], stop=partial(os.close, ours)):
+    with _kept_running("The worker", [run], stopping, stop=partial(os.close, ours)):
         yield
 
 
 @contextmanager
-def _more_web_processes(listener: socket.socket, count: int) -> Iterator[list[threading.Event]]:
+def _more_web_processes(
+    listener: socket.socket, count: int, stopping: threading.Event
+) -> Iterator[list[threading.Event]]:
     """Yields an event for each, which is set once it answers. They too go with this process."""
     theirs, ours = multiprocessing.Pipe(duplex=False)
     ready = [threading.Event() for _ in range(count)]
     runs = [partial(web.serve_in_another_process, listener, theirs, each) for each in ready]
-    with _kept_running("A web process", runs, stop=ours.close):
+    with _kept_running("A web process", runs, stopping, stop=ours.close):
         yield ready
 
 
 @contextmanager
 def _kept_running(
-    name: str, runs: Sequence[Callable[[], object]], stop: Callable[[], None]
+    name: str,
+    runs: Sequence[Callable[[], object]],
+    stopping: threading.Event,
+    stop: Callable[[], None],
 ) -> Iterator[None]:
     """Each of `runs` runs a process to its end, and is called again until `stop` ends them."""
-    stopping = threading.Event()
 
     def supervise(run: Callable[[], object]) -> None:
         while not stopping.is_set():

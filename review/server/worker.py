@@ -91,12 +91,12 @@ def _sweep_for_ever() -> None:
                 broker.ensure_connection(max_retries=0)
             steps.sweep()
             run_job.discard_abandoned()
-            stored_pairs.resume_stopped()
             downloads.discard_expired()
             import_job.discard_expired()
             restoring.discard_unseen_failures()
             litter.discard_abandoned()
             tables.finish_deleting()
+            stored_pairs.resume_stopped()
         except Exception as error:
             kind = f"{type(error).__module__}.{type(error).__name__}"
             logger.warning("The database or the broker did not answer (%s); trying again.", kind)

@@ -51,11 +51,14 @@ class Partners:
 
 def partners(records: Records, pairs: Pairs, probability: Floats) -> BySide[Partners]:
     likely = np.flatnonzero(probability > PERHAPS)
-    likely = np.append(likely[probability[likely] <= 0.5], likely[probability[likely] > 0.5])
+    better = probability[likely] > 0.5
+    likely = np.append(likely[~better], likely[better])
+    chance = probability[likely].astype(np.float32)
 
     def of(file: FileOrder, own: Positions, other: Positions) -> Partners:
         found = Partners(np.full(len(file), -1, np.int32), np.zeros(len(file), np.float32))
-        found.position[own], found.probability[own] = other, probability[likely]
+        own = own.astype(np.intp)
+        found.position[own], found.probability[own] = other, chance
         return found
 
     census, survey = pairs.census[likely], pairs.survey[likely]
