@@ -15,6 +15,8 @@ FEWEST_OF_EACH = 3
 """Labels correct nothing unless they hold this many of each answer: else they were chosen by it."""
 LABELLED_ODDS = 8.0
 """Labels correct the model within these log odds, either way: clerks see few pairs beyond."""
+_BAND = 0.02
+"""Like labels this close in log odds are taken together, so that their number costs no time."""
 _SUREST = 1e-12
 _LEAST_SLOPE = 0.05
 _PRIOR_SPREAD = np.array([2.0, 0.4])
@@ -55,10 +57,13 @@ def calibrate_by_labels(probability: Floats, match: Flags) -> Calibration:
     odds, match = odds[doubtful], match[doubtful]
     if min(match.sum(), (~match).sum()) < FEWEST_OF_EACH:
         return Calibration()
-    return _line(odds, match, 1.0, _LABELS_SPREAD)
+    cell = 2 * ((odds + LABELLED_ODDS) // _BAND).astype(int) + match
+    counts, sums = np.bincount(cell), np.bincount(cell, odds)
+    cells = np.flatnonzero(counts)
+    return _line(sums[cells] / counts[cells], cells % 2 > 0, counts[cells] * 1.0, _LABELS_SPREAD)
 
 
-def _line(odds: Floats, match: Flags, counts: Floats | float, spread: Floats) -> Calibration:
+def _line(odds: Floats, match: Flags, counts: Floats, spread: Floats) -> Calibration:
     features = np.column_stack([np.ones(len(odds)), odds]) * spread
     shift, tilt = regress(features, odds, match, counts) * spread
     return Calibration(float(shift), float(max(1 + tilt, _LEAST_SLOPE)))

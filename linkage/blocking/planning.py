@@ -19,6 +19,7 @@ from linkage.core.kernels import njit
 from linkage.core.pairs import Pairs, join
 from linkage.core.records import Records
 from linkage.core.sides import SIDES
+from linkage.core.threads import in_threads
 from linkage.spec import Pass
 
 MOST_KEYS = 15  # Each key doubles the table of patterns.
@@ -147,7 +148,9 @@ def _random_patterns(records: Records, keys: list[str], count: int = 0) -> Float
     random = np.random.default_rng(0)
     census, survey = (np.sort(random.choice(n, min(n, count), replace=False)) for n in sizes)
     codes = zip(*(key_values(records, key, census, survey) for key in keys), strict=True)
-    counts = _count_patterns(*(np.array(side, np.int32) for side in codes))
+    ours, theirs = (np.array(side, np.int32) for side in codes)
+    halves = np.array_split(theirs, 2, axis=1)
+    counts = np.add(*in_threads(lambda half: _count_patterns(ours, half.copy()), halves))
     return counts * (sizes[0] / len(census) * sizes[1] / len(survey))
 
 
@@ -169,7 +172,7 @@ def _count_patterns(census: Ints, survey: Ints) -> Floats:
 def _seeds(records: Records, keys: list[str], passes: list[Keys], cost: Floats) -> Ints:
     """The patterns of some likely matches, judged roughly by the rarity of what they agree on."""
     survey = _spread_over(len(records.survey), SEED_RECORDS)
-    blocks = [block(records, each, survey=survey) for each in passes]
+    blocks = in_threads(lambda each: block(records, each, survey=survey), passes)
     pairs = join(list(candidates(blocks, survey, len(records.census))))
     patterns, score = np.zeros(len(pairs), np.int32), np.zeros(len(pairs))
     chance = (_reach(cost) + 1) / (cost.sum() + 1)

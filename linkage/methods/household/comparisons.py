@@ -109,11 +109,12 @@ def choose_comparisons(records: Records) -> Comparisons:
     others = by_variety({Role.IDENTIFIER, Role.CATEGORY, Role.TEXT})[::-1]
     person = [name for name in (*PERSON_ORDER, *others) if name in columns]
     home = [name for name in (*by_variety({Role.AREA}), "cluster", *HOME_ORDER) if name in columns]
-    each = in_threads(lambda name: _comparison(records, name, name in home), person + home)
-    for number, name in enumerate(person):
-        each[number] = msgspec.structs.replace(
-            each[number], parents=_parent(records, name, person[:number])
-        )
+
+    def comparison_of(name: str) -> Comparison:
+        parents = _parent(records, name, person[: person.index(name)]) if name in person else ()
+        return msgspec.structs.replace(_comparison(records, name, name in home), parents=parents)
+
+    each = in_threads(comparison_of, person + home)
     if "first_name" in person and person[0] in ("birth_date", "age"):
         row = person.index("first_name")
         each[row] = msgspec.structs.replace(
@@ -170,14 +171,14 @@ def _comparison(records: Records, name: str, home: bool) -> Comparison:
             _count_homes(codes, records[side].household, homes)
     homes[MISSING] = 0
     specs, table = _levels_and_table(records, name, kind)
+    # Where there are addresses, the address says how small a place is.
+    if home and records.columns.keys() & set(ADDRESS) - {"street"}:
+        return Comparison(name, kind, home, specs, homes, np.empty(0, np.float32), table)
     # A category's common values have levels of their own, so rarity is among the rest.
     counted = homes * (table == table[MISSING]) if kind == "category" else homes
     # A pair that agrees has two of a value's households; one of them says nothing about chance.
     others = np.maximum(homes - 1, 1)
     rarity = np.log(max(1, counted @ others.astype(float)) / max(1, counted.sum()) / others)
-    # Where there are addresses, the address says how small a place is.
-    if home and records.columns.keys() & set(ADDRESS) - {"street"}:
-        rarity = rarity[:0]
     return Comparison(name, kind, home, specs, homes, rarity.astype(np.float32), table)
 
 

@@ -49,6 +49,8 @@ LEAST_CLEAR, FEWEST_CLEAR = 0.008, 10.0
 """Every match counts as this much clear, and all as at least this many, lest a few set m."""
 LEAST_CHANCE = 0.5
 """Strangers share a surname at least this share as often as two households drawn at random."""
+TALLIES = 4
+"""Neighbouring pairs mostly share a cell, and separate tallies need not wait for each other."""
 MATCHES, STRANGERS, HOUSEMATES, NONMATCHES, DRAWS = range(5)
 
 
@@ -126,7 +128,9 @@ def estimate_chances(
             arrays = compared.levels[row], compared.states[row], compared.rarities[row]
             clear = _clear_matches(table, *arrays, classes[:, MATCHES], *judged[1:])
             counts[:, :-1, MATCHES] = _leaning_on(clear[:, :-1], counts[:, :-1, MATCHES])
-        centre = _centre(each[row], compared.levels[row, likely], compared.rarities[row, likely])
+        centre = _centre(
+            each[row], compared.levels[row].take(likely), compared.rarities[row].take(likely)
+        )
         return _chances(each[row], np.moveaxis(counts[:, :-1], 2, 0), centre, caution)
 
     return tuple(in_threads(of, range(len(each))))
@@ -134,10 +138,13 @@ def estimate_chances(
 
 def _centre(comparison: Comparison, levels: Ints, rarities: Floats) -> Floats:
     """The rarity at which each level has its plain weight, so that u still sums to one."""
+    if not len(comparison.rarity):
+        return np.zeros(len(comparison.specs))
     power = np.array([spec.rarity or 1 for spec in comparison.specs])
-    levels, rarities = levels[levels >= 0], rarities[levels >= 0]
-    total = np.bincount(levels, np.exp(-power[levels] * rarities), len(power)) + USUAL_MATCHES
-    return np.log((np.bincount(levels, minlength=len(power)) + USUAL_MATCHES) / total) / power
+    bins = levels + np.intp(1)  # Blanks fall in the first, which is dropped.
+    chances = np.exp(-np.append(0, power).take(bins) * rarities)
+    total, count = (np.bincount(bins, each, len(power) + 1)[1:] for each in (chances, None))
+    return np.log((count + USUAL_MATCHES) / (total + USUAL_MATCHES)) / power
 
 
 def _blend(counts: Floats, usual: Floats, strength: float | Floats) -> Floats:
@@ -236,7 +243,15 @@ def usual_sharing() -> Floats:
 
 
 def by_setting(where: Setting, amounts: Floats) -> Floats:
-    return np.bincount(where.cell, amounts, len(Support) * BANDS).reshape(-1, BANDS).astype(float)
+    totals = np.zeros((TALLIES, len(Support) * BANDS))
+    _add_by_cell(where.cell, np.asarray(amounts, float), totals)
+    return totals.sum(axis=0).reshape(-1, BANDS)
+
+
+@njit(cache=True, nogil=True)
+def _add_by_cell(cells: Ints, amounts: Floats, totals: Floats) -> None:
+    for pair in range(len(cells)):
+        totals[pair % TALLIES, cells[pair]] += amounts[pair]
 
 
 def estimate_shift(alone: Setting, where: Setting, matches: Floats, free: Floats) -> Floats:

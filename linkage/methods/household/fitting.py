@@ -249,7 +249,8 @@ def maximise(
     """The M-step, for a pool whose pairs have the fact `support`. Deduplication shares it."""
     pairs, parameters = pool.pairs, weigher.parameters
     # Non-matches count as far as their records could be matches, so a leaning is not used twice.
-    leaning = np.exp(pair_leaning(records, parameters.leanings, pairs))
+    leans = any(parameters.leanings)
+    leaning = np.exp(pair_leaning(records, parameters.leanings, pairs)) if leans else 1.0
     matches, free = expected.matches * pairs.facts["stands_for"], expected.free * leaning
     sums, level = sums_of(pairs), pairs.facts["support"]
     supports = Support.UNKNOWN, level

@@ -4,6 +4,7 @@ Nothing that a run writes can be seen until `_publish` marks it finished, in one
 Its pairs go into the database after that, by `stored_pairs`.
 """
 
+import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ from review.services.storage import tables
 from review.services.workflow import adopting, preparing, setup, stored_pairs
 
 KIND, ONE_FILE_KIND = "run", "dedupe"
+LONG_PART = 0.5
+"""Seconds. A longer part has used much memory, and a shorter one leaves its own to the next."""
 UNRECORDED_STAGES = (
     *("Standardising the files", "Choosing blocking passes", "Blocking", "Estimating the model"),
     *("Scoring pairs", "Finding the leftover records", "Searching wider for the leftovers"),
@@ -71,8 +74,10 @@ def _engine_stage(stage: stages.Stage) -> jobs.JobStage:
         return 0 if done_already else stage.parts(_store(job))
 
     def run(job: Job, part: int) -> None:
+        started = time.monotonic()
         stage.run(_store(job), part)
-        give_back_memory()
+        if time.monotonic() - started > LONG_PART:
+            give_back_memory()
 
     return jobs.JobStage(stage.label, run, parts)
 
@@ -81,6 +86,7 @@ def _keep_result(job: Job, part: int) -> None:
     run, store = _run(job), _store(job)
     _keep_table(run, TABLES[part], stages.table(store, TABLES[part]))
     _keep_report(run, stages.report(store))
+    give_back_memory()
 
 
 def _keep_one_file(job: Job, part: int) -> None:
