@@ -10,7 +10,7 @@ from linkage.core.store import Store
 from linkage.core.threads import in_threads
 
 UNSHARDED = 4_000  # So few records are done sooner in one piece.
-SHARDS, USUAL_SHARD, LARGEST_SHARD = 16, 25_000, 250_000
+SHARDS, USUAL_SHARD, LARGEST_SHARD = 8, 25_000, 250_000
 """Up to SHARDS shards are of the usual size. Then they grow, as each has a cost of its own."""
 
 Progress = Callable[[str, int, int], None]
