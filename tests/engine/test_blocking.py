@@ -54,6 +54,25 @@ def test_each_agreeing_pair_comes_once_from_its_first_pass(census, survey, chunk
     assert listed(records, pairs) == expected
 
 
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(
+    st.lists(st.tuples(codes, codes), min_size=20, max_size=40),
+    files,
+    st.sampled_from([("phone",), ("last_name:soundex", "phone")]),
+    st.booleans(),
+)
+def test_a_few_survey_records_have_the_blocks_that_they_have_among_all(census, survey, keys, half):
+    records = records_of(census, survey)
+    chosen = np.arange(0, len(census), 2, dtype=np.int32) if half else None
+    few = np.arange(min(2, len(survey)), dtype=np.int32)
+    among_all = block(records, keys, chosen).part(slice(len(few)))
+    found, expected = (
+        listed(records, join(list(candidates([blocks], few, len(census)))))
+        for blocks in (block(records, keys, chosen, few), among_all)
+    )
+    assert found == expected
+
+
 def test_random_pairs_are_distinct_pairs_of_the_pass():
     records = records_of([(0, 0)] * 20 + [(2, 1)] * 5, [(0, 0)] * 10 + [(2, 1), (-1, -1)])
     blocks, everyone = block(records, ["phone"]), np.arange(12)
