@@ -77,11 +77,8 @@ def join(parts: Sequence[Pairs]) -> Pairs:
     """The pairs of all parts, one part after another."""
     names = list(parts[0].facts)
     arrays = [(p.census, p.survey, p.found_by, *(p.facts[name] for name in names)) for p in parts]
-    each = zip(*arrays, strict=True)
     many = sum(map(len, parts)) > JOINED_IN_THREADS
-    census, survey, found_by, *facts = (
-        in_threads(np.concatenate, each) if many else map(np.concatenate, each)
-    )
+    census, survey, found_by, *facts = in_threads(np.concatenate, zip(*arrays, strict=True), many)
     return Pairs(census, survey, found_by, dict(zip(names, facts, strict=True)))
 
 

@@ -18,10 +18,12 @@ def thread_count() -> int:
     return int(os.environ.get("HEARTHLINK_THREADS") or pa.cpu_count())
 
 
-def in_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
-    """`work` applied to each item, in the items' order."""
+def in_threads(
+    work: Callable[[Item], Outcome], items: Iterable[Item], worthwhile: bool = True
+) -> list[Outcome]:
+    """`work` applied to each item, in the items' order; in this thread unless `worthwhile`."""
     items = list(items)
-    if min(len(items), thread_count()) < 2:
+    if not worthwhile or min(len(items), thread_count()) < 2:
         return [work(item) for item in items]
     pool = ThreadPoolExecutor(thread_count())
     try:

@@ -12,7 +12,7 @@ from linkage.core.arrays import MISSING, Flags, Floats, Ints, packed
 from linkage.core.columns import Column
 from linkage.core.gathering import taken
 from linkage.core.kernels import njit
-from linkage.core.pairs import Pairs
+from linkage.core.pairs import CHUNK, Pairs
 from linkage.core.records import ADDRESS, Records
 from linkage.core.sides import SIDES
 from linkage.core.threads import in_threads
@@ -231,8 +231,14 @@ def compare(records: Records, comparisons: Comparisons, pairs: Pairs) -> Compare
     shape = len(comparisons.each), len(pairs)
     levels, rarities = np.empty(shape, np.int8), np.zeros(shape, np.float32)
     names = np.full((len(NAMES), 2, len(pairs)), MISSING, np.int32)
-    name_rows = {}
-    for row, comparison in enumerate(comparisons.each):
+    name_rows = {
+        NAMES.index(each.name): row
+        for row, each in enumerate(comparisons.each)
+        if each.name in NAMES
+    }
+
+    def compare_row(row: int) -> None:
+        comparison = comparisons.each[row]
         column = records.columns[comparison.name]
         first, second = taken(column.census, pairs.census), taken(column.survey, pairs.survey)
         levels[row] = _compare_codes(records, comparison, first, second)
@@ -241,8 +247,10 @@ def compare(records: Records, comparisons: Comparisons, pairs: Pairs) -> Compare
         if len(comparison.rarity):
             _lesser_rarity(comparison.rarity, first, second, rarities[row])
         if comparison.name in NAMES:
-            name_rows[NAMES.index(comparison.name)] = row
             names[NAMES.index(comparison.name)] = first, second
+
+    # Fewer pairs are mostly one chunk of several, which are in threads already.
+    in_threads(compare_row, range(len(comparisons.each)), len(pairs) > CHUNK)
     if 0 in name_rows:
         name_levels = np.full((len(NAMES), len(pairs)), MISSING, np.int8)
         name_levels[list(name_rows)] = levels[list(name_rows.values())]

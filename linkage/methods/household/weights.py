@@ -13,6 +13,8 @@ import numpy as np
 
 from linkage.core.arrays import Floats, Ints
 from linkage.core.kernels import njit
+from linkage.core.pairs import CHUNK
+from linkage.core.threads import in_threads
 from linkage.methods.household.comparisons import Compared, Comparison, add_by_level
 from linkage.methods.household.levels import Closeness
 from linkage.methods.household.overlap import Leanings
@@ -103,10 +105,16 @@ def add_evidence(
 def evidence(each: tuple[Comparison, ...], parameters: Parameters, compared: Compared) -> Floats:
     """(3, pairs) float32 sums over the comparisons: MATCH, SHARED and HOME."""
     sums = np.zeros((4, compared.levels.shape[1]), np.float32)
-    for row, (comparison, chances) in enumerate(zip(each, parameters.chances, strict=True)):
-        into = sums[HOME:] if comparison.home else sums[:HOME]
-        arrays = compared.levels[row], compared.states[row], compared.rarities[row]
-        add_evidence(level_weights(comparison, chances), *arrays, into[0], into[1])
+    tables = [level_weights(*both) for both in zip(each, parameters.chances, strict=True)]
+
+    def add(home: bool) -> None:
+        into = sums[HOME:] if home else sums[:HOME]
+        for row, table in enumerate(tables):
+            if each[row].home == home:
+                arrays = compared.levels[row], compared.states[row], compared.rarities[row]
+                add_evidence(table, *arrays, into[0], into[1])
+
+    in_threads(add, (False, True), sums.shape[1] > CHUNK)
     if parameters.together:
         sums[MATCH] += _regained(each, parameters.together, compared.levels)
     return sums[:3]
