@@ -46,7 +46,8 @@ def install(folder):
     # Wine 8 lacks the library from which Rust's extensions, such as pydantic's, get random bytes.
     (folder / "random.def").write_text("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
     run(LINKER, "--shared", "-e0", "-o", home / "bcryptprimitives.dll", folder / "random.def")
-    listed = map(Requirement, (CHECKOUT / "requirements.txt").read_text().splitlines())
+    lines = (CHECKOUT / "requirements.txt").read_text().splitlines()
+    listed = (Requirement(line.partition("#")[0]) for line in lines)
     wanted = [
         str(each).partition(";")[0]
         for each in listed
