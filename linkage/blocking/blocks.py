@@ -20,7 +20,7 @@ from linkage.spec import Pass
 OUTSIDE = np.uint64(0)
 LOOK_AHEAD = 256
 FEW_SOUGHT = 0.2
-"""Up to this share of the census, survey records are few enough for one key to rule most out."""
+"""Up to this share of the other file's, a file's records are few enough to rule most others out."""
 NARROWING_SAMPLE, MOST_NARROWED = 500, 0.5
 """A key narrows the census if it leaves at most this share of so many records."""
 MAX_PAIRS = 20_000_000_000
@@ -78,7 +78,12 @@ def block(
     if survey is not None:
         census = _narrowed(records, keys, census, survey)
     chosen = (everyone if census is None else census, everyone if survey is None else survey)
-    members, start, size = _lay_out(*_number_blocks(*block_keys(records, keys, *chosen)))
+    ours, theirs = block_keys(records, keys, *chosen)
+    if len(ours) < FEW_SOUGHT * len(theirs):
+        numbers = _number_blocks(theirs, ours)[::-1]
+    else:
+        numbers = _number_blocks(ours, theirs)
+    members, start, size = _lay_out(*numbers)
     return Blocks(members if census is None else taken(census, members), start, size)
 
 
@@ -119,16 +124,19 @@ def _having(codes: Ints, wanted: Flags) -> Positions:
 
 
 @njit(cache=True, nogil=True)
-def _number_blocks(census: Ints, survey: Ints) -> tuple[Ints, Ints]:
-    """Each record's block number, from 1, or 0 for none: a hash join with open addressing."""
+def _number_blocks(sought: Ints, listed: Ints) -> tuple[Ints, Ints]:
+    """Each key's block number, from 1, or 0 for none: a hash join with open addressing.
+
+    The table holds the `listed` keys, so it is quickest if they are the fewer.
+    """
     slots = 1024
-    while slots < max(2 * len(survey), min(8 * len(survey), 1 << 18)):
+    while slots < max(2 * len(listed), min(8 * len(listed), 1 << 18)):
         slots *= 2
     table, mask = np.zeros(slots, np.int32), np.uint64(slots - 1)
-    known, blocks = np.zeros(len(survey) + 1, np.uint64), 0
-    numbers = np.empty(len(census), np.int32), np.empty(len(survey), np.int32)
+    known, blocks = np.zeros(len(listed) + 1, np.uint64), 0
+    numbers = np.empty(len(sought), np.int32), np.empty(len(listed), np.int32)
     for adding in (True, False):
-        keys, found = (survey, numbers[1]) if adding else (census, numbers[0])
+        keys, found = (listed, numbers[1]) if adding else (sought, numbers[0])
         for low in range(0, len(keys), LOOK_AHEAD):
             # With no branch between them, a batch's reads of the table wait for memory together.
             for record in range(low, min(low + LOOK_AHEAD, len(keys))):

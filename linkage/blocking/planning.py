@@ -22,7 +22,7 @@ from linkage.core.sides import SIDES
 from linkage.core.threads import in_threads
 from linkage.spec import Pass
 
-MOST_KEYS = 15  # Each key doubles the table of patterns.
+MOST_KEYS = 15  # Each key doubles the table of patterns. With EITHER_ORDER, they fill 16 bits.
 MOST_KEYS_IN_A_PASS = 4  # Each key is one more way for a slip to lose a match.
 SEED_RECORDS = 2_500  # Enough to show how matches disagree, and quick to pair.
 SEEDS_TRUE = 0.95  # Seeds are judged roughly, so not all are matches.
@@ -155,17 +155,17 @@ def _random_patterns(records: Records, keys: list[str], count: int = 0) -> Float
 
 
 @njit(cache=True, nogil=True)
-def _count_patterns(census: Ints, survey: Ints) -> Floats:
-    counts = np.zeros(1 << len(census))
+def _count_patterns(census: Ints, survey: Ints) -> Ints:
+    counts = np.zeros(1 << len(census), np.uint32)
     for record in range(survey.shape[1]):
-        patterns = np.zeros(census.shape[1], np.int32)
+        patterns = np.zeros(census.shape[1], np.uint16)
         for bit in range(len(census)):
-            code, flag, codes = survey[bit, record], np.int32(1 << bit), census[bit]
+            code, flag, codes = survey[bit, record], np.uint16(1 << bit), census[bit]
             if code >= 0:
                 for other in range(len(patterns)):
-                    patterns[other] |= flag if codes[other] == code else np.int32(0)
+                    patterns[other] |= flag if codes[other] == code else np.uint16(0)
         for pattern in patterns:
-            counts[pattern] += 1
+            counts[pattern] += np.uint32(1)
     return counts
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pyarrow as pa
 
 from linkage.core.arrays import Ints
+from linkage.core.gathering import counted
 from linkage.core.role import Role
 from linkage.core.sides import Side, Sided
 
@@ -49,4 +49,4 @@ class Column(Sided[Ints]):
 
     def counts(self, side: Side) -> Ints:
         """How many of one file's records hold each value."""
-        return np.bincount(self[side] + 1, minlength=len(self.values) + 1)[1:]
+        return counted(self[side], len(self.values))

@@ -1,4 +1,4 @@
-"""Looking up int32 codes by int32 places, without NumPy's copy of the places as int64."""
+"""Looking up and counting int32 codes, without the copy as int64 that NumPy makes of them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,19 @@ def _taken(values: Ints, places: Ints) -> NDArray[np.int32]:
     for number in range(len(places)):
         found[number] = values[places[number]]
     return found
+
+
+def counted(codes: Ints, size: int) -> Ints:
+    """How often each of `size` codes occurs, with no check of the bounds. MISSING is left out."""
+    return _counted(read_only(codes), int(size))[:size]
+
+
+@njit(cache=True, nogil=True)
+def _counted(codes: Ints, size: int) -> Ints:
+    counts = np.zeros(size + 1, np.int64)
+    for code in codes:
+        counts[code] += 1
+    return counts
 
 
 @njit(cache=True, nogil=True)

@@ -52,16 +52,29 @@ class FileOrder:
 
     def only(self, kept: Positions) -> "FileOrder":
         """The records at these ascending positions. Each keeps its input row."""
-        opens = np.diff(self.household[kept], prepend=-1) != 0
-        homes = self.household[kept[opens]]
+        household = taken(self.household, kept)
+        homes, starts = _count_anew(household)
         return FileOrder(
-            rows=self.rows[kept],
-            household=(np.cumsum(opens) - 1).astype(np.int32),
-            starts=np.append(np.flatnonzero(opens), len(kept)).astype(np.int32),
+            rows=taken(self.rows, kept),
+            household=household,
+            starts=starts.copy(),
             keys=self.keys[homes],
             contents=self.contents[homes],
             absent=self.absent + len(self) - len(kept),
         )
+
+
+@njit(cache=True, nogil=True)
+def _count_anew(household: Ints) -> tuple[Ints, Positions]:
+    """Count ascending households from 0, in place. Returns their old numbers and their starts."""
+    homes, starts = np.empty(len(household), np.intp), np.empty(len(household) + 1, np.int32)
+    count, last = 0, MISSING
+    for record, home in enumerate(household):
+        homes[count], starts[count] = home, record
+        count, last = count + (home != last), home
+        household[record] = count - 1
+    starts[count] = len(household)
+    return homes[:count], starts[: count + 1]
 
 
 @dataclass(frozen=True)
@@ -103,11 +116,11 @@ class Records(Sided[FileOrder]):
         survey = self.survey
         if len(survey) <= size * 1.25:
             return np.arange(len(survey), dtype=np.int32)
-        draws = survey.contents[survey.household]
+        draws = np.repeat(survey.contents, np.diff(survey.starts))
         if cluster := self.columns.get("cluster"):
-            sizes = np.bincount(cluster.survey + 1)
-            whole = (cluster.survey >= 0) & (sizes[cluster.survey + 1] <= size / 20)
-            draws = np.where(whole, hashes(cluster.values)[cluster.survey], draws)
+            small = np.append(cluster.counts("survey") <= size / 20, False)
+            codes = cluster.survey.astype(np.intp)
+            np.copyto(draws, hashes(cluster.values).take(codes), where=small.take(codes))
         return np.flatnonzero(draws <= np.partition(draws, size)[size]).astype(np.int32)
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.core.arrays import MISSING, Flags, Ints
-from linkage.core.gathering import taken
+from linkage.core.gathering import counted, taken
 from linkage.core.numbering import numbered_texts
 from linkage.reading import limits
 from linkage.strings.text import Cleaner, of_one_type
@@ -49,7 +49,7 @@ class Coded:
 
     def counts(self) -> Ints:
         """The number of rows that hold each of the values."""
-        return np.bincount(self.codes, minlength=len(self.values))
+        return counted(self.codes, len(self.values))
 
     def rows(self) -> pa.StringArray:
         return self.values.take(self.codes)

@@ -1,7 +1,7 @@
 """A value's outline: one int64 from which most pairs of unlike values can be told apart.
 
-From the lowest bit up, it holds which letters occur (32 bits), the first character (8), how many
-characters are repeats (8) and the length (8). A value too long for that has every letter.
+From the lowest bit up, it holds which letters occur (32 bits), the first two characters (7 each),
+how many characters are repeats (8) and the length (8). A value too long for that has every letter.
 """
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from linkage.core.arrays import Ints
 from linkage.core.kernels import njit
 
-LETTERS, BYTE = 0xFFFFFFFF, 0xFF
+LETTERS, BYTE, ASCII = 0xFFFFFFFF, 0xFF, 0x7F
 SPACED = 1
 """The bit of the space among the letters."""
-INITIAL_AT, REPEATS_AT, LENGTH_AT = 32, 40, 48
+INITIAL_AT, SECOND_AT, REPEATS_AT, LENGTH_AT = 32, 39, 46, 54
 
 
 @njit(cache=True, nogil=True)
@@ -34,7 +34,8 @@ def outlines(chars: Ints, starts: Ints) -> Ints:
         repeats = length - _count_bits(letters)
         found[value] = LETTERS if length == BYTE else letters
         found[value] |= repeats << REPEATS_AT | length << LENGTH_AT
-        found[value] |= np.int64(text[0] if length else 0) << INITIAL_AT
+        found[value] |= (text[0] & ASCII if length else 0) << INITIAL_AT
+        found[value] |= (text[1] & ASCII if length > 1 else 0) << SECOND_AT
     return found
 
 
@@ -45,7 +46,7 @@ def length_of(outline: int) -> int:
 
 @njit(cache=True, nogil=True)
 def same_initial(a: int, b: int) -> bool:
-    return (a ^ b) >> INITIAL_AT & BYTE == 0
+    return (a ^ b) >> INITIAL_AT & ASCII == 0
 
 
 @njit(cache=True, nogil=True)
@@ -61,7 +62,14 @@ def may_be_one_edit(a: int, b: int) -> bool:
 
 @njit(cache=True, nogil=True)
 def surely_unlike(a: int, b: int, percent: int) -> bool:
-    """A proof that two single words share no initial, and have less Jaro similarity than that."""
+    """A proof that two single words have less Jaro-Winkler similarity than that.
+
+    It is given only where they share no more of their beginning than the initial.
+    """
     first, second, shared = length_of(a), length_of(b), _most_shared(a, b)
-    unlike = 100 * shared * (first + second) < (3 * percent - 100) * first * second
-    return unlike & ((a | b) & SPACED == 0) & (not same_initial(a, b))
+    # With a boost of 10%, the similarity is 0.1 + 0.9 times Jaro's.
+    boost = 10 * same_initial(a, b)
+    bar = 3 * (percent - boost) - (100 - boost)
+    unlike = (100 - boost) * shared * (first + second) < bar * first * second
+    same_start = same_initial(a, b) & ((a ^ b) >> SECOND_AT & ASCII == 0)
+    return unlike & ((a | b) & SPACED == 0) & (not same_start)
