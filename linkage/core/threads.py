@@ -3,7 +3,9 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import cache
 from typing import TypeVar
 
 import pyarrow as pa
@@ -21,15 +23,43 @@ def thread_count() -> int:
 def in_threads(
     work: Callable[[Item], Outcome], items: Iterable[Item], worthwhile: bool = True
 ) -> list[Outcome]:
-    """`work` applied to each item, in the items' order; in this thread unless `worthwhile`."""
-    items = list(items)
-    if not worthwhile or min(len(items), thread_count()) < 2:
-        return [work(item) for item in items]
-    pool = ThreadPoolExecutor(thread_count())
+    """`work` applied to each item, in the items' order; in this thread alone unless `worthwhile`.
+
+    The caller works too, and waits for no helper that has not begun, so calls can be nested.
+    After an error no further item is begun, and the earliest item's error is raised.
+    """
+    waiting = deque(enumerate(items))
+    threads = min(len(waiting), thread_count())
+    if not worthwhile or threads < 2:
+        return [work(item) for _, item in waiting]
+    outcomes: dict[int, Outcome] = {}
+    errors: dict[int, BaseException] = {}
+
+    def serve() -> None:
+        with suppress(IndexError):  # Nothing is waiting.
+            while not errors:
+                place, item = waiting.popleft()
+                try:
+                    outcomes[place] = work(item)
+                except BaseException as error:
+                    errors[place] = error
+
+    pool = _helpers(os.getpid(), thread_count())
+    helping = [pool.submit(serve) for _ in range(threads - 1)]
     try:
-        return list(pool.map(work, items))
+        serve()
     finally:
-        pool.shutdown(cancel_futures=True)
+        waiting.clear()
+        wait([helper for helper in helping if not helper.cancel()])
+    if errors:
+        raise errors[min(errors)]
+    return [outcomes.pop(place) for place in sorted(outcomes)]
+
+
+@cache
+def _helpers(process: int, count: int) -> ThreadPoolExecutor:
+    """Threads that outlast a call, since a run makes hundreds. A forked process gets its own."""
+    return ThreadPoolExecutor(count)
 
 
 def streamed(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
