@@ -214,6 +214,8 @@ def settle_passes(store: Store, spec: Spec) -> bool:
     found = prepared(store)
     offered = set(available(found.records))
     alike = msgspec.structs.replace(found.spec, passes=spec.passes) == spec
+    # Otherwise a pass was left out, and the note on it would not be true of this spec.
+    alike &= found.spec == standardising.outline(store).spec
     if not (alike and all(offered.issuperset(each.keys) for each in spec.passes)):
         return False
     keep(store, "spec-checked", spec)

@@ -7,16 +7,19 @@ import pyarrow as pa
 import pytest
 
 import linkage
+from linkage import prepare
 from linkage.blocking import planning
+from linkage.core.stage import run_stages
+from linkage.core.store import MemoryStore
 from linkage.methods.household import method
-from linkage.prepare import prepare
 from linkage.reading import as_table
 from linkage.results import Report, SetAside
 from tests.engine.test_bent_files import plain, run, town, with_block
 
 
 def prepared(census, survey, spec=None):
-    return prepare(as_table(census, "census"), as_table(survey, "survey"), spec or linkage.Spec())
+    tables = as_table(census, "census"), as_table(survey, "survey")
+    return prepare.prepare(*tables, spec or linkage.Spec())
 
 
 def test_proposed_passes_are_mended_and_the_saved_spec_repeats_the_run(monkeypatch):
@@ -74,6 +77,17 @@ def test_a_pass_on_a_field_that_never_agrees_goes_with_it():
     found = prepared(census, survey.assign(birth_date=survey.birth_date.to_numpy()[::-1]), spec)
     assert found.spec.passes == (kept,)
     assert any(note.startswith("Birth date is left out") for note in found.notes)
+
+
+def test_work_that_left_out_a_pass_does_not_serve_a_spec_without_it():
+    census, survey, _ = town(0)
+    survey = survey.assign(birth_date=survey.birth_date.to_numpy()[::-1])
+    lost, kept = linkage.Pass(("birth_date:year", "cluster")), linkage.Pass(("last_name",))
+    for passes, serves in (((kept,), True), ((lost, kept), False)):
+        store, tables = MemoryStore(), (as_table(census, "census"), as_table(survey, "survey"))
+        prepare.begin(store, *tables, linkage.Spec(passes=passes))
+        run_stages(prepare.STAGES, store)
+        assert prepare.settle_passes(store, prepare.prepared(store).spec) == serves
 
 
 def test_labels_on_records_that_are_set_aside_are_passed_over():
