@@ -5,8 +5,9 @@ from django.apps import apps
 from django.core.files.storage import default_storage
 from django.urls import reverse
 
-from review.models import Event, Project
-from review.services import projects
+from linkage.errors import InputError
+from review.models import Event, Job, Project
+from review.services import jobs, projects
 from review.services.jobs import steps
 from review.services.workflow import starting
 
@@ -102,6 +103,21 @@ def test_deleting_waits_for_a_busy_worker(
     assert "still busy" in manager_client.post(url, form, follow=True).text
     steps._finish(step, {})
     manager_client.post(url, form)
+    assert not Project.objects.exists()
+
+
+def test_deleting_waits_for_a_job_that_began_as_the_others_were_stopped(
+    project, manager, monkeypatch
+):
+    def hand_on(job):
+        jobs.end(job, Job.State.DONE)
+        jobs.submit(project, manager, "setup")
+
+    jobs.submit(project, manager, "setup")
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="still busy"):
+        patch.setattr(jobs, "cancel", hand_on)
+        projects.delete(project, manager)
+    projects.delete(project, manager)
     assert not Project.objects.exists()
 
 

@@ -41,13 +41,15 @@ def delete(project: Project, user: User) -> None:
     """Remove a project's rows and files, once no worker could write them back."""
     for job in project.jobs.filter(state__in=Job.ACTIVE):
         jobs.cancel(job)
-    if jobs.steps_in_hand().filter(job__project=project).exists():
-        raise InputError(
-            "A worker is still busy with this project. It has been told to stop; try again in "
-            "a moment."
-        )
     folder = project.folder
     with transaction.atomic():
+        # A job that ended just now may have begun another, as a run does to store its pairs.
+        begun = project.lock().jobs.filter(state__in=Job.ACTIVE)
+        if begun.exists() or jobs.steps_in_hand().filter(job__project=project).exists():
+            raise InputError(
+                "A worker is still busy with this project. It has been told to stop; try again in "
+                "a moment."
+            )
         activity.record(None, user, "project_deleted", name=project.name)
         for manager in project.members.filter(role=Member.Role.MANAGER):
             manager.user.user_permissions.add(Permission.objects.get(**RIGHT_TO_CREATE))
