@@ -54,6 +54,18 @@ def test_each_agreeing_pair_comes_once_from_its_first_pass(census, survey, chunk
     assert listed(records, pairs) == expected
 
 
+@settings(max_examples=50, deadline=None, derandomize=True)
+@given(files.map(lambda few: few[:3]), st.lists(st.tuples(codes, codes), min_size=20, max_size=40))
+def test_a_few_census_records_pair_with_all_that_agree(census, survey):
+    records = records_of(census, survey)
+    blocks = block(records, ("last_name", "phone"))
+    pairs = join(list(candidates([blocks], np.arange(len(survey)), len(census))))
+    every = itertools.product(enumerate(census), enumerate(survey))
+    assert listed(records, pairs) == [
+        (i, j, 0) for (i, a), (j, b) in every if a == b and -1 not in a
+    ]
+
+
 @settings(max_examples=100, deadline=None, derandomize=True)
 @given(
     st.lists(st.tuples(codes, codes), min_size=20, max_size=40),

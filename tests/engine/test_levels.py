@@ -5,6 +5,7 @@ from os.path import commonprefix
 
 import numpy as np
 import pyarrow as pa
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
@@ -92,6 +93,15 @@ def test_word_levels(homes):
     values, counts = list(homes), np.array([*homes.values(), 0], np.int32)
     found = levels.word_levels(*with_outlines(values), counts, *all_pairs(len(values)))
     check(found, levels.WORDS, values, lambda a, b: word_level(a, b, homes))
+
+
+@pytest.mark.parametrize("count", [1, 500])
+def test_word_levels_where_outlines_settle_most_pairs(count):
+    random, letters = np.random.default_rng(count), list("ABCDEFGHIJKLMNOP")
+    values = sorted({"".join(["A", *random.choice(letters, n % 10)]) for n in range(150)})
+    homes, pairs = np.full(len(values) + 1, count, np.int32), all_pairs(len(values))
+    found = levels.word_levels(*with_outlines(values), homes, *pairs)
+    check(found, levels.WORDS, values, lambda a, b: word_level(a, b, {a: count, b: count}))
 
 
 def with_outlines(values):

@@ -60,6 +60,17 @@ def test_households_of_any_size_have_one_order_whatever_that_of_the_rows(homes):
     assert np.array_equal(ordered(random.permutation(size))[0], rows)
 
 
+@pytest.mark.parametrize("share", [0, 0.1, 0.9, 1])
+def test_some_of_a_file_s_records_keep_their_rows_and_households(files, share):
+    whole = prepare.prepare(*files, Spec()).records.census
+    kept = np.flatnonzero(np.random.default_rng(0).random(len(whole)) < share)
+    some = whole.only(kept)
+    assert np.array_equal(some.rows, whole.rows[kept])
+    assert np.array_equal(some.keys[some.household], whole.keys[whole.household[kept]])
+    assert np.array_equal(some.starts, np.append(0, np.cumsum(np.bincount(some.household))))
+    assert len(some) + some.absent == len(whole) + whole.absent
+
+
 @pytest.mark.parametrize("size", [0, 200, 20_000])
 def test_decisions_fall_by_weight_and_keep_their_order_in_a_tie(size):
     weights = np.random.default_rng(size).normal(0, 3, size).round(2)
