@@ -6,7 +6,7 @@ import sys
 from linkage import cli as engine
 from linkage.errors import InputError
 from review.server.datafolder import keep_temporary_files
-from review.server.memory import share_one_heap
+from review.server.memory import set_up_allocators
 
 COMMANDS = {
     "start": "Run the application: the web server and a worker.",
@@ -31,10 +31,10 @@ def main() -> int:
     if not arguments or arguments[0] in ("-h", "--help"):
         print(usage())
         return 0
-    if arguments[0] in (*engine.COMMANDS, "worker"):
-        share_one_heap()
     # The engine and the server have threads of their own. Those of NumPy's BLAS only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if arguments[0] in (*engine.COMMANDS, "worker"):
+        set_up_allocators()
     if arguments[0] in (*engine.COMMANDS, "export"):
         _spare_pandas()
     if arguments[0] in engine.COMMANDS:
