@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import TypeVar
 
 import pyarrow as pa
@@ -28,19 +28,20 @@ def in_threads(
     The caller works too, and waits for no helper that has not begun, so calls can be nested.
     After an error no further item is begun, and the earliest item's error is raised.
     """
-    waiting = deque(enumerate(items))
+    # A cancelled helper stays in the pool's queue, so it must reach the work only through this.
+    waiting = deque(enumerate(partial(work, item) for item in items))
     threads = min(len(waiting), thread_count())
     if not worthwhile or threads < 2:
-        return [work(item) for _, item in waiting]
+        return [task() for _, task in waiting]
     outcomes: dict[int, Outcome] = {}
     errors: dict[int, BaseException] = {}
 
     def serve() -> None:
         with suppress(IndexError):  # Nothing is waiting.
             while not errors:
-                place, item = waiting.popleft()
+                place, task = waiting.popleft()
                 try:
-                    outcomes[place] = work(item)
+                    outcomes[place] = task()
                 except BaseException as error:
                     errors[place] = error
 
