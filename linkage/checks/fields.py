@@ -76,7 +76,9 @@ def _best(records: Records, alike: Likenesses, fact: str) -> np.ndarray:
     leads = score == np.maximum.reduceat(score, starts)[owner]
     alone = np.add.reduceat(leads, starts, dtype=np.int32)[owner] == 1
     rival = np.maximum.reduceat(np.where(leads, 0, score), starts)[owner]
-    margin = score - np.maximum(rival, np.log(len(records.census)))
+    # In a survey larger than the census, most records have no match, and many a look-alike.
+    chance = np.log(max(len(records.census), len(records.survey)))
+    margin = score - np.maximum(rival, chance)
     return np.flatnonzero(leads & alone & (margin > SURE_MARGIN))
 
 

@@ -70,6 +70,19 @@ def test_files_of_relatives_keep_the_fields_that_tell_them_apart():
     ).records.columns.keys()
 
 
+def test_look_alikes_in_a_far_larger_survey_condemn_no_field():
+    random, size = np.random.default_rng(0), 30_000
+
+    def words(count):
+        letters = random.choice(list("ABCDEFGHIJKLMNOPRSTUVZ"), (count, 6))
+        return random.choice(["".join(word) for word in letters], size)
+
+    born = np.datetime64("1930-01-01") + random.integers(30_000, size=size)
+    survey = pd.DataFrame({"first_name": words(200), "last_name": words(200), "street": words(300)})
+    survey = survey.assign(birth_date=born.astype(str), sex=random.choice(["M", "F"], size))
+    assert set(survey) <= prepared(survey[:200], survey).records.columns.keys()
+
+
 def test_a_pass_on_a_field_that_never_agrees_goes_with_it():
     census, survey, _ = town(0)
     kept = linkage.Pass(("last_name",))
