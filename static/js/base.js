@@ -64,4 +64,14 @@ function showTrouble(reason) {
   for (const line of trouble.children) line.hidden = line.dataset.reason !== reason;
 }
 
+// A page reloads when its work ends, which would cancel a link or form that is on its way.
+// The reload is only put off to a later poll, since after a download the page is still here.
+const LEAVING_MS = 5000;
+let leavingSince = -Infinity;
+window.addEventListener("beforeunload", () => (leavingSince = performance.now()));
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  const leaving = performance.now() - leavingSince < LEAVING_MS;
+  if (leaving && event.detail.xhr.getResponseHeader("HX-Refresh")) event.preventDefault();
+});
+
 document.querySelector("[data-error-summary]")?.focus();

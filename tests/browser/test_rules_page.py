@@ -34,11 +34,8 @@ def test_a_rule_from_set_up_to_the_case_screen(
 
     page.goto(reverse("setup", args=[project.pk]))
     page.get_by_role("button", name="Run", exact=True).click()
-    for _ in range(CHECKED // 500):
-        project.refresh_from_db()
-        if project.adopted_run_id:
-            break
-        page.wait_for_timeout(500)
+    expect(page.get_by_role("link", name="Start reviewing")).to_be_visible(timeout=CHECKED)
+    project.refresh_from_db()
     pairs = status_tables.pairs_table(status.statuses_of(project)).to_pandas()
     ruled = pairs[pairs.decided_by == "rule"]
     assert set(ruled.decision) == {"possible"}
