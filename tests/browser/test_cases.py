@@ -339,6 +339,22 @@ def test_the_person_chosen_stays_chosen(town, clerk, sit):
     expect(page.locator("tr.focus")).to_be_in_viewport()
 
 
+@pytest.mark.parametrize("opener", ["t", "o", "/", "?"])
+def test_a_key_counts_however_soon_a_dialog_has_closed(clerk, sit, opener):
+    page = sit(clerk)
+    press(page, "o", "f", opener)
+    # No frame is drawn between the two, as when a busy browser takes keys before it draws.
+    page.locator("dialog[open]").evaluate(
+        """async (dialog) => {
+            dialog.close();
+            for (let turn = 0; turn < 50; turn++) await null;
+            const key = new KeyboardEvent("keydown", { key: "z", code: "KeyZ", bubbles: true });
+            document.activeElement.dispatchEvent(key);
+        }"""
+    )
+    expect(page.locator("#hint")).to_have_text("Undone: the outcome for ANNA RUIZ.")
+
+
 def test_a_failing_save_is_set_aside_and_outlasts_the_tab_for_its_own_account(
     town, clerk, manager, sit, client_for
 ):

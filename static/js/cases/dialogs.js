@@ -1,6 +1,7 @@
 // Questions put to the clerk in a dialog, and passing remarks.
 
 const remark = document.getElementById("hint");
+const awaiting = new WeakMap();
 let fading;
 
 /** The dialog with this id, with each value written into its `data-<name>` element. */
@@ -17,11 +18,18 @@ export function ask(dialog, focus) {
   dialog.returnValue = "";
   dialog.showModal();
   focus?.focus();
-  return new Promise((resolve) => {
-    // A dialog's close event comes late, and may be that of its previous showing.
-    dialog.onclose = () => dialog.open || resolve(dialog.returnValue);
-  });
+  return new Promise((resolve) => awaiting.set(dialog, resolve));
 }
+
+// A closed dialog keeps the focus and holds back its close event until the next frame, which
+// may come after the clerk's next key. Its `open` attribute changes at once.
+new MutationObserver((changes) => {
+  for (const { target } of changes) {
+    if (!target.matches("dialog:not([open])")) continue;
+    if (target.contains(document.activeElement)) document.activeElement.blur();
+    awaiting.get(target)?.(target.returnValue);
+  }
+}).observe(document.body, { subtree: true, attributeFilter: ["open"] });
 
 export function hint(text) {
   remark.textContent = text;
