@@ -9,6 +9,8 @@ from django.conf import settings
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
+from tests.screens import PAIRS, Town
+
 # Playwright runs an event loop in this thread, which Django mistakes for an async server.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 # A page may be waiting for a worker that is still starting.
@@ -66,6 +68,26 @@ def open_page(chromium, live_server):
 @pytest.fixture
 def page(open_page, manager):
     return open_page(manager)
+
+
+@pytest.fixture
+def town(transactional_db, project, manager, tmp_path):
+    town = Town(project, manager, tmp_path)
+    town.run(*PAIRS)
+    return town
+
+
+@pytest.fixture
+def sit(town, open_page):
+    """Call with a user for their page at the next case, or at a record's."""
+
+    def at_case(user, record=None, query=""):
+        page = open_page(user)
+        url = town.url("record-case", town.pk(record)) if record else town.url("next-case")
+        page.goto(url + query, wait_until="networkidle")
+        return page
+
+    return at_case
 
 
 @pytest.fixture(scope="session")

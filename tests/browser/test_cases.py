@@ -3,63 +3,11 @@
 import re
 
 import pytest
-from django.conf import settings
-from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from review.models import AuditItem, SecondReview
 from review.services.accuracy import audits
-from tests.conftest import PASSWORD
-from tests.screens import PAIRS, Town
-
-NAMES = ("carl", "dora", "maria")
-
-
-@pytest.fixture
-def town(transactional_db, project, manager, tmp_path):
-    town = Town(project, manager, tmp_path)
-    town.run(*PAIRS)
-    return town
-
-
-@pytest.fixture
-def sit(town, open_page):
-    """Call with a user for their page at the next case, or at a record's."""
-
-    def at_case(user, record=None, query=""):
-        page = open_page(user)
-        url = town.url("record-case", town.pk(record)) if record else town.url("next-case")
-        page.goto(url + query, wait_until="networkidle")
-        return page
-
-    return at_case
-
-
-def press(page, *keys):
-    """Press each key once the screen has settled, or a dialog has opened."""
-    for key in keys:
-        page.keyboard.press(key)
-        settle(page)
-
-
-def settle(page):
-    idle = "#workspace:not([aria-busy=true], :has(.behind, #saving[data-sending]))"
-    expect(page.locator(f"{idle}, dialog[open], #unsaved:visible").first).to_be_attached()
-
-
-def search(page, key, text):
-    press(page, key)
-    page.keyboard.type(text)
-    expect(page.locator("#finder [data-found].selected")).to_be_visible()
-
-
-def assert_focus(page, town, pair):
-    expect(page.locator("tr.focus")).to_have_attribute("data-row", town.key(pair))
-    expect(page.locator(".pair")).to_have_attribute("data-of", town.key(pair))
-
-
-def by_people(town):
-    return {pair: who for pair, who in town.pairs(column="decided_by").items() if who in NAMES}
+from tests.browser.case_screen import assert_focus, by_people, press, search, settle
 
 
 def test_the_whole_queue_by_keyboard_alone(town, clerk, open_page):
@@ -214,41 +162,6 @@ def test_second_review_and_adjudication(town, manager, clerk, add_clerk, sit, as
     assert "s5 c5" not in town.pairs()
 
 
-def test_a_save_made_while_the_connection_is_lost_is_kept(town, clerk, sit, assert_accessible):
-    page = sit(clerk)
-    page.context.set_offline(True)
-    page.keyboard.press("m")
-    expect(page.locator("#unsaved")).to_contain_text("Not saved yet: match for ANNA RUIZ")
-    page.keyboard.press("m")
-    expect(page.locator("#hint")).to_contain_text("Nothing more can be decided")
-    assert_accessible(page)
-    assert not by_people(town)
-    page.context.set_offline(False)
-    expect(page.locator("#saving")).to_have_text("Saved")
-    assert by_people(town) == {"s1 c1": "carl"}
-
-
-def test_a_save_whose_answer_is_lost_counts_once(town, clerk, sit):
-    page = sit(clerk)
-    page.route("**/save/*", lambda route: (route.fetch(), route.abort()), times=1)
-    page.keyboard.press("m")
-    page.get_by_role("button", name="Try now").click()
-    expect(page.locator("#saving")).to_have_text("Saved")
-    assert town.project.actions.count() == 1
-
-
-def test_a_save_made_after_the_sign_in_expired_is_sent_after_the_next(town, clerk, sit):
-    page = sit(clerk)
-    Session.objects.all().delete()
-    page.keyboard.press("m")
-    page.locator("#unsaved").get_by_role("link", name="sign in again").click()
-    page.locator("[name=username]").fill("carl")
-    page.locator("[name=password]").fill(PASSWORD)
-    page.keyboard.press("Enter")
-    expect(page.locator("tr.match")).to_contain_text("ANNA RUIZ")
-    assert by_people(town) == {"s1 c1": "carl"}
-
-
 def test_a_wider_search_question_takes_one_key(town, clerk, sit):
     town.run("s7 c7 -3", "s6 c6 -1")
     page = sit(clerk, query="?queue=wider")
@@ -353,47 +266,6 @@ def test_a_key_counts_however_soon_a_dialog_has_closed(clerk, sit, opener):
         }"""
     )
     expect(page.locator("#hint")).to_have_text("Undone: the outcome for ANNA RUIZ.")
-
-
-def test_a_failing_save_is_set_aside_and_outlasts_the_tab_for_its_own_account(
-    town, clerk, manager, sit, client_for
-):
-    page = sit(clerk)
-    context = page.context
-    page.route("**/save/*", lambda route: route.fulfill(status=500))
-    page.keyboard.press("m")
-    page.get_by_role("button", name="Set aside").click()
-    expect(page.locator("#unsent")).to_contain_text("match for ANNA RUIZ")
-    page.unroute("**/save/*")
-    expect(page.locator("tr.question.open")).to_be_visible()
-    press(page, "ArrowDown", "n")
-    expect(page.locator("#saving")).to_have_text("Saved")
-    assert "ANNA" not in page.evaluate("JSON.stringify(localStorage)")
-    page.close()
-
-    page, name = context.new_page(), settings.SESSION_COOKIE_NAME
-    (cookie,) = (each for each in context.cookies() if each["name"] == name)
-    for user in (manager, clerk):
-        context.add_cookies([cookie | {"value": client_for(user).cookies[name].value}])
-        page.goto(town.url("queue"), wait_until="networkidle")
-        expect(page.locator("#unsent")).to_be_visible(visible=user == clerk)
-    page.get_by_role("button", name="Send them now").click()
-    expect(page.locator("#saving")).to_have_text("Saved")
-    assert by_people(town) == {"s1 c1": "carl"}
-
-
-def test_undoing_a_save_that_is_then_refused_takes_back_nothing_else(town, clerk, sit):
-    page, held = sit(clerk), []
-    press(page, "m")
-    page.route("**/save/*", lambda route: held.append(route), times=1)
-    for key in ("m", "z"):
-        page.keyboard.press(key)
-    page.wait_for_timeout(50)
-    held[0].fulfill(status=422, body="Refused.")
-    expect(page.locator("#refusal")).to_be_visible()
-    press(page, "y")
-    expect(page.locator("#saving[data-sending]")).to_have_count(0)
-    assert by_people(town) == {"s1 c1": "carl"}
 
 
 def test_search_survives_back_and_enter_leaves_a_finished_list(town, clerk, sit):

@@ -1,16 +1,6 @@
 """Areas, web addresses, and forms that are left and come back to."""
 
-import pytest
 from playwright.sync_api import expect
-
-from tests.screens import PAIRS, Town
-
-
-@pytest.fixture
-def town(project, manager, tmp_path, live_server):
-    town = Town(project, manager, tmp_path)
-    town.run(*PAIRS)
-    return town
 
 
 def test_back_on_cutoffs_shows_the_counts_of_what_would_be_saved(page, town):
